@@ -1,0 +1,1 @@
+"""Arrays and frames in, frames out. Internal: the public interface is `study` and `trainables`."""

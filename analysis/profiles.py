@@ -1,0 +1,55 @@
+"""Feature profiles: one value for each column of the user's table.
+
+`feature_of` (inputs,) gives the column behind each coded input; it is sorted and names every column.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from analysis.arrays import Floats, Ints
+
+CCM_KINDS = ("cip", "relevance")
+KINDS = (*CCM_KINDS, "shap_cost", "shap_out", "pfi")
+LABELS = dict(zip(KINDS, ("CIP", "Relevance", "ShapCosts", "ShapOut", "PFI"), strict=True))
+
+
+def ccm(omega: Floats, feature_of: Ints) -> Floats:
+    """Λ = ΩᵀΩ by column. Entries of a coded text column are the Frobenius norms of their blocks."""
+    full = omega.T @ omega
+    widths = np.bincount(feature_of)
+    starts = np.cumsum(widths) - widths
+    norms = np.sqrt(np.add.reduceat(np.add.reduceat(np.square(full), starts, axis=0), starts, axis=1))
+    return np.where(np.outer(widths, widths) == 1, full[np.ix_(starts, starts)], norms)
+
+
+def cip(omega: Floats, feature_of: Ints) -> Floats:
+    """The classification information profile, γ_k = Σ_j |Λ_kj|."""
+    return np.asarray(np.abs(ccm(omega, feature_of)).sum(axis=1))
+
+
+def relevance(omega: Floats, feature_of: Ints) -> Floats:
+    """λ_k = Λ_kk, summed over the inputs of a column."""
+    return np.bincount(feature_of, np.square(omega).sum(axis=0)).astype(np.float64)
+
+
+def effective_rank(omega: Floats) -> float:
+    """1 / ΣΛ² for trace Λ = 1: 1 if one direction matters, n for the identity."""
+    return float(1 / np.square(omega @ omega.T).sum())
+
+
+def permutation_importance(
+    loss: Callable[[Floats], float], rows: Floats, feature_of: Ints, repeats: int, rng: np.random.Generator
+) -> Floats:
+    """(repeats, features): the rise of `loss` when one column is shuffled. All columns get the same shuffles."""
+    shuffled = rows.copy()
+    baseline = loss(shuffled)
+    rises = np.empty((repeats, feature_of[-1] + 1))
+    for rise in rises:
+        order = rng.permutation(len(rows))
+        for feature in range(len(rise)):
+            inputs = feature_of == feature
+            shuffled[:, inputs] = rows[:, inputs][order]
+            rise[feature] = loss(shuffled) - baseline
+            shuffled[:, inputs] = rows[:, inputs]
+    return rises

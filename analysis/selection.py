@@ -1,0 +1,59 @@
+"""Which trials are best, about as good as the best, and recommended."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from analysis.pareto import on_front
+
+# A Λ whose effective rank is above this share of the most it could be is near the identity: its CIP is
+# stable because it says little.
+RANK_SHARE = 0.75
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Trial numbers. `close` and `front` are ordered by score, best first."""
+
+    best: int
+    recommended: int
+    reason: str
+    epsilon: float
+    close: tuple[int, ...]
+    front: tuple[int, ...]
+
+    def to_explain(self, cap: int) -> tuple[int, ...]:
+        return tuple(dict.fromkeys((self.recommended, self.best, *self.front, *self.close)))[:cap]
+
+
+def select(trials: pd.DataFrame, objectives: Sequence[str], epsilon: float | None, rows: int) -> Selection:
+    """Choose among complete trials. The score is the first objective.
+
+    `trials` has the objectives, `trial`, `diversity`, `score_error`, `cip_stability`, `rank_share` and
+    `prototypes_per_class`. ε defaults to the best score's error, and at least the share of one of `rows`.
+    """
+    score = objectives[0]
+    order = list(dict.fromkeys([*objectives, "diversity"]))
+    ranked = trials.sort_values([*order, "trial"], ascending=[*[False] * len(order), True])
+    best = ranked.iloc[0]
+    if epsilon is None:
+        epsilon = max(float(best["score_error"]), 1 / rows)
+    close = ranked[ranked[score] >= best[score] - epsilon - 1e-12]
+    qualified = close[close["cip_stability"].notna() & (close["rank_share"] <= RANK_SHARE)]
+    if len(qualified):
+        keys = ["cip_stability", "prototypes_per_class", score, "trial"]
+        pick = qualified.sort_values(keys, ascending=[False, True, False, True])
+        reason = "Recommended as the close-to-optimum trial with the stablest informative CIP."
+    else:
+        pick = close.sort_values(["diversity", score, "trial"], ascending=[False, False, True])
+        lack = "an informative CIP" if close["cip_stability"].notna().any() else "a CIP"
+        reason = f"Recommended as the most diverse close-to-optimum trial, since none has {lack}."
+    return Selection(
+        best=int(best["trial"]),
+        recommended=int(pick["trial"].iloc[0]),
+        reason=reason,
+        epsilon=epsilon,
+        close=tuple(close["trial"].tolist()),
+        front=tuple(ranked.loc[on_front(ranked[list(objectives)].to_numpy(float)), "trial"].tolist()),
+    )

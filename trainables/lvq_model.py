@@ -1,0 +1,77 @@
+"""A fitted GMLVQ or GLVQ model, in NumPy."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.spatial.distance import cdist
+from scipy.special import expit
+
+from analysis.arrays import Floats, Ints
+from trainables.contract import Arrays, Params, Shapley
+from trainables.lvq_settings import DISTANCE_FLOOR, Settings
+
+
+@dataclass(frozen=True)
+class Lvq:
+    """See `contract.Model`. `learned` is Ω, or None for GLVQ; prototypes are sorted by class."""
+
+    learned: Floats | None
+    decoded: Floats
+    prototype_labels: Ints
+    slope: float
+
+    @classmethod
+    def restore(cls, arrays: Arrays, params: Params) -> "Lvq":
+        return cls(arrays.get("omega"), arrays["decoded"], arrays["prototype_labels"], Settings.of(params).slope)
+
+    def arrays(self) -> Arrays:
+        arrays: Arrays = {
+            "prototypes": self.prototypes,
+            "decoded": self.decoded,
+            "prototype_labels": self.prototype_labels,
+        }
+        return arrays if self.learned is None else {**arrays, "omega": self.learned}
+
+    @property
+    def omega(self) -> Floats:
+        return self.embed(np.eye(self.decoded.shape[1])) if self.learned is None else self.learned
+
+    @cached_property
+    def prototypes(self) -> Floats:
+        return self.embed(self.decoded)
+
+    def embed(self, rows: Floats) -> Floats:
+        return rows / float(np.sqrt(rows.shape[1])) if self.learned is None else rows @ self.learned.T
+
+    def distances(self, rows: Floats) -> Floats:
+        """(rows, prototypes): d(x, p) = |Ωx − p|²."""
+        return np.asarray(cdist(self.embed(rows), self.prototypes, "sqeuclidean"))
+
+    def predict(self, rows: Floats) -> Ints:
+        return np.asarray(self.prototype_labels[self.distances(rows).argmin(axis=1)])
+
+    def cost(self, rows: Floats, labels: Ints) -> Floats:
+        distances = self.distances(rows)
+        own = labels[:, None] == self.prototype_labels
+        plus = distances.min(axis=1, where=own, initial=np.inf)
+        minus = distances.min(axis=1, where=~own, initial=np.inf)
+        # A class that the training part lacked has no prototype: μ takes its limit, 1.
+        mu = np.divide(plus - minus, plus + minus + DISTANCE_FLOOR, np.ones(len(rows)), where=own.any(axis=1))
+        return np.asarray(expit(self.slope * mu) if self.slope else mu)
+
+    def shapley(
+        self,
+        rows: Floats,
+        labels: Ints,
+        background: Floats,
+        feature_of: Ints,
+        pairs: int | None,
+        rng: np.random.Generator,
+    ) -> Shapley:
+        from trainables import lvq_shapley  # numba is slow to import, and only the explain stage needs it
+
+        game = lvq_shapley.game(self.omega, self.prototypes, self.prototype_labels, feature_of, self.slope)
+        if pairs is None:
+            return lvq_shapley.exact(game, rows, labels, self.predict(rows), background)
+        return lvq_shapley.sampled(game, rows, labels, self.predict(rows), background, pairs, rng)

@@ -1,0 +1,85 @@
+"""The start of one GMLVQ fit: its row space, row weights and random first guess."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from analysis.arrays import Floats, Ints
+from trainables.contract import Problem
+from trainables.lvq_settings import Settings
+
+# A direction with less than this share of the largest spread is rounding in the file, such as a
+# printed sum of other columns.
+NULL_SPREAD = 1e-5
+OMEGA_NOISE = 0.5
+
+
+@dataclass(frozen=True)
+class Start:
+    """A problem in the coordinates of its row space: row = centre + unit · basis @ coordinates."""
+
+    centre: Floats  # (inputs,)
+    unit: float
+    basis: Floats  # (inputs, r)
+    classes: Ints  # (C,)
+    rows: Floats  # (N, r), with mean squared length 1
+    labels: Ints  # (N,), positions in `classes`
+    weights: Floats  # (N,), with sum 1
+    omega: Floats  # (m, r)
+    prototypes: Floats  # (C, M, r)
+    rng: np.random.Generator
+
+    @property
+    def span(self) -> int:
+        return int(self.basis.shape[1])
+
+
+def row_space(centred: Floats) -> Floats:
+    """An orthonormal basis (inputs, r) of the directions in which rows vary, exactly 0 on constant inputs."""
+    varying = np.ptp(centred, axis=0) > 0
+    if not varying.any():
+        return np.eye(centred.shape[1])
+    # Judge the rank on columns of equal spread, so that small units do not pass for rounding.
+    spread = centred[:, varying].std(axis=0)
+    triangle = np.linalg.qr(centred[:, varying] / spread, mode="r")
+    _, singular, directions = np.linalg.svd(triangle, full_matrices=False)
+    directions = directions[singular > NULL_SPREAD * singular[0]]
+    basis = np.zeros((centred.shape[1], len(directions)))
+    basis[varying] = np.linalg.qr((directions * spread).T).Q
+    return basis
+
+
+def start(problem: Problem, settings: Settings, adaptive: bool) -> Start:
+    """Draw the first guess. `adaptive` is False for GLVQ, whose Ω stays the identity."""
+    rng = np.random.default_rng(problem.seed)
+    centre = problem.rows.mean(axis=0)
+    basis = row_space(problem.rows - centre)
+    rows = (problem.rows - centre) @ basis
+    unit = float(np.sqrt(np.square(rows).sum(axis=1).mean())) or 1.0
+    rows /= unit
+    classes, labels, counts = np.unique(problem.labels, return_inverse=True, return_counts=True)
+    weights = 1 / counts[labels] if settings.class_weight == "balanced" else np.ones(len(rows))
+    if problem.weights is not None:
+        weights = weights * problem.weights
+
+    def noise(count: int) -> Floats:
+        # Drawn over the inputs, so that the draw does not depend on the choice of basis.
+        return rng.standard_normal((count, len(basis))) @ basis / np.sqrt(basis.shape[1])
+
+    count = settings.prototypes_per_class
+    prototypes = []
+    for label in range(len(classes)):
+        members = rows[labels == label]
+        drawn = members[rng.choice(len(members), count, replace=count > len(members))]
+        pull = 0.5 if count > 1 else 0.1
+        prototypes.append((1 - pull) * members.mean(axis=0) + pull * drawn + 0.02 * noise(count))
+
+    span = basis.shape[1]
+    if not adaptive:
+        omega = np.eye(span)
+    elif settings.rank is not None and settings.rank < span:
+        omega = noise(settings.rank)
+    else:
+        omega = np.eye(span) + OMEGA_NOISE * basis.T @ noise(len(basis))
+    omega /= np.linalg.norm(omega)
+    return Start(centre, unit, basis, classes, rows, labels, weights / weights.sum(), omega, np.stack(prototypes), rng)
