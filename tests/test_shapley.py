@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import shap
 
+from study.spec import Explain
 from tests.problems import fit, wine
 from trainables.lvq_model import Lvq
 
@@ -54,7 +55,7 @@ def test_values_sum_to_the_row_less_the_background(pairs):
 def test_sampled_values_lie_within_their_stated_error():
     problem = wine(10)
     model = fit(problem, prototypes_per_class=2).model
-    truth, ours = (explain(model, problem, slice(0, None, 2), pairs) for pairs in (None, 4))
+    truth, ours = (explain(model, problem, slice(0, None, 2), pairs) for pairs in (None, Explain().pairs))
     for miss in ((ours.cost - truth.cost) / ours.cost_error, (ours.out - truth.out) / ours.out_error):
         assert np.mean(np.abs(miss) < 2) > 0.93
         assert np.abs(miss).max() < 5

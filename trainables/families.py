@@ -74,7 +74,7 @@ _LVQ = (
         "volume_scale",
         Settings.volume_scale,
         float,
-        searched=(0, 0.1),
+        searched=(0, 0.05),
         idle=lambda params: params["prototypes_per_class"] == 1,
     ),
     Parameter("activation", Settings.activation, choices=("sigmoid", "identity")),

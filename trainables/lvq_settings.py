@@ -19,9 +19,9 @@ class Settings:
     activation: str = "sigmoid"
     steepness: float = 3.0
     class_weight: str | None = None
-    learning_rate: float = 0.05
+    learning_rate: float = 0.15
     max_steps: int = 2000
-    tolerance: float = 1e-4
+    tolerance: float = 3e-4
 
     @classmethod
     def of(cls, params: Params) -> "Settings":

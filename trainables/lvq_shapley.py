@@ -143,7 +143,8 @@ def _all_coalitions(game: Game, row: Floats, label: int, kept: int, background: 
             for side in (int(owner != label), 2 if owner == kept else 3 if owner < kept else 4):
                 nearest = least[side]
                 for subset in range(size):
-                    nearest[subset] = min(nearest[subset], table[subset])
+                    old, new = nearest[subset], table[subset]
+                    nearest[subset] = new if new < old else old  # this form vectorises; min() does not
         for subset in range(size):
             shared, own = square[subset], least[2, subset]
             values[0, subset] += _cost(shared + least[0, subset], shared + least[1, subset], game.slope)

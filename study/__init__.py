@@ -1,0 +1,19 @@
+"""Run and open studies. The names load on first use, so that opening a study needs neither Ray nor torch."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from study.errors import StudyError
+
+if TYPE_CHECKING:
+    from study.launch import run_study
+    from study.results import load
+
+__all__ = ["StudyError", "load", "run_study"]
+_HOMES = {"load": "study.results", "run_study": "study.launch"}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(import_module(_HOMES[name]), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,21 @@
+"""The real data sets that come with scikit-learn."""
+
+import numpy as np
+import pandas as pd
+
+BUILTIN = ("wine", "breast_cancer", "diabetes", "digits", "iris")
+TARGET = "target"
+
+
+def builtin_frame(name: str) -> pd.DataFrame:
+    """The features, and the class in the column `target`."""
+    from sklearn import datasets  # slow to import, and few commands need it
+
+    if name == "diabetes":
+        # Its target is a measure of progression, so the classes are the halves below and above the median.
+        bunch = datasets.load_diabetes(as_frame=True, scaled=False)
+        labels = np.where(bunch.target > bunch.target.median(), "high", "low")
+    else:
+        bunch = getattr(datasets, f"load_{name}")(as_frame=True)
+        labels = np.asarray(bunch.target_names)[bunch.target]
+    return pd.DataFrame(bunch.data).assign(**{TARGET: labels})

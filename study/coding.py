@@ -1,0 +1,73 @@
+"""Imputing, coding and scaling, fitted on the training rows of one split and stored as JSON."""
+
+import json
+from dataclasses import asdict, dataclass
+
+import numpy as np
+import pandas as pd
+
+from analysis.arrays import Floats, Ints
+
+
+@dataclass(frozen=True)
+class ColumnCoding:
+    """input = (value − mean) · factor, so that the column has total variance 1, or is 0 if it is constant.
+
+    A number column has one input, and `median` fills its gaps. A text column has an indicator for each of
+    its `levels`, where "" is a gap; a level that training never saw has every indicator off.
+    """
+
+    name: str
+    mean: list[float]
+    factor: float
+    median: float | None = None
+    levels: list[str] | None = None
+
+    @classmethod
+    def fit(cls, column: pd.Series) -> "ColumnCoding":
+        median, levels = None, None
+        if pd.api.types.is_numeric_dtype(column):
+            median = float(column.median()) if column.notna().any() else 0.0
+        else:
+            levels = sorted(column.fillna("").unique())
+        raw = _raw(column, median, levels)
+        factor = 1 / float(np.sqrt(raw.var(axis=0).sum())) if np.ptp(raw, axis=0).any() else 0.0
+        return cls(str(column.name), raw.mean(axis=0).tolist(), factor, median, levels)
+
+    def apply(self, column: pd.Series) -> Floats:
+        return np.asarray((_raw(column, self.median, self.levels) - self.mean) * self.factor)
+
+
+@dataclass(frozen=True)
+class Coding:
+    """The coding of every feature, in order."""
+
+    columns: tuple[ColumnCoding, ...]
+
+    @classmethod
+    def fit(cls, features: pd.DataFrame) -> "Coding":
+        return cls(tuple(ColumnCoding.fit(column) for _, column in features.items()))
+
+    @classmethod
+    def from_json(cls, text: str) -> "Coding":
+        return cls(tuple(ColumnCoding(**column) for column in json.loads(text)))
+
+    def to_json(self) -> str:
+        return json.dumps([asdict(column) for column in self.columns])
+
+    def apply(self, features: pd.DataFrame) -> Floats:
+        """(rows, inputs)."""
+        return np.hstack([column.apply(features[column.name]) for column in self.columns])
+
+    @property
+    def feature_of(self) -> Ints:
+        """(inputs,): the feature behind each input."""
+        return np.repeat(np.arange(len(self.columns)), [len(column.mean) for column in self.columns])
+
+
+def _raw(column: pd.Series, median: float | None, levels: list[str] | None) -> Floats:
+    if levels is None:
+        values = column.to_numpy(float)
+        return np.where(np.isnan(values), median or 0.0, values)[:, None]
+    positions = pd.Index(levels).get_indexer(pd.Index(column.fillna("")))
+    return np.asarray(positions[:, None] == np.arange(len(levels)), float)

@@ -1,0 +1,75 @@
+"""Run a study from start to summary."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import joblib
+
+from study import terminal
+from study.errors import StudyError
+from study.local_ray import quiet_environment
+from study.prepare import prepared
+from study.results import Results
+from study.store import LOG, SUMMARY, Folder
+
+# Ray's sockets lie some 70 characters below its folder, and a socket's path may have about 100.
+LONGEST_TEMP = 20
+
+
+def run_study(**fields: Any) -> Results:
+    """Run, resume or extend a study, with a progress bar on standard error, and return its results.
+
+    The keywords are the fields of the spec (docs/spec.md); `data` and `test` may be DataFrames. Raises
+    `StudyError` for anything that the caller can mend.
+    """
+    return run(fields)[1]
+
+
+def run(fields: Mapping[str, Any]) -> tuple[Folder, Results]:
+    with prepared(fields) as folder:
+        workers = folder.spec.workers or min(joblib.cpu_count(), folder.spec.window)
+        terminal.opening(folder, workers)
+        with terminal.progress() as report:
+            _drive(folder, workers, report)
+        results = Results(folder)
+        folder.write(SUMMARY, json.dumps(results.summary, indent=2, allow_nan=False).encode())
+    if results.summary["best"] is None:
+        raise StudyError("every trial diverged; lower the ranges in the space, and choose another --out")
+    return folder, results
+
+
+def _drive(folder: Folder, workers: int, report: Callable[[int, int], None]) -> None:
+    """Run the driver to its end. Leaving this function in any way closes its input, which stops it."""
+    short = "/tmp" if os.name == "posix" and len(tempfile.gettempdir()) > LONGEST_TEMP else None
+    with (
+        tempfile.TemporaryDirectory(prefix="ps", dir=short, ignore_cleanup_errors=True) as scratch,
+        (folder.path / LOG).open("ab") as log,
+        subprocess.Popen(
+            [sys.executable, "-m", "study.driver", str(folder.path.resolve()), str(workers), scratch],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=log,
+            cwd=scratch,
+            env=quiet_environment(Path(scratch)),
+            start_new_session=True,
+        ) as driver,
+    ):
+        assert driver.stdin is not None and driver.stdout is not None
+        try:
+            for line in driver.stdout:
+                report(*map(int, line.split()))
+        finally:
+            driver.stdin.close()
+            driver.wait()
+    if driver.returncode:
+        last = (folder.path / LOG).read_text(errors="replace").strip().splitlines()[-1:]
+        raise StudyError(
+            f"the study stopped early ({''.join(last)[:300]}). {folder.path / LOG} has the details. "
+            "Finished batches are kept, and the same command goes on from them."
+        )

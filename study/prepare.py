@@ -1,0 +1,119 @@
+"""Check a request and its data, and make the folder ready: a new study, or one that goes on."""
+
+import platform
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from study.dataset import Dataset
+from study.errors import StudyError
+from study.pitfalls import pitfalls
+from study.reading import read_dataset
+from study.space import planned_trials, resolve
+from study.spec import IDENTITY, Spec
+from study.spec_text import merged
+from study.splits import make_splits
+from study.store import Folder, Manifest
+
+DEMO_DATA, DEMO_OUT = "wine", "runs/demo"
+LIBRARIES = ("protostudy", "torch", "numpy", "scipy", "numba", "pandas", "optuna", "ray")
+# The fields that say what to read. Without `data` they have nothing to act on.
+DATA_FIELDS = (
+    "target",
+    "drop",
+    "sensitive",
+    "sensitive_as_features",
+    "group",
+    "group_pattern",
+    "test",
+    "table",
+)
+
+
+@dataclass(frozen=True)
+class _Request:
+    manifest: Manifest
+    data: Dataset
+    splits: pd.DataFrame
+
+
+@contextmanager
+def prepared(fields: Mapping[str, Any]) -> Iterator[Folder]:
+    """The study's folder, locked and ready to execute. Nothing is written unless every check passes."""
+    frames = {key: fields[key] for key in ("data", "test") if isinstance(fields.get(key), pd.DataFrame)}
+    fields = {**fields, **dict.fromkeys(frames, "DataFrame")}
+    spec = Spec.of(fields)
+    folder = Folder(spec.out or (DEMO_OUT if spec.data is None else Path("runs", Path(spec.data).stem)))
+    folder.check_free()
+    if spec.data is None:
+        if needless := [name for name in DATA_FIELDS if name in spec.model_fields_set]:
+            raise StudyError(f"{needless[0]} needs --data")
+        if spec.out is not None and folder.holds_study:
+            spec = Spec.of(merged(folder.spec.model_dump(), fields))
+            manifest = folder.manifest.model_copy(update={"spec": spec, "spaces": resolve(spec)})
+            request = _Request(manifest, folder.data, folder.splits)
+        else:
+            request = _read(spec.model_copy(update={"data": DEMO_DATA}), DEMO_DATA, None)
+    else:
+        request = _read(spec, frames.get("data", spec.data), frames.get("test", spec.test))
+    _check_device(spec)
+    with folder.locked():
+        manifest = request.manifest
+        if folder.holds_study:
+            manifest = _continued(folder, request)
+        else:
+            folder.write_data(request.data, request.splits)
+        folder.write_manifest(_settled(manifest, len(folder.trials())))
+        yield folder
+
+
+def _read(spec: Spec, source: str | pd.DataFrame, test: str | pd.DataFrame | None) -> _Request:
+    spaces, notes = resolve(spec), list[str]()
+    data, roles = read_dataset(spec, source, test, notes)
+    splits = make_splits(data.labels[: data.size], data.groups, spec)
+    warnings = tuple(dict.fromkeys([*pitfalls(data, spec), *notes]))
+    manifest = Manifest(spec=spec, spaces=spaces, roles=roles, classes=data.classes, warnings=warnings, versions=())
+    return _Request(manifest, data, splits)
+
+
+def _continued(folder: Folder, request: _Request) -> Manifest:
+    """The folder's manifest with the request's execution and analysis fields, if it is the same study."""
+    stored, asked = folder.manifest, request.manifest.spec
+    difference = None
+    if part := folder.data.difference(request.data):
+        difference = f"its {part} differ"
+    for name in IDENTITY:
+        was, now = getattr(stored.spec, name), getattr(asked, name)
+        if was != now and not (name == "space" and resolve(stored.spec) == request.manifest.spaces):
+            difference = difference or f"it has {name} = {was}, not {now}"
+    if difference:
+        raise StudyError(f"{str(folder.path)!r} holds another study: {difference}. Choose another --out.")
+    kept = {"space": stored.spec.space, "trials": asked.trials or stored.spec.trials}
+    return stored.model_copy(update={"spec": asked.model_copy(update=kept)})
+
+
+def _settled(manifest: Manifest, proposed: int) -> Manifest:
+    """With this environment's versions and a definite number of trials, which never falls below those proposed."""
+    versions = {"python": platform.python_version()}
+    versions |= {found.name.lower(): found.version for name in LIBRARIES for found in metadata.distributions(name=name)}
+    spec = manifest.spec
+    trials = max(planned_trials(spec, manifest.spaces, spec.trials), proposed)
+    return manifest.model_copy(
+        update={
+            "spec": spec.model_copy(update={"trials": trials, "out": None}),
+            "versions": manifest.versions if versions in manifest.versions else (*manifest.versions, versions),
+        }
+    )
+
+
+def _check_device(spec: Spec) -> None:
+    if spec.device == "cuda":
+        import torch  # slow to import, and this process needs it for nothing else
+
+        if not torch.cuda.is_available():
+            raise StudyError(f"device is cuda, but torch {torch.__version__} finds no GPU")

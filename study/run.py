@@ -1,0 +1,75 @@
+"""`python -m study.run`: run, resume or extend a study."""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+
+from study.builtin import BUILTIN
+from study.errors import exit_on_error
+from study.spec_text import merged, read_setting, read_spec
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "python -m study.run",
+        description="Search a prototype classifier's settings and measure how stable its explanations are. "
+        "Without arguments: a demo on the wine data.",
+        epilog="COL is a column's name, or its number from 1. docs/spec.md lists every field.",
+        argument_default=argparse.SUPPRESS,
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+    add("spec", nargs="?", default=None, metavar="SPEC.yaml", help="a spec file; flags override its fields")
+    add(
+        "--data",
+        metavar="PATH|NAME",
+        help=f"a CSV, Excel, ODS or Parquet table, or one of: {', '.join(BUILTIN)}",
+    )
+    add("--target", metavar="COL", help="the column of classes")
+    add("--drop", nargs="+", action="extend", metavar="COL", help="columns to leave out")
+    add(
+        "--sensitive",
+        nargs="+",
+        action="extend",
+        metavar="COL",
+        help="columns to report accuracy by; not features",
+    )
+    add("--group", metavar="COL", help="rows that share a value here stay in one fold")
+    add("--test", metavar="PATH", help="rows that the search never sees")
+    add(
+        "--model",
+        nargs="+",
+        action="extend",
+        metavar="NAME",
+        help="gmlvq (default), glvq; several share one front",
+    )
+    add("--trials", metavar="N", help="configurations to try (default 30, or a whole grid)")
+    add("--folds", metavar="K", help="folds of a cross-validation (default 5)")
+    add("--repeats", metavar="R", help="cross-validations a trial (default 3)")
+    add("--seeds", metavar="S", help="fits a split (default 1)")
+    add("--seed", metavar="N", help="the source of every random number (default 0)")
+    add("--workers", metavar="N", help="batches that run at once (default: one a core, up to the window)")
+    add("--set", nargs="+", action="extend", metavar="KEY=VALUE", help="any other field, such as space.rank=2")
+    add(
+        "--out",
+        metavar="DIR",
+        help="the study folder; the same command again resumes, a larger --trials extends",
+    )
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    flags = vars(_parser().parse_args(arguments))
+    with exit_on_error():
+        fields = read_spec(Path(path)) if (path := flags.pop("spec")) else {}
+        for setting in flags.pop("set", ()):
+            fields = merged(fields, read_setting(setting))
+
+        from study import launch, terminal  # slow to import, and --help should be quick
+
+        folder, results = launch.run(fields | flags)
+        terminal.closing(results.summary, folder)
+
+
+if __name__ == "__main__":
+    main()

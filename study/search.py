@@ -1,0 +1,111 @@
+"""Propose trials. Optuna keeps no state here: each proposal rebuilds its study from earlier trials."""
+
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
+
+import optuna
+from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
+
+from study.batches import Trial
+from study.seeds import Stream, seed_of
+from study.space import Domain, Range, Space
+from study.spec import Spec
+from trainables.contract import Value
+from trainables.families import FAMILIES
+
+STARTUP = 8  # finished trials before TPE takes over from random proposals
+TPE_TRIES, RANDOM_TRIES = 8, 200
+# A range by ratio cannot reach 0, so one that starts there runs down to high / FLOOR, with a further stretch
+# (by the factor ZERO_STRETCH) that stands for exactly 0.
+FLOOR, ZERO_STRETCH = 100, 2
+
+
+def visible(spec: Spec, number: int) -> range:
+    """The trials whose scores the proposal of trial `number` waits for and uses."""
+    return range(0 if spec.search == "grid" else max(0, number - spec.window + 1))
+
+
+def propose(
+    spec: Spec,
+    spaces: Mapping[str, Space],
+    earlier: Sequence[Trial],
+    scores: Mapping[int, Sequence[float] | None],
+) -> Trial | None:
+    """The trial after `earlier`, or None if every configuration has been tried. Models take turns.
+
+    `scores` holds the objectives of at least the visible trials, None for one that failed.
+    """
+    number = len(earlier)
+    for turn in range(len(spec.model)):
+        model = spec.model[(number + turn) % len(spec.model)]
+        space, own = spaces[model], [trial for trial in earlier if trial.model == model]
+        if spec.search == "grid":
+            candidates = _combinations(space)
+        else:
+            seen = [(t, scores[t.number]) for t in own if t.number in visible(spec, number)]
+            sampled = _sampled(space, seen, len(spec.objectives), seed_of(spec.seed, Stream.PROPOSAL, number))
+            candidates = (_settle(model, space, params) for params in itertools.chain(sampled, _combinations(space)))
+        tried = {frozenset(trial.params.items()) for trial in own}
+        for params in candidates:
+            if frozenset(params.items()) not in tried:
+                return Trial(number, model, params)
+    return None
+
+
+def _combinations(space: Space) -> Iterator[dict[str, Value]]:
+    """Every combination of the listed values and of the ends of the ranges."""
+    values = [(domain.low, domain.high) if isinstance(domain, Range) else domain for domain in space.values()]
+    return (dict(zip(space, combination, strict=True)) for combination in itertools.product(*values))
+
+
+def _sampled(
+    space: Space, seen: Sequence[tuple[Trial, Sequence[float] | None]], objectives: int, seed: int
+) -> Iterator[dict[str, Value]]:
+    """TPE's proposals, then random ones, since TPE repeats itself on discrete spaces."""
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    distributions = {name: _distribution(domain) for name, domain in space.items()}
+    samplers = [
+        optuna.samplers.TPESampler(seed=seed, n_startup_trials=STARTUP),
+        optuna.samplers.RandomSampler(seed),
+    ]
+    for sampler, tries in zip(samplers, (TPE_TRIES, RANDOM_TRIES), strict=True):
+        study = optuna.create_study(directions=["maximize"] * objectives, sampler=sampler)
+        for trial, values in seen:
+            if values is not None:
+                params = {name: _to_optuna(space[name], value) for name, value in trial.params.items()}
+                study.add_trial(optuna.trial.create_trial(params=params, distributions=distributions, values=values))
+        for _ in range(tries):
+            asked = study.ask(distributions)
+            study.tell(asked, state=optuna.trial.TrialState.FAIL)
+            yield {name: _from_optuna(domain, asked.params[name]) for name, domain in space.items()}
+
+
+def _settle(model: str, space: Space, params: dict[str, Value]) -> dict[str, Value]:
+    """Give each parameter without effect its first value, so that equal models count as one configuration."""
+    idle = {p.name: space[p.name] for p in FAMILIES[model].parameters if p.idle and p.idle(params)}
+    return params | {name: domain.low if isinstance(domain, Range) else domain[0] for name, domain in idle.items()}
+
+
+def _distribution(domain: Domain) -> BaseDistribution:
+    if not isinstance(domain, Range):
+        return CategoricalDistribution(domain)
+    if isinstance(domain.low, int):
+        return IntDistribution(domain.low, int(domain.high), log=bool(domain.log))
+    return FloatDistribution(_lowest(domain), domain.high, log=bool(domain.log))
+
+
+def _lowest(span: Range) -> float:
+    return span.high / FLOOR / ZERO_STRETCH if span.log and span.low == 0 else span.low
+
+
+def _to_optuna(domain: Domain, value: Value) -> Value:
+    return _lowest(domain) if isinstance(domain, Range) and value == 0 else value
+
+
+def _from_optuna(domain: Domain, value: Value) -> Value:
+    if not (isinstance(domain, Range) and isinstance(value, float)):
+        return value
+    if domain.log and domain.low == 0 and value < domain.high / FLOOR:
+        return 0.0
+    # Three digits, so that the printed value is the one that ran.
+    return min(max(float(f"{value:.3g}"), domain.low), domain.high)

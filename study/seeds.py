@@ -1,0 +1,28 @@
+"""Every random number of a study comes from its seed, the stream it is for, and a position in that stream."""
+
+from enum import IntEnum
+
+import numpy as np
+
+
+class Stream(IntEnum):
+    """The numbers are part of the folder format: changing one would change resumed studies."""
+
+    SEARCH = 1
+    CONFIRM = 2
+    SHUFFLE = 3
+    REFIT = 4
+    PROPOSAL = 5
+    SPLIT = 6
+    DIVERSITY = 7
+    SHAPLEY = 8
+    PFI = 9
+    FAIRNESS = 10
+
+
+def seed_of(seed: int, stream: Stream, *position: int) -> int:
+    return int(np.random.SeedSequence(seed, spawn_key=(stream, *position)).generate_state(1)[0])
+
+
+def generator(seed: int, stream: Stream, *position: int) -> np.random.Generator:
+    return np.random.default_rng(seed_of(seed, stream, *position))

@@ -1,0 +1,173 @@
+"""The spec: the one typed model that flags, YAML and Python all fill. docs/spec.md describes each field."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+
+from study.errors import StudyError, hint
+from trainables.families import FAMILIES
+
+# The fields that no later run in a folder may change. The data are compared too, by content.
+IDENTITY = ("model", "space", "search", "objectives", "folds", "repeats", "seeds", "seed", "window")
+SCORES = ("accuracy", "balanced_accuracy")
+MOST_FITS = 500
+
+_Item = TypeVar("_Item")
+Many = Annotated[
+    tuple[_Item, ...], BeforeValidator(lambda v: [v] if isinstance(v, str | int) else () if v is None else v)
+]
+Location = Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, Path) else v), Field(min_length=1)]
+
+
+class Part(BaseModel):
+    """A section of the spec. An unknown key is an error that names the nearest known one."""
+
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, given: Any) -> Any:
+        for key in given if isinstance(given, Mapping) else ():
+            if key not in cls.model_fields:
+                raise ValueError(f"unknown key {key!r}. {cls._hint(str(key))}")
+        return given
+
+    @classmethod
+    def _hint(cls, key: str) -> str:
+        return hint(key, cls.model_fields)
+
+
+class TableOptions(Part):
+    """How to read a table, where looking at it cannot tell."""
+
+    sheet: str | None = None
+    header: bool | None = None
+    delimiter: str | None = Field(None, pattern=r'^([^"\r\n]|tab|space)$')
+    decimal: Literal[".", ","] | None = None
+    encoding: str | None = None
+    missing: Many[str] = ()
+    text: Many[str] = ()
+    keep: Many[str] = ()
+
+
+class Explain(Part):
+    """How Shapley values and PFI are computed."""
+
+    background: int = Field(50, ge=1, le=10_000)
+    rows: int = Field(200, ge=1)
+    exact_features: int = Field(10, ge=0, le=20)
+    pairs: int = Field(8, ge=2, le=1000)
+    pfi_repeats: int = Field(10, ge=1, le=1000)
+    pfi_score: Literal["cost", "accuracy"] = "cost"
+
+
+class Spec(Part):
+    """A whole study."""
+
+    data: Location | None = None
+    target: str | None = None
+    drop: Many[str] = ()
+    sensitive: Many[str] = ()
+    sensitive_as_features: bool = False
+    group: str | None = None
+    group_pattern: str | None = None
+    test: Location | None = None
+    table: TableOptions = TableOptions()
+
+    model: Many[str] = Field(("gmlvq",), min_length=1)
+    space: dict[str, Any] = Field(default_factory=dict)
+    search: Literal["tpe", "grid"] = "tpe"
+    objectives: Many[Literal["accuracy", "balanced_accuracy", "diversity", "explained"]] = (
+        "accuracy",
+        "diversity",
+    )
+    folds: int = Field(5, ge=2)
+    repeats: int = Field(3, ge=1)
+    seeds: int = Field(1, ge=1)
+    seed: int = Field(0, ge=0)
+    window: int = Field(6, ge=1)
+
+    out: Location | None = None
+    trials: int | None = Field(None, ge=1, le=10_000)
+    workers: int | None = Field(None, ge=1, le=256)
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+
+    epsilon: float | None = Field(None, ge=0, le=1)
+    explain_trials: int = Field(5, ge=1)
+    shuffles: int = Field(19, ge=0, le=999)
+    explain: Explain = Explain()
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any]) -> Self:
+        """A spec, or a StudyError about its first fault."""
+        try:
+            return cls.model_validate(given)
+        except ValidationError as error:
+            raise StudyError(describe(error)) from None
+
+    @classmethod
+    def _hint(cls, key: str) -> str:
+        parameters = [f"space.{p.name}" for family in FAMILIES.values() for p in family.parameters]
+        nested = [f"table.{name}" for name in TableOptions.model_fields]
+        nested += [f"explain.{name}" for name in Explain.model_fields]
+        return hint(key, [*cls.model_fields, *parameters, *nested])
+
+    @field_validator("model")
+    @classmethod
+    def _known_models(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        for name in names:
+            if name not in FAMILIES:
+                raise ValueError(f"unknown model {name!r}. {hint(name, FAMILIES)}")
+        return tuple(dict.fromkeys(names))
+
+    @field_validator("objectives")
+    @classmethod
+    def _score_first(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        if not names or names[0] not in SCORES:
+            raise ValueError("the first objective is the score, so it must be accuracy or balanced_accuracy")
+        return tuple(dict.fromkeys(names))
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.fits > MOST_FITS:
+            raise ValueError(f"folds × repeats × seeds is {self.fits}; the limit is {MOST_FITS} fits a trial")
+        if 0 < self.shuffles < 19:
+            raise ValueError(f"shuffles must be 0, or at least 19 to test at the 5% level; got {self.shuffles}")
+        if self.group_pattern is not None:
+            if self.group is None:
+                raise ValueError("group_pattern needs --group")
+            try:
+                brackets = re.compile(self.group_pattern).groups
+            except re.error as error:
+                raise ValueError(f"group_pattern is not a regular expression: {error}") from None
+            if brackets != 1:
+                raise ValueError("group_pattern needs one pair of brackets around the group's name, as in (.*)_")
+        return self
+
+    @property
+    def fits(self) -> int:
+        return self.folds * self.repeats * self.seeds
+
+
+def describe(error: ValidationError) -> str:
+    """The first fault: where it is, what is allowed and what came."""
+    fault = error.errors()[0]
+    where = ".".join(part for part in fault["loc"] if isinstance(part, str))
+    if fault["type"] == "value_error":
+        message = str(fault["ctx"]["error"])
+    elif fault["type"] == "missing":
+        message = "is missing"
+    else:
+        message = f"{fault['msg']}; got {fault['input']!r}"
+    return f"{where}: {message}" if where else message

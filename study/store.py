@@ -1,0 +1,220 @@
+"""The study folder, which docs/folder.md describes. Every file and batch appears whole, by a rename."""
+
+import json
+import os
+import shutil
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import filelock
+import pandas as pd
+import safetensors.numpy
+from pydantic import BaseModel
+
+from study.batches import Batch, Trial
+from study.coding import Coding
+from study.dataset import Dataset
+from study.errors import StudyError
+from study.reading import Roles
+from study.space import Space
+from study.spec import Spec
+from trainables.contract import Arrays
+
+FORMAT_VERSION = 1
+MANIFEST, SUMMARY, LOG, LOCK, PARTIAL = "study.json", "summary.json", "ray.log", ".study.lock", ".partial"
+OWN_NAMES = (MANIFEST, SUMMARY, LOG, LOCK, PARTIAL, "data", "trials", "batches")
+
+
+class Manifest(BaseModel, frozen=True):
+    """What a folder knows beside its tables. `versions` has an entry for each environment that worked on it."""
+
+    format_version: int = FORMAT_VERSION
+    spec: Spec
+    spaces: dict[str, Space]
+    roles: Roles
+    classes: tuple[str, ...]
+    warnings: tuple[str, ...]
+    versions: tuple[dict[str, str], ...]
+
+
+class FitKey(NamedTuple):
+    """Which fit of a batch. `seed` counts the seeds of one split from 0."""
+
+    repeat: int
+    fold: int
+    seed: int
+
+    @property
+    def prefix(self) -> str:
+        return f"{self.repeat}/{self.fold}/{self.seed}/"
+
+
+@dataclass(frozen=True)
+class StoredFit:
+    coding: Coding
+    arrays: Arrays
+
+
+def batch_files(tables: Mapping[str, pd.DataFrame], models: Mapping[FitKey, Arrays]) -> dict[str, bytes]:
+    """A batch as file names and contents."""
+    files = {f"{name}.parquet": table.to_parquet(index=False) for name, table in tables.items()}
+    if models:
+        named = {key.prefix + name: a.copy(order="C") for key, arrays in models.items() for name, a in arrays.items()}
+        files["models.safetensors"] = safetensors.numpy.save(named)
+    return files
+
+
+class Folder:
+    """Reads and writes one study. Reading needs no lock, and is safe while the study runs."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path).expanduser()
+
+    @property
+    def holds_study(self) -> bool:
+        return (self.path / MANIFEST).is_file()
+
+    @cached_property
+    def manifest(self) -> Manifest:
+        if not self.holds_study:
+            raise StudyError(f"{str(self.path)!r} holds no study")
+        with self._reading(MANIFEST) as path:
+            stored = json.loads(path.read_bytes())
+            version = stored.get("format_version") if isinstance(stored, dict) else None
+            if isinstance(version, int) and version > FORMAT_VERSION:
+                raise StudyError(
+                    f"{str(self.path)!r} has format {version}, from a newer protostudy; upgrade to open it"
+                )
+            return Manifest.model_validate(stored)
+
+    @property
+    def spec(self) -> Spec:
+        return self.manifest.spec
+
+    @cached_property
+    def data(self) -> Dataset:
+        features, rows = self._frame("data/features.parquet"), self._frame("data/rows.parquet")
+        sensitive = self._frame("data/sensitive.parquet").reindex(rows.index)
+        return Dataset(features, rows, sensitive, self.manifest.classes)
+
+    @cached_property
+    def splits(self) -> pd.DataFrame:
+        return self._frame("data/splits.parquet")
+
+    def trials(self) -> list[Trial]:
+        """Every trial proposed so far, in order."""
+        trials: list[Trial] = []
+        while (self.path / (name := _trial_file(len(trials)))).exists():
+            with self._reading(name) as path:
+                trials.append(Trial(**json.loads(path.read_bytes())))
+        return trials
+
+    def has(self, batch: Batch) -> bool:
+        return (self.path / "batches" / batch.name).is_dir()
+
+    def table(self, batch: Batch, name: str) -> pd.DataFrame | None:
+        """A batch's `fits`, `predictions`, `profiles` or `shapley`, if it has them."""
+        file = f"batches/{batch.name}/{name}.parquet"
+        return self._frame(file) if (self.path / file).exists() else None
+
+    def fits(self, batch: Batch) -> pd.DataFrame:
+        return self._frame(f"batches/{batch.name}/fits.parquet")
+
+    def stored_fits(self, batch: Batch) -> dict[FitKey, StoredFit]:
+        """The coding and the model's arrays of each complete fit."""
+        fits = self.fits(batch).query("status == 'complete'")
+        if fits.empty:
+            return {}
+        with self._reading(f"batches/{batch.name}/models.safetensors") as path:
+            named = safetensors.numpy.load(path.read_bytes())
+        stored = {}
+        for numbers, coding in zip(fits[list(FitKey._fields)].to_numpy().tolist(), fits["coding"], strict=True):
+            key = FitKey(*numbers)
+            arrays = {name.removeprefix(key.prefix): a for name, a in named.items() if name.startswith(key.prefix)}
+            stored[key] = StoredFit(Coding.from_json(coding), arrays)
+        return stored
+
+    def check_free(self) -> None:
+        """Refuse a place that holds anything but a study, or what an interrupted start left of one."""
+        if self.holds_study or not self.path.exists():
+            return
+        if not self.path.is_dir():
+            raise StudyError(f"--out {str(self.path)!r} is a file, not a folder")
+        names = {entry.name for entry in self.path.iterdir()} - {".DS_Store"}
+        if names and not (LOCK in names and names <= {LOCK, PARTIAL, "data"}):
+            raise StudyError(f"{str(self.path)!r} is not empty and holds no study; choose another --out")
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Be the folder's only writer."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        try:
+            held = filelock.FileLock(self.path / LOCK).acquire(timeout=1)
+        except filelock.Timeout:
+            raise StudyError(f"another run is working in {str(self.path)!r}") from None
+        with held:
+            self.__dict__.pop("manifest", None)  # another run may have changed it
+            shutil.rmtree(self.path / PARTIAL, ignore_errors=True)
+            yield
+            shutil.rmtree(self.path / PARTIAL, ignore_errors=True)
+
+    def write_data(self, data: Dataset, splits: pd.DataFrame) -> None:
+        frames = {"features": data.features, "rows": data.rows, "sensitive": data.sensitive, "splits": splits}
+        for name, frame in frames.items():
+            self.write(f"data/{name}.parquet", frame.to_parquet(index=False))
+
+    def write_manifest(self, manifest: Manifest) -> None:
+        self.write(MANIFEST, manifest.model_dump_json(indent=2).encode())
+        self.__dict__["manifest"] = manifest
+
+    def write_trial(self, trial: Trial) -> None:
+        self.write(_trial_file(trial.number), json.dumps(asdict(trial), indent=2).encode())
+
+    def write_batch(self, batch: Batch, files: Mapping[str, bytes]) -> None:
+        with self._staged(f"batches/{batch.name}") as staged:
+            staged.mkdir()
+            for name, content in files.items():
+                _write_through(staged / name, content)
+
+    def write(self, name: str, content: bytes) -> None:
+        with self._staged(name) as staged:
+            _write_through(staged, content)
+
+    @contextmanager
+    def _staged(self, name: str) -> Iterator[Path]:
+        staged, final = self.path / PARTIAL / uuid.uuid4().hex, self.path / name
+        for path in (staged, final):
+            path.parent.mkdir(exist_ok=True)
+        yield staged
+        staged.replace(final)
+
+    def _frame(self, name: str) -> pd.DataFrame:
+        with self._reading(name) as path:
+            return pd.read_parquet(path)
+
+    @contextmanager
+    def _reading(self, name: str) -> Iterator[Path]:
+        try:
+            yield self.path / name
+        except (OSError, ValueError, TypeError, safetensors.SafetensorError) as error:
+            remedy = (
+                " Delete its batch's folder, and the next run makes it again." if name.startswith("batches") else ""
+            )
+            raise StudyError(f"{self.path / name} cannot be read: {str(error).splitlines()[0]}.{remedy}") from None
+
+
+def _trial_file(number: int) -> str:
+    return f"trials/{number:04d}.json"
+
+
+def _write_through(path: Path, content: bytes) -> None:
+    """Reach the disk before the rename, or a power cut could leave an empty file under the final name."""
+    with path.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())

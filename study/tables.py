@@ -1,0 +1,175 @@
+"""Find the table in a file: its header, its rows, and what surrounds them."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+
+from study.cells import SAMPLE, WORKBOOKS, Line, cell_text, read_text, read_workbook
+from study.errors import StudyError, hint, listed
+from study.spec import TableOptions
+from study.values import is_gap, is_number
+
+MOST_BYTES = 256 * 2**20
+_SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Table:
+    """Columns of text, or of numbers where the source typed them. The index locates each row in the source.
+
+    `unit` is what the index counts. `decimal` is the mark to assume where no cell shows it, if one is safe.
+    """
+
+    name: str
+    frame: pd.DataFrame
+    unit: str = "row"
+    decimal: str | None = "."
+    unnamed: frozenset[str] = frozenset()
+    headless: bool = False
+
+    def column(self, reference: str, role: str) -> str:
+        """The name of the column with that name, or else with that number from 1."""
+        names = list(self.frame.columns)
+        if (name := " ".join(reference.split())) in names:
+            return name
+        if name.isdecimal() and 1 <= int(name) <= len(names):
+            return names[int(name) - 1]
+        advice = f"It has {len(names)} columns." if name.isdecimal() else hint(name, names)
+        raise StudyError(f"{role}: {self.name} has no column {reference!r}. {advice}")
+
+    def rows(self, keep: pd.Series) -> "Table":
+        return replace(self, frame=self.frame[keep])
+
+    def place(self, label: object, column: object) -> str:
+        return f"{self.name}, {self.unit} {label}, column {column!r}"
+
+
+def read_table(source: str | pd.DataFrame, options: TableOptions, notes: list[str]) -> Table:
+    """Read a file or take a DataFrame. What the user should know is added to `notes`."""
+    if isinstance(source, pd.DataFrame):
+        return from_frame("the DataFrame", source, notes)
+    path = Path(source).expanduser()
+    if not path.is_file():
+        raise StudyError(f"{source!r} is a folder, not a table" if path.is_dir() else f"there is no file {source!r}")
+    if path.stat().st_size > MOST_BYTES:
+        raise StudyError(f"{path.name} is larger than the limit of {MOST_BYTES // 2**20} MiB")
+    if path.suffix.lower() in (".parquet", ".pq"):
+        try:
+            return from_frame(path.name, pd.read_parquet(path), notes)
+        except ValueError as error:
+            raise StudyError(f"{path.name} is not a readable Parquet file: {error}") from None
+    if path.suffix.lower() in WORKBOOKS:
+        return _from_lines(path.name, read_workbook(path, options, notes), options, notes)
+    lines, delimiter = read_text(path, options)
+    # Semicolons are the habit of the countries that write a thousand as 1.000.
+    return replace(_from_lines(path.name, lines, options, notes), decimal=None if delimiter == ";" else ".")
+
+
+def from_frame(name: str, source: pd.DataFrame, notes: list[str]) -> Table:
+    if any(level is not None and level not in source.columns for level in source.index.names):
+        source = source.reset_index(allow_duplicates=True)
+    names, unnamed = _names([str(label) for label in source.columns], notes)
+    columns = {}
+    for label, (_, column) in zip(names, source.items(), strict=True):
+        if pd.api.types.is_any_real_numeric_dtype(column):
+            columns[label] = column
+        else:
+            columns[label] = column.astype(object).map(cell_text, na_action="ignore").astype("str").fillna("")
+    frame = pd.DataFrame({label: column.array for label, column in columns.items()}, pd.RangeIndex(1, len(source) + 1))
+    return Table(name, frame, unnamed=unnamed)
+
+
+def _from_lines(name: str, lines: list[Line], options: TableOptions, notes: list[str]) -> Table:
+    if not lines:
+        raise StudyError(f"{name} is empty")
+    width = max(Counter(len(line.cells) for line in lines).items(), key=lambda pair: pair[::-1])[0]
+    first, last = _extent(lines, width)
+    if outside := [*lines[:first], *lines[last:]]:
+        skipped = listed([next(filter(None, line.cells))[:30] for line in outside], 2)
+        notes.append(f"Lines above or below the table in {name} were skipped: {skipped}.")
+    top, *body = lines[first:last]
+    if options.header or (options.header is None and _is_header(top.cells, body)):
+        header = top.cells
+        body = [line for line in body if line.cells != header]
+    else:
+        if options.header is None:
+            notes.append(f"{name} was read as having no header line; table.header=true says that it has one.")
+        header, body = [""] * width, [top, *body]
+    if not body:
+        raise StudyError(f"{name} has a header but no rows")
+    for line in body:
+        if len(line.cells) < width or any(line.cells[width:]):
+            raise StudyError(f"{name}, line {line.number} has {len(line.cells)} cells, but most lines have {width}")
+    frame = pd.DataFrame([line.cells[:width] for line in body], [line.number for line in body], dtype="str")
+    filled = (frame != "").any().tolist()
+    if len(header) == width - 1 and filled[-1]:
+        header = ["", *header]  # as R writes it: the row names have no header
+    if any(header[width:]) or any(filled[len(header) :]):
+        raise StudyError(f"{name}: the header on line {top.number} has {len(header)} cells, but the rows have {width}")
+    header = [*header, *[""] * width][:width]
+    # Empty margins are no part of a table with a header. Without one, only its position names a column.
+    used = [place for place in range(width) if header[place] or filled[place] or not any(header)]
+    names, unnamed = _names(header[used[0] : used[-1] + 1], notes)
+    frame = frame.iloc[:, used[0] : used[-1] + 1].set_axis(names, axis=1)
+    return Table(name, frame, "line", unnamed=unnamed if any(header) else frozenset(), headless=not any(header))
+
+
+def _extent(lines: list[Line], width: int) -> tuple[int, int]:
+    """Where the table starts and ends among titles, comments, totals and footnotes."""
+    filled = [sum(map(bool, line.cells)) for line in lines]
+    usual = sorted(filled)[len(filled) // 2]
+    first, last = 0, len(lines)
+    while first < last - 1 and (
+        2 * filled[first] <= usual
+        or (len(lines[first].cells) != width and _is_header(lines[first + 1].cells, lines[first + 2 :], sure=True))
+    ):
+        if filled[first] > 1 and len(lines[first].cells) == width and any(map(is_number, lines[first].cells)):
+            break  # a row of data with many gaps
+        first += 1
+    while last > first + 1:
+        cells = lines[last - 1].cells
+        word = next(filter(None, cells))
+        total = _SUMMARY.fullmatch(word) and not any(word in line.cells for line in lines[first + 1 : last - 1])
+        if not (total or (filled[last - 1] == 1 < usual and not is_number(word)) or word.startswith("# ")):
+            break
+        last -= 1
+    return first, last
+
+
+def _is_header(cells: list[str], body: Sequence[Line], sure: bool = False) -> bool:
+    """Whether a line differs from those below as a header does. If `sure`, only words above numbers count."""
+    rows = [line.cells for line in body[:SAMPLE]]
+    shift = int(bool(rows) and len(rows[0]) == len(cells) + 1 and bool(rows[0][-1]))
+    numeric, novel = [], []
+    for place, cell in enumerate(cells, shift):
+        below = [row[place] for row in rows if place < len(row) and not is_gap(row[place])]
+        if 2 * sum(map(is_number, below)) > len(below):
+            numeric.append(any(map(str.isalpha, cell)) and not is_number(cell) and not is_gap(cell))
+        elif below and 2 * len(set(below)) <= len(below):
+            novel.append(not any(line.cells[place : place + 1] == [cell] for line in body))
+    if sure:
+        return 2 * sum(numeric) > len(numeric)
+    if any(numeric) or (novel and all(novel)) or not (numeric or novel):
+        return True
+    counted = [cell for cell in cells if cell]
+    return len(counted) > 2 and counted == [str(number) for number in range(len(counted))]
+
+
+def _names(header: Sequence[str], notes: list[str]) -> tuple[list[str], frozenset[str]]:
+    """Distinct names, and those among them that had to be made up."""
+    names: dict[str, None] = {}
+    unnamed, repeated = set(), []
+    for number, cell in enumerate(header, 1):
+        name = " ".join(cell.split())
+        if not name or re.fullmatch(r"Unnamed: \d+", name):
+            unnamed.add(name := f"column {number}")
+        while name in names:
+            repeated.append(name := f"{name} (column {number})")
+        names[name] = None
+    if repeated:
+        notes.append(f"Columns that repeat a name were renamed: {listed(repeated)}.")
+    return list(names), frozenset(unnamed)

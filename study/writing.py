@@ -1,0 +1,56 @@
+"""Write a table for the user, as CSV, Parquet or JSON."""
+
+import json
+import uuid
+from collections.abc import Callable
+from pathlib import Path
+
+import pandas as pd
+
+from study.errors import StudyError
+from study.store import OWN_NAMES, Folder
+from study.values import is_number
+
+
+def _csv(table: pd.DataFrame) -> bytes:
+    def inert(cell: object) -> object:
+        """A spreadsheet would run a cell such as `=1+1` as a formula; an apostrophe keeps it text."""
+        risky = isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")) and not is_number(cell)
+        return f"'{cell}" if risky else cell
+
+    text = {str(name): column.map(inert) for name, column in table.select_dtypes(["str", "object"]).items()}
+    return table.assign(**text).to_csv(index=False).encode()
+
+
+def _json(table: pd.DataFrame) -> bytes:
+    # Not DataFrame.to_json, which rounds.
+    records = table.astype(object).where(table.notna(), None).to_dict("records")
+    return json.dumps(records, indent=1, ensure_ascii=False).encode()
+
+
+FORMATS: dict[str, Callable[[pd.DataFrame], bytes]] = {
+    ".csv": _csv,
+    ".parquet": lambda table: table.to_parquet(index=False),
+    ".json": _json,
+}
+
+
+def check_target(path: Path, folder: Folder, *inputs: Path) -> None:
+    """Refuse an unknown format, and a path whose file is part of the study or one of its sources."""
+    if path.suffix.lower() not in FORMATS:
+        raise StudyError(f"--to must end in {', '.join(FORMATS)}; got {path.name!r}")
+    sources = [*inputs, *(Path(source) for source in (folder.spec.data, folder.spec.test) if source)]
+    if any(path.resolve().is_relative_to(own.resolve()) for own in (*sources, *(folder.path / n for n in OWN_NAMES))):
+        raise StudyError(f"--to {str(path)!r} belongs to the study or its data; choose another name")
+
+
+def write_table(table: pd.DataFrame, path: Path) -> None:
+    """Replace `path` only once the new file is whole."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    staged = path.with_name(f".{uuid.uuid4().hex}")
+    try:
+        staged.write_bytes(FORMATS[path.suffix.lower()](table))
+        staged.replace(path)
+    finally:
+        staged.unlink(missing_ok=True)
+    print(f"Wrote {len(table)} rows to {path}")
