@@ -38,13 +38,20 @@ class Batch:
         return "-".join(str(part) for part in parts if part is not None)
 
 
+def recipe(spec: Spec) -> str:
+    """A short key of the explain settings that differ from their defaults.
+
+    A new setting therefore renames no stored batch; a changed default needs a migration.
+    """
+    return hashlib.sha256(spec.explain.model_dump_json(exclude_defaults=True).encode()).hexdigest()[:8]
+
+
 def follow_up(spec: Spec, selection: Selection) -> list[Batch]:
     """The batches that come after the search, the longest first."""
-    settings = spec.explain.model_dump_json(exclude_defaults=True)
-    recipe, chosen = hashlib.sha256(settings.encode()).hexdigest()[:8], selection.recommended
+    chosen, key = selection.recommended, recipe(spec)
     return [
-        Batch("confirm", chosen, recipe),
-        *(Batch("explain", trial, recipe) for trial in selection.to_explain(spec.explain_trials)),
-        *(Batch("shuffle", chosen, recipe, number) for number in range(spec.shuffles)),
+        Batch("confirm", chosen, key),
+        *(Batch("explain", trial, key) for trial in selection.to_explain(spec.explain_trials)),
+        *(Batch("shuffle", chosen, key, number) for number in range(spec.shuffles)),
         Batch("refit", chosen),
     ]

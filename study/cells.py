@@ -8,14 +8,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-import charset_normalizer
+from bs4.dammit import UnicodeDammit
 from python_calamine import CalamineError, CalamineWorkbook
 
 from study.errors import StudyError, hint
 from study.spec import TableOptions
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+ENCODINGS = ["utf-8", "windows-1252"]  # in this order, unless the file has a byte-order mark
 # Commas come last, since they also occur inside the numbers of files that use the others.
 DELIMITERS = ("\t", ";", "|", ",")
 SAMPLE = 200
@@ -55,14 +55,10 @@ def cell_text(cell: object) -> str:
 
 def read_text(path: Path, options: TableOptions) -> tuple[list[Line], str]:
     """The lines of a delimited file, and its delimiter."""
-    encodings = [options.encoding] if options.encoding else ENCODINGS
-    decoded = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=encodings, threshold=1).best()
-    text = str(decoded or "")
-    if decoded is None or "\0" in text:
-        raise StudyError(
-            f"{path.name} is not text in {' or '.join(encodings)}. Give a CSV, Excel, ODS or Parquet file, "
-            "or set table.encoding."
-        )
+    named = [options.encoding] if options.encoding else []
+    text = UnicodeDammit(path.read_bytes(), named, user_encodings=ENCODINGS).unicode_markup or ""
+    if "\0" in text:
+        raise StudyError(f"{path.name} is not text. Give a CSV, Excel, ODS or Parquet file, or set table.encoding.")
     given = options.delimiter
     delimiter = {"tab": "\t", "space": " "}.get(given, given) if given else _delimiter(text)
     return list(_lines(text, delimiter, strict_for=path.name)), delimiter

@@ -26,8 +26,10 @@ class ColumnCoding:
     @classmethod
     def fit(cls, column: pd.Series) -> "ColumnCoding":
         median, levels = None, None
-        if pd.api.types.is_numeric_dtype(column):
-            median = float(column.median()) if column.notna().any() else 0.0
+        if column.dtype == np.float64:
+            values = column.to_numpy()
+            known = values[~np.isnan(values)]
+            median = float(np.median(known)) if len(known) else 0.0
         else:
             levels = sorted(column.fillna("").unique())
         raw = _raw(column, median, levels)

@@ -76,7 +76,7 @@ def _choose(table: Table, name: str, by_mark: dict[str, pd.Series], shown: set[s
     """Where both marks fit and disagree, as for 1,234, follow the mark that the other columns show."""
     if len(by_mark) == 1 or by_mark["."].equals(by_mark[","]):
         return next(iter(by_mark.values()))
-    differing = by_mark["."].ne(by_mark[","]).idxmax()
+    differing = by_mark["."].index[by_mark["."] != by_mark[","]][0]
     cell = table.frame[name].loc[differing]
     if table.decimal == "." and "," not in cell and shown != {","}:
         return by_mark["."]

@@ -20,7 +20,7 @@ from study.spec_text import merged
 from study.splits import make_splits
 from study.store import Folder, Manifest
 
-DEMO_DATA, DEMO_OUT = "wine", "runs/demo"
+DEMO_DATA, DEMO_TRIALS, DEMO_OUT = "wine", 20, "runs/demo"
 LIBRARIES = ("protostudy", "torch", "numpy", "scipy", "numba", "pandas", "optuna", "ray")
 # The fields that say what to read. Without `data` they have nothing to act on.
 DATA_FIELDS = (
@@ -58,7 +58,8 @@ def prepared(fields: Mapping[str, Any]) -> Iterator[Folder]:
             manifest = folder.manifest.model_copy(update={"spec": spec, "spaces": resolve(spec)})
             request = _Request(manifest, folder.data, folder.splits)
         else:
-            request = _read(spec.model_copy(update={"data": DEMO_DATA}), DEMO_DATA, None)
+            trials = spec.trials or (None if spec.search == "grid" else DEMO_TRIALS)
+            request = _read(spec.model_copy(update={"data": DEMO_DATA, "trials": trials}), DEMO_DATA, None)
     else:
         request = _read(spec, frames.get("data", spec.data), frames.get("test", spec.test))
     _check_device(spec)

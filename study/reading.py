@@ -112,6 +112,8 @@ def _roles(table: Table, target: str, spec: Spec, notes: list[str]) -> Roles:
     if target in (*drop, *sensitive, group):
         raise StudyError(f"the target {target!r} cannot also be dropped, sensitive or the group")
     others = {target, group, *drop, *(() if spec.sensitive_as_features else sensitive)}
+    if (count := len(set(table.frame.columns) - others)) > MOST_INPUTS:
+        raise StudyError(f"{table.name} has {count:,} possible features; the limit is {MOST_INPUTS:,}")
     features, numeric, identifiers, empty, mixed = [], [], [], [], []
     for name in table.frame.columns:
         if name in others and name not in sensitive:

@@ -131,7 +131,7 @@ class Results:
         held = self._study.gather("predictions", self._study.of("confirm"), ["row", "label", "predicted"])
         if held.empty:
             return pd.DataFrame(columns=fairness.COLUMNS)
-        correct = (held["label"] == held["predicted"]).groupby(held["row"]).mean()
+        correct = (held["label"] == held["predicted"]).astype(float).groupby(held["row"]).mean()
         rows, rng = correct.index.to_numpy(), generator(folder.spec.seed, Stream.FAIRNESS)
         return fairness.accuracy_gaps(correct.to_numpy(), data.groups[rows], data.sensitive.iloc[rows], rng)
 

@@ -46,7 +46,7 @@ def profile_matrix(
 ) -> pd.DataFrame:
     """One row a fit, one column a feature."""
     own = profiles[profiles["profile"] == kind]
-    return own.pivot(index=list(key), columns="feature", values="value").reindex(columns=features)
+    return own.pivot(index=list(key), columns="feature", values="value").reindex(columns=list(features))
 
 
 def fold_stability(matrix: pd.DataFrame) -> stability.Correlation:

@@ -1,5 +1,6 @@
 """The spec: the one typed model that flags, YAML and Python all fill. docs/spec.md describes each field."""
 
+import codecs
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -53,22 +54,30 @@ class TableOptions(Part):
 
     sheet: str | None = None
     header: bool | None = None
-    delimiter: str | None = Field(None, pattern=r'^([^"\r\n]|tab|space)$')
+    delimiter: str | None = Field(default=None, pattern=r'^([^"\r\n]|tab|space)$')
     decimal: Literal[".", ","] | None = None
     encoding: str | None = None
     missing: Many[str] = ()
     text: Many[str] = ()
     keep: Many[str] = ()
 
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, name: str | None) -> str | None:
+        try:
+            return name and codecs.lookup(name).name
+        except LookupError as error:
+            raise ValueError(str(error)) from None
+
 
 class Explain(Part):
     """How Shapley values and PFI are computed."""
 
-    background: int = Field(50, ge=1, le=10_000)
-    rows: int = Field(200, ge=1)
-    exact_features: int = Field(10, ge=0, le=20)
-    pairs: int = Field(8, ge=2, le=1000)
-    pfi_repeats: int = Field(10, ge=1, le=1000)
+    background: int = Field(default=50, ge=1, le=10_000)
+    rows: int = Field(default=200, ge=1)
+    exact_features: int = Field(default=10, ge=0, le=20)
+    pairs: int = Field(default=8, ge=2, le=1000)
+    pfi_repeats: int = Field(default=10, ge=1, le=1000)
     pfi_score: Literal["cost", "accuracy"] = "cost"
 
 
@@ -85,27 +94,27 @@ class Spec(Part):
     test: Location | None = None
     table: TableOptions = TableOptions()
 
-    model: Many[str] = Field(("gmlvq",), min_length=1)
+    model: Many[str] = Field(default=("gmlvq",), min_length=1)
     space: dict[str, Any] = Field(default_factory=dict)
     search: Literal["tpe", "grid"] = "tpe"
     objectives: Many[Literal["accuracy", "balanced_accuracy", "diversity", "explained"]] = (
         "accuracy",
         "diversity",
     )
-    folds: int = Field(5, ge=2)
-    repeats: int = Field(3, ge=1)
-    seeds: int = Field(1, ge=1)
-    seed: int = Field(0, ge=0)
-    window: int = Field(6, ge=1)
+    folds: int = Field(default=5, ge=2)
+    repeats: int = Field(default=3, ge=1)
+    seeds: int = Field(default=1, ge=1)
+    seed: int = Field(default=0, ge=0)
+    window: int = Field(default=6, ge=1)
 
     out: Location | None = None
-    trials: int | None = Field(None, ge=1, le=10_000)
-    workers: int | None = Field(None, ge=1, le=256)
+    trials: int | None = Field(default=None, ge=1, le=10_000)
+    workers: int | None = Field(default=None, ge=1, le=256)
     device: Literal["auto", "cpu", "cuda"] = "auto"
 
-    epsilon: float | None = Field(None, ge=0, le=1)
-    explain_trials: int = Field(5, ge=1)
-    shuffles: int = Field(19, ge=0, le=999)
+    epsilon: float | None = Field(default=None, ge=0, le=1)
+    explain_trials: int = Field(default=5, ge=1)
+    shuffles: int = Field(default=19, ge=0, le=999)
     explain: Explain = Explain()
 
     @classmethod

@@ -5,6 +5,7 @@ import pkgutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from numbers import Integral, Real
+from typing import cast
 
 from analysis.profiles import CCM_KINDS, KINDS
 from trainables.contract import Arrays, Fitted, Model, Params, Problem, Trainer, Value
@@ -36,7 +37,7 @@ class Parameter:
         allowed = ["null" if choice is None else repr(choice) for choice in self.choices]
         if self.number is not None:
             if isinstance(value, Integral if self.number is int else Real) and not isinstance(value, bool):
-                number = self.number(value)  # type: ignore[arg-type]
+                number = self.number(cast(float, value))
                 if math.isfinite(number) and self.low <= number <= self.high:
                     return number
             bounds = f"of at least {self.low:g}" if math.isinf(self.high) else f"from {self.low:g} to {self.high:g}"

@@ -24,7 +24,7 @@ class LvqTrainer:
         settings = Settings.of(params)
         place = torch.device(("cuda" if torch.cuda.is_available() else "cpu") if device == "auto" else device)
         starts = [start(problem, settings, self.adaptive) for problem in problems]
-        with torch.enable_grad():  # type: ignore[no-untyped-call]
+        with torch.enable_grad():
             ends = descend(starts, settings, self.adaptive, place)
         return [
             Fitted(self._model(begun, end, settings), end.converged, end.steps, end.loss, begun.span, place.type)

@@ -40,7 +40,7 @@ def relative_distance(rows: Tensor, labels: Tensor, omega: Tensor, prototypes: T
     offset = torch.baddbmm(flat.square().sum(-1)[:, None], rows, (flat @ omega).mT, alpha=-2)
     with torch.no_grad():
         own = labels[..., None] == torch.arange(present.shape[1], device=rows.device)
-        by_class, winner = offset.unflatten(-1, prototypes.shape[1:3]).min(-1)
+        by_class, winner = torch.unflatten(offset, -1, prototypes.shape[1:3]).min(-1)
         rival = by_class.masked_fill_(own | ~present[:, None], math.inf).argmin(-1)
         classes = torch.stack([labels, rival], -1)
         nearest = classes * prototypes.shape[2] + winner.gather(-1, classes)

@@ -64,7 +64,7 @@ def start(problem: Problem, settings: Settings, adaptive: bool) -> Start:
 
     def noise(count: int) -> Floats:
         # Drawn over the inputs, so that the draw does not depend on the choice of basis.
-        return rng.standard_normal((count, len(basis))) @ basis / np.sqrt(basis.shape[1])
+        return rng.standard_normal((count, len(basis))) @ basis / float(np.sqrt(basis.shape[1]))
 
     count = settings.prototypes_per_class
     prototypes = []

@@ -102,7 +102,7 @@ class Descent:
             fit = torch.arange(len(rows), device=rows.device)[:, None]
             rows, labels, weights = rows[fit, draw.positions], labels[fit, draw.positions], draw.weights
         omega = omega / _length(omega)
-        projected = (prototypes.flatten(1, 2) @ omega.mT).unflatten(1, prototypes.shape[1:3])
+        projected = torch.unflatten(prototypes.flatten(1, 2) @ omega.mT, 1, prototypes.shape[1:3])
         mu = relative_distance(rows, labels, omega, projected, batch.present)
         loss = (activate(mu, self.settings.slope) * weights).sum(-1)
         if self.adaptive and self.settings.logdet_weight:

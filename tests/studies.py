@@ -1,0 +1,47 @@
+"""Studies for the tests: the real schedule and jobs, run in this process without Ray."""
+
+import numpy as np
+import pandas as pd
+
+import study
+from study.prepare import prepared
+from study.schedule import Schedule
+from study.work import run_job
+
+QUICK = {"folds": 3, "repeats": 1, "shuffles": 0, "explain": {"background": 10, "pfi_repeats": 3}}
+FIXED = {"prototypes_per_class": 1, "volume_scale": 0, "logdet_weight": 0.03}
+
+
+def run_here(out, at_once=1, stop_after=None, **fields):
+    """With `at_once` above 1, that many jobs are open together and end in a random order."""
+    rng, running, done = np.random.default_rng(at_once), [], 0
+    with prepared({**QUICK, "out": out, **fields}) as folder:
+        schedule = Schedule(folder, lambda done, total: None)
+        while done != stop_after:
+            while len(running) < at_once and (job := schedule.take()):
+                running.append(job)
+            if not running:
+                break
+            job = running.pop(rng.integers(len(running)))
+            schedule.deliver(job, run_job(folder.data, job))
+            done += 1
+    return study.load(out)
+
+
+def patients(count=90, seed=0):
+    """`marker` alone tells the diagnosis; there are gaps, a text column, an ID and a sensitive column."""
+    rng = np.random.default_rng(seed)
+    ill = np.arange(count) % 3 == 0
+    frame = pd.DataFrame(rng.normal(size=(count, 4)).round(4), columns=["a", "b", "marker", "c"])
+    frame["marker"] = (frame["marker"] + 3 * ill).round(4)
+    frame.loc[::11, "a"] = np.nan
+    return frame.assign(
+        ward=rng.choice(["north", "south", "=east"], count),
+        sex=rng.choice(["f", "m"], count),
+        code=[f"P{seed}-{number}" for number in range(count)],
+        diagnosis=np.where(ill, "ill", "well"),
+    )
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}

@@ -1,0 +1,155 @@
+import itertools
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import fisher_exact, spearmanr
+from sklearn.metrics import balanced_accuracy_score
+
+from analysis import diversity, profiles, scores, stability
+from analysis.fairness import accuracy_gaps
+from analysis.pareto import on_front
+from analysis.selection import select
+
+
+def rng(seed=0):
+    return np.random.default_rng(seed)
+
+
+@pytest.mark.parametrize("objectives", [1, 2, 3])
+def test_front_equals_brute_force(objectives):
+    for seed in range(30):
+        points = rng(seed).integers(0, 5, (20, objectives)).tolist()  # many ties
+        brute = [not any(q != p and all(a >= b for a, b in zip(q, p, strict=True)) for q in points) for p in points]
+        assert on_front(np.array(points, float)).tolist() == brute
+    assert on_front(np.array([[np.nan, 9], [0, 0]])).tolist() == [False, True]
+
+
+def test_profiles_of_a_known_matrix():
+    omega = np.array([[1.0, -2, 2]]) / 3
+    np.testing.assert_allclose(profiles.cip(omega, np.arange(3)), [5 / 9, 10 / 9, 10 / 9])
+    np.testing.assert_allclose(profiles.ccm(omega, np.arange(3))[0], [1 / 9, -2 / 9, 2 / 9])
+    grouped = np.array([0, 1, 1])
+    np.testing.assert_allclose(profiles.ccm(omega, grouped) * 9, [[1, 8**0.5], [8**0.5, 8]])
+    np.testing.assert_allclose(profiles.relevance(omega, grouped), [1 / 9, 8 / 9])
+    assert [profiles.effective_rank(matrix) for matrix in (omega, np.eye(4) / 2)] == pytest.approx([1, 4])
+
+
+def test_permutation_importance_of_a_known_loss():
+    rows = rng().normal(size=(4000, 3))
+    target = rows @ [2, 1, 0]
+    rises = profiles.permutation_importance(
+        lambda x: np.mean((x @ [2, 1, 0] - target) ** 2), rows, np.array([0, 0, 1]), 5, rng()
+    )
+    assert rises[:, 0].mean() == pytest.approx(2 * 5, rel=0.05)
+    assert not rises[:, 1].any()
+
+
+def test_spearman_equals_scipy_with_ties_and_is_undefined_for_a_constant():
+    values = rng().integers(0, 4, (6, 12)).astype(float)
+    np.testing.assert_allclose(stability.spearman(values), spearmanr(values.T).statistic, atol=1e-12)
+    values[0] = 0.3
+    measured = stability.stability(values[:3], np.zeros(3), np.arange(3))
+    assert (measured.pairs, measured.undefined) == (1, 2)
+    assert measured.spearman == pytest.approx(spearmanr(values[1], values[2]).statistic)
+    assert np.isnan(stability.agreement(np.zeros((2, 5)), values[1:3, :5]).spearman)
+
+
+def test_stability_pairs_different_folds_of_one_repeat():
+    keys = list(itertools.product(range(2), range(3), range(2)))
+    values = rng().random((len(keys), 8))
+    expected = [
+        spearmanr(values[i], values[j]).statistic
+        for (i, a), (j, b) in itertools.combinations(enumerate(keys), 2)
+        if a[0] == b[0] and a[1] != b[1]
+    ]
+    measured = stability.stability(values, *np.array(keys).T[:2])
+    assert (measured.spearman, measured.pairs) == (pytest.approx(np.mean(expected)), 24)
+
+
+def test_ranks_start_at_the_most_important_and_rounding_error_is_a_tie():
+    values = np.array([[0.3, 0.1 + 0.2, 0.9, 0.0], [0.5, 0.4, 0.9, 0.0], [0.2, 0.4, 0.9, 0.0]])
+    assert stability.ranks(values)[0].tolist() == [2.5, 2.5, 1, 4]
+    assert stability.rank_range(values).tolist() == [[2.5, 2.5, 1, 4], [2, 2, 1, 4], [3, 3, 1, 4]]
+
+
+def test_balanced_accuracy_keeps_the_weight_of_a_class_that_a_fold_lacks():
+    labels, predicted = rng().integers(0, 3, (2, 50))
+    assert scores.balanced_accuracy(scores.recalls(labels, predicted, 4)[None]) == pytest.approx(
+        balanced_accuracy_score(labels, predicted)
+    )
+    assert scores.balanced_accuracy(np.array([[1, 0], [1, np.nan], [1, np.nan]])) == 0.5
+
+
+def test_corrected_error_of_known_scores():
+    assert scores.corrected_error(np.array([0.8, 0.9, 1.0, 0.9, 0.9]), 5) == pytest.approx((0.45 * 0.005) ** 0.5)
+
+
+SQUARE = np.array(list(itertools.product(np.linspace(-1, 1, 11), repeat=2)))
+CORNERS = np.array([[-1.0, -1], [-1, 1], [1, -1], [1, 1]])
+
+
+def measure(prototypes, rows=SQUARE):
+    one_class = np.zeros(len(rows), int), np.zeros(len(prototypes), int)
+    return diversity.measure(rows, one_class[0], rows, prototypes, one_class[1], rng())
+
+
+def test_coverage_of_a_square():
+    assert measure(CORNERS).coverage == pytest.approx(1)
+    # The three rows nearest to each prototype are a corner of the inner square and its neighbours along the edges.
+    assert measure(0.57 * CORNERS).coverage == pytest.approx(0.6**2)
+    collapsed = measure(np.full((4, 2), 0.03))
+    assert (collapsed.coverage, collapsed.live_prototypes, collapsed.explained) == pytest.approx((0.005, 1, 0))
+    assert measure(5 * CORNERS).coverage == 0  # they would pick the corners, from far outside
+    assert 0.3 < measure(CORNERS).random_coverage < 0.8
+
+
+def test_rows_on_a_line_fall_back_on_explained_variance():
+    rows = np.outer([-3.0, -1, 1, 3], [1, 2])
+    measured = measure(rows[[0, 3]], rows)
+    assert np.isnan(measured.coverage)
+    assert measured.diversity == measured.explained == pytest.approx(4 / 5)
+
+
+def trials(**changes):
+    columns = {
+        "trial": range(5),
+        "accuracy": [0.90, 0.95, 0.94, 0.94, 0.935],
+        "diversity": [0.9, 0.1, 0.3, 0.2, 0.25],
+        "score_error": 0.02,
+        "cip_stability": [0.99, 0.7, 0.8, 0.98, 0.8],
+        "rank_share": [0.1, 0.1, 0.1, 0.9, 0.1],
+        "prototypes_per_class": [1, 1, 3, 1, 2],
+    }
+    return pd.DataFrame(columns | changes)
+
+
+def test_selection_rules():
+    objectives = ["accuracy", "diversity"]
+    chosen = select(trials(), objectives, None, 100)
+    assert (chosen.best, chosen.close, chosen.front) == (1, (1, 2, 3, 4), (1, 2, 0))
+    assert chosen.recommended == 4  # 0 is not close, 3 is near the identity, and 2 has more prototypes
+    assert chosen.to_explain(4) == (4, 1, 2, 0)
+    assert select(trials(score_error=0.0), objectives, None, 100).close == (1, 2, 3)
+    assert select(trials(), objectives, 0.05, 100).recommended == 0
+    for hopeless in ({"cip_stability": np.nan}, {"rank_share": 0.8}):
+        assert select(trials(**hopeless), objectives, None, 100).recommended == 2
+
+
+def test_gap_test_agrees_with_fisher_and_counts_people_once():
+    correct = np.repeat([1.0, 0, 1, 0], [27, 3, 20, 10])
+    sensitive = pd.DataFrame({"sex": np.repeat(["f", "m"], 30)})
+    table = accuracy_gaps(correct, np.arange(60), sensitive, rng())
+    assert table["accuracy"].tolist() == pytest.approx([0.9, 2 / 3])
+    assert table["p_value"][0] == pytest.approx(fisher_exact([[27, 3], [20, 10]]).pvalue, abs=0.015)
+    thrice = np.arange(60).repeat(3)
+    pd.testing.assert_frame_equal(accuracy_gaps(correct[thrice], thrice, sensitive.iloc[thrice], rng()), table)
+
+
+def test_gaps_cover_intersections_and_cut_measurements():
+    sensitive = pd.DataFrame({"sex": ["f", "m"] * 20, "age": [*range(21, 60), np.nan]})
+    table = accuracy_gaps((sensitive["sex"] == "f").to_numpy(float), np.arange(40), sensitive, rng())
+    ages = table[table["attribute"] == "age"]
+    assert ages["group"].tolist() == ["(missing)", "21 to 30", "31 to 40", "41 to 49", "50 to 59"]
+    assert set(table["attribute"]) == {"sex", "age", "sex × age"}
+    assert table["p_holm"][0] == pytest.approx(3 / 2000)

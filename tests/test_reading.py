@@ -1,0 +1,150 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from study import StudyError
+from study.pitfalls import pitfalls
+from study.reading import read_dataset
+from study.spec import Spec
+from tests.studies import patients
+
+PLAIN = "dose µg,level,site,y\n1.5,1200,Köln,a\n2.25,30,Bonn,b\n-3,,Köln,a\n0.125,45,Bonn,b\n"
+EXPECTED = {"dose µg": [1.5, 2.25, -3, 0.125], "level": [1200, 30, np.nan, 45], "site": ["Köln", "Bonn"] * 2}
+GERMAN = PLAIN.replace(",", ";").replace(".", ",")
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, test=None, **fields):
+        sources = []
+        for name, source in (("table.csv", content), ("test.csv", test)):
+            if isinstance(source, str | bytes):
+                (tmp_path / name).write_bytes(source.encode() if isinstance(source, str) else source)
+                source = tmp_path / name
+            sources.append(source if source is None or isinstance(source, pd.DataFrame) else str(source))
+        spec, notes = Spec.of({"target": "y", **fields}), []
+        data, _ = read_dataset(spec, *sources, notes)
+        return data, " ".join([*notes, *pitfalls(data, spec)])
+
+    return read
+
+
+SAME_TABLE = {
+    "plain": PLAIN,
+    "windows": PLAIN.replace("\n", "\r\n").encode("cp1252"),
+    "old mac": PLAIN.replace("\n", "\r"),
+    "byte-order mark": PLAIN.encode("utf-8-sig"),
+    "unicode text": PLAIN.replace(",", "\t").encode("utf-16"),
+    "decimal commas": GERMAN,
+    "thousands": GERMAN.replace("1200", "1.200"),
+    "quoted thousands": PLAIN.replace("1200", '"1,200"'),
+    "spaces after commas": PLAIN.replace(",", ", "),
+    "title": "Export of ward 3\n\n" + PLAIN,
+    "title with commas": "Ward 3, exported, May\n" + PLAIN,
+    "padded title": "Export,,,\n,,,\n" + PLAIN + ",,,\n",
+    "separator line": "sep=;\n" + GERMAN,
+    "total and footnote": PLAIN + "Total,1275,,\n* fasting\n",
+    "trailing delimiters": PLAIN.replace("a\n", "a,\n").replace("b\n", "b,\n"),
+    "repeated header": PLAIN.replace("-3", PLAIN.splitlines()[0] + "\n-3"),
+    "gaps": PLAIN.replace("-3,", "−3,NA"),
+    "percent": PLAIN.replace("1200", "1200%").replace("30", "30%").replace("45", "45%"),
+}
+
+
+@pytest.mark.parametrize("form", SAME_TABLE)
+def test_one_table_in_many_forms(read, form):
+    data, _ = read(SAME_TABLE[form])
+    pd.testing.assert_frame_equal(data.features, pd.DataFrame(EXPECTED))
+    assert data.labels.tolist() == [0, 1, 0, 1]
+
+
+def test_workbooks_parquet_and_frames(read, tmp_path):
+    frame = pd.DataFrame(EXPECTED).assign(y=[1.0, 2, 1, 2])
+    frame.to_parquet(tmp_path / "t.parquet")
+    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+        pd.DataFrame({"about": ["a study"]}).to_excel(book, sheet_name="Notes")
+        frame.to_excel(book, sheet_name="Data", index=False, startrow=2, startcol=1)
+    for source in (tmp_path / "t.xlsx", tmp_path / "t.parquet", frame.astype({"site": "category", "level": "Int64"})):
+        data, _ = read(source)
+        pd.testing.assert_frame_equal(data.features, pd.DataFrame(EXPECTED))
+        assert data.classes == ("1", "2")
+
+
+def test_tables_without_a_header_or_with_row_names(read):
+    data, notes = read("1 A11  0.5\n2 A12 1.5\n1 A11 2\n2 A12 3\n", target=1)
+    assert data.features["column 3"].tolist() == [0.5, 1.5, 2, 3]
+    assert "no header" in notes
+    data, _ = read(";;; a title\nu,v\nSKY,1,2\nPATH,3,4\nSKY,5,6\nPATH,7,8\n", target="1")
+    assert (data.features["u"].tolist(), data.classes) == ([1, 3, 5, 7], ("PATH", "SKY"))
+    data, _ = read("400,402,y\n1,2,a\n3,4,b\n5,6,a\n7,8,b\n")
+    assert list(data.features) == ["400", "402"]
+
+
+def test_ids_are_left_out_unless_kept(read):
+    frame = patients().rename(columns={"diagnosis": "y"}).assign(visit_id=np.arange(90) // 2, LIPID=np.arange(90) % 40)
+    data, notes = read(frame.to_csv(), sensitive="sex")
+    assert list(data.features) == ["a", "b", "marker", "c", "ward", "LIPID"]
+    assert "'column 1', 'code', 'visit_id'" in notes
+    data, _ = read(frame, sensitive="sex", sensitive_as_features=True, table={"keep": "visit_id"}, drop=[1, "b"])
+    assert list(data.features) == ["marker", "c", "ward", "sex", "visit_id", "LIPID"]
+
+
+def test_gap_codes_text_columns_and_labels_that_look_like_gaps(read):
+    text = "u,v,w,y\n1.5,1,None,None\n-999,2,Mild,Mild\n<0.5,3,?,None\n2,1,None,Mild\n3,1,None,\n"
+    data, notes = read(text, table={"missing": ["-999", "<0.5"], "text": "v"})
+    expected = {"u": [1.5, np.nan, np.nan, 2], "v": list("1231"), "w": ["None", "Mild", None, "None"]}
+    pd.testing.assert_frame_equal(data.features, pd.DataFrame(expected))
+    assert data.classes == ("Mild", "None")
+    assert "the first at line 6" in notes
+
+
+def test_groups_from_a_pattern_and_test_rows_by_name(read):
+    data, notes = read(
+        "who,u,v,y\nm1_1,1,5,a\nm1_2,2,6,a\nm2_1,3,7,b\nm2_2,4,8,b\n",
+        test="y,v,u,who\nb.,9,0,m2_3\na.,5,1,m7_1\n",
+        group="who",
+        group_pattern="(.*)_",
+    )
+    assert (data.size, data.groups.tolist(), data.labels[4:].tolist()) == (4, [0, 0, 1, 1], [1, 0])
+    assert data.features["u"].tolist()[4:] == [0, 1]
+    assert "1 test rows equal a row" in notes
+    assert "1 test rows belong to groups" in notes
+
+
+def test_leaks_and_copies_are_named(read):
+    frame = patients().rename(columns={"diagnosis": "y"})
+    assert "away" not in read(frame)[1]
+    _, notes = read(pd.concat([frame, frame[:9]]).assign(treated=lambda f: f["y"] == "ill"))
+    assert "derived from it: 'treated'" in notes
+    assert "9 rows repeat another" in notes
+
+
+@pytest.mark.parametrize(
+    ("content", "fields", "message"),
+    [
+        ("", {}, "is empty"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\r", {}, "is not text"),
+        (PLAIN, {"table": {"encoding": "nonsense"}}, "nonsense"),
+        (PLAIN.replace("2.25", "<0.5"), {}, "line 3, column 'dose µg': '<0.5' is not a number"),
+        (PLAIN.replace("2.25", "inf"), {}, "'inf' is not a number"),
+        (PLAIN.replace("2.25", "1e999"), {}, "too large"),
+        (PLAIN.replace("2.25", '"2,25"'), {}, "another decimal mark"),
+        (PLAIN.replace("2.25", "2,25"), {}, "line 3 has 5 cells"),
+        (PLAIN.replace("Bonn,b\n-3", 'Bonn,"b\n-3'), {}, "line 3: a quotation mark"),
+        ("u;y\n1.234;a\n2;b\n3;a\n4;b\n", {}, "could be 1.234 or 1234"),
+        ('u,y\n"1,234",a\n2,b\n3,a\n4,b\n', {}, "could be 1234 or 1.234"),
+        ("u,y\n" + "".join(f"{i % 3},{i / 7}\n" for i in range(30)), {}, "does not look like classes"),
+        ("u,y\n1,a\n1,b\n1,a\n1,b\n", {}, "every feature is constant"),
+        (PLAIN, {"drop": [1, 2, 3]}, "no column left"),
+        (PLAIN, {"group": "level"}, "line 4, column 'level': the row has no group"),
+        (PLAIN, {"group": "y"}, "cannot also be"),
+        (PLAIN, {"test": PLAIN.replace(",b", ",c")}, "'c' is not among the study's classes"),
+        (PLAIN, {"test": PLAIN.replace("level", "lvl")}, "lacks columns of the study: 'level'"),
+        ("1,2,a\n3,4,b\n" * 2, {"target": 3, "test": "0,1,2,a\n0,3,4,b\n" * 2}, "same 3 columns"),
+        (pd.DataFrame(np.eye(4, 2001)).assign(y=list("abab")), {}, "the limit is 2,000"),
+    ],
+    ids=lambda value: value[:25] if isinstance(value, str) else "",
+)
+def test_refusals_name_the_cause(read, content, fields, message):
+    with pytest.raises(StudyError, match=message):
+        read(content, **fields)

@@ -1,0 +1,57 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from study.coding import Coding
+from study.splits import assign_folds, shuffle_labels
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_folds_are_stratified_and_even(seed):
+    rng = np.random.default_rng(seed)
+    labels = rng.permutation(np.repeat(np.arange(4), [53, 21, 7, 2]))
+    counts = pd.crosstab(assign_folds(labels, np.arange(83), 5, rng), labels).to_numpy()
+    assert counts.shape == (5, 4)
+    assert np.ptp(counts, axis=0).max() == np.ptp(counts.sum(axis=1)) == 1
+
+
+def test_groups_stay_together_and_every_seed_gives_other_folds():
+    groups = np.repeat(np.arange(20), np.arange(1, 21))
+    partitions = set()
+    for seed in range(5):
+        folds = assign_folds(groups % 2, groups, 4, np.random.default_rng(seed))
+        assert pd.Series(folds).groupby(groups).nunique().max() == 1
+        assert pd.crosstab(folds, groups % 2).min().min() > 0
+        partitions.add(tuple(pd.factorize(folds)[0]))
+    assert len(partitions) == 5
+
+
+@pytest.mark.parametrize("pure", [True, False])
+def test_shuffles_keep_the_make_up_of_groups(pure):
+    rng, groups = np.random.default_rng(0), np.repeat(np.arange(30), [2, 3, 5] * 10)
+    labels = groups % 2 if pure else rng.integers(0, 2, len(groups))
+    shuffled = shuffle_labels(labels, groups, rng)
+    before, after = (sorted(pd.Series(values).groupby(groups).mean()) for values in (labels, shuffled))
+    assert before == after
+    assert 0.25 < np.mean(shuffled == labels) < 0.75
+
+
+def test_number_coding_equals_scikit_learn():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.lognormal(size=(40, 3)), columns=list("abc")).mask(rng.random((40, 3)) < 0.2)
+    reference = make_pipeline(SimpleImputer(strategy="median"), StandardScaler()).fit(frame[:30])
+    coding = Coding.from_json(Coding.fit(frame[:30]).to_json())
+    np.testing.assert_allclose(coding.apply(frame[30:]), reference.transform(frame[30:]))
+
+
+def test_text_has_total_variance_one_and_constants_are_zero():
+    frame = pd.DataFrame({"ward": ["a", "b", "b", None, "new"], "same": [0.1] * 4 + [7], "none": [np.nan] * 4 + [1]})
+    coding = Coding.fit(frame[:4])
+    assert coding.feature_of.tolist() == [0, 0, 0, 1, 2]
+    coded = coding.apply(frame)
+    assert coded[:4, :3].var(axis=0).sum() == pytest.approx(1)
+    assert (coded[4, :3] < 0).all()
+    assert not coded[:, 3:].any()
