@@ -3,6 +3,7 @@
 import csv
 import io
 import itertools
+import logging
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -19,6 +20,8 @@ ENCODINGS = ["utf-8", "windows-1252"]  # in this order, unless the file has a by
 # Commas come last, since they also occur inside the numbers of files that use the others.
 DELIMITERS = ("\t", ";", "|", ",")
 SAMPLE = 200
+
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # its one warning becomes an error of ours
 
 
 class Line(NamedTuple):
@@ -56,8 +59,9 @@ def cell_text(cell: object) -> str:
 def read_text(path: Path, options: TableOptions) -> tuple[list[Line], str]:
     """The lines of a delimited file, and its delimiter."""
     named = [options.encoding] if options.encoding else []
-    text = UnicodeDammit(path.read_bytes(), named, user_encodings=ENCODINGS).unicode_markup or ""
-    if "\0" in text:
+    decoded = UnicodeDammit(path.read_bytes(), named, user_encodings=ENCODINGS)
+    text = decoded.unicode_markup or ""
+    if "\0" in text or (text and decoded.contains_replacement_characters):
         raise StudyError(f"{path.name} is not text. Give a CSV, Excel, ODS or Parquet file, or set table.encoding.")
     given = options.delimiter
     delimiter = {"tab": "\t", "space": " "}.get(given, given) if given else _delimiter(text)

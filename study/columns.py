@@ -88,14 +88,26 @@ def _choose(table: Table, name: str, by_mark: dict[str, pd.Series], shown: set[s
     )
 
 
-def identifies_rows(column: pd.Series, numeric: bool, unnamed: bool) -> bool:
-    """Whether a column, given as text, names rows or subjects instead of describing them."""
-    cells, name = column.dropna(), str(column.name)
-    distinct = cells.nunique()
-    if _ID.search(name) and distinct > FEW_VALUES and (not numeric or cells.str.isdecimal().all()):
-        return True
+def identifies_rows(column: pd.Series, numeric: bool, unnamed: bool, missing: Sequence[str]) -> bool:
+    """Whether a column names rows or subjects instead of describing them. Gaps and stray cells do not hide that."""
+    name = str(column.name)
     if not numeric:
-        return distinct > MOST_LEVELS or (2 * distinct > len(cells) and distinct > FEW_VALUES)
-    if distinct < len(cells) or distinct <= FEW_VALUES or not cells.str.isdecimal().all():
+        values = as_text(column, missing).dropna()
+    elif pd.api.types.is_numeric_dtype(column):
+        values = column.dropna().astype(float)
+    else:
+        cells = number_cells(column, missing)
+        values = read_numbers(cells, ",") if cells.str.contains(",").any() else read_numbers(cells, ".")
+        values = values.dropna()
+    if numeric and (values % 1 != 0).any():
         return False
-    return unnamed or bool(_COUNTER.search(name)) or bool(np.ptp(cells.to_numpy(float)) == distinct - 1)
+    distinct = values.nunique()
+    if _ID.search(name) and (distinct > FEW_VALUES or distinct == len(column)):
+        return True
+    if distinct <= FEW_VALUES:
+        return False
+    if not numeric:
+        return distinct > MOST_LEVELS or 2 * distinct > len(values)
+    counts_up = values.is_monotonic_increasing and np.ptp(values) < 2 * distinct
+    unique = distinct >= 0.95 * len(values)
+    return bool(unique and (unnamed or _COUNTER.search(name) or counts_up or np.ptp(values) == distinct - 1))

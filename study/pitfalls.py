@@ -7,15 +7,15 @@ import pandas as pd
 
 from study.dataset import Dataset
 from study.errors import listed
+from study.reading import MOST_CLASSES
 from study.spec import Spec
 
 
 def pitfalls(data: Dataset, spec: Spec) -> Iterator[str]:
     """One sentence for each that applies."""
     features, labels = data.features.iloc[: data.size], pd.Series(data.labels[: data.size])
-    few_values = features.loc[:, features.nunique() <= data.size / 5]
-    if leaks := [n for n, column in few_values.items() if labels.groupby(column, dropna=False).nunique().max() == 1]:
-        yield f"Each of these features gives the class away; --drop any that was derived from it: {listed(leaks)}."
+    if leaks := _leaks(features, labels):
+        yield f"These features give a class away; --drop any that was derived from it: {listed(leaks)}."
 
     fingerprints = pd.util.hash_pandas_object(data.features, index=False)
     own = fingerprints.iloc[: data.size]
@@ -36,7 +36,27 @@ def pitfalls(data: Dataset, spec: Spec) -> Iterator[str]:
     if rare := np.array(data.classes)[pd.Series(data.groups).groupby(labels).nunique() < spec.folds].tolist():
         yield f"Classes with fewer {unit} than there are folds, whose scores are rough: {listed(rare)}."
     spellings = pd.Series(data.classes)
-    if alike := spellings[spellings.str.casefold().duplicated(keep=False)].tolist():
-        yield f"Classes that differ only in case were kept apart: {listed(alike)}."
+    if alike := spellings[
+        spellings.str.normalize("NFKC").str.casefold().str.rstrip(".").duplicated(keep=False)
+    ].tolist():
+        yield f"Classes that are spelled almost alike were kept apart: {listed(alike)}."
     if sparse := features.columns[features.isna().mean() > 0.5].tolist():
         yield f"Features that are missing in most rows: {listed(sparse)}."
+
+
+def _leaks(features: pd.DataFrame, labels: pd.Series) -> list[str]:
+    """Features of which one value marks exactly the rows of one class, or text features that spell every class."""
+    few_values = features.loc[:, features.nunique() <= min(len(labels) / 5, MOST_CLASSES)]
+    leaks = []
+    for name, column in few_values.items():
+        codes = pd.factorize(column, use_na_sentinel=False)[0]
+        counts = np.zeros((codes.max() + 1, labels.max() + 1))
+        np.add.at(counts, (codes, labels.to_numpy()), 1)
+        pure = counts == counts.sum(axis=1, keepdims=True)
+        if pure.any(axis=1).all() or (pure & (counts == counts.sum(axis=0)) & (counts >= 5)).any():
+            leaks.append(str(name))
+    text = few_values.select_dtypes("str")
+    if leaks or text.empty:
+        return leaks
+    combinations = labels.groupby(pd.util.hash_pandas_object(text, index=False)).nunique()
+    return list(text.columns) if len(combinations) <= len(labels) / 5 and combinations.max() == 1 else []

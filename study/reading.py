@@ -118,17 +118,18 @@ def _roles(table: Table, target: str, spec: Spec, notes: list[str]) -> Roles:
     for name in table.frame.columns:
         if name in others and name not in sensitive:
             continue
-        cells = as_text(table.frame[name], spec.table.missing)
-        numbers = name not in text and holds_numbers(table.frame[name], spec.table.missing)
+        column, missing = table.frame[name], spec.table.missing
+        numbers = name not in text and holds_numbers(column, missing)
         if name not in others:
-            if cells.isna().all():
+            cells = (column if numbers else as_text(column, missing)).dropna()
+            if cells.empty:
                 empty.append(name)
                 continue
-            if name not in keep and identifies_rows(cells, numbers, name in table.unnamed):
+            if name not in keep and identifies_rows(column, numbers, name in table.unnamed, missing):
                 identifiers.append(name)
                 continue
             features.append(name)
-            if not numbers and name not in text and cells.dropna().head(1000).map(is_number).mean() > 0.5:
+            if not numbers and name not in text and cells.head(1000).map(is_number).mean() > 0.5:
                 mixed.append(name)
         if numbers:
             numeric.append(name)

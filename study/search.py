@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import optuna
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
+from optuna.trial import TrialState, create_trial
 
 from study.batches import Trial
 from study.seeds import Stream, seed_of
@@ -43,8 +44,10 @@ def propose(
             candidates = _combinations(space)
         else:
             seen = [(t, scores[t.number]) for t in own if t.number in visible(spec, number)]
-            sampled = _sampled(space, seen, len(spec.objectives), seed_of(spec.seed, Stream.PROPOSAL, number))
-            candidates = (_settle(model, space, params) for params in itertools.chain(sampled, _combinations(space)))
+            pending = [t for t in own if t.number not in visible(spec, number)]
+            sampled = _sampled(space, seen, pending, len(spec.objectives), seed_of(spec.seed, Stream.PROPOSAL, number))
+            ordered = itertools.chain(_openers(model, space), sampled, _combinations(space))
+            candidates = (_settle(model, space, params) for params in ordered)
         tried = {frozenset(trial.params.items()) for trial in own}
         for params in candidates:
             if frozenset(params.items()) not in tried:
@@ -58,25 +61,39 @@ def _combinations(space: Space) -> Iterator[dict[str, Value]]:
     return (dict(zip(space, combination, strict=True)) for combination in itertools.product(*values))
 
 
+def _openers(model: str, space: Space) -> Iterator[dict[str, Value]]:
+    """The family's first trials, moved into the space."""
+    family = FAMILIES[model]
+    for changes in family.openers:
+        yield {p.name: _nearest(space[p.name], changes.get(p.name, p.default)) for p in family.parameters}
+
+
+def _nearest(domain: Domain, value: Value) -> Value:
+    if isinstance(domain, Range):
+        return min(max(value, domain.low), domain.high) if isinstance(value, int | float) else domain.high
+    return value if value in domain else domain[0]
+
+
 def _sampled(
-    space: Space, seen: Sequence[tuple[Trial, Sequence[float] | None]], objectives: int, seed: int
+    space: Space,
+    seen: Sequence[tuple[Trial, Sequence[float] | None]],
+    pending: Sequence[Trial],
+    objectives: int,
+    seed: int,
 ) -> Iterator[dict[str, Value]]:
-    """TPE's proposals, then random ones, since TPE repeats itself on discrete spaces."""
+    """TPE's proposals, which keep away from pending trials; then random ones, since TPE repeats itself."""
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     distributions = {name: _distribution(domain) for name, domain in space.items()}
-    samplers = [
-        optuna.samplers.TPESampler(seed=seed, n_startup_trials=STARTUP),
-        optuna.samplers.RandomSampler(seed),
-    ]
-    for sampler, tries in zip(samplers, (TPE_TRIES, RANDOM_TRIES), strict=True):
+    history = [(trial, values, TrialState.COMPLETE) for trial, values in seen if values is not None]
+    tpe = optuna.samplers.TPESampler(seed=seed, n_startup_trials=STARTUP, constant_liar=True)
+    for sampler, tries in ((tpe, TPE_TRIES), (optuna.samplers.RandomSampler(seed), RANDOM_TRIES)):
         study = optuna.create_study(directions=["maximize"] * objectives, sampler=sampler)
-        for trial, values in seen:
-            if values is not None:
-                params = {name: _to_optuna(space[name], value) for name, value in trial.params.items()}
-                study.add_trial(optuna.trial.create_trial(params=params, distributions=distributions, values=values))
+        for trial, values, state in [*history, *((trial, None, TrialState.RUNNING) for trial in pending)]:
+            params = {name: _to_optuna(space[name], value) for name, value in trial.params.items()}
+            study.add_trial(create_trial(state=state, params=params, distributions=distributions, values=values))
         for _ in range(tries):
             asked = study.ask(distributions)
-            study.tell(asked, state=optuna.trial.TrialState.FAIL)
+            study.tell(asked, state=TrialState.FAIL)
             yield {name: _from_optuna(domain, asked.params[name]) for name, domain in space.items()}
 
 
@@ -99,7 +116,7 @@ def _lowest(span: Range) -> float:
 
 
 def _to_optuna(domain: Domain, value: Value) -> Value:
-    return _lowest(domain) if isinstance(domain, Range) and value == 0 else value
+    return max(value, _lowest(domain)) if isinstance(domain, Range) and isinstance(value, float) else value
 
 
 def _from_optuna(domain: Domain, value: Value) -> Value:
@@ -108,4 +125,4 @@ def _from_optuna(domain: Domain, value: Value) -> Value:
     if domain.log and domain.low == 0 and value < domain.high / FLOOR:
         return 0.0
     # Three digits, so that the printed value is the one that ran.
-    return min(max(float(f"{value:.3g}"), domain.low), domain.high)
+    return _nearest(domain, float(f"{value:.3g}"))

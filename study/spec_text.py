@@ -42,7 +42,9 @@ def read_spec(path: Path) -> dict[str, Any]:
     """The fields of a spec file. Its paths are relative to the file."""
     if not path.is_file():
         raise StudyError(f"there is no spec file {str(path)!r}")
-    fields = _parse(path.read_bytes(), str(path)) or {}
+    fields = _parse(path.read_bytes(), str(path))
+    if not fields:
+        raise StudyError(f"{path} is empty")
     if not isinstance(fields, dict):
         raise StudyError(f"{path} is not a spec, which holds `key: value` lines. A table goes after --data.")
     for key in ("data", "test", "out"):

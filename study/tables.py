@@ -36,6 +36,8 @@ class Table:
         names = list(self.frame.columns)
         if (name := " ".join(reference.split())) in names:
             return name
+        if len(alike := [other for other in names if other.casefold() == name.casefold()]) == 1:
+            return alike[0]
         if name.isdecimal() and 1 <= int(name) <= len(names):
             return names[int(name) - 1]
         advice = f"It has {len(names)} columns." if name.isdecimal() else hint(name, names)

@@ -89,6 +89,13 @@ def test_ids_are_left_out_unless_kept(read):
     assert list(data.features) == ["marker", "c", "ward", "sex", "visit_id", "LIPID"]
 
 
+@pytest.mark.parametrize("name", ["Case #", "Lfd", "PatientID"])
+@pytest.mark.parametrize("cell", ["5", "", "#VALUE!", "5.0E+00", "4", "5a"])
+def test_one_odd_cell_does_not_turn_a_counter_into_a_feature(read, name, cell):
+    rows = [f"{cell if row == 5 else row},{row * 37 % 101},{'ab'[row > 20]}" for row in range(1, 41)]
+    assert list(read("\n".join([f"{name},platelets,Y", *rows]))[0].features) == ["platelets"]
+
+
 def test_gap_codes_text_columns_and_labels_that_look_like_gaps(read):
     text = "u,v,w,y\n1.5,1,None,None\n-999,2,Mild,Mild\n<0.5,3,?,None\n2,1,None,Mild\n3,1,None,\n"
     data, notes = read(text, table={"missing": ["-999", "<0.5"], "text": "v"})
@@ -117,6 +124,8 @@ def test_leaks_and_copies_are_named(read):
     _, notes = read(pd.concat([frame, frame[:9]]).assign(treated=lambda f: f["y"] == "ill"))
     assert "derived from it: 'treated'" in notes
     assert "9 rows repeat another" in notes
+    assert "derived from it: 'ward', 'sex'" in read(frame.assign(y=frame["ward"] + frame["sex"]))[1]
+    assert "derived from it: 'ward'." in read(frame.assign(y=frame["y"].mask(frame["ward"] == "north", "QC")))[1]
 
 
 @pytest.mark.parametrize(

@@ -36,6 +36,14 @@ def test_the_search_closes_in_on_an_optimum():
     assert np.median(misses[-15:]) < np.median(misses[:9]) / 2
 
 
+def test_the_search_opens_with_plain_models_as_far_as_the_space_allows():
+    def opening(**space):
+        return [(t.params["prototypes_per_class"], t.params["logdet_weight"]) for t in search(3, space=space)]
+
+    assert opening() == [(1, 0.1), (1, 0.3), (1, 1)]
+    assert opening(prototypes_per_class=[3, 4], logdet_weight={"high": 0.5}) == [(3, 0.1), (3, 0.3), (3, 0.5)]
+
+
 def test_a_proposal_ignores_the_scores_inside_its_window():
     spec = Spec.of({"window": 3})
     trials = search(14, window=3)
@@ -54,7 +62,7 @@ def test_a_grid_runs_every_combination_with_the_rest_at_their_defaults():
     fields = {"search": "grid", "space": {"prototypes_per_class": {"low": 1, "high": 3}, "volume_scale": [0, 0.01]}}
     spec, trials = Spec.of(fields), search(20, **fields)
     assert planned_trials(spec, resolve(spec), None) == len(trials) == 6
-    assert {trial.params["logdet_weight"] for trial in trials} == {0.03}
+    assert {trial.params["logdet_weight"] for trial in trials} == {0.1}
 
 
 def test_balanced_accuracy_brings_class_weights_into_the_search():

@@ -54,6 +54,7 @@ class Family:
     trainer: str
     model: str
     lacks: dict[str, str] = field(default_factory=dict)
+    openers: tuple[Params, ...] = ({},)  # the first trials of a search, as changes to the defaults
 
     @property
     def profiles(self) -> tuple[str, ...]:
@@ -86,14 +87,21 @@ _LVQ = (
     Parameter("tolerance", Settings.tolerance, float),
 )
 _MATRIX = (
-    Parameter("logdet_weight", Settings.logdet_weight, float, searched=(0, 0.3)),
+    Parameter("logdet_weight", Settings.logdet_weight, float, searched=(0, 1)),
     Parameter("rank", Settings.rank, int, 1, choices=(None,)),
 )
 
 FAMILIES = {
     family.name: family
     for family in (
-        Family("gmlvq", (*_LVQ[:2], *_MATRIX, *_LVQ[2:]), "trainables.lvq:GMLVQ", "trainables.lvq_model:Lvq"),
+        Family(
+            "gmlvq",
+            (*_LVQ[:2], *_MATRIX, *_LVQ[2:]),
+            "trainables.lvq:GMLVQ",
+            "trainables.lvq_model:Lvq",
+            # One prototype a class is often the most accurate, yet a search that also seeks diversity seldom goes there.
+            openers=({}, {"logdet_weight": 0.3}, {"logdet_weight": 1.0}),
+        ),
         Family(
             "glvq",
             _LVQ,

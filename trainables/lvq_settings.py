@@ -14,10 +14,10 @@ class Settings:
 
     prototypes_per_class: int = 1
     volume_scale: float = 0.0
-    logdet_weight: float = 0.03
+    logdet_weight: float = 0.1
     rank: int | None = None
     activation: str = "sigmoid"
-    steepness: float = 3.0
+    steepness: float = 8.0
     class_weight: str | None = None
     learning_rate: float = 0.15
     max_steps: int = 2000
