@@ -145,14 +145,9 @@ def fold_charts(panels: FoldPanels) -> dict[str, alt.FacetChart]:
     charts["profiles"] = by_fold(bars, panels.profiles, len(features) * (6 + 4 * len(present)))
 
     grid = alt.Chart().encode(x=alt.X("column:N", sort=labels, axis=below), y=alt.Y("row:N", sort=labels, axis=names))
-    numbers = (
-        grid.transform_calculate(
-            shown="isValid(datum.spearman) ? format(datum.spearman, '.2f') : 'n/a'",
-            ink="abs(datum.spearman) > 0.6 ? 'white' : 'black'",
-        )
-        .mark_text(fontSize=10)
-        .encode(text="shown:N", color=alt.Color("ink:N", scale=None))
-    )
+    ink = alt.when("abs(datum.spearman) > 0.6").then(alt.value("white")).otherwise(alt.value("black"))
+    shown = "isValid(datum.spearman) ? format(datum.spearman, '.2f') : 'n/a'"
+    numbers = grid.transform_calculate(shown=shown).mark_text(fontSize=10).encode(text="shown:N", color=ink)
     table = alt.LayerChart(layer=[grid.mark_rect().encode(color=diverging("spearman", "Spearman", 1)), numbers])
-    charts["agreement"] = by_fold(table.resolve_scale(color="independent"), panels.correlations)
+    charts["agreement"] = by_fold(table, panels.correlations)
     return charts

@@ -57,7 +57,8 @@ def _front(folder: Folder, results: Results) -> None:
     measures = dict.fromkeys(
         ("accuracy", "balanced_accuracy", "diversity", *objectives, "random_coverage", "cip_stability"), 3
     )
-    _table(results.pareto[["trial", "model", *parameters, *measures]], **measures)
+    listed = pd.concat([results.pareto, results.trials.query("recommended and not pareto")])
+    _table(listed[["trial", "model", *parameters, *measures, "pareto", "recommended"]], **measures)
     st.caption("Coverage rises with the prototype count alone; random_coverage is that of equally many random rows.")
 
 

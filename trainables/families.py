@@ -99,7 +99,7 @@ FAMILIES = {
             (*_LVQ[:2], *_MATRIX, *_LVQ[2:]),
             "trainables.lvq:GMLVQ",
             "trainables.lvq_model:Lvq",
-            # One prototype a class is often the most accurate, yet a search that also seeks diversity seldom goes there.
+            # One prototype a class is often the most accurate, but a search for diversity seldom goes there.
             openers=({}, {"logdet_weight": 0.3}, {"logdet_weight": 1.0}),
         ),
         Family(
