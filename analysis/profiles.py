@@ -39,17 +39,25 @@ def effective_rank(omega: Floats) -> float:
 
 
 def permutation_importance(
-    loss: Callable[[Floats], float], rows: Floats, feature_of: Ints, repeats: int, rng: np.random.Generator
+    loss: Callable[[Floats], float],
+    rows: Floats,
+    donors: Floats,
+    feature_of: Ints,
+    repeats: int,
+    rng: np.random.Generator,
 ) -> Floats:
-    """(repeats, features): the rise of `loss` when one column is shuffled. All columns get the same shuffles."""
+    """(repeats, features): the rise of `loss` when one column of `rows` takes its values from shuffled `donors`.
+
+    Shuffling `rows` among themselves would remove nothing from a fold that holds one subject or one class.
+    """
     shuffled = rows.copy()
     baseline = loss(shuffled)
     rises = np.empty((repeats, feature_of[-1] + 1))
     for rise in rises:
-        order = rng.permutation(len(rows))
+        drawn = donors[np.resize(rng.permutation(len(donors)), len(rows))]
         for feature in range(len(rise)):
             inputs = feature_of == feature
-            shuffled[:, inputs] = rows[:, inputs][order]
+            shuffled[:, inputs] = drawn[:, inputs]
             rise[feature] = loss(shuffled) - baseline
             shuffled[:, inputs] = rows[:, inputs]
     return rises

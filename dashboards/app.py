@@ -69,6 +69,7 @@ def _stability(results: Results) -> None:
         {
             "profile": LABELS[kind],
             **{name: entry[name] for name in numbers},
+            "close_trials": entry["close_trials"],
             "top features": entry["reason"] or ", ".join(entry["top_features"]),
         }
         for kind, entry in results.summary["stability"].items()
@@ -77,7 +78,7 @@ def _stability(results: Results) -> None:
     st.caption(
         "Mean Spearman between the folds of fresh splits. Low and high are the 5 to 95% range of the pairs: variation "
         "within this data set, not a confidence interval. Chance is the same figure under shuffled labels. Close_low "
-        "and close_high span the close-to-optimum trials."
+        "and close_high span those close-to-optimum trials that have the profile; close_trials counts them."
     )
 
 

@@ -1,9 +1,8 @@
 """Give the feature columns of a table their types, and refuse to guess where a wrong guess would go unseen."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
-import numpy as np
 import pandas as pd
 
 from study.errors import StudyError
@@ -13,9 +12,6 @@ from study.values import as_text, is_number, number_cells, read_numbers
 
 LARGEST = 1e100
 FEW_VALUES = 10
-MOST_LEVELS = 100
-_ID = re.compile(r"(?i:(^|[^a-z])id$|^id[^a-z])|[a-z](ID|Id)$")
-_COUNTER = re.compile(r"(?i)(^|[^a-z])(idx|index|no\.?|nr\.?|number|#|patient|subject|sample|case|row|mrn)$")
 
 
 def holds_numbers(column: pd.Series, missing: Sequence[str]) -> bool:
@@ -30,7 +26,9 @@ def holds_numbers(column: pd.Series, missing: Sequence[str]) -> bool:
     return 2 * len(numbers) >= len(distinct) and not codes
 
 
-def typed(table: Table, names: Sequence[str], numeric: Collection[str], options: TableOptions) -> pd.DataFrame:
+def typed(
+    table: Table, names: Sequence[str], numeric: Collection[str], options: TableOptions, notes: list[str]
+) -> pd.DataFrame:
     """The named columns: float for those in `numeric`, text for the rest, NaN for gaps."""
     columns, readings = {}, {}
     for name in names:
@@ -41,9 +39,9 @@ def typed(table: Table, names: Sequence[str], numeric: Collection[str], options:
             columns[name] = column.astype(float)
         else:
             readings[name] = _readings(table, name, options)
-    shown = {mark for by_mark in readings.values() if len(by_mark) == 1 for mark in by_mark}
+    shown = _shown(readings.values()) or table.expected
     for name, by_mark in readings.items():
-        columns[name] = _choose(table, name, by_mark, shown).reindex(table.frame.index)
+        columns[name] = _choose(table, name, by_mark, shown, notes).reindex(table.frame.index)
     codes = [float(code) for code in options.missing if re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", code)]
     for name in numeric:
         columns[name] = values = columns[name].mask(columns[name].isin(codes))
@@ -72,42 +70,31 @@ def _readings(table: Table, name: str, options: TableOptions) -> dict[str, pd.Se
     )
 
 
-def _choose(table: Table, name: str, by_mark: dict[str, pd.Series], shown: set[str]) -> pd.Series:
+def decimal_mark(table: Table, numeric: Collection[str], options: TableOptions) -> str | None:
+    """The decimal mark that the table's cells show, if they show one and only one."""
+    written = [name for name in numeric if not pd.api.types.is_numeric_dtype(table.frame[name])]
+    return _shown(_readings(table, name, options) for name in written)
+
+
+def _shown(readings: Iterable[dict[str, pd.Series]]) -> str | None:
+    marks = {mark for by_mark in readings if len(by_mark) == 1 for mark in by_mark}
+    return marks.pop() if len(marks) == 1 else None
+
+
+def _choose(table: Table, name: str, by_mark: dict[str, pd.Series], shown: str | None, notes: list[str]) -> pd.Series:
     """Where both marks fit and disagree, as for 1,234, follow the mark that the other columns show."""
     if len(by_mark) == 1 or by_mark["."].equals(by_mark[","]):
         return next(iter(by_mark.values()))
     differing = by_mark["."].index[by_mark["."] != by_mark[","]][0]
-    cell = table.frame[name].loc[differing]
-    if table.decimal == "." and "," not in cell and shown != {","}:
+    cell, place = table.frame[name].loc[differing], table.place(differing, name)
+    if "," not in cell and (table.delimiter is None or (shown is None and table.delimiter != ";")):
+        # A workbook's numbers come with points. Semicolons are the habit where a thousand is written 1.000.
         return by_mark["."]
-    if len(shown) == 1:
-        return by_mark[next(iter(shown))]
-    raise StudyError(
-        f"{table.place(differing, name)}: {cell!r} could be {by_mark['.'].loc[differing]:g} or "
-        f"{by_mark[','].loc[differing]:g}. Set table.decimal to '.' or ','."
-    )
-
-
-def identifies_rows(column: pd.Series, numeric: bool, unnamed: bool, missing: Sequence[str]) -> bool:
-    """Whether a column names rows or subjects instead of describing them. Gaps and stray cells do not hide that."""
-    name = str(column.name)
-    if not numeric:
-        values = as_text(column, missing).dropna()
-    elif pd.api.types.is_numeric_dtype(column):
-        values = column.dropna().astype(float)
-    else:
-        cells = number_cells(column, missing)
-        values = read_numbers(cells, ",") if cells.str.contains(",").any() else read_numbers(cells, ".")
-        values = values.dropna()
-    if numeric and (values % 1 != 0).any():
-        return False
-    distinct = values.nunique()
-    if _ID.search(name) and (distinct > FEW_VALUES or distinct == len(column)):
-        return True
-    if distinct <= FEW_VALUES:
-        return False
-    if not numeric:
-        return distinct > MOST_LEVELS or 2 * distinct > len(values)
-    counts_up = values.is_monotonic_increasing and np.ptp(values) < 2 * distinct
-    unique = distinct >= 0.95 * len(values)
-    return bool(unique and (unnamed or _COUNTER.search(name) or counts_up or np.ptp(values) == distinct - 1))
+    if shown is None:
+        raise StudyError(
+            f"{place}: {cell!r} could be {by_mark['.'].loc[differing]:g} or {by_mark[','].loc[differing]:g}. "
+            "Set table.decimal to '.' or ','."
+        )
+    if shown not in cell:
+        notes.append(f"{place}: {cell!r} was read as {by_mark[shown].loc[differing]:g}; see table.decimal.")
+    return by_mark[shown]

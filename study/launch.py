@@ -15,7 +15,7 @@ from study import terminal
 from study.errors import StudyError
 from study.local_ray import quiet_environment
 from study.prepare import prepared
-from study.results import Results
+from study.results import Results, load
 from study.store import LOG, SUMMARY, Folder
 
 # Ray's sockets lie some 70 characters below its folder, and a socket's path may have about 100.
@@ -34,10 +34,11 @@ def run_study(**fields: Any) -> Results:
 def run(fields: Mapping[str, Any]) -> tuple[Folder, Results]:
     with prepared(fields) as folder:
         workers = folder.spec.workers or min(joblib.cpu_count(), folder.spec.window)
+        (folder.path / SUMMARY).unlink(missing_ok=True)  # it would outlive an interrupted extension
         terminal.opening(folder, workers)
         with terminal.progress() as report:
             _drive(folder, workers, report)
-        results = Results(folder)
+        results = load(folder.path)
         folder.write(SUMMARY, json.dumps(results.summary, indent=2, allow_nan=False).encode())
     if results.summary["best"] is None:
         raise StudyError("every trial diverged; lower the ranges in the space, and choose another --out")

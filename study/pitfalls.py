@@ -7,7 +7,6 @@ import pandas as pd
 
 from study.dataset import Dataset
 from study.errors import listed
-from study.reading import MOST_CLASSES
 from study.spec import Spec
 
 
@@ -15,7 +14,7 @@ def pitfalls(data: Dataset, spec: Spec) -> Iterator[str]:
     """One sentence for each that applies."""
     features, labels = data.features.iloc[: data.size], pd.Series(data.labels[: data.size])
     if leaks := _leaks(features, labels):
-        yield f"These features give a class away; --drop any that was derived from it: {listed(leaks)}."
+        yield f"These features give a class away; --drop or --group any that is no real predictor: {listed(leaks)}."
 
     fingerprints = pd.util.hash_pandas_object(data.features, index=False)
     own = fingerprints.iloc[: data.size]
@@ -45,8 +44,8 @@ def pitfalls(data: Dataset, spec: Spec) -> Iterator[str]:
 
 
 def _leaks(features: pd.DataFrame, labels: pd.Series) -> list[str]:
-    """Features of which one value marks exactly the rows of one class, or text features that spell every class."""
-    few_values = features.loc[:, features.nunique() <= min(len(labels) / 5, MOST_CLASSES)]
+    """Features whose repeated values fix the class or mark exactly one class, or text features that jointly do."""
+    few_values = features.loc[:, features.nunique() <= len(labels) / 2]
     leaks = []
     for name, column in few_values.items():
         codes = pd.factorize(column, use_na_sentinel=False)[0]
@@ -55,7 +54,7 @@ def _leaks(features: pd.DataFrame, labels: pd.Series) -> list[str]:
         pure = counts == counts.sum(axis=1, keepdims=True)
         if pure.any(axis=1).all() or (pure & (counts == counts.sum(axis=0)) & (counts >= 5)).any():
             leaks.append(str(name))
-    text = few_values.select_dtypes("str")
+    text: pd.DataFrame = few_values.select_dtypes("str")
     if leaks or text.empty:
         return leaks
     combinations = labels.groupby(pd.util.hash_pandas_object(text, index=False)).nunique()

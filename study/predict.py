@@ -8,11 +8,10 @@ import numpy as np
 import pandas as pd
 
 from study.columns import typed
-from study.errors import StudyError, exit_on_error, listed, printable
-from study.reading import require_columns
+from study.errors import StudyError, exit_on_error, printable
+from study.matching import conform, read_like
 from study.snapshot import Snapshot
 from study.store import Folder
-from study.tables import read_table
 from study.values import as_text
 from study.writing import check_target, write_table
 from trainables.families import FAMILIES
@@ -26,13 +25,9 @@ def _predictions(folder: Folder, source: str, notes: list[str]) -> pd.DataFrame:
     batch, fit = refits[0]
     trial = study.trials[batch.trial]
 
-    table = read_table(source, folder.spec.table, notes)
-    require_columns(table, roles)
-    features = typed(table, roles.features, [n for n in roles.features if n in roles.numeric], folder.spec.table)
-    if unseen := [
-        c.name for c in fit.coding.columns if c.levels and not features[c.name].dropna().isin(c.levels).all()
-    ]:
-        notes.append(f"Columns with categories that the study never saw: {listed(unseen)}.")
+    table = read_like(roles, source, folder.spec.table, notes)
+    features = typed(table, roles.features, [n for n in roles.features if n in roles.numeric], folder.spec.table, notes)
+    features = conform(features, folder.data.features.iloc[: folder.data.size], table.name, notes)
     predicted = FAMILIES[trial.model].restore(fit.arrays, trial.params).predict(fit.coding.apply(features))
     result = pd.DataFrame({"line": table.frame.index, "predicted": np.array(folder.manifest.classes)[predicted]})
     if roles.identifier is not None and roles.identifier in table.frame.columns:
@@ -48,7 +43,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     flags = parser.parse_args(arguments)
     with exit_on_error():
         folder, notes = Folder(flags.folder), list[str]()
-        check_target(flags.to, folder, Path(flags.data))
+        check_target(flags.to, folder, Path(flags.data).expanduser())
         write_table(_predictions(folder, flags.data, notes), flags.to)
         for note in notes:
             print(printable(f"! {note}"))

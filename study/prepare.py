@@ -78,7 +78,11 @@ def _read(spec: Spec, source: str | pd.DataFrame, test: str | pd.DataFrame | Non
     data, roles = read_dataset(spec, source, test, notes)
     splits = make_splits(data.labels[: data.size], data.groups, spec)
     warnings = tuple(dict.fromkeys([*pitfalls(data, spec), *notes]))
-    manifest = Manifest(spec=spec, spaces=spaces, roles=roles, classes=data.classes, warnings=warnings, versions=())
+    paths = [Path(given).expanduser() for given in (source, test) if isinstance(given, str)]
+    sources = tuple(str(path.resolve()) for path in paths if path.is_file())
+    manifest = Manifest(
+        spec=spec, spaces=spaces, sources=sources, roles=roles, classes=data.classes, warnings=warnings, versions=()
+    )
     return _Request(manifest, data, splits)
 
 
@@ -94,8 +98,9 @@ def _continued(folder: Folder, request: _Request) -> Manifest:
             difference = difference or f"it has {name} = {was}, not {now}"
     if difference:
         raise StudyError(f"{str(folder.path)!r} holds another study: {difference}. Choose another --out.")
+    sources = tuple(dict.fromkeys([*stored.sources, *request.manifest.sources]))
     kept = {"space": stored.spec.space, "trials": asked.trials or stored.spec.trials}
-    return stored.model_copy(update={"spec": asked.model_copy(update=kept)})
+    return stored.model_copy(update={"spec": asked.model_copy(update=kept), "sources": sources})
 
 
 def _settled(manifest: Manifest, proposed: int) -> Manifest:

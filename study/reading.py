@@ -1,36 +1,23 @@
 """From the user's tables to a checked `Dataset`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from study.builtin import BUILTIN, TARGET, builtin_frame
-from study.columns import holds_numbers, identifies_rows, typed
+from study.columns import typed
 from study.dataset import Dataset
 from study.errors import StudyError, hint, listed
+from study.matching import conform, read_like
+from study.roles import MOST_INPUTS, Roles, assign_roles
 from study.spec import Spec, TableOptions
 from study.tables import Table, from_frame, read_table
-from study.values import as_text, is_number
+from study.values import as_text
 
 MOST_CLASSES = 100
-MOST_INPUTS = 2000
 MOST_CELLS = 250_000_000  # of all the fits of a trial together, which is 2 GB
-
-
-@dataclass(frozen=True)
-class Roles:
-    """Column names."""
-
-    columns: tuple[str, ...]
-    target: str
-    features: tuple[str, ...]
-    numeric: tuple[str, ...]
-    sensitive: tuple[str, ...]
-    group: str | None
-    identifier: str | None
 
 
 def read_dataset(
@@ -41,28 +28,18 @@ def read_dataset(
     table = _labelled(table, target, spec.table, notes)
     labels = as_text(table.frame[target], spec.table.missing)
     classes = _classes(labels, target)
-    roles = _roles(table, target, spec, notes)
-    parts = [_part(table, roles, labels, spec, test=False)]
+    roles = assign_roles(table, target, spec, notes)
+    parts = [_part(table, roles, labels, spec, notes, test=False)]
     _check_size(parts[0][0], spec)
     if test is not None:
-        held = read_table(test, spec.table, notes)
-        require_columns(held, roles, target)
-        held = _labelled(held, target, spec.table, notes)
-        parts.append(_part(held, roles, _test_labels(held, target, classes, spec.table), spec, test=True))
+        held = _labelled(read_like(roles, test, spec.table, notes, target), target, spec.table, notes)
+        features, rows, sensitive = _part(
+            held, roles, _test_labels(held, target, classes, spec.table), spec, notes, test=True
+        )
+        parts.append((conform(features, parts[0][0], "the test table", notes), rows, sensitive))
     features, rows, sensitive = (pd.concat(frames, ignore_index=True) for frames in zip(*parts, strict=True))
     rows.insert(0, "row", np.arange(len(rows)))
     return Dataset(features, rows, sensitive, classes), roles
-
-
-def require_columns(table: Table, roles: Roles, *more: str) -> None:
-    """Check that another table has the study's features, and the columns `more`."""
-    if table.headless and tuple(table.frame.columns) != roles.columns:
-        raise StudyError(
-            f"{table.name} has no header line. That needs a study whose table has none either, and the same "
-            f"{len(roles.columns)} columns in the same order."
-        )
-    if absent := [name for name in (*more, *roles.features) if name not in table.frame.columns]:
-        raise StudyError(f"{table.name} lacks columns of the study: {listed(absent)}")
 
 
 def _open(spec: Spec, data: str | pd.DataFrame, notes: list[str]) -> tuple[Table, str]:
@@ -102,66 +79,13 @@ def _classes(labels: pd.Series, target: str) -> tuple[str, ...]:
     return tuple(sorted(counts.index, key=lambda name: (len(name) if name.isdecimal() else np.inf, name)))
 
 
-def _roles(table: Table, target: str, spec: Spec, notes: list[str]) -> Roles:
-    def named(references: Sequence[str], role: str) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(table.column(reference, role) for reference in references))
-
-    drop, sensitive = named(spec.drop, "drop"), named(spec.sensitive, "sensitive")
-    text, keep = named(spec.table.text, "table.text"), named(spec.table.keep, "table.keep")
-    group = None if spec.group is None else table.column(spec.group, "group")
-    if target in (*drop, *sensitive, group):
-        raise StudyError(f"the target {target!r} cannot also be dropped, sensitive or the group")
-    others = {target, group, *drop, *(() if spec.sensitive_as_features else sensitive)}
-    if (count := len(set(table.frame.columns) - others)) > MOST_INPUTS:
-        raise StudyError(f"{table.name} has {count:,} possible features; the limit is {MOST_INPUTS:,}")
-    features, numeric, identifiers, empty, mixed = [], [], [], [], []
-    for name in table.frame.columns:
-        if name in others and name not in sensitive:
-            continue
-        column, missing = table.frame[name], spec.table.missing
-        numbers = name not in text and holds_numbers(column, missing)
-        if name not in others:
-            cells = (column if numbers else as_text(column, missing)).dropna()
-            if cells.empty:
-                empty.append(name)
-                continue
-            if name not in keep and identifies_rows(column, numbers, name in table.unnamed, missing):
-                identifiers.append(name)
-                continue
-            features.append(name)
-            if not numbers and name not in text and cells.head(1000).map(is_number).mean() > 0.5:
-                mixed.append(name)
-        if numbers:
-            numeric.append(name)
-    if identifiers:
-        notes.append(
-            f"Left out as IDs, dates or free text: {listed(identifiers)}. table.keep keeps a column; "
-            "--group keeps a subject's rows in one fold."
-        )
-    if empty:
-        notes.append(f"Left out as empty: {listed(empty)}.")
-    if mixed:
-        notes.append(f"Read as categories, since they mix numbers with text: {listed(mixed)}. See table.missing.")
-    if not features:
-        raise StudyError(f"{table.name} has no column left to use as a feature. {' '.join(notes)}".strip())
-    return Roles(
-        tuple(table.frame.columns),
-        target,
-        tuple(features),
-        tuple(numeric),
-        sensitive,
-        group,
-        next(iter(identifiers), None),
-    )
-
-
 def _part(
-    table: Table, roles: Roles, labels: pd.Series, spec: Spec, test: bool
+    table: Table, roles: Roles, labels: pd.Series, spec: Spec, notes: list[str], test: bool
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
     """One table's features, rows and sensitive columns. Test rows need only features and a label."""
     sensitive = [name for name in roles.sensitive if name in table.frame.columns]
     names = list(dict.fromkeys([*roles.features, *sensitive]))
-    values = typed(table, names, [name for name in names if name in roles.numeric], spec.table)
+    values = typed(table, names, [name for name in names if name in roles.numeric], spec.table, notes)
     ids = groups = pd.Series(None, table.frame.index, "str")
     if roles.identifier is not None and roles.identifier in table.frame.columns:
         ids = as_text(table.frame[roles.identifier], ())

@@ -113,13 +113,14 @@ class Results:
         """One row a feature and profile kind: its ranks in the confirmation, and among all close-to-optimum fits."""
         chosen, parts = self._study.selection, []
         ranks = ["rank_median", "rank_low", "rank_high"]
-        columns = ["feature", "profile", *ranks, "value", *(f"close_{name}" for name in ranks)]
+        columns = ["feature", "profile", *ranks, "value", *(f"close_{name}" for name in ranks), "close_trials"]
         if chosen is not None:
             for kind, matrix in self._matrices.get(("confirm", chosen.recommended), {}).items():
                 solutions = [self._matrices.get(("search", trial), {}).get(kind) for trial in chosen.close]
-                close = np.vstack([matrix[:0], *(found for found in solutions if found is not None)])
+                found = [solution for solution in solutions if solution is not None]
+                close = stability.rank_range(np.vstack([matrix[:0], *found]))
                 own = stability.rank_range(matrix.to_numpy())
-                values = (matrix.columns, kind, *own, matrix.mean().to_numpy(), *stability.rank_range(close))
+                values = (matrix.columns, kind, *own, matrix.mean().to_numpy(), *close, len(found))
                 part = pd.DataFrame(dict(zip(columns, values, strict=True)))
                 parts.append(part.sort_values(["rank_median", "value"], ascending=[True, False], kind="stable"))
         return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=columns)
@@ -133,7 +134,7 @@ class Results:
             return pd.DataFrame(columns=fairness.COLUMNS)
         correct = (held["label"] == held["predicted"]).astype(float).groupby(held["row"]).mean()
         rows, rng = correct.index.to_numpy(), generator(folder.spec.seed, Stream.FAIRNESS)
-        return fairness.accuracy_gaps(correct.to_numpy(), data.groups[rows], data.sensitive.iloc[rows], rng)
+        return fairness.accuracy_gaps(np.asarray(correct, np.float64), data.groups[rows], data.sensitive.iloc[rows], rng)
 
     @cached_property
     def _matrices(self) -> dict[tuple[str, int], dict[str, pd.DataFrame]]:

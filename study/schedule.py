@@ -55,7 +55,9 @@ class Schedule:
         }
         trial = search.propose(spec, self._folder.manifest.spaces, self._trials, scores)
         if trial is None:
-            self._wanted = len(self._trials)
+            self._wanted = len(self._trials)  # the space is used up, so the study is no larger than this
+            shorter = spec.model_copy(update={"trials": self._wanted})
+            self._folder.write_manifest(self._folder.manifest.model_copy(update={"spec": shorter}))
             return
         self._folder.write_trial(trial)
         self._trials.append(trial)

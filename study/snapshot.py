@@ -27,7 +27,7 @@ class Snapshot:
         self.selection: Selection | None = choose(folder, self.rows)
         later = [] if self.selection is None else follow_up(folder.spec, self.selection)
         self.batches = [*(Batch("search", number) for number in self.trials), *filter(folder.has, later)]
-        self.finished = bool(proposed) and len(self.batches) == len(proposed) + len(later)
+        self.finished = len(self.trials) == folder.spec.trials and all(map(folder.has, later))
 
     def of(self, *purposes: Purpose) -> list[Batch]:
         return [batch for batch in self.batches if batch.purpose in purposes]

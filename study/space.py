@@ -5,7 +5,6 @@ import math
 from collections.abc import Mapping
 from typing import Any, TypeAlias
 
-import numpy as np
 from pydantic import ValidationError
 
 from study.errors import StudyError, hint
@@ -73,7 +72,7 @@ def _domain(parameter: Parameter, spec: Spec) -> Domain:
 
 def _given(parameter: Parameter, entry: Any, grid: bool) -> Domain:
     if not isinstance(entry, Mapping):
-        values = list(entry) if isinstance(entry, list | tuple | range | np.ndarray) else [entry]
+        values = entry if isinstance(entry, list) else [entry]
         if not values:
             raise ValueError(f"{parameter.name} has an empty list of values")
         return tuple(dict.fromkeys(parameter.check(_typed(value)) for value in values))

@@ -132,6 +132,11 @@ class Spec(Part):
         nested += [f"explain.{name}" for name in Explain.model_fields]
         return hint(key, [*cls.model_fields, *parameters, *nested])
 
+    @field_validator("space", mode="before")
+    @classmethod
+    def _plain_space(cls, space: Any) -> Any:
+        return _plain(space)
+
     @field_validator("model")
     @classmethod
     def _known_models(cls, names: tuple[str, ...]) -> tuple[str, ...]:
@@ -167,6 +172,15 @@ class Spec(Part):
     @property
     def fits(self) -> int:
         return self.folds * self.repeats * self.seeds
+
+
+def _plain(value: Any) -> Any:
+    """Arrays, ranges and NumPy's numbers as what JSON can hold."""
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | range):
+        return [_plain(item) for item in value]
+    return value.tolist() if hasattr(value, "tolist") else value
 
 
 def describe(error: ValidationError) -> str:

@@ -54,17 +54,13 @@ def make_splits(labels: Ints, groups: Ints, spec: Spec) -> pd.DataFrame:
 def shuffle_labels(labels: Ints, groups: Ints, rng: np.random.Generator) -> Ints:
     """Labels unrelated to the rows, but as alike within a group as they were.
 
-    If each group has one label, groups swap labels. Otherwise groups of equal size swap their sets of labels,
-    which are also shuffled within each group.
+    Each group takes the labels of a random other one, in random order and stretched or thinned to its own size.
     """
-    of_group = np.empty(groups.max() + 1, np.int64)
-    of_group[groups] = labels
-    if (of_group[groups] == labels).all():
-        return rng.permutation(of_group)[groups]
-    sizes = np.bincount(groups)[groups]
-    source, target = (
-        np.lexsort((rng.random(len(labels)), rng.permutation(len(of_group))[groups], sizes)) for _ in range(2)
-    )
+    sizes = np.bincount(groups)
+    starts, donors = np.cumsum(sizes) - sizes, rng.permutation(len(sizes))
+    source, target = (np.lexsort((rng.random(len(labels)), groups)) for _ in range(2))
+    group = groups[target]
+    donor, place = donors[group], np.arange(len(labels)) - starts[group]
     shuffled = np.empty_like(labels)
-    shuffled[target] = labels[source]
+    shuffled[target] = labels[source[starts[donor] + place * sizes[donor] // sizes[group]]]
     return shuffled

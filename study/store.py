@@ -20,7 +20,7 @@ from study.batches import Batch, Trial
 from study.coding import Coding
 from study.dataset import Dataset
 from study.errors import StudyError
-from study.reading import Roles
+from study.roles import Roles
 from study.space import Space
 from study.spec import Spec
 from trainables.contract import Arrays
@@ -36,6 +36,7 @@ class Manifest(BaseModel, frozen=True):
     format_version: int = FORMAT_VERSION
     spec: Spec
     spaces: dict[str, Space]
+    sources: tuple[str, ...]  # absolute paths, which exports must not overwrite
     roles: Roles
     classes: tuple[str, ...]
     warnings: tuple[str, ...]

@@ -21,13 +21,16 @@ _SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 class Table:
     """Columns of text, or of numbers where the source typed them. The index locates each row in the source.
 
-    `unit` is what the index counts. `decimal` is the mark to assume where no cell shows it, if one is safe.
+    `unit` is what the index counts. `delimiter` is None unless the source is a text file. `expected` is the
+    decimal mark to assume where no cell shows one.
     """
 
     name: str
     frame: pd.DataFrame
     unit: str = "row"
-    decimal: str | None = "."
+    delimiter: str | None = None
+    expected: str | None = None
+    categorical: frozenset[str] = frozenset()
     unnamed: frozenset[str] = frozenset()
     headless: bool = False
 
@@ -67,8 +70,7 @@ def read_table(source: str | pd.DataFrame, options: TableOptions, notes: list[st
     if path.suffix.lower() in WORKBOOKS:
         return _from_lines(path.name, read_workbook(path, options, notes), options, notes)
     lines, delimiter = read_text(path, options)
-    # Semicolons are the habit of the countries that write a thousand as 1.000.
-    return replace(_from_lines(path.name, lines, options, notes), decimal=None if delimiter == ";" else ".")
+    return replace(_from_lines(path.name, lines, options, notes), delimiter=delimiter)
 
 
 def from_frame(name: str, source: pd.DataFrame, notes: list[str]) -> Table:
@@ -82,7 +84,9 @@ def from_frame(name: str, source: pd.DataFrame, notes: list[str]) -> Table:
         else:
             columns[label] = column.astype(object).map(cell_text, na_action="ignore").astype("str").fillna("")
     frame = pd.DataFrame({label: column.array for label, column in columns.items()}, pd.RangeIndex(1, len(source) + 1))
-    return Table(name, frame, unnamed=unnamed)
+    kinds = zip(names, source.dtypes, strict=True)
+    categorical = frozenset(label for label, kind in kinds if isinstance(kind, pd.CategoricalDtype))
+    return Table(name, frame, categorical=categorical, unnamed=unnamed)
 
 
 def _from_lines(name: str, lines: list[Line], options: TableOptions, notes: list[str]) -> Table:

@@ -152,13 +152,15 @@ def _trials(summary: dict[str, Any], names: Sequence[str]) -> Table:
 
 
 def _stability(summary: dict[str, Any], width: int) -> Table:
-    table = _table("stability", "Spearman", "5-95%", "chance", "close set")
-    table.add_column("top features", no_wrap=True, max_width=max(width - 50, 12))
+    table = _table("stability", "Spearman", "5-95%", "chance", "close trials")
+    table.add_column("top features", no_wrap=True, max_width=max(width - 56, 12))
     for kind, entry in summary["stability"].items():
         spans = [
             "-" if entry[low] is None else f"{entry[low]:.2f}..{entry[high]:.2f}"
             for low, high in (("low", "high"), ("close_low", "close_high"))
         ]
+        if entry["close_trials"]:
+            spans[1] += f" in {entry['close_trials']}"
         note = entry["reason"] or printable(", ".join(entry["top_features"]))
         table.add_row(
             LABELS[kind], _number(entry["spearman"], 2), spans[0], _number(entry["chance"], 2), spans[1], note

@@ -122,7 +122,9 @@ class Record:
             )
 
         rises = pd.DataFrame(
-            profiles.permutation_importance(loss, split.rows[picked], feature_of, settings.pfi_repeats, rng)
+            profiles.permutation_importance(
+                loss, split.rows[picked], split.training.rows, feature_of, settings.pfi_repeats, rng
+            )
         )
         self._profile(split, "pfi", rises.mean().to_numpy(), rises.sem().to_numpy())
 

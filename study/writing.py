@@ -1,6 +1,7 @@
 """Write a table for the user, as CSV, Parquet or JSON."""
 
 import json
+import re
 import uuid
 from collections.abc import Callable
 from pathlib import Path
@@ -15,10 +16,12 @@ from study.values import is_number
 def _csv(table: pd.DataFrame) -> bytes:
     def inert(cell: object) -> object:
         """A spreadsheet would run a cell such as `=1+1` as a formula; an apostrophe keeps it text."""
-        risky = isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")) and not is_number(cell)
+        risky = isinstance(cell, str) and re.match(r"(?s)[=+@\t\r-].", cell) and not is_number(cell)
         return f"'{cell}" if risky else cell
 
     text = {str(name): column.map(inert) for name, column in table.select_dtypes(["str", "object"]).items()}
+    if any((table[name].dropna() != column.dropna()).any() for name, column in text.items()):
+        print("Text that a spreadsheet would run as a formula got a leading apostrophe; Parquet and JSON add none.")
     return table.assign(**text).to_csv(index=False).encode()
 
 
@@ -39,7 +42,7 @@ def check_target(path: Path, folder: Folder, *inputs: Path) -> None:
     """Refuse an unknown format, and a path whose file is part of the study or one of its sources."""
     if path.suffix.lower() not in FORMATS:
         raise StudyError(f"--to must end in {', '.join(FORMATS)}; got {path.name!r}")
-    sources = [*inputs, *(Path(source) for source in (folder.spec.data, folder.spec.test) if source)]
+    sources = [*inputs, *map(Path, folder.manifest.sources)]
     if any(path.resolve().is_relative_to(own.resolve()) for own in (*sources, *(folder.path / n for n in OWN_NAMES))):
         raise StudyError(f"--to {str(path)!r} belongs to the study or its data; choose another name")
 

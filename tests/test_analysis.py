@@ -39,7 +39,7 @@ def test_permutation_importance_of_a_known_loss():
     rows = rng().normal(size=(4000, 3))
     target = rows @ [2, 1, 0]
     rises = profiles.permutation_importance(
-        lambda x: np.mean((x @ [2, 1, 0] - target) ** 2), rows, np.array([0, 0, 1]), 5, rng()
+        lambda x: np.mean((x @ [2, 1, 0] - target) ** 2), rows, rows, np.array([0, 0, 1]), 5, rng()
     )
     assert rises[:, 0].mean() == pytest.approx(2 * 5, rel=0.05)
     assert not rises[:, 1].any()

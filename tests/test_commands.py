@@ -10,7 +10,7 @@ import study
 from study import export, launch, predict, run, terminal
 from study.store import Folder
 from study.writing import write_table
-from tests.studies import contents, patients
+from tests.studies import FIXED, contents, patients, run_here
 
 
 @pytest.fixture
@@ -85,6 +85,7 @@ def test_exports_never_overwrite_a_study_or_its_data(refused, finished, tmp_path
     shutil.copytree(finished, tmp_path / "s")
     assert "belongs to the study" in refused(export, "s --what trials --to s/summary.json")
     assert "belongs to the study" in refused(predict, "s --data p.csv --to p.csv")
+    assert "belongs to the study" in refused(export, f"s --what trials --to {finished.parent / 'test.csv'}")
     assert "must end in" in refused(export, "s --what trials --to t.xls")
     assert "holds no study" in refused(export, ". --what trials --to t.csv")
     (tmp_path / "s/batches/search-0001/fits.parquet").write_text("cut short")
@@ -123,6 +124,15 @@ def test_predict_agrees_with_the_test_score(finished, tmp_path):
         == study.load(finished).predictions.query("purpose == 'refit'")["predicted"].tolist()
     )
     assert (predicted["predicted"] == rows["diagnosis"]).mean() == study.load(finished).summary["test"]["accuracy"]
+
+
+@pytest.mark.parametrize("header", [False, ["y", "400", "402"]])
+def test_predict_takes_one_unlabelled_row(tmp_path, header):
+    patients()[["diagnosis", "b", "marker"]].to_csv(tmp_path / "p.csv", index=False, header=header)
+    run_here(tmp_path / "s", data=tmp_path / "p.csv", target=1, space=FIXED)
+    (tmp_path / "new.csv").write_text(("400,402\n" if header else "") + "0.1,3.5\n")
+    predict.main([str(tmp_path / "s"), "--data", str(tmp_path / "new.csv"), "--to", str(tmp_path / "out.csv")])
+    assert pd.read_csv(tmp_path / "out.csv")["predicted"].tolist() == ["ill"]
 
 
 def test_the_closing_summary_fits_one_screen_and_prints_names_as_they_are(finished, capsys, monkeypatch):

@@ -65,7 +65,7 @@ def test_volume_loss_of_two_prototypes_is_their_inverse_spread():
 
 
 @pytest.mark.parametrize("family", FAMILIES)
-@pytest.mark.parametrize("params", [{}, EVERYTHING])
+@pytest.mark.parametrize("params", [{"tolerance": 1e-6}, EVERYTHING])
 def test_a_fit_in_a_batch_equals_the_same_fit_alone(family, params):
     # They differ in rows, width, rank and classes, and the last is large enough to train on draws.
     problems = [wine(), blobs(40, 4), blobs(12, 16, 4), blobs(1100, 3)]

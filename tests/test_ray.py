@@ -61,7 +61,7 @@ def test_a_run_prints_no_chatter_and_leaves_nothing_behind(watched):
     assert not left
     assert not list((place / "home").iterdir())
     assert "-m dashboards study" in done.stdout
-    assert not re.search(r"\bray\b|INFO|Warning", done.stdout + done.stderr, re.IGNORECASE)
+    assert not re.search(r"\b(ray|INFO)\b|Warning", done.stdout + done.stderr, re.IGNORECASE)
     scratch = re.search(r"(/\S+)/tune\b", (place / "study/ray.log").read_text())[1]
     assert not os.path.exists(scratch)  # noqa: PTH110
     assert json.loads((place / "study/summary.json").read_text()) == study.load(place / "study").summary

@@ -118,14 +118,48 @@ def test_groups_from_a_pattern_and_test_rows_by_name(read):
     assert "1 test rows belong to groups" in notes
 
 
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("patient", np.arange(90) // 3),
+        ("Subject", [f"S{row // 3}" for row in range(90)]),
+        ("PatientNo", np.arange(90) * 37 % 91 * 7),
+        ("entry", np.arange(90) ** 2),
+    ],
+)
+def test_subject_numbers_are_not_features(read, name, values):
+    frame = pd.DataFrame({name: values, "age of patient": np.arange(90) * 7 % 40, "y": np.arange(90) // 45})
+    assert list(read(frame)[0].features) == ["age of patient"]
+
+
+def test_a_subject_column_under_any_name_is_warned_of(read):
+    frame = pd.DataFrame({"cage": np.arange(90) // 3, "y": np.arange(90) // 45})
+    assert "real predictor: 'cage'" in read(frame)[1]
+
+
+def test_types_that_the_source_gave_are_kept(read):
+    frame = pd.DataFrame({"dose": [1.125, 2.375] * 2, "answers": ["1,2", "3"] * 2, "y": list("abab")}, dtype=object)
+    data, _ = read(frame.assign(site=pd.Categorical([1, 2, 3, 1])))
+    assert (data.features["dose"][0], data.features["site"].tolist()) == (1.125, list("1231"))
+
+
+def test_test_rows_are_read_as_the_study_was(read):
+    own = "wbc\tshare\tflag\tward\ty\n" + "5.200\t22,5%\tTrue\tn\ta\n7.100\t68%\tFalse\ts\tb\n" * 2
+    data, notes = read(own, test="wbc\tshare\tflag\tward\ty\n6.000\t1\tTRUE\tw\ta\n")
+    assert data.features.iloc[4].tolist() == [6000, 1, "True", "w"]
+    assert "'5.200' was read as 5200" in notes
+    assert "never saw: 'ward' in 1 of 1 rows" in notes
+    assert "another unit: 'share'" in notes
+
+
 def test_leaks_and_copies_are_named(read):
     frame = patients().rename(columns={"diagnosis": "y"})
     assert "away" not in read(frame)[1]
     _, notes = read(pd.concat([frame, frame[:9]]).assign(treated=lambda f: f["y"] == "ill"))
-    assert "derived from it: 'treated'" in notes
+    assert "real predictor: 'treated'" in notes
     assert "9 rows repeat another" in notes
-    assert "derived from it: 'ward', 'sex'" in read(frame.assign(y=frame["ward"] + frame["sex"]))[1]
-    assert "derived from it: 'ward'." in read(frame.assign(y=frame["y"].mask(frame["ward"] == "north", "QC")))[1]
+    assert "real predictor: 'ward', 'sex'" in read(frame.assign(y=frame["ward"] + frame["sex"]))[1]
+    assert "real predictor: 'ward'." in read(frame.assign(y=frame["y"].mask(frame["ward"] == "north", "QC")))[1]
 
 
 @pytest.mark.parametrize(

@@ -29,14 +29,24 @@ def test_groups_stay_together_and_every_seed_gives_other_folds():
     assert len(partitions) == 5
 
 
-@pytest.mark.parametrize("pure", [True, False])
-def test_shuffles_keep_the_make_up_of_groups(pure):
-    rng, groups = np.random.default_rng(0), np.repeat(np.arange(30), [2, 3, 5] * 10)
-    labels = groups % 2 if pure else rng.integers(0, 2, len(groups))
+@pytest.mark.parametrize("size", [1, 4])
+def test_shuffles_keep_the_make_up_of_equal_groups(size):
+    rng = np.random.default_rng(0)
+    groups, labels = rng.permutation(200) // size, rng.integers(0, 2, 200)
     shuffled = shuffle_labels(labels, groups, rng)
     before, after = (sorted(pd.Series(values).groupby(groups).mean()) for values in (labels, shuffled))
     assert before == after
-    assert 0.25 < np.mean(shuffled == labels) < 0.75
+    assert 0.4 < np.mean(shuffled == labels) < 0.6
+
+
+@pytest.mark.parametrize("mixed", [0, 1])
+def test_groups_of_unequal_size_lose_their_labels_too(mixed):
+    rng, groups = np.random.default_rng(0), np.repeat(np.arange(20), np.arange(10, 30))
+    labels = groups % 2
+    labels[0] += mixed
+    shuffles = [shuffle_labels(labels, groups, rng) for _ in range(50)]
+    assert np.mean(shuffles == labels) == pytest.approx(0.5, abs=0.05)
+    assert all((pd.Series(shuffled).groupby(groups).nunique() > 1).sum() <= mixed for shuffled in shuffles)
 
 
 def test_number_coding_equals_scikit_learn():

@@ -135,6 +135,20 @@ def test_grouped_folds_stop_a_leak_through_subjects(tmp_path):
     assert run_here(tmp_path / "b", group="who", **fields).trials["accuracy"][0] < 0.7
 
 
+def test_pfi_finds_a_planted_feature_when_each_fold_is_one_subject(tmp_path):
+    frame = patients(60).assign(who=np.arange(60) % 6)
+    summary = run_here(tmp_path, data=frame, target="diagnosis", group="who", folds=6, space=FIXED).summary
+    assert summary["stability"]["pfi"]["top_features"][0] == "marker"
+
+
+def test_a_used_up_space_is_finished_but_a_begun_extension_is_not(tmp_path):
+    fields = {"data": "iris", "space": {**FIXED, "prototypes_per_class": np.arange(1, 3), "max_steps": np.int64(20)}}
+    assert run_here(tmp_path, trials=1, **fields).finished
+    assert not run_here(tmp_path, trials=9, stop_after=0, **fields).finished
+    results = run_here(tmp_path, trials=9, **fields)
+    assert (results.finished, len(results.trials)) == (True, 2)
+
+
 def test_a_diverged_trial_is_recorded_and_the_study_goes_on(tmp_path):
     space = {"prototypes_per_class": 2, "volume_scale": [1e308, 0.01]}
     results = run_here(tmp_path, search="grid", space=space, **PATIENTS)
