@@ -23,16 +23,7 @@ from study.store import Folder, Manifest
 DEMO_DATA, DEMO_TRIALS, DEMO_OUT = "wine", 20, "runs/demo"
 LIBRARIES = ("protostudy", "torch", "numpy", "scipy", "numba", "pandas", "optuna", "ray")
 # The fields that say what to read. Without `data` they have nothing to act on.
-DATA_FIELDS = (
-    "target",
-    "drop",
-    "sensitive",
-    "sensitive_as_features",
-    "group",
-    "group_pattern",
-    "test",
-    "table",
-)
+DATA_FIELDS = ("target", "drop", "sensitive", "sensitive_as_features", "group", "group_pattern", "test", "table")
 
 
 @dataclass(frozen=True)
@@ -63,6 +54,8 @@ def prepared(fields: Mapping[str, Any]) -> Iterator[Folder]:
     else:
         request = _read(spec, frames.get("data", spec.data), frames.get("test", spec.test))
     _check_device(spec)
+    if folder.holds_study:
+        _continued(folder, request)  # refuse another study without touching even its lock
     with folder.locked():
         manifest = request.manifest
         if folder.holds_study:

@@ -134,7 +134,9 @@ class Results:
             return pd.DataFrame(columns=fairness.COLUMNS)
         correct = (held["label"] == held["predicted"]).astype(float).groupby(held["row"]).mean()
         rows, rng = correct.index.to_numpy(), generator(folder.spec.seed, Stream.FAIRNESS)
-        return fairness.accuracy_gaps(np.asarray(correct, np.float64), data.groups[rows], data.sensitive.iloc[rows], rng)
+        return fairness.accuracy_gaps(
+            np.asarray(correct, np.float64), data.groups[rows], data.sensitive.iloc[rows], rng
+        )
 
     @cached_property
     def _matrices(self) -> dict[tuple[str, int], dict[str, pd.DataFrame]]:
@@ -155,11 +157,12 @@ class Results:
         if len(self._study.of("shuffle")) < self._study.folder.spec.shuffles:
             return {}
         shuffled = self.profiles[self.profiles["purpose"] == "shuffle"].groupby("shuffle")
-        levels = pd.Series(
-            [fold_stability(profile_matrix(part, kind, self._study.features)).spearman for _, part in shuffled],
-            dtype=float,
-        ).dropna()
+        features = self._study.features
+        levels = pd.Series([fold_stability(profile_matrix(part, kind, features)).spearman for _, part in shuffled])
         if levels.empty or np.isnan(observed):
             return {}
+        # A shuffle whose profiles are constant has no stability, so it does not reach the observed one.
         p_value = (1 + (levels >= observed - 1e-12).sum()) / (1 + len(levels))
+        if 2 * levels.count() < len(levels):
+            return {"p_value": p_value}
         return {"chance": levels.mean(), "chance_high": levels.max(), "p_value": p_value}

@@ -20,6 +20,7 @@ HEADLINE = ("accuracy", "balanced_accuracy", "diversity")
 STABILITY = ("spearman", "low", "high", "chance", "chance_high", "p_value")
 CHANCE_ERRORS = 3
 LEVEL = 0.05
+FEW_CATEGORIES = 4
 
 
 def summarise(
@@ -110,6 +111,9 @@ def _doubts(study: Snapshot, confirmation: pd.DataFrame | None, stability: dict[
         yield f"Stability is not shown to exceed that under shuffled labels for {', '.join(weak)}."
     if means["rank_share"] > RANK_SHARE:
         yield "The recommended matrix is near the identity, so CIP and relevance say little."
+    categories = study.folder.data.features.iloc[: study.folder.data.size].select_dtypes("str").nunique()
+    if stability["cip"]["reason"] is None and (many := categories.index[categories > FEW_CATEGORIES].tolist()):
+        yield f"CIP and relevance overrate columns of many categories; use Shapley or PFI for {listed(many, 2)}."
     recalls = pd.DataFrame(confirmation["recalls"].tolist(), columns=list(classes)).mean()
     if missed := recalls.index[recalls < 0.2].tolist():
         yield f"The recommended trial finds under 20% of {listed(missed, 3)}; see space.class_weight."

@@ -141,6 +141,20 @@ def test_pfi_finds_a_planted_feature_when_each_fold_is_one_subject(tmp_path):
     assert summary["stability"]["pfi"]["top_features"][0] == "marker"
 
 
+def test_columns_of_many_categories_get_a_warning_and_constant_shuffles_no_chance_level(tmp_path):
+    frame = patients(120)[["marker", "b"]].assign(town=list("abcde") * 24)
+    frame["y"] = frame["marker"] > frame["marker"].quantile(0.85)
+    run_here(tmp_path, data=frame, target="y", space={**FIXED, "max_steps": 20}, folds=2, shuffles=19)
+    for path in sorted(tmp_path.glob("batches/shuffle-*/profiles.parquet"))[2:]:
+        # As when a model of shuffled labels always predicts the largest class.
+        table = pd.read_parquet(path)
+        table.assign(value=table["value"].mask(table["profile"] == "shap_out", 0)).to_parquet(path)
+    summary = study.load(tmp_path).summary
+    assert summary["stability"]["shap_out"]["chance"] is None
+    assert summary["stability"]["shap_out"]["p_value"] in (0.05, 0.1, 0.15)
+    assert "use Shapley or PFI for 'town'" in " ".join(summary["warnings"])
+
+
 def test_a_used_up_space_is_finished_but_a_begun_extension_is_not(tmp_path):
     fields = {"data": "iris", "space": {**FIXED, "prototypes_per_class": np.arange(1, 3), "max_steps": np.int64(20)}}
     assert run_here(tmp_path, trials=1, **fields).finished
