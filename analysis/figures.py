@@ -39,8 +39,13 @@ def front_chart(points: pd.DataFrame, objectives: Sequence[str], parameters: Seq
     """The score against the second objective, or against diversity if there is none."""
     score, other = [*objectives, "diversity"][:2]
     base = alt.Chart(points).encode(
-        x=alt.X(f"{other}:Q", title=other.replace("_", " "), scale=alt.Scale(zero=False, padding=30)),
-        y=alt.Y(f"{score}:Q", title=score.replace("_", " "), scale=alt.Scale(zero=False, padding=30)),
+        x=alt.X(
+            f"{other}:Q",
+            title=other.replace("_", " "),
+            axis=alt.Axis(tickCount=6),
+            scale=alt.Scale(zero=False, nice=False, padding=70),
+        ),
+        y=alt.Y(f"{score}:Q", title=score.replace("_", " "), scale=alt.Scale(zero=False, nice=False, padding=30)),
     )
     dots = base.mark_point(filled=True, size=90, opacity=0.9).encode(
         color=alt.Color("role:N", title=None, scale=alt.Scale(domain=list(ROLES), range=list(ROLES.values()))),
@@ -102,8 +107,10 @@ def fold_panels(ccms: Mapping[int, Floats], profiles: Mapping[int, pd.DataFrame]
 def fold_charts(panels: FoldPanels) -> dict[str, alt.FacetChart]:
     """The rows of Figure 1 of Panda, Kaden and Villmann (2025), one column a fold; no CCM row without CCMs."""
     features, labels = list(panels.features), [LABELS[kind] for kind in KINDS]
-    names = alt.Axis(labelLimit=110, labelFontSize=10, labelOverlap=False, minExtent=110, maxExtent=110, title=None)
-    below = alt.Axis(labelLimit=90, labelFontSize=10, labelOverlap=False, labelAngle=-90, title=None)
+    names = alt.Axis(
+        labelLimit=110, labelFontSize=10, labelOverlap=False, labelFlush=False, minExtent=110, maxExtent=110, title=None
+    )
+    below = alt.Axis(labelLimit=90, labelFontSize=10, labelOverlap=False, labelFlush=False, labelAngle=-90, title=None)
 
     def by_fold(chart: alt.Chart | alt.LayerChart, data: pd.DataFrame, height: int = PANEL) -> alt.FacetChart:
         column = alt.Column("fold:N", title=None, sort=list(data["fold"].unique()))

@@ -30,7 +30,11 @@ def _open(path: str, state: tuple[int, ...]) -> tuple[Folder, Results]:
 
 
 def _table(table: pd.DataFrame, **digits: int) -> None:
-    formats = {name: st.column_config.NumberColumn(format=f"%.{count}f") for name, count in digits.items()}
+    """Columns without `digits` are shown in full, so that a parameter can be copied."""
+    formats = {
+        name: st.column_config.NumberColumn(format=f"%.{digits[name]}f" if name in digits else "plain")
+        for name in table.select_dtypes("float").columns
+    }
     st.dataframe(table, hide_index=True, column_config=formats, placeholder="")
 
 

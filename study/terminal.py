@@ -116,7 +116,7 @@ def closing(summary: dict[str, Any], folder: Folder) -> None:
 def _table(*headings: str) -> Table:
     table = Table(box=None, pad_edge=False, padding=(0, 1), collapse_padding=True)
     for place, heading in enumerate(headings):
-        table.add_column(heading, justify="right" if place else "left", overflow="fold")
+        table.add_column(heading, justify="right" if place else "left", overflow="fold", no_wrap=not place)
     return table
 
 
@@ -131,7 +131,7 @@ def _trials(summary: dict[str, Any], names: Sequence[str]) -> Table:
     ]
     table = _table(
         "",
-        "trial",
+        "#",
         "model",
         *(HEADINGS.get(name, name) for name in names),
         "accuracy",
