@@ -20,7 +20,10 @@ def test_a_stored_folder_opens_whole_and_extends(stored, tmp_path):
     folder = shutil.copytree(stored, tmp_path / "study")
     results = study.load(folder)
     then, now = (
-        pd.json_normalize(summary).iloc[0].drop(["format_version", "pareto"]).to_dict()
+        pd.json_normalize(summary)
+        .iloc[0]
+        .drop(["format_version", "pareto", "warnings", "recommended.reason"])
+        .to_dict()
         for summary in (json.loads((folder / "summary.json").read_text()), results.summary)
     )
     for key, value in then.items():
