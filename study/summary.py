@@ -111,7 +111,7 @@ def _doubts(study: Snapshot, confirmation: pd.DataFrame | None, stability: dict[
         yield f"Stability is not shown to exceed that under shuffled labels for {', '.join(weak)}."
     if means["rank_share"] > RANK_SHARE:
         yield "The recommended matrix is near the identity, so CIP and relevance say little."
-    categories = study.folder.data.features.iloc[: study.folder.data.size].select_dtypes("str").nunique()
+    categories: pd.Series = study.folder.data.features.iloc[: study.folder.data.size].select_dtypes("str").nunique()
     if stability["cip"]["reason"] is None and (many := categories.index[categories > FEW_CATEGORIES].tolist()):
         yield f"CIP and relevance overrate columns of many categories; use Shapley or PFI for {listed(many, 2)}."
     recalls = pd.DataFrame(confirmation["recalls"].tolist(), columns=list(classes)).mean()
