@@ -50,6 +50,7 @@ def watched(tmp_path_factory):
     environment = marked_environment(HOME=str(place / "home"))
     calls = "trace=connect,bind,listen,sendto,sendmsg,sendmmsg"
     strace = ["strace", "-f", "--seccomp-bpf", "-s0", "-e", calls, "-o", "trace"] if shutil.which("strace") else []
+    (place / "analysis").mkdir()  # like the --out folder, it must not hide the package of its name
     command = [*strace, *COMMAND, "--workers", "2", "--out", "study"]
     done = subprocess.run(command, cwd=place, env=environment, capture_output=True, text=True, timeout=500)
     assert done.returncode == 0, done.stderr
