@@ -26,6 +26,11 @@ class Dataset:
         """The number of rows that are not test rows."""
         return int((~self.rows["test"]).sum())
 
+    @property
+    def own_features(self) -> pd.DataFrame:
+        """The features without the test rows."""
+        return self.features.iloc[: self.size]
+
     @cached_property
     def labels(self) -> Ints:
         """The class number of every row, test rows included."""
@@ -44,7 +49,7 @@ class Dataset:
     def difference(self, other: "Dataset") -> str | None:
         """What differs between two data sets, if anything that affects a study does."""
         parts = {
-            "features": (self.features.iloc[: self.size], other.features.iloc[: other.size]),
+            "features": (self.own_features, other.own_features),
             "test rows": (self.features.iloc[self.size :], other.features.iloc[other.size :]),
             "labels": (self.rows[["label"]], other.rows[["label"]]),
             "groups": (self.rows[["group"]], other.rows[["group"]]),

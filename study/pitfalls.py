@@ -12,7 +12,7 @@ from study.spec import Spec
 
 def pitfalls(data: Dataset, spec: Spec) -> Iterator[str]:
     """One sentence for each that applies."""
-    features, labels = data.features.iloc[: data.size], pd.Series(data.labels[: data.size])
+    features, labels = data.own_features, pd.Series(data.labels[: data.size])
     if leaks := _leaks(features, labels):
         yield f"These features give a class away; --drop or --group any that is no real predictor: {listed(leaks)}."
 

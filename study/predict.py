@@ -27,7 +27,7 @@ def _predictions(folder: Folder, source: str, notes: list[str]) -> pd.DataFrame:
 
     table = read_like(roles, source, folder.spec.table, notes)
     features = typed(table, roles.features, [n for n in roles.features if n in roles.numeric], folder.spec.table, notes)
-    features = conform(features, folder.data.features.iloc[: folder.data.size], table.name, notes)
+    features = conform(features, folder.data.own_features, table.name, notes)
     predicted = FAMILIES[trial.model].restore(fit.arrays, trial.params).predict(fit.coding.apply(features))
     result = pd.DataFrame({"line": table.frame.index, "predicted": np.array(folder.manifest.classes)[predicted]})
     if roles.identifier is not None and roles.identifier in table.frame.columns:

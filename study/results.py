@@ -11,14 +11,14 @@ import pandas as pd
 
 from analysis import fairness, stability
 from analysis.profiles import KINDS
-from study.scoring import MEANS, fold_stability, profile_matrix
+from study.scoring import MEASURES, fold_stability, profile_matrix
 from study.seeds import Stream, generator
 from study.snapshot import Snapshot
 from study.store import Folder
 from study.summary import summarise
 
 CORRELATION = [field.name for field in fields(stability.Correlation)]
-_FIGURES = ["status", "accuracy", "balanced_accuracy", *MEANS, "score_error", "cip_stability", "converged"]
+_FIGURES = ["status", *MEASURES, "score_error", "cip_stability", "converged"]
 
 
 def load(path: str | os.PathLike[str]) -> "Results":

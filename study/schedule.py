@@ -15,11 +15,14 @@ class Schedule:
     def __init__(self, folder: Folder, report: Callable[[int, int], None]) -> None:
         self._folder, self._report = folder, report
         self._trials = folder.trials()
-        self._wanted = folder.spec.trials or 0
         self._rows = {t.number: trial_row(folder, t) for t in self._trials if folder.has(Batch("search", t.number))}
         self._waiting = [Batch("search", t.number) for t in self._trials if t.number not in self._rows]
         self._follow_up: list[Batch] | None = None
         self._tell()
+
+    @property
+    def _wanted(self) -> int:
+        return self._folder.spec.trials or 0
 
     def ready(self) -> bool:
         """Whether a batch can start now."""
@@ -55,8 +58,8 @@ class Schedule:
         }
         trial = search.propose(spec, self._folder.manifest.spaces, self._trials, scores)
         if trial is None:
-            self._wanted = len(self._trials)  # the space is used up, so the study is no larger than this
-            shorter = spec.model_copy(update={"trials": self._wanted})
+            # The space is used up, so the study is no larger than this.
+            shorter = spec.model_copy(update={"trials": len(self._trials)})
             self._folder.write_manifest(self._folder.manifest.model_copy(update={"spec": shorter}))
             return
         self._folder.write_trial(trial)

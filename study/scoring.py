@@ -21,13 +21,14 @@ MEANS = (
     "effective_rank",
     "rank_share",
 )
+MEASURES = ("accuracy", "balanced_accuracy", *MEANS)
 DIGITS = 12  # equal scores must tie, whatever the order of summation
 
 
 def mean_scores(fits: pd.DataFrame) -> dict[str, float]:
     """Accuracy, balanced accuracy and the other measures over a batch; all NaN if any fit failed."""
     if (fits["status"] != "complete").any():
-        return dict.fromkeys(("accuracy", "balanced_accuracy", *MEANS), np.nan)
+        return dict.fromkeys(MEASURES, np.nan)
     means = {
         "accuracy": fits["accuracy"].mean(),
         "balanced_accuracy": scores.balanced_accuracy(np.stack(fits["recalls"].tolist())),
@@ -41,12 +42,10 @@ def score_error(fits: pd.DataFrame, score: str) -> float:
     return scores.corrected_error(by_split.to_numpy(), fits["fold"].nunique())
 
 
-def profile_matrix(
-    profiles: pd.DataFrame, kind: str, features: Sequence[str], key: Sequence[str] = KEY
-) -> pd.DataFrame:
+def profile_matrix(profiles: pd.DataFrame, kind: str, features: Sequence[str]) -> pd.DataFrame:
     """One row a fit, one column a feature."""
     own = profiles[profiles["profile"] == kind]
-    return own.pivot(index=list(key), columns="feature", values="value").reindex(columns=list(features))
+    return own.pivot(index=KEY, columns="feature", values="value").reindex(columns=list(features))
 
 
 def fold_stability(matrix: pd.DataFrame) -> stability.Correlation:

@@ -54,7 +54,8 @@ def summarise(
             "stability": {kind: _stability(study, chosen, kind, stability, features) for kind in KINDS},
         }
         if confirmation is not None:
-            summary["confirmation"] = {name: mean_scores(confirmation)[name] for name in HEADLINE}
+            means = mean_scores(confirmation)
+            summary["confirmation"] = {name: means[name] for name in HEADLINE}
         if refit is not None and (test_rows := len(data.rows) - data.size):
             summary["test"] = {"rows": test_rows, **{name: refit[name].iloc[0] for name in HEADLINE[:2]}}
         doubts = [*_doubts(study, confirmation, summary["stability"]), *_gaps(fairness)]
@@ -111,7 +112,7 @@ def _doubts(study: Snapshot, confirmation: pd.DataFrame | None, stability: dict[
         yield f"Stability is not shown to exceed that under shuffled labels for {', '.join(weak)}."
     if means["rank_share"] > RANK_SHARE:
         yield "The recommended matrix is near the identity, so CIP and relevance say little."
-    categories: pd.Series = study.folder.data.features.iloc[: study.folder.data.size].select_dtypes("str").nunique()
+    categories: pd.Series = study.folder.data.own_features.select_dtypes("str").nunique()
     if stability["cip"]["reason"] is None and (many := categories.index[categories > FEW_CATEGORIES].tolist()):
         yield f"CIP and relevance overrate columns of many categories; use Shapley or PFI for {listed(many, 2)}."
     recalls = pd.DataFrame(confirmation["recalls"].tolist(), columns=list(classes)).mean()

@@ -1,7 +1,7 @@
 """What a worker does with a job: train, score and explain its fits, and return the batch's files."""
 
 from collections import defaultdict
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from analysis.arrays import Floats, Ints
 from study.coding import Coding
 from study.dataset import Dataset
 from study.jobs import FitPlan, Job
+from study.scoring import MEASURES
 from study.seeds import Stream, generator
 from study.spec import Explain
 from study.store import FitKey, batch_files
@@ -19,14 +20,6 @@ from trainables.contract import Arrays, Fitted, Model, Problem
 from trainables.families import FAMILIES
 
 PFI_ROWS = 2000
-MEASURES = (
-    "accuracy",
-    "balanced_accuracy",
-    "diversity",
-    *(field.name for field in fields(diversity.Diversity)),
-    "effective_rank",
-    "rank_share",
-)
 
 
 @dataclass(frozen=True)
