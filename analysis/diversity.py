@@ -3,13 +3,16 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import eigh
 from scipy.spatial import ConvexHull
 from scipy.spatial.distance import cdist
+from scipy.stats import entropy
 
-from analysis.arrays import Floats, Ints
+from analysis.arrays import Floats, Ints, Rows
 
 RANDOM_DRAWS = 5
 FLAT = 1e-7  # points thinner than this share of their length lie on a line
+GRAM_JITTER = 1e-6  # keeps the log-volume of collapsed prototypes finite
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,8 @@ class Diversity:
     random_coverage: float
     explained: float
     live_prototypes: int
+    davies_bouldin: float
+    log_volume: float
 
     @property
     def diversity(self) -> float:
@@ -27,7 +32,7 @@ class Diversity:
 
 
 def measure(
-    rows: Floats, labels: Ints, embedded: Floats, prototypes: Floats, owners: Ints, rng: np.random.Generator
+    rows: Rows, labels: Ints, embedded: Floats, prototypes: Floats, owners: Ints, rng: np.random.Generator
 ) -> Diversity:
     """`rows` are the model's inputs, `embedded` the same in the space of `prototypes`, whose classes are `owners`."""
     distances = cdist(embedded, prototypes, "sqeuclidean")
@@ -36,7 +41,8 @@ def measure(
     between = total = 0.0
     for label in np.unique(labels):
         members, own = labels == label, np.flatnonzero(owners == label)
-        centred = rows[members] - rows[members].mean(axis=0)
+        centred = rows[members]
+        centred = centred - centred.mean(axis=0)
         near = distances[np.ix_(members, own)]
 
         assigned = near.argmin(axis=1)
@@ -61,15 +67,60 @@ def measure(
         random_coverage=float(np.mean(randoms)) if randoms else np.nan,
         explained=float(between / total) if total > 1e-12 else 0.0,
         live_prototypes=len(np.unique(winners)),
+        davies_bouldin=davies_bouldin(embedded, prototypes),
+        log_volume=log_volume(embedded, prototypes, owners),
     )
+
+
+def nearest(points: Floats, others: Floats) -> Ints:
+    """For each point, the position of the nearest of `others`."""
+    return np.asarray(cdist(points, others, "sqeuclidean").argmin(axis=1))
+
+
+def davies_bouldin(embedded: Floats, prototypes: Floats) -> float:
+    """Equations 8 and 9 of the Pantypes paper, over live prototypes; NaN if only one is. Lower is better.
+
+    A cluster's size is measured from its prototype, where scikit-learn's index measures from the centroid.
+    """
+    live, cluster, counts = np.unique(nearest(embedded, prototypes), return_inverse=True, return_counts=True)
+    if len(live) < 2:
+        return np.nan
+    centres = prototypes[live]
+    sizes = np.bincount(cluster, np.linalg.norm(embedded - centres[cluster], axis=1)) / counts
+    apart = cdist(centres, centres)
+    np.fill_diagonal(apart, np.inf)
+    return float(((sizes[:, None] + sizes) / apart).max(axis=1).mean())
+
+
+def log_volume(embedded: Floats, prototypes: Floats, owners: Ints) -> float:
+    """The mean over classes of ½ ln |G|, G the Gram matrix of a class's prototypes about their mean.
+
+    Lengths are in units of the rows' RMS radius, so that neither the origin nor the scale of a model's space
+    matters. M prototypes span M − 1 dimensions, or all there are; a single one has the volume 1.
+    """
+    power, logs = embedded.var(axis=0).sum() or 1.0, []
+    for label in np.unique(owners):
+        own = prototypes[owners == label]
+        edges = np.linalg.svd(own - own.mean(axis=0), compute_uv=False)[: len(own) - 1]
+        logs.append(np.log(np.square(edges) / power + GRAM_JITTER).sum() / 2)
+    return float(np.mean(logs))
+
+
+def group_entropy(embedded: Floats, groups: Ints, prototypes: Floats) -> float:
+    """Equation 10, in nats: the entropy of the groups of each prototype's nearest row. A group of −1 is unknown."""
+    known = groups >= 0
+    if not known.any():
+        return np.nan
+    return float(entropy(np.bincount(groups[known][nearest(prototypes, embedded[known])])))
 
 
 def _plane(centred: Floats) -> Floats:
     """The rows' first two principal components, from the smaller of their two Gram matrices."""
-    if len(centred) > centred.shape[1]:
-        return np.asarray(centred @ np.linalg.eigh(centred.T @ centred).eigenvectors[:, -2:])
-    left, singular, _ = np.linalg.svd(centred, full_matrices=False)
-    return np.asarray(left[:, :2] * singular[:2])
+    tall = len(centred) > centred.shape[1]
+    gram = centred.T @ centred if tall else centred @ centred.T
+    vectors = eigh(gram, subset_by_index=(max(0, len(gram) - 2), len(gram) - 1))[1]
+    # The lengths come from the rows themselves: an eigenvalue's root would turn rounding into a width.
+    return np.asarray(centred @ vectors if tall else vectors * np.linalg.norm(centred.T @ vectors, axis=0))
 
 
 def _area(points: Floats) -> float:

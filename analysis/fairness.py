@@ -17,7 +17,7 @@ def accuracy_gaps(correct: Floats, people: Ints, sensitive: pd.DataFrame, rng: n
     `gap` is the attribute's highest accuracy less its lowest, and `p_value` tests it by shuffling the groups
     among people; `p_holm` adjusts for the number of attributes.
     """
-    attributes = {str(name): _levels(column) for name, column in sensitive.reset_index(drop=True).items()}
+    attributes = {str(name): group_names(column) for name, column in sensitive.reset_index(drop=True).items()}
     if len(attributes) > 1:
         attributes[" × ".join(attributes)] = pd.concat(attributes, axis=1).agg(" × ".join, axis=1)
     if not attributes:
@@ -40,7 +40,7 @@ def accuracy_gaps(correct: Floats, people: Ints, sensitive: pd.DataFrame, rng: n
     return table.assign(p_holm=table["attribute"].map(holm))
 
 
-def _levels(column: pd.Series) -> pd.Series:
+def group_names(column: pd.Series) -> pd.Series:
     """Group names. A measurement such as age is cut at its quartiles."""
     if not pd.api.types.is_numeric_dtype(column):
         return column.astype("str").fillna("(missing)")

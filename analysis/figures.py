@@ -13,6 +13,7 @@ import pandas as pd
 
 from analysis.arrays import Floats
 from analysis.profiles import KINDS, LABELS
+from analysis.selection import sign
 from analysis.stability import spearman
 
 MOST_FEATURES = 16
@@ -57,7 +58,7 @@ def front_chart(points: pd.DataFrame, objectives: Sequence[str], parameters: Seq
     )
     # With more than two objectives the front is a surface, and no line through it means anything.
     line = base.transform_filter(alt.datum.pareto & (len(objectives) == 2)).mark_line(
-        color=BLUE, interpolate="step-before"
+        color=BLUE, interpolate="step-before" if sign(other) > 0 else "step-after"
     )
     marked = base.transform_filter(alt.datum.label != "")
     rings = marked.mark_point(size=260, color=ORANGE, filled=False)
@@ -66,6 +67,36 @@ def front_chart(points: pd.DataFrame, objectives: Sequence[str], parameters: Seq
         for best, dy in ((True, -18), (False, 20))
     ]
     return alt.LayerChart(layer=[line, dots, rings, *labels], height=380)
+
+
+def epoch_charts(epochs: pd.DataFrame) -> dict[str, alt.Chart]:
+    """Accuracy, Davies-Bouldin and the loss's terms against the epoch, with one line for each fit and measure."""
+    panels = {
+        "accuracy": {"accuracy": "held out", "training_accuracy": "training"},
+        "Davies-Bouldin": {"davies_bouldin": "training"},
+        "loss terms": {name: name.removesuffix("_loss") for name in epochs.columns if name.endswith("_loss")},
+    }
+    charts = {}
+    for title, names in panels.items():
+        lines = epochs.rename(columns=names).melt(["repeat", "fold", "seed", "epoch"], list(names.values()), "line")
+        lines = lines[lines["value"] > 0] if title == "loss terms" else lines.dropna()
+        scale = alt.Scale(type="log") if title == "loss terms" else alt.Scale(zero=False)
+        charts[title] = (
+            alt.Chart(lines, height=240)
+            .mark_line(opacity=0.7, strokeWidth=1.5)
+            .encode(
+                x=alt.X("epoch:Q", axis=alt.Axis(tickMinStep=1)),
+                y=alt.Y("value:Q", title=title, scale=scale),
+                color=alt.Color(
+                    "line:N",
+                    title=None,
+                    scale=alt.Scale(range=[BLUE, ORANGE, GREEN, PINK]),
+                    legend=alt.Legend(orient="top", columns=2),
+                ),
+                detail=["repeat:N", "fold:N", "seed:N"],
+            )
+        )
+    return charts
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,13 @@
-"""Feature profiles: one value for each column of the user's table.
+"""Feature profiles: one value for each column of the user's table, or each patch of an image.
 
-`feature_of` (inputs,) gives the column behind each coded input; it is sorted and names every column.
+`feature_of` (inputs,) gives the feature behind each coded input, and names every feature.
 """
 
 from collections.abc import Callable
 
 import numpy as np
 
-from analysis.arrays import Floats, Ints
+from analysis.arrays import Floats, Ints, Rows
 
 CCM_KINDS = ("cip", "relevance")
 KINDS = (*CCM_KINDS, "shap_cost", "shap_out", "pfi")
@@ -15,7 +15,8 @@ LABELS = dict(zip(KINDS, ("CIP", "Relevance", "ShapCosts", "ShapOut", "PFI"), st
 
 
 def ccm(omega: Floats, feature_of: Ints) -> Floats:
-    """Λ = ΩᵀΩ by column. Entries of a coded text column are the Frobenius norms of their blocks."""
+    """Λ = ΩᵀΩ by feature. Entries of a coded text column or a patch are the Frobenius norms of their blocks."""
+    omega = omega[:, feature_of.argsort(kind="stable")]
     full = omega.T @ omega
     widths = np.bincount(feature_of)
     starts = np.cumsum(widths) - widths
@@ -41,7 +42,7 @@ def effective_rank(omega: Floats) -> float:
 def permutation_importance(
     loss: Callable[[Floats], float],
     rows: Floats,
-    donors: Floats,
+    donors: Rows,
     feature_of: Ints,
     repeats: int,
     rng: np.random.Generator,
@@ -52,7 +53,7 @@ def permutation_importance(
     """
     shuffled = rows.copy()
     baseline = loss(shuffled)
-    rises = np.empty((repeats, feature_of[-1] + 1))
+    rises = np.empty((repeats, feature_of.max() + 1))
     for rise in rises:
         drawn = donors[np.resize(rng.permutation(len(donors)), len(rows))]
         for feature in range(len(rise)):

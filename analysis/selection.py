@@ -10,6 +10,12 @@ from analysis.pareto import on_front
 # A Λ whose effective rank is above this share of the most it could be is near the identity: its CIP is
 # stable because it says little.
 RANK_SHARE = 0.75
+LOWER_IS_BETTER = ("davies_bouldin",)
+
+
+def sign(objective: str) -> int:
+    """The factor that makes more of an objective better."""
+    return -1 if objective in LOWER_IS_BETTER else 1
 
 
 @dataclass(frozen=True)
@@ -35,7 +41,7 @@ def select(trials: pd.DataFrame, objectives: Sequence[str], epsilon: float | Non
     """
     score = objectives[0]
     order = list(dict.fromkeys([*objectives, "diversity"]))
-    ranked = trials.sort_values([*order, "trial"], ascending=[*[False] * len(order), True])
+    ranked = trials.sort_values([*order, "trial"], ascending=[*(sign(name) < 0 for name in order), True])
     best = ranked.iloc[0]
     if epsilon is None:
         epsilon = max(float(best["score_error"]), 1 / rows)
@@ -49,11 +55,12 @@ def select(trials: pd.DataFrame, objectives: Sequence[str], epsilon: float | Non
         pick = close.sort_values(["diversity", score, "trial"], ascending=[False, False, True])
         lack = "an informative CIP" if close["cip_stability"].notna().any() else "a CIP"
         reason = f"Recommended as the most diverse close-to-optimum trial, since none has {lack}."
+    gains = ranked[list(objectives)].to_numpy(float) * [sign(name) for name in objectives]
     return Selection(
         best=int(best["trial"]),
         recommended=int(pick["trial"].iloc[0]),
         reason=reason,
         epsilon=epsilon,
         close=tuple(close["trial"].tolist()),
-        front=tuple(ranked.loc[on_front(ranked[list(objectives)].to_numpy(float)), "trial"].tolist()),
+        front=tuple(ranked.loc[on_front(gains), "trial"].tolist()),
     )

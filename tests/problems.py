@@ -6,6 +6,7 @@ from sklearn.preprocessing import scale
 
 from trainables.contract import Problem
 from trainables.families import FAMILIES
+from trainables.pixels import Pixels
 
 
 def wine(columns=13, seed=0):
@@ -20,4 +21,24 @@ def blobs(count, width, classes=2, seed=0):
 
 
 def fit(problem, family="gmlvq", device="cpu", **params):
-    return FAMILIES[family].train([problem], params, device)[0]
+    return FAMILIES[family].train([problem], settled(problem, family, **params), device)[0]
+
+
+def settled(problem, family, **params):
+    """The family's defaults for the problem's kind of data, under those of `params` that it knows."""
+    record = FAMILIES[family].on(images=isinstance(problem.rows, Pixels))
+    return {p.name: params.get(p.name, p.default) for p in record.parameters}
+
+
+def bars(count=60, shape=(8, 8, 1), classes=2, seed=0):
+    """Noisy images and their labels. Class k is bright in the k-th patch of the top quarter, and nowhere else."""
+    rng, labels = np.random.default_rng(seed), np.arange(count) % classes
+    images = rng.integers(0, 60, (count, *shape), np.uint8)
+    for image, label in zip(images, labels, strict=True):
+        image[: shape[0] // 4, label * shape[1] // 4 : (label + 1) * shape[1] // 4] += 180
+    return images, labels
+
+
+def pictures(count=60, shape=(8, 8, 1), seed=0):
+    images, labels = bars(count, shape, seed=seed)
+    return Problem(Pixels.of(images), labels, seed)

@@ -3,12 +3,16 @@ import itertools
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.spatial import ConvexHull
 from scipy.stats import fisher_exact, spearmanr
-from sklearn.metrics import balanced_accuracy_score
+from sklearn.datasets import make_blobs
+from sklearn.decomposition import PCA
+from sklearn.metrics import balanced_accuracy_score, davies_bouldin_score
 
 from analysis import diversity, profiles, scores, stability
 from analysis.fairness import accuracy_gaps
 from analysis.pareto import on_front
+from analysis.recurrence import overlaps
 from analysis.selection import select
 
 
@@ -104,6 +108,71 @@ def test_coverage_of_a_square():
     assert 0.3 < measure(CORNERS).random_coverage < 0.8
 
 
+def test_spread_prototypes_are_more_diverse_than_collapsed_single_or_distant_ones():
+    rows = rng().normal(size=(600, 5)) * [3, 2, 1, 1, 1]
+    spread = np.array([[4.0, 0, 0, 0, 0], [-4, 0, 0, 0, 0], [0, 3, 0, 0, 0], [0, -3, 0, 0, 0]])
+    one_live = np.vstack([np.zeros(5), 30 * spread[1:]])
+    for poor in (0.001 * spread, np.zeros((4, 5)), one_live, 10 * spread):
+        assert measure(poor, rows).diversity < measure(spread, rows).diversity - 0.1
+    assert measure(one_live, rows).live_prototypes == 1
+
+
+def test_every_measure_equals_its_definition():
+    labels, owners = np.arange(240) % 2, np.arange(8) % 2
+    rows = rng().normal(size=(240, 6)) * [3, 2, 1, 1, 1, 1] + 2 * labels[:, None]
+    z = np.tanh(rows / 4) @ rng(1).normal(size=(6, 4))
+    prototypes = z[:8] + 0.1
+    prototypes[7] += 50  # not live
+    measured = diversity.measure(rows, labels, z, prototypes, owners, rng())
+
+    def distance(a, b):
+        return float(np.sqrt(sum((a - b) ** 2)))
+
+    winner = np.array([min(range(8), key=lambda j: distance(point, prototypes[j])) for point in z])
+    live = sorted(set(winner))
+    size = {j: np.mean([distance(point, prototypes[j]) for point in z[winner == j]]) for j in live}
+    worst = [max((size[i] + size[j]) / distance(prototypes[i], prototypes[j]) for j in live if j != i) for i in live]
+    assert (measured.live_prototypes, measured.davies_bouldin) == pytest.approx((7, np.mean(worst)))
+
+    coverages, volumes, left, total = [], [], 0, 0
+    for label in (0, 1):
+        inputs, points, own = rows[labels == label], z[labels == label], np.flatnonzero(owners == label)
+        radius = np.sqrt(np.mean([distance(point, points.mean(0)) ** 2 for point in points]))
+        picked = set()
+        for j in own:
+            order = sorted(range(120), key=lambda i, j=j, points=points: distance(points[i], prototypes[j]))
+            if j in winner[labels == label] and distance(points[order[0]], prototypes[j]) <= radius:
+                picked |= set(order[:3])
+        plane = PCA(2).fit_transform(inputs)
+        coverages.append(ConvexHull(plane[list(picked)]).volume / ConvexHull(plane).volume)
+        edges = (prototypes[own[1:]] - prototypes[own[0]]) / np.sqrt(z.var(0).sum())
+        volumes.append(np.log(np.linalg.det(edges @ edges.T) / 4) / 2)
+        home = np.array([min(own, key=lambda j: distance(point, prototypes[j])) for point in points])
+        left += sum(((inputs[home == j] - inputs[home == j].mean(0)) ** 2).sum() for j in set(home))
+        total += ((inputs - inputs.mean(0)) ** 2).sum()
+    assert (measured.coverage, measured.explained) == pytest.approx((np.mean(coverages), 1 - left / total))
+    assert measured.log_volume == pytest.approx(np.mean(volumes), abs=1e-3)
+
+
+def test_davies_bouldin_is_scikit_learns_where_prototypes_are_centroids():
+    rows, labels = make_blobs(90, centers=[[0, 0], [9, 0], [0, 20]], random_state=0)
+    centroids = np.array([rows[labels == label].mean(0) for label in range(3)])
+    assert diversity.davies_bouldin(rows, centroids) == pytest.approx(davies_bouldin_score(rows, labels))
+    assert np.isnan(diversity.davies_bouldin(rows, centroids[:1]))
+
+
+def test_group_entropy_counts_the_nearest_row_with_a_known_group():
+    rows, groups = np.arange(6.0)[:, None], np.array([0, 0, 1, -1, 2, 2])
+    entropy = diversity.group_entropy(rows, groups, np.array([[0.0], [1], [2], [3.2]]))
+    assert entropy == pytest.approx(-(0.5 * np.log(0.5) + 2 * 0.25 * np.log(0.25)))
+    assert np.isnan(diversity.group_entropy(rows, np.full(6, -1), rows))
+
+
+def test_prototypes_match_by_their_rows_and_only_within_a_class():
+    first, second = np.array([0, 0, 0, 1, 1, 1, 2, 2]), np.array([2, 2, 1, 1, 1, 1, 0, 0])
+    assert overlaps(first, np.array([0, 0, 1, 1]), second, np.zeros(3, int)) == pytest.approx([2 / 3, 3 / 4, 0, 0])
+
+
 def test_rows_on_a_line_fall_back_on_explained_variance():
     rows = np.outer([-3.0, -1, 1, 3], [1, 2])
     measured = measure(rows[[0, 3]], rows)
@@ -134,6 +203,11 @@ def test_selection_rules():
     assert select(trials(), objectives, 0.05, 100).recommended == 0
     for hopeless in ({"cip_stability": np.nan}, {"rank_share": 0.8}):
         assert select(trials(**hopeless), objectives, None, 100).recommended == 2
+
+
+def test_a_lower_davies_bouldin_index_is_the_better_one():
+    chosen = select(trials(davies_bouldin=[1.0, 3, 4, 2, np.nan]), ["accuracy", "davies_bouldin"], None, 100)
+    assert chosen.front == (1, 3, 0)
 
 
 def test_gap_test_agrees_with_fisher_and_counts_people_once():

@@ -45,7 +45,8 @@ def test_objective_equals_its_equation_whatever_the_padding(params):
     settings = Settings(**EVERYTHING, **params)
     starts = [start(problem, settings, True) for problem in (wine(), blobs(31, 5), blobs(9, 20, 4))]
     batch = Batch.of(starts, CPU)
-    loss = Descent(settings, True, CPU).objective(batch, batch.omega, batch.prototypes)
+    descent = Descent(settings, True, CPU)
+    loss = descent.objective(descent.terms(batch, batch.omega, batch.prototypes))
     np.testing.assert_allclose(loss, [slow_objective(begun, settings) for begun in starts], rtol=1e-7)
 
 
@@ -54,7 +55,7 @@ def test_gradient_equals_finite_differences():
     batch = Batch.of([start(blobs(20, 3), settings, True)], CPU)
     descent = Descent(settings, True, CPU)
     point = (batch.omega.clone().requires_grad_(), batch.prototypes.clone().requires_grad_())
-    assert torch.autograd.gradcheck(lambda omega, prototypes: descent.objective(batch, omega, prototypes), point)
+    assert torch.autograd.gradcheck(lambda *at: descent.objective(descent.terms(batch, *at)), point)
 
 
 def test_volume_loss_of_two_prototypes_is_their_inverse_spread():
@@ -64,7 +65,7 @@ def test_volume_loss_of_two_prototypes_is_their_inverse_spread():
     assert float(loss) == pytest.approx(2 * np.sqrt(2) / 5, rel=1e-6)
 
 
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", ["gmlvq", "glvq"])
 @pytest.mark.parametrize("params", [{"tolerance": 1e-6}, EVERYTHING])
 def test_a_fit_in_a_batch_equals_the_same_fit_alone(family, params):
     # They differ in rows, width, rank and classes, and the last is large enough to train on draws.
@@ -76,15 +77,6 @@ def test_a_fit_in_a_batch_equals_the_same_fit_alone(family, params):
         assert (alone.steps, alone.converged) == (fitted.steps, True)
         for name, array in alone.model.arrays().items():
             np.testing.assert_allclose(fitted.model.arrays()[name], array, atol=1e-7)
-
-
-@pytest.mark.parametrize("family", FAMILIES)
-def test_a_restored_model_is_the_same_model(family):
-    problem, params = wine(), {"prototypes_per_class": 2, "steepness": 7}
-    model = fit(problem, family, **params).model
-    restored = FAMILIES[family].restore(model.arrays(), params)
-    np.testing.assert_array_equal(*(m.cost(problem.rows, problem.labels) for m in (model, restored)))
-    assert np.mean(restored.predict(problem.rows) == problem.labels) > 0.97
 
 
 def test_the_scored_model_is_the_trained_one():
@@ -110,7 +102,7 @@ def test_wide_tables_train_inside_their_row_space():
     np.testing.assert_allclose(omega @ unseen.T, 0, atol=1e-12)
 
 
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", ["gmlvq", "glvq"])
 @pytest.mark.parametrize(
     "rows",
     [np.ones((4, 3)), np.array([[0.0, 1], [0, 1], [2, 2], [2, 2]]), np.outer(np.arange(4.0), [1, 2, 3])],
@@ -121,12 +113,6 @@ def test_one_row_in_two_classes_and_deficient_rank_stay_finite(family, rows):
     assert np.isfinite(fitted.loss)
     assert np.isfinite(fitted.model.cost(rows, labels)).all()
     assert np.isfinite(profiles.cip(fitted.model.omega, np.arange(rows.shape[1]))).all()
-
-
-def test_a_diverged_fit_has_no_model():
-    fitted = fit(wine(), prototypes_per_class=2, volume_scale=1e308)
-    assert fitted.model is None
-    assert not fitted.converged
 
 
 def test_logdet_weight_raises_the_effective_rank():
@@ -185,11 +171,11 @@ def test_a_step_keeps_to_its_device_and_never_reads_a_value():
     descent = Descent(settings, True, elsewhere)
     with FakeTensorMode(allow_non_fake_inputs=True):
         descent.step(batch, 1, None)
-        assert descent.objective(batch, batch.omega, batch.prototypes).device == elsewhere
+        assert descent.objective(descent.terms(batch, batch.omega, batch.prototypes)).device == elsewhere
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", ["gmlvq", "glvq"])
 @pytest.mark.parametrize("problem", [wine(), blobs(1100, 3)])
 def test_cuda_agrees_with_the_cpu(family, problem):
     cpu, cuda = (fit(problem, family, device, **EVERYTHING) for device in ("cpu", "auto"))

@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from trainables.estimators import GLVQ, GMLVQ
+    from trainables.vae_estimators import PanVAE, ProtoVAE
 
-__all__ = ["GLVQ", "GMLVQ"]
+__all__ = ["GLVQ", "GMLVQ", "PanVAE", "ProtoVAE"]
 
 
 def __getattr__(name: str) -> Any:
     if name in __all__:
-        return getattr(import_module("trainables.estimators"), name)
+        home = "vae_estimators" if name.endswith("VAE") else "estimators"
+        return getattr(import_module(f"trainables.{home}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

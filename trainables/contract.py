@@ -1,13 +1,14 @@
 """What a study asks of a model family, and what it gives one."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.arrays import Floats, Ints
+from analysis.arrays import Floats, Ints, Mask
+from trainables.pixels import Pixels
 
 Value: TypeAlias = int | float | str | None
 Params: TypeAlias = Mapping[str, Value]
@@ -16,12 +17,16 @@ Arrays: TypeAlias = dict[str, NDArray[Any]]
 
 @dataclass(frozen=True)
 class Problem:
-    """The input of one fit: coded rows (rows, inputs), their class numbers, and the fit's own seed."""
+    """The input of one fit: coded rows (rows, inputs) or images, their class numbers, and the fit's own seed.
 
-    rows: Floats
+    A trainer keeps a history only if there is a `watch`, and adds what that measures to each entry.
+    """
+
+    rows: Floats | Pixels
     labels: Ints
     seed: int
     weights: Floats | None = None  # of the rows, beside any that the parameters ask for
+    watch: Callable[["Classifier"], Mapping[str, float]] | None = None
 
 
 @dataclass(frozen=True)
@@ -33,13 +38,39 @@ class Shapley:
     cost_error: Floats
     out_error: Floats
 
+    @classmethod
+    def exact(cls, values: Floats) -> "Shapley":
+        """From (games, rows, features)."""
+        return cls(values[0], values[1], np.zeros_like(values[0]), np.zeros_like(values[1]))
 
-class Model(Protocol):
-    """A fitted prototype classifier."""
+    @classmethod
+    def sampled(cls, values: Floats, errors: Floats, permutations: int) -> "Shapley":
+        """From (games, rows, features), each the mean over that many permutations."""
+        # A change of label that no permutation met has no spread, but is not impossible. Seeing none is
+        # consistent with expecting three (at 95%), so two errors must reach that far.
+        return cls(values[0], values[1], errors[0], np.hypot(errors[1], 1.5 / permutations))
+
+
+class Classifier(Protocol):
+    """A prototype classifier, which may still be in training."""
 
     @property
     def prototypes(self) -> Floats:
         """(prototypes, latent), in the space of `embed`."""
+
+    @property
+    def kept(self) -> Mask:
+        """(prototypes,), False for those that are pruned and take no part in any decision."""
+
+    def embed(self, rows: Floats) -> Floats:
+        """Rows in the space where Euclidean distance is the model's own nearness."""
+
+    def classify(self, embedded: Floats) -> Ints:
+        """The class number of each embedded row."""
+
+
+class Model(Classifier, Protocol):
+    """A fitted prototype classifier."""
 
     @property
     def prototype_labels(self) -> Ints:
@@ -51,10 +82,7 @@ class Model(Protocol):
 
     @property
     def omega(self) -> Floats:
-        """(latent, inputs), a factor of the CCM: Λ = ΩᵀΩ, with trace 1."""
-
-    def embed(self, rows: Floats) -> Floats:
-        """Rows in the space where Euclidean distance is the model's own nearness."""
+        """(latent, inputs), a factor of the CCM: Λ = ΩᵀΩ, with trace 1. Only if the family has a CIP."""
 
     def predict(self, rows: Floats) -> Ints:
         """The class number of each row."""
@@ -77,7 +105,7 @@ class Model(Protocol):
         """
 
     def arrays(self) -> Arrays:
-        """All that `Family.restore` needs, with a CCM's factor under `omega`."""
+        """All that `Family.restore` needs: `decoded`, `prototype_labels`, any CCM's factor as `omega`, and more."""
 
 
 @dataclass(frozen=True)
@@ -85,6 +113,7 @@ class Fitted:
     """The outcome of one fit. `model` is None if training diverged.
 
     `span` is the number of directions in which the training rows vary: the highest rank that Λ could have.
+    Each entry of `history` has `epoch`, `loss` and the loss's terms.
     """
 
     model: Model | None
@@ -93,6 +122,15 @@ class Fitted:
     loss: float
     span: int
     device: str
+    history: tuple[dict[str, float], ...] = ()
+
+
+@dataclass(frozen=True)
+class Pace:
+    """Rough times in seconds: of a whole fit, and of the model's answer for one row."""
+
+    fit: float
+    row: float
 
 
 class Trainer(Protocol):
@@ -100,3 +138,6 @@ class Trainer(Protocol):
 
     def train(self, problems: Sequence[Problem], params: Params, device: str) -> list[Fitted]:
         """Fit one model a problem. No fit's outcome depends on the others."""
+
+    def pace(self, problem: Problem, params: Params, device: str) -> Pace:
+        """Time a few steps."""

@@ -2,14 +2,16 @@
 
 import math
 import pkgutil
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from numbers import Integral, Real
 from typing import cast
 
 from analysis.profiles import CCM_KINDS, KINDS
-from trainables.contract import Arrays, Fitted, Model, Params, Problem, Trainer, Value
+from trainables import vae_settings
+from trainables.contract import Arrays, Fitted, Model, Pace, Params, Problem, Trainer, Value
 from trainables.lvq_settings import Settings
+from trainables.pixels import Shape
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,11 @@ class Parameter:
 
 @dataclass(frozen=True)
 class Family:
-    """A kind of model. `trainer` and `model` are import paths; `lacks` gives a reason for each absent profile."""
+    """A kind of model. `trainer` and `model` are import paths; `lacks` gives a reason for each absent profile.
+
+    `conflict` says why a configuration cannot train on rows of a shape, if it cannot. `image_side` is the longest
+    side that images keep unless the spec sets one. `explain` holds the explain settings that suit its speed.
+    """
 
     name: str
     parameters: tuple[Parameter, ...]
@@ -55,6 +61,18 @@ class Family:
     model: str
     lacks: dict[str, str] = field(default_factory=dict)
     openers: tuple[Params, ...] = ({},)  # the first trials of a search, as changes to the defaults
+    conflict: Callable[[Params, Shape], str | None] = lambda params, shape: None
+    explain: Mapping[str, int] = field(default_factory=dict)
+    image_side: int = 64
+    image_defaults: Params = field(default_factory=dict)
+    image_lacks: dict[str, str] = field(default_factory=dict)
+
+    def on(self, images: bool) -> "Family":
+        """The record as it holds for that kind of data."""
+        if not images:
+            return self
+        parameters = tuple(replace(p, default=self.image_defaults.get(p.name, p.default)) for p in self.parameters)
+        return replace(self, parameters=parameters, lacks=self.lacks | self.image_lacks)
 
     @property
     def profiles(self) -> tuple[str, ...]:
@@ -64,9 +82,13 @@ class Family:
         trainer: Trainer = pkgutil.resolve_name(self.trainer)
         return trainer.train(problems, params, device)
 
-    def restore(self, arrays: Arrays, params: Params) -> Model:
+    def pace(self, problem: Problem, params: Params, device: str) -> Pace:
+        trainer: Trainer = pkgutil.resolve_name(self.trainer)
+        return trainer.pace(problem, params, device)
+
+    def restore(self, arrays: Arrays, params: Params, device: str = "cpu") -> Model:
         """The model whose `arrays()` these are."""
-        model: Model = pkgutil.resolve_name(self.model).restore(arrays, params)
+        model: Model = pkgutil.resolve_name(self.model).restore(arrays, params, device)
         return model
 
 
@@ -90,6 +112,48 @@ _MATRIX = (
     Parameter("logdet_weight", Settings.logdet_weight, float, searched=(0, 1)),
     Parameter("rank", Settings.rank, int, 1, choices=(None,)),
 )
+_LVQ_PIXELS = 3072
+
+_VAE = vae_settings.Settings
+_NETWORK = (
+    Parameter("backbone", _VAE.backbone, choices=("compact", "paper", "resnet34", "dense")),
+    Parameter("latent_size", _VAE.latent_size, int, 1, 4096),
+    Parameter("reconstruction_weight", _VAE.reconstruction_weight, float),
+    Parameter("kl_weight", _VAE.kl_weight, float),
+    Parameter("similarity", _VAE.similarity, choices=("distance", "squared")),
+    Parameter("latent", _VAE.latent, choices=("mean", "sample")),
+    Parameter("class_weight", _VAE.class_weight, choices=(None, "balanced"), balanced=(None, "balanced")),
+    Parameter("prune", _VAE.prune, choices=("after", "during", None)),
+    Parameter("flip", _VAE.flip, choices=(None, "horizontal", "vertical", "both")),
+    Parameter("shift", _VAE.shift, int),
+    Parameter("recipe", _VAE.recipe, choices=("fast", "paper")),
+    Parameter("epochs", _VAE.epochs, int, 1, 100_000, choices=(None,)),
+    Parameter("batch_size", _VAE.batch_size, int, 4),
+    Parameter("learning_rate", _VAE.learning_rate, float, 1e-6, 1),
+    Parameter("weight_decay", _VAE.weight_decay, float),
+)
+
+
+def _few_pixels(params: Params, shape: Shape) -> str | None:
+    if len(shape) > 1 and math.prod(shape) > _LVQ_PIXELS:
+        return f"it takes up to {_LVQ_PIXELS:,} values an image, not {math.prod(shape):,}; lower images.size"
+    return None
+
+
+def _vae(name: str, scale: Parameter, *more: Parameter) -> Family:
+    count = Parameter("prototypes_per_class", _VAE.prototypes_per_class, int, 1, 100, searched=(1, 10))
+    return Family(
+        name,
+        (count, scale, *more, *_NETWORK),
+        f"trainables.vae:{name.upper()}",
+        "trainables.vae_model:Vae",
+        openers=({}, {scale.name: 0.0}),
+        conflict=vae_settings.conflict,
+        explain={"exact_features": 7, "background": 20, "rows": 100},
+        image_defaults=vae_settings.ON_IMAGES,
+        image_lacks=dict.fromkeys(CCM_KINDS, "a network has a CCM only on tables"),
+    )
+
 
 FAMILIES = {
     family.name: family
@@ -101,6 +165,9 @@ FAMILIES = {
             "trainables.lvq_model:Lvq",
             # One prototype a class is often the most accurate, but a search for diversity seldom goes there.
             openers=({}, {"logdet_weight": 0.3}, {"logdet_weight": 1.0}),
+            conflict=_few_pixels,
+            image_side=32,
+            image_defaults={"rank": 16},
         ),
         Family(
             "glvq",
@@ -108,6 +175,23 @@ FAMILIES = {
             "trainables.lvq:GLVQ",
             "trainables.lvq_model:Lvq",
             lacks=dict.fromkeys(CCM_KINDS, "GLVQ learns no matrix"),
+            conflict=_few_pixels,
+            image_side=32,
+        ),
+        _vae(
+            "panvae",
+            Parameter("volume_scale", _VAE.volume_scale, float, searched=(0, 0.3)),
+            Parameter("volume_form", _VAE.volume_form, choices=("per_prototype", "paper")),
+        ),
+        _vae(
+            "protovae",
+            Parameter(
+                "orthonormality_scale",
+                _VAE.orthonormality_scale,
+                float,
+                searched=(0, 1),
+                idle=lambda params: params["prototypes_per_class"] == 1,
+            ),
         ),
     )
 }

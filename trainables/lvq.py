@@ -1,17 +1,21 @@
 """The trainers of the GMLVQ and GLVQ families."""
 
 import math
+import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 
-from trainables.contract import Fitted, Params, Problem
+from trainables.contract import Fitted, Pace, Params, Problem
+from trainables.devices import resolve_device
 from trainables.lvq_model import Lvq
 from trainables.lvq_settings import Settings
 from trainables.lvq_start import Start, start
-from trainables.lvq_training import End, descend
+from trainables.lvq_training import ROUND, STEP_ROWS, End, descend
+
+USUAL_ROUNDS = 20
 
 
 @dataclass(frozen=True)
@@ -22,14 +26,33 @@ class LvqTrainer:
 
     def train(self, problems: Sequence[Problem], params: Params, device: str) -> list[Fitted]:
         settings = Settings.of(params)
-        place = torch.device(("cuda" if torch.cuda.is_available() else "cpu") if device == "auto" else device)
+        place = resolve_device(device)
         starts = [start(problem, settings, self.adaptive) for problem in problems]
+        histories: list[list[dict[str, float]]] = [[] for _ in problems]
+
+        def look(fit: int, end: End) -> None:
+            watch = problems[fit].watch
+            if watch is not None and (model := self._model(starts[fit], end, settings)) is not None:
+                epoch = end.steps * min(1, STEP_ROWS / len(starts[fit].rows))
+                histories[fit].append({"epoch": epoch, "loss": end.loss, **end.terms, **watch(model)})
+
         with torch.enable_grad():
-            ends = descend(starts, settings, self.adaptive, place)
+            ends = descend(starts, settings, self.adaptive, place, look)
         return [
-            Fitted(self._model(begun, end, settings), end.converged, end.steps, end.loss, begun.span, place.type)
-            for begun, end in zip(starts, ends, strict=True)
+            Fitted(self._model(s, end, settings), end.converged, end.steps, end.loss, s.span, place.type, tuple(seen))
+            for s, end, seen in zip(starts, ends, histories, strict=True)
         ]
+
+    def pace(self, problem: Problem, params: Params, device: str) -> Pace:
+        settings, times = Settings.of(params), [time.perf_counter()]
+        some = np.random.default_rng(0).permutation(len(problem.rows))[:STEP_ROWS]
+        begun = start(Problem(problem.rows[some], problem.labels[some], 0), settings, self.adaptive)
+        times.append(time.perf_counter())
+        short = replace(settings, max_steps=2 * ROUND)
+        descend([begun], short, self.adaptive, resolve_device(device), lambda *_: times.append(time.perf_counter()))
+        setting_up, *_, a_round = np.diff(times)
+        rounds = min(USUAL_ROUNDS, settings.max_steps / ROUND)
+        return Pace(setting_up * len(problem.rows) / len(some) + rounds * a_round, a_round / ROUND / len(some) / 3)
 
     def _model(self, begun: Start, end: End, settings: Settings) -> Lvq | None:
         if not math.isfinite(end.loss):

@@ -58,7 +58,7 @@ def logdet_penalty(omega: Tensor, rank: Tensor) -> Tensor:
     """−ln det(ΩΩᵀ) / rank, less its minimum ln(rank). omega (B, m, r), rank (B,) -> (B,)."""
     padding = torch.arange(omega.shape[1], device=omega.device) >= rank[:, None]
     gram = omega @ omega.mT + torch.diag_embed(padding.to(omega.dtype) + LOGDET_JITTER)
-    return -_logdet(gram) / rank - rank.log()
+    return -logdet(gram) / rank - rank.log()
 
 
 def contrasts(count: int) -> Tensor:
@@ -76,11 +76,11 @@ def volume_loss(centred: Tensor, mean_square: Tensor, rank: Tensor, present: Ten
     eye = torch.eye(edges, dtype=centred.dtype, device=centred.device)
     gram = centred @ centred.mT / (mean_square[:, None, None, None] + DISTANCE_FLOOR) + GRAM_JITTER * eye
     spanned = rank.clamp_max(edges)[:, None]
-    log_volume = (_logdet(gram) - (edges - spanned) * math.log(GRAM_JITTER)) / 2
+    log_volume = (logdet(gram) - (edges - spanned) * math.log(GRAM_JITTER)) / 2
     return (torch.exp(-log_volume / spanned) * present).sum(-1) / present.sum(-1)
 
 
-def _logdet(gram: Tensor) -> Tensor:
+def logdet(gram: Tensor) -> Tensor:
     # The _ex form never raises, so one diverged fit cannot end the others.
     factor: Tensor = torch.linalg.cholesky_ex(gram).L
     return 2 * factor.diagonal(dim1=-2, dim2=-1).log().sum(-1)

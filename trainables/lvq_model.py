@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from scipy.special import expit
 
-from analysis.arrays import Floats, Ints
+from analysis.arrays import Floats, Ints, Mask
 from trainables.contract import Arrays, Params, Shapley
 from trainables.lvq_settings import DISTANCE_FLOOR, Settings
 
@@ -22,7 +22,8 @@ class Lvq:
     slope: float
 
     @classmethod
-    def restore(cls, arrays: Arrays, params: Params) -> "Lvq":
+    def restore(cls, arrays: Arrays, params: Params, device: str) -> "Lvq":
+        """It computes on the CPU, whatever the device."""
         return cls(arrays.get("omega"), arrays["decoded"], arrays["prototype_labels"], Settings.of(params).slope)
 
     def arrays(self) -> Arrays:
@@ -41,18 +42,25 @@ class Lvq:
     def prototypes(self) -> Floats:
         return self.embed(self.decoded)
 
+    @property
+    def kept(self) -> Mask:
+        return np.ones(len(self.decoded), bool)
+
     def embed(self, rows: Floats) -> Floats:
         return rows / float(np.sqrt(rows.shape[1])) if self.learned is None else rows @ self.learned.T
 
-    def distances(self, rows: Floats) -> Floats:
+    def distances(self, embedded: Floats) -> Floats:
         """(rows, prototypes): d(x, p) = |Ωx − p|²."""
-        return np.asarray(cdist(self.embed(rows), self.prototypes, "sqeuclidean"))
+        return np.asarray(cdist(embedded, self.prototypes, "sqeuclidean"))
+
+    def classify(self, embedded: Floats) -> Ints:
+        return np.asarray(self.prototype_labels[self.distances(embedded).argmin(axis=1)])
 
     def predict(self, rows: Floats) -> Ints:
-        return np.asarray(self.prototype_labels[self.distances(rows).argmin(axis=1)])
+        return self.classify(self.embed(rows))
 
     def cost(self, rows: Floats, labels: Ints) -> Floats:
-        distances = self.distances(rows)
+        distances = self.distances(self.embed(rows))
         own = labels[:, None] == self.prototype_labels
         plus = distances.min(axis=1, where=own, initial=np.inf)
         minus = distances.min(axis=1, where=~own, initial=np.inf)
@@ -71,7 +79,9 @@ class Lvq:
     ) -> Shapley:
         from trainables import lvq_shapley  # numba is slow to import, and only the explain stage needs it
 
-        game = lvq_shapley.game(self.omega, self.prototypes, self.prototype_labels, feature_of, self.slope)
-        if pairs is None:
-            return lvq_shapley.exact(game, rows, labels, self.predict(rows), background)
-        return lvq_shapley.sampled(game, rows, labels, self.predict(rows), background, pairs, rng)
+        order = feature_of.argsort(kind="stable")  # the kernels want a patch's pixels side by side
+        game = lvq_shapley.game(
+            self.omega[:, order], self.prototypes, self.prototype_labels, feature_of[order], self.slope
+        )
+        given = (game, rows[:, order], labels, self.predict(rows), background[:, order])
+        return lvq_shapley.exact(*given) if pairs is None else lvq_shapley.sampled(*given, pairs, rng)

@@ -56,7 +56,7 @@ def exact(game: Game, rows: Floats, labels: Ints, predicted: Ints, background: F
         ],
         axis=1,
     )
-    return Shapley(values[0], values[1], np.zeros_like(values[0]), np.zeros_like(values[1]))
+    return Shapley.exact(values)
 
 
 def sampled(
@@ -80,10 +80,7 @@ def sampled(
         draws = _permutations(game, row, label, kept, background, rng.permuted(unshuffled, axis=-1))
         values[:, place] = draws.mean(axis=(1, 2))
         errors[:, place] = np.sqrt(draws.var(axis=2, ddof=1).mean(axis=1) / (len(background) * pairs))
-    # A change of label that no permutation met has no spread, but is not impossible. Seeing none is
-    # consistent with expecting three (at 95%), so two errors must reach that far.
-    errors[1] = np.hypot(errors[1], 1.5 / (2 * len(background) * pairs))
-    return Shapley(values[0], values[1], errors[0], errors[1])
+    return Shapley.sampled(values, errors, 2 * len(background) * pairs)
 
 
 @_kernel

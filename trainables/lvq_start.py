@@ -4,13 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.arrays import Floats, Ints
+from analysis.arrays import Floats, Ints, by_block
 from trainables.contract import Problem
 from trainables.lvq_settings import Settings
+from trainables.row_space import row_space
 
-# A direction with less than this share of the largest spread is rounding in the file, such as a
-# printed sum of other columns.
-NULL_SPREAD = 1e-5
 OMEGA_NOISE = 0.5
 
 
@@ -34,28 +32,12 @@ class Start:
         return int(self.basis.shape[1])
 
 
-def row_space(centred: Floats) -> Floats:
-    """An orthonormal basis (inputs, r) of the directions in which rows vary, exactly 0 on constant inputs."""
-    varying = np.ptp(centred, axis=0) > 0
-    if not varying.any():
-        return np.eye(centred.shape[1])
-    # Judge the rank on columns of equal spread, so that small units do not pass for rounding.
-    spread = centred[:, varying].std(axis=0)
-    triangle = np.linalg.qr(centred[:, varying] / spread, mode="r")
-    _, singular, directions = np.linalg.svd(triangle, full_matrices=False)
-    directions = directions[singular > NULL_SPREAD * singular[0]]
-    basis = np.zeros((centred.shape[1], len(directions)))
-    basis[varying] = np.linalg.qr((directions * spread).T).Q
-    return basis
-
-
 def start(problem: Problem, settings: Settings, adaptive: bool) -> Start:
     """Draw the first guess. `adaptive` is False for GLVQ, whose Ω stays the identity."""
     rng = np.random.default_rng(problem.seed)
-    centre = problem.rows.mean(axis=0)
-    basis = row_space(problem.rows - centre)
-    rows = (problem.rows - centre) @ basis
-    unit = float(np.sqrt(np.square(rows).sum(axis=1).mean())) or 1.0
+    centre, basis = row_space(problem.rows)
+    rows = by_block(lambda block: (block - centre) @ basis, problem.rows)
+    unit = float(np.linalg.norm(rows) / np.sqrt(len(rows))) or 1.0
     rows /= unit
     classes, labels, counts = np.unique(problem.labels, return_inverse=True, return_counts=True)
     weights = 1 / counts[labels] if settings.class_weight == "balanced" else np.ones(len(rows))

@@ -4,7 +4,7 @@ The optimiser is Adam with one second moment for Ω and one for the prototypes o
 moment for each entry, that makes a step independent of the basis chosen for the row space.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -26,11 +26,12 @@ MOMENTUM, MEMORY = 0.9, 0.99
 
 @dataclass(frozen=True)
 class End:
-    """Where one fit stopped, in the coordinates of its `Start`."""
+    """Where one fit stands after a round, in the coordinates of its `Start`. `terms` are unweighted."""
 
     omega: Floats
     prototypes: Floats
     loss: float
+    terms: dict[str, float]
     steps: int
     converged: bool
 
@@ -62,7 +63,8 @@ class Batch:
 
         omega, prototypes = stack([s.omega for s in starts]), stack([s.prototypes for s in starts])
         return cls(
-            rows=stack([s.rows for s in starts]),
+            # No step changes the rows, so a single fit's need no copy. Those of images are large.
+            rows=stack([s.rows for s in starts]) if starts[1:] else torch.from_numpy(starts[0].rows[None]).to(device),
             labels=stack([s.labels for s in starts]),
             weights=stack([s.weights for s in starts]),
             covariance=stack([s.rows.T @ s.rows / len(s.rows) for s in starts]),
@@ -95,8 +97,13 @@ class Descent:
         self.settings, self.adaptive = settings, adaptive
         self.contrasts = contrasts(settings.prototypes_per_class).to(device)
 
-    def objective(self, batch: Batch, omega: Tensor, prototypes: Tensor, draw: Draw | None = None) -> Tensor:
-        """(B,): the weighted mean cost and the penalties, on all rows or on a draw."""
+    def objective(self, terms: dict[str, Tensor]) -> Tensor:
+        """(B,): their weighted sum."""
+        weights = {"logdet_loss": self.settings.logdet_weight, "diversity_loss": self.settings.volume_scale}
+        return sum((weights[name] * terms[name] for name in weights if name in terms), terms["prediction_loss"])
+
+    def terms(self, batch: Batch, omega: Tensor, prototypes: Tensor, draw: Draw | None = None) -> dict[str, Tensor]:
+        """Each (B,): the weighted mean cost on all rows or on a draw, and the penalties that are in use."""
         rows, labels, weights = batch.rows, batch.labels, batch.weights
         if draw is not None:
             fit = torch.arange(len(rows), device=rows.device)[:, None]
@@ -104,14 +111,13 @@ class Descent:
         omega = omega / _length(omega)
         projected = torch.unflatten(prototypes.flatten(1, 2) @ omega.mT, 1, prototypes.shape[1:3])
         mu = relative_distance(rows, labels, omega, projected, batch.present)
-        loss = (activate(mu, self.settings.slope) * weights).sum(-1)
+        terms = {"prediction_loss": (activate(mu, self.settings.slope) * weights).sum(-1)}
         if self.adaptive and self.settings.logdet_weight:
-            loss = loss + self.settings.logdet_weight * logdet_penalty(omega, batch.rank)
+            terms["logdet_loss"] = logdet_penalty(omega, batch.rank)
         if self.settings.volume_scale and self.settings.prototypes_per_class > 1:
             mean_square = (omega @ batch.covariance * omega).sum((1, 2))
-            volume = volume_loss(self.contrasts @ projected, mean_square, batch.rank, batch.present)
-            loss = loss + self.settings.volume_scale * volume
-        return loss
+            terms["diversity_loss"] = volume_loss(self.contrasts @ projected, mean_square, batch.rank, batch.present)
+        return terms
 
     def step(self, batch: Batch, number: int, draw: Draw | None) -> None:
         """Take step `number` (from 1), and return Λ to trace 1."""
@@ -119,7 +125,7 @@ class Descent:
             batch.prototypes.detach().requires_grad_(),
             batch.omega.detach().requires_grad_(self.adaptive),
         ]
-        loss = self.objective(batch, moving[1], moving[0], draw).sum()
+        loss = self.objective(self.terms(batch, moving[1], moving[0], draw)).sum()
         gradients = torch.autograd.grad(loss, moving[: 1 + self.adaptive])
         rate = self.settings.learning_rate * 0.5**batch.stalls / (1 - MOMENTUM**number)
         # The prototypes share one step length, so it grows with their number.
@@ -136,32 +142,41 @@ class Descent:
         batch.omega.div_(_length(batch.omega))
 
 
-def descend(starts: Sequence[Start], settings: Settings, adaptive: bool, device: torch.device) -> list[End]:
-    """Train until each fit has converged, diverged or taken `max_steps`. A fit that stops leaves the batch."""
+def descend(
+    starts: Sequence[Start], settings: Settings, adaptive: bool, device: torch.device, look: Callable[[int, End], None]
+) -> list[End]:
+    """Train until each fit has converged, diverged or taken `max_steps`. A fit that stops leaves the batch.
+
+    After each round, `look` gets the number and the state of every fit that took part.
+    """
     batch, descent = Batch.of(starts, device), Descent(settings, adaptive, device)
     running, ends = list(range(len(starts))), {}
-    previous = descent.objective(batch, batch.omega, batch.prototypes)
+    previous = descent.objective(descent.terms(batch, batch.omega, batch.prototypes))
     steps = 0
     while running:
         length = min(ROUND, settings.max_steps - steps)
         for draw in _draws([starts[fit] for fit in running], length, device):
             steps += 1
             descent.step(batch, steps, draw)
-        loss = descent.objective(batch, batch.omega, batch.prototypes)
+        terms = descent.terms(batch, batch.omega, batch.prototypes)
+        loss = descent.objective(terms)
         gain = previous - loss
         batch.stalls.add_(gain < settings.tolerance)
         converged = (batch.stalls >= STALLS) & (gain.abs() < settings.tolerance) & (length == ROUND)
         stopped = converged | ~loss.isfinite() | (steps == settings.max_steps)
-        for place in stopped.nonzero().flatten().tolist():
-            begun = starts[running[place]]
-            ends[running[place]] = End(
-                omega=_unpad(batch.omega[place], begun.omega),
-                prototypes=_unpad(batch.prototypes[place], begun.prototypes),
-                loss=float(loss[place]),
+        omegas, prototypes = batch.omega.cpu().numpy(), batch.prototypes.cpu().numpy()
+        figures = torch.stack([converged, loss, *terms.values()], 1).tolist()
+        for place, (fit, (settled, total, *parts)) in enumerate(zip(running, figures, strict=True)):
+            ends[fit] = End(
+                omega=_unpad(omegas[place], starts[fit].omega),
+                prototypes=_unpad(prototypes[place], starts[fit].prototypes),
+                loss=total,
+                terms=dict(zip(terms, parts, strict=True)),
                 steps=steps,
-                converged=bool(converged[place]),
+                converged=bool(settled),
             )
-        running = [fit for fit in running if fit not in ends]
+            look(fit, ends[fit])
+        running = [fit for fit, done in zip(running, stopped.tolist(), strict=True) if not done]
         batch, previous = (batch.keep(~stopped), loss[~stopped]) if stopped.any() else (batch, loss)
     return [ends[fit] for fit in range(len(starts))]
 
@@ -188,5 +203,5 @@ def _length(omega: Tensor) -> Tensor:
     return omega.square().sum((1, 2), keepdim=True).sqrt()
 
 
-def _unpad(padded: Tensor, like: Floats) -> Floats:
-    return padded[tuple(map(slice, like.shape))].cpu().numpy().copy()
+def _unpad(padded: Floats, like: Floats) -> Floats:
+    return padded[tuple(map(slice, like.shape))].copy()

@@ -84,13 +84,21 @@ class _Feeder(tune.search.Searcher):
         pass
 
 
-def run_jobs(source: Source[Job], work: Callable[[Job], Files], workers: int, gpu: bool, scratch: Path) -> None:
-    """Run `work` on every job of `source`, on a Ray that is already started. The first error ends the run."""
+def even_share(workers: int) -> float:
+    """The part of a GPU that lets that many workers run at once: a whole one if there are enough, 0 without any."""
+    gpus = int(ray.cluster_resources().get("GPU", 0))
+    return 10_000 // -(-workers // gpus) / 10_000 if gpus else 0  # Ray keeps four decimals
+
+
+def run_jobs(source: Source[Job], work: Callable[[Job], Files], workers: int, share: float, scratch: Path) -> None:
+    """Run `work` on every job of `source`, on a Ray that is already started. The first error ends the run.
+
+    Each worker asks for one CPU and that share of a GPU.
+    """
+    if share and not ray.cluster_resources().get("GPU"):
+        raise RuntimeError("Ray finds no GPU")  # Tune would wait for one for ever
     here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
     desk = ray.remote(_Desk).options(num_cpus=0, scheduling_strategy=here).remote()
-    gpus = int(ray.cluster_resources().get("GPU", 0)) if gpu else 0
-    # Workers share the GPUs evenly; Ray keeps four decimals of a share.
-    share = 10_000 // -(-workers // gpus) / 10_000 if gpus else 0
     trainable = tune.with_parameters(_Worker, work=work, desk=desk)
     outcome = tune.Tuner(
         tune.with_resources(trainable, {"cpu": 1, "gpu": share}),

@@ -1,0 +1,116 @@
+"""A PanVAE or ProtoVAE model: a network behind a NumPy interface."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from scipy.special import log_softmax
+
+from analysis.arrays import Floats, Ints, Mask, Rows, by_block
+from trainables.contract import Arrays, Params, Shapley
+from trainables.devices import resolve_device
+from trainables.pixels import Shape
+from trainables.vae_network import Network
+from trainables.vae_settings import Settings
+
+WEIGHTS = "network."
+# The cost of a class that the training part lacked. Any constant would do, since no feature can change it.
+UNSEEN_COST = 30.0
+# Input values of one pass through the network. On a CPU the layers then stay in the cache.
+CPU_CELLS, GPU_CELLS = 50_000, 4_000_000
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """See `contract.Classifier`. The network is in evaluation mode; its class k has the number `classes[k]`."""
+
+    network: Network
+    shape: Shape
+    classes: Ints
+
+    @property
+    def prototypes(self) -> Floats:
+        return _array(self.network.prototypes.flatten(0, 1))
+
+    @property
+    def kept(self) -> Mask:
+        return _array(self.network.kept.flatten()) > 0
+
+    @torch.no_grad()
+    def embed(self, rows: Rows) -> Floats:
+        cells = GPU_CELLS if self.network.head.is_cuda else CPU_CELLS
+        return by_block(
+            lambda block: _array(self.network.encode(self._tensor(block).view(-1, *self.shape))[0]), rows, cells
+        )
+
+    @torch.no_grad()
+    def logits(self, embedded: Floats) -> Floats:
+        return by_block(lambda block: _array(self.network.compare(self._tensor(block))[2]), embedded, CPU_CELLS)
+
+    def classify(self, embedded: Floats) -> Ints:
+        return np.asarray(self.classes[self.logits(embedded).argmax(axis=1)])
+
+    def _tensor(self, array: Floats) -> torch.Tensor:
+        return self.network.head.new_tensor(np.ascontiguousarray(array))
+
+
+@dataclass(frozen=True)
+class Vae(Encoded):
+    """See `contract.Model`. The decoder is gone once it has decoded the prototypes."""
+
+    stored: Arrays
+
+    @classmethod
+    def restore(cls, arrays: Arrays, params: Params, device: str) -> "Vae":
+        shape, classes = tuple(arrays["shape"].tolist()), np.unique(arrays["prototype_labels"])
+        with torch.device("meta"):  # draws no random numbers
+            network = Network(Settings.of(params), shape, len(classes))
+        weights = {n.removeprefix(WEIGHTS): torch.tensor(a) for n, a in arrays.items() if n.startswith(WEIGHTS)}
+        network.load_state_dict(weights, assign=True)
+        network.to(resolve_device(device), memory_format=torch.channels_last)  # type: ignore[call-overload]
+        return cls(network.eval(), shape, classes, arrays)
+
+    def arrays(self) -> Arrays:
+        return self.stored
+
+    @property
+    def prototype_labels(self) -> Ints:
+        return self.stored["prototype_labels"]
+
+    @property
+    def decoded(self) -> Floats:
+        return self.stored["decoded"].astype(np.float64)
+
+    @property
+    def omega(self) -> Floats:
+        return self.stored["omega"]
+
+    def predict(self, rows: Floats) -> Ints:
+        return self.classify(self.embed(rows))
+
+    def cost(self, rows: Floats, labels: Ints) -> Floats:
+        return self._outcomes(rows, labels)[0]
+
+    def shapley(
+        self,
+        rows: Floats,
+        labels: Ints,
+        background: Floats,
+        feature_of: Ints,
+        pairs: int | None,
+        rng: np.random.Generator,
+    ) -> Shapley:
+        from trainables.shapley import explain  # shap is slow to import, and only the explain stage needs it
+
+        return explain(self._outcomes, rows, labels, background, feature_of, pairs, rng)
+
+    def _outcomes(self, rows: Floats, labels: Ints) -> tuple[Floats, Ints]:
+        """Each row's cross-entropy, and its predicted class."""
+        logits, own = self.logits(self.embed(rows)), labels[:, None] == self.classes
+        cost = -log_softmax(logits, axis=1).max(axis=1, where=own, initial=-math.inf)
+        return np.where(own.any(axis=1), cost, UNSEEN_COST), self.classes[logits.argmax(axis=1)]
+
+
+def _array(tensor: torch.Tensor) -> Floats:
+    return tensor.detach().cpu().numpy().astype(np.float64)
