@@ -9,9 +9,12 @@ import streamlit as st
 
 from analysis import figures
 from analysis.profiles import LABELS
+from study.batches import Batch
 from study.errors import StudyError
 from study.folds import fold_panels
+from study.pictures import picture
 from study.results import Results
+from study.snapshot import Snapshot
 from study.space import searched
 from study.store import MANIFEST, Folder
 
@@ -56,14 +59,47 @@ def _headline(summary: dict[str, Any]) -> None:
 
 def _front(folder: Folder, results: Results) -> None:
     st.subheader("The front")
-    parameters, objectives = list(searched(folder.manifest.spaces)), folder.spec.objectives
+    parameters, objectives = searched(folder.manifest.spaces), folder.spec.objectives
     st.altair_chart(figures.front_chart(figures.front_points(results.trials), objectives, parameters), width="stretch")
     measures = dict.fromkeys(
-        ("accuracy", "balanced_accuracy", "diversity", *objectives, "random_coverage", "cip_stability"), 3
+        (
+            "accuracy",
+            "balanced_accuracy",
+            "diversity",
+            *objectives,
+            "random_coverage",
+            "davies_bouldin",
+            "cip_stability",
+        ),
+        3,
     )
     listed = pd.concat([results.pareto, results.trials.query("recommended and not pareto")])
     _table(listed[["trial", "model", *parameters, *measures, "pareto", "recommended"]], **measures)
     st.caption("Coverage rises with the prototype count alone; random_coverage is that of equally many random rows.")
+
+
+def _prototypes(folder: Folder, results: Results) -> None:
+    st.subheader("Prototypes and training")
+    trials = results.trials.query("status == 'complete'").sort_values(["recommended", "pareto"], ascending=False)
+    options = {
+        f"Trial {row['trial']}, {row['model']}"
+        + ", recommended" * row["recommended"]
+        + ", on the front" * row["pareto"]: row["trial"]
+        for row in trials.to_dict("records")
+    }
+    batch = Batch("search", options[st.selectbox("Trial", list(options), key="prototypes")])
+    if folder.manifest.image_shape and (content := picture(Snapshot(folder), batch)):
+        st.image(content)
+    if (recurrence := results.summary["prototypes"]["recurrence"]) is not None:
+        st.caption(
+            f"On fresh splits, a live prototype of the recommended trial recurs in {recurrence:.0%} of the other "
+            "folds: there, one of the same class shares more than half of the rows that either wins."
+        )
+    epochs = results.epochs.query("purpose == 'search' and trial == @batch.trial")
+    if len(epochs):
+        charts = figures.epoch_charts(epochs)
+        for column, chart in zip(st.columns(len(charts)), charts.values(), strict=True):
+            column.altair_chart(chart, width="stretch")
 
 
 def _stability(results: Results) -> None:
@@ -128,6 +164,7 @@ def page(path: str) -> None:
         return
     _headline(summary)
     _front(folder, results)
+    _prototypes(folder, results)
     _stability(results)
     _folds(folder, results)
     if len(results.fairness):

@@ -1,6 +1,7 @@
 """Trials, and the batches of fits that a study consists of."""
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -24,18 +25,25 @@ class Trial:
 class Batch:
     """One unit of work, whose name is its key in the folder.
 
-    `recipe` stands for the explain settings, in the batches that compute Shapley values and PFI.
+    `recipe` stands for the explain settings, in the batches that compute Shapley values and PFI. On images the
+    work is done and stored fit by fit; `part` then counts the fits of the whole.
     """
 
     purpose: Purpose
     trial: int
     recipe: str | None = None
     shuffle: int | None = None
+    part: int | None = None
 
     @property
     def name(self) -> str:
         parts = (self.purpose, f"{self.trial:04d}", self.recipe, self.shuffle)
-        return "-".join(str(part) for part in parts if part is not None)
+        last = "" if self.part is None else f"-fit{self.part}"
+        return "-".join(str(part) for part in parts if part is not None) + last
+
+    def size(self, spec: Spec) -> int:
+        """The number of fits in the whole."""
+        return {"refit": 1, "shuffle": spec.folds}.get(self.purpose, spec.fits)
 
 
 def recipe(spec: Spec) -> str:
@@ -47,11 +55,16 @@ def recipe(spec: Spec) -> str:
 
 
 def follow_up(spec: Spec, selection: Selection) -> list[Batch]:
-    """The batches that come after the search, the longest first."""
-    chosen, key = selection.recommended, recipe(spec)
+    """The batches that a selection calls for."""
+    return after_search(spec, selection.recommended, selection.to_explain(spec.explain_trials))
+
+
+def after_search(spec: Spec, chosen: int, explained: Iterable[int]) -> list[Batch]:
+    """The longest come first."""
+    key = recipe(spec)
     return [
         Batch("confirm", chosen, key),
-        *(Batch("explain", trial, key) for trial in selection.to_explain(spec.explain_trials)),
+        *(Batch("explain", trial, key) for trial in explained),
         *(Batch("shuffle", chosen, key, number) for number in range(spec.shuffles)),
         Batch("refit", chosen),
     ]

@@ -1,9 +1,10 @@
-"""The real data sets that come with scikit-learn."""
+"""The real data sets that have a name. The tables come with scikit-learn."""
 
 import numpy as np
 import pandas as pd
 
 BUILTIN = ("wine", "breast_cancer", "diabetes", "digits", "iris")
+IMAGE_SETS = ("mnist", "fashion-mnist", "quickdraw")  # study.image_sets finds or fetches these
 TARGET = "target"
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.arrays import Floats, Ints
+from trainables.pixels import Shape
 
 
 @dataclass(frozen=True)
@@ -50,10 +51,6 @@ class Coding:
     def fit(cls, features: pd.DataFrame) -> "Coding":
         return cls(tuple(ColumnCoding.fit(column) for _, column in features.items()))
 
-    @classmethod
-    def from_json(cls, text: str) -> "Coding":
-        return cls(tuple(ColumnCoding(**column) for column in json.loads(text)))
-
     def to_json(self) -> str:
         return json.dumps([asdict(column) for column in self.columns])
 
@@ -65,6 +62,36 @@ class Coding:
     def feature_of(self) -> Ints:
         """(inputs,): the feature behind each input."""
         return np.repeat(np.arange(len(self.columns)), [len(column.mean) for column in self.columns])
+
+
+@dataclass(frozen=True)
+class PatchCoding:
+    """Images of `shape` (height, width, channels), cut into `patches` a side. `Pixels` scales their values."""
+
+    shape: Shape
+    patches: int
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self))
+
+    @property
+    def feature_of(self) -> Ints:
+        """(inputs,): the patch of each value, counted row by row."""
+        down, across = (np.arange(side) * self.patches // side for side in self.shape[:2])
+        return np.asarray((down[:, None] * self.patches + across).repeat(self.shape[2]))
+
+    @property
+    def names(self) -> list[str]:
+        """`r1c1` is the patch at the top left."""
+        places = range(1, self.patches + 1)
+        return [f"r{row}c{column}" for row in places for column in places]
+
+
+def read_coding(text: str) -> Coding | PatchCoding:
+    stored = json.loads(text)
+    if isinstance(stored, dict):
+        return PatchCoding(tuple(stored["shape"]), stored["patches"])
+    return Coding(tuple(ColumnCoding(**column) for column in stored))
 
 
 def _raw(column: pd.Series, median: float | None, levels: list[str] | None) -> Floats:

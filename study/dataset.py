@@ -1,25 +1,53 @@
 """The rows of a study, with each column in its role."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from analysis.arrays import Ints
+from analysis.arrays import Floats, Ints
+from analysis.fairness import group_names
+from study.coding import Coding, PatchCoding
+from trainables.pixels import Bytes, Pixels
 
 
 @dataclass(frozen=True)
 class Dataset:
     """Frames with the same rows: first those of the study, then any test rows.
 
-    `rows` has `row` (the position), `test`, `line` (in the source), `id`, `group` and `label`.
+    `rows` has `row` (the position), `test`, `line` (in the source), `id`, `group` and `label`. Where the rows
+    are `images` (rows, height, width, channels), the features are patches, and hold their mean brightness.
     """
 
     features: pd.DataFrame
     rows: pd.DataFrame
     sensitive: pd.DataFrame
     classes: tuple[str, ...]
+    images: Bytes | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker gets the name of the images' file and maps it, so all workers share one copy."""
+        return {**self.__dict__, "images": getattr(self.images, "filename", None) or self.images}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        mapped = isinstance(state["images"], str | Path)
+        self.__dict__.update(state, images=np.load(state["images"], mmap_mode="r") if mapped else state["images"])
+
+    def coding(self, training: Ints) -> Coding | PatchCoding:
+        """The coding that those rows dictate."""
+        if self.images is None:
+            return Coding.fit(self.features.iloc[training])
+        return PatchCoding(self.images.shape[1:], math.isqrt(self.features.shape[1]))
+
+    def coded(self, coding: Coding | PatchCoding, positions: Ints) -> Floats | Pixels:
+        if isinstance(coding, Coding):
+            return coding.apply(self.features.iloc[positions])
+        assert self.images is not None
+        return Pixels(np.asarray(self.images), positions)
 
     @cached_property
     def size(self) -> int:
@@ -42,12 +70,24 @@ class Dataset:
         names = self.rows["group"].iloc[: self.size]
         return np.arange(self.size) if names.isna().all() else np.asarray(pd.factorize(names)[0], np.int64)
 
+    @cached_property
+    def first_groups(self) -> Ints:
+        """Each row's group in the first sensitive column, as a number; −1 where it has none."""
+        if self.sensitive.columns.empty:
+            return np.full(len(self.rows), -1)
+        column = self.sensitive.iloc[:, 0]
+        return np.asarray(pd.factorize(group_names(column).mask(column.isna()))[0], np.int64)
+
     @property
     def class_sizes(self) -> dict[str, int]:
         return dict(zip(self.classes, np.bincount(self.labels[: self.size]).tolist(), strict=True))
 
     def difference(self, other: "Dataset") -> str | None:
         """What differs between two data sets, if anything that affects a study does."""
+        if self.images is not None and other.images is not None:
+            same = self.images.shape == other.images.shape and all(map(np.array_equal, self.images, other.images))
+            if not same:
+                return "images"
         parts = {
             "features": (self.own_features, other.own_features),
             "test rows": (self.features.iloc[self.size :], other.features.iloc[other.size :]),

@@ -1,7 +1,8 @@
 """The process that runs a prepared folder's batches on Ray. `study.launch` starts it; users do not.
 
-It writes a line `DONE TOTAL` to standard output after each batch, and all else to standard error. When its
-standard input closes, because the command was interrupted or killed, it ends at once, and Ray with it.
+It writes a line `DONE TOTAL` to standard output after each batch, for images first a line `SECONDS` that they
+may all take, and all else to standard error. When its standard input closes, because the command was interrupted or
+killed, it ends at once, and Ray with it.
 """
 
 import functools
@@ -13,6 +14,7 @@ import traceback
 from pathlib import Path
 from typing import NoReturn
 
+from study.forecast import seconds_left
 from study.local_ray import end_descendants
 from study.schedule import Schedule
 from study.store import Folder
@@ -28,10 +30,11 @@ def execute(folder: Folder, schedule: Schedule, workers: int, scratch: Path) -> 
         return
     import ray
 
-    from trainables.tune import run_jobs
+    from trainables.tune import even_share, run_jobs
 
     ray.init(address="local", num_cpus=workers, include_dashboard=False, object_store_memory=STORE_BYTES)
-    run_jobs(schedule, functools.partial(run_job, folder.data), workers, folder.spec.device != "cpu", scratch)
+    share = 0 if folder.spec.device == "cpu" else folder.spec.gpu_share or even_share(workers)
+    run_jobs(schedule, functools.partial(run_job, folder.data), workers, share, scratch)
 
 
 def main(path: str, workers: str, scratch: str) -> NoReturn:
@@ -53,6 +56,8 @@ def main(path: str, workers: str, scratch: str) -> NoReturn:
     try:
         folder = Folder(path)
         schedule = Schedule(folder, lambda done, total: print(done, total, file=progress))
+        if folder.manifest.image_shape and schedule.ready():
+            print(round(seconds_left(folder, schedule.left(), int(workers))), file=progress)
         execute(folder, schedule, int(workers), Path(scratch))
     except BaseException:
         traceback.print_exc()

@@ -19,6 +19,8 @@ TABLES = (
     "agreement",
     "features",
     "fairness",
+    "prototypes",
+    "epochs",
 )
 
 

@@ -15,7 +15,7 @@ def fold_panels(
     batch = Batch("confirm", trial, recipe(folder.spec)) if purpose == "confirm" else Batch("search", trial)
     wanted = (profiles[["purpose", "trial", "repeat", "seed"]] == [purpose, trial, repeat, seed]).all(axis=1)
     ccms, tables = {}, {}
-    for key, fit in folder.stored_fits(batch).items():
+    for key, fit in folder.stored_fits(batch, only=["omega"]).items():
         if (key.repeat, key.seed) == (repeat, seed):
             own = profiles[wanted & (profiles["fold"] == key.fold)].pivot(
                 index="profile", columns="feature", values="value"

@@ -51,7 +51,9 @@ def plan_job(folder: Folder, batch: Batch, trial: Trial) -> Job:
         folds = folder.splits.loc[folder.splits["purpose"] == stream.name.lower(), "fold"].to_numpy()
         by_repeat = enumerate(folds.reshape(spec.repeats, data.size))
         fits = [fit for repeat, fold_of in by_repeat for fit in _fits(folder, stream, repeat, fold_of, spec.seeds)]
-    stored = folder.stored_fits(Batch("search", batch.trial)) if batch.purpose == "explain" else None
+    if batch.part is not None:
+        fits = [fits[batch.part]]
+    stored = folder.stored_fits(Batch("search", batch.trial, part=batch.part)) if batch.purpose == "explain" else None
     return Job(batch, trial, tuple(fits), labels, spec.device, spec.explain if batch.recipe else None, stored)
 
 

@@ -14,6 +14,7 @@ import joblib
 from study import terminal
 from study.errors import StudyError
 from study.local_ray import quiet_environment
+from study.pictures import write_pictures
 from study.prepare import prepared
 from study.results import Results, load
 from study.store import LOG, SUMMARY, Folder
@@ -39,6 +40,7 @@ def run(fields: Mapping[str, Any]) -> tuple[Folder, Results]:
         with terminal.progress() as report:
             _drive(folder, workers, report)
         results = load(folder.path)
+        write_pictures(folder)
         folder.write(SUMMARY, json.dumps(results.summary, indent=2, allow_nan=False).encode())
     if results.summary["best"] is None:
         raise StudyError("every trial diverged; lower the ranges in the space, and choose another --out")
@@ -64,7 +66,11 @@ def _drive(folder: Folder, workers: int, report: Callable[[int, int], None]) -> 
         assert driver.stdin is not None and driver.stdout is not None
         try:
             for line in driver.stdout:
-                report(*map(int, line.split()))
+                numbers = [int(word) for word in line.split()]
+                if len(numbers) == 1:
+                    terminal.forecast(*numbers)
+                else:
+                    report(*numbers)
         finally:
             driver.stdin.close()
             driver.wait()

@@ -13,7 +13,7 @@ from study.spec import Spec
 def pitfalls(data: Dataset, spec: Spec) -> Iterator[str]:
     """One sentence for each that applies."""
     features, labels = data.own_features, pd.Series(data.labels[: data.size])
-    if leaks := _leaks(features, labels):
+    if data.images is None and (leaks := _leaks(features, labels)):
         yield f"These features give a class away; --drop or --group any that is no real predictor: {listed(leaks)}."
 
     fingerprints = pd.util.hash_pandas_object(data.features, index=False)
@@ -24,14 +24,15 @@ def pitfalls(data: Dataset, spec: Spec) -> Iterator[str]:
     if shared := int(fingerprints.iloc[data.size :].isin(own).sum()):
         yield f"{shared} test rows equal a row of the study. If they are copies, the test score is too high."
 
-    if spec.group is not None:
+    grouped = data.rows["group"].notna().any()
+    if grouped:
         groups = data.rows["group"]
         if data.groups.max() + 1 == data.size:
             yield "Every row is in a group of its own, so --group has no effect; see group_pattern."
         if known := int(groups.iloc[data.size :].isin(groups.iloc[: data.size]).sum()):
             yield f"{known} test rows belong to groups that are in the study, so the test score may be too high."
 
-    unit = "rows" if spec.group is None else "groups"
+    unit = "groups" if grouped else "rows"
     if rare := np.array(data.classes)[pd.Series(data.groups).groupby(labels).nunique() < spec.folds].tolist():
         yield f"Classes with fewer {unit} than there are folds, whose scores are rough: {listed(rare)}."
     spellings = pd.Series(data.classes)

@@ -11,19 +11,30 @@ from typing import Any
 import pandas as pd
 
 from study.dataset import Dataset
+from study.defaults import with_defaults
 from study.errors import StudyError
 from study.pitfalls import pitfalls
 from study.reading import read_dataset
-from study.space import planned_trials, resolve
+from study.space import check_feasible, planned_trials, resolve
 from study.spec import IDENTITY, Spec
 from study.spec_text import merged
 from study.splits import make_splits
 from study.store import Folder, Manifest
 
-DEMO_DATA, DEMO_TRIALS, DEMO_OUT = "wine", 20, "runs/demo"
+DEMO, DEMO_TRIALS, DEMO_OUT = {"data": "wine", "model": ["gmlvq", "panvae"], "repeats": 1}, 16, "runs/demo"
 LIBRARIES = ("protostudy", "torch", "numpy", "scipy", "numba", "pandas", "optuna", "ray")
 # The fields that say what to read. Without `data` they have nothing to act on.
-DATA_FIELDS = ("target", "drop", "sensitive", "sensitive_as_features", "group", "group_pattern", "test", "table")
+DATA_FIELDS = (
+    "target",
+    "drop",
+    "sensitive",
+    "sensitive_as_features",
+    "group",
+    "group_pattern",
+    "test",
+    "table",
+    "images",
+)
 
 
 @dataclass(frozen=True)
@@ -46,13 +57,13 @@ def prepared(fields: Mapping[str, Any]) -> Iterator[Folder]:
             raise StudyError(f"{needless[0]} needs --data")
         if spec.out is not None and folder.holds_study:
             spec = Spec.of(merged(folder.spec.model_dump(), fields))
-            manifest = folder.manifest.model_copy(update={"spec": spec, "spaces": resolve(spec)})
+            manifest = folder.manifest.model_copy(update={"spec": spec})
             request = _Request(manifest, folder.data, folder.splits)
         else:
             trials = spec.trials or (None if spec.search == "grid" else DEMO_TRIALS)
-            request = _read(spec.model_copy(update={"data": DEMO_DATA, "trials": trials}), DEMO_DATA, None)
+            request = _read({**DEMO, **fields, "data": DEMO["data"], "trials": trials}, {})
     else:
-        request = _read(spec, frames.get("data", spec.data), frames.get("test", spec.test))
+        request = _read(fields, frames)
     _check_device(spec)
     if folder.holds_study:
         _continued(folder, request)  # refuse another study without touching even its lock
@@ -66,15 +77,31 @@ def prepared(fields: Mapping[str, Any]) -> Iterator[Folder]:
         yield folder
 
 
-def _read(spec: Spec, source: str | pd.DataFrame, test: str | pd.DataFrame | None) -> _Request:
-    spaces, notes = resolve(spec), list[str]()
+def _read(fields: Mapping[str, Any], frames: Mapping[str, pd.DataFrame]) -> _Request:
+    spec, notes = Spec.of(fields), list[str]()
+    if "model" in fields:  # or else the kind of data decides it
+        resolve(spec)  # a fault in the space should not wait for the data
+    source, test = frames.get("data", spec.data or ""), frames.get("test", spec.test)
     data, roles = read_dataset(spec, source, test, notes)
+    image_shape = None if data.images is None else data.images.shape[1:]
+    spec = with_defaults(fields, images=image_shape is not None)
+    spaces = resolve(spec, images=image_shape is not None)
+    notes += check_feasible(spaces, image_shape or data.features.shape[1:])
+    if "group_entropy" in spec.objectives and not roles.sensitive:
+        raise StudyError("the objective group_entropy needs a --sensitive column")
     splits = make_splits(data.labels[: data.size], data.groups, spec)
     warnings = tuple(dict.fromkeys([*pitfalls(data, spec), *notes]))
     paths = [Path(given).expanduser() for given in (source, test) if isinstance(given, str)]
-    sources = tuple(str(path.resolve()) for path in paths if path.is_file())
+    sources = tuple(str(path.resolve()) for path in paths if path.exists())
     manifest = Manifest(
-        spec=spec, spaces=spaces, sources=sources, roles=roles, classes=data.classes, warnings=warnings, versions=()
+        spec=spec,
+        spaces=spaces,
+        sources=sources,
+        roles=roles,
+        classes=data.classes,
+        warnings=warnings,
+        versions=(),
+        image_shape=image_shape,
     )
     return _Request(manifest, data, splits)
 
@@ -82,12 +109,12 @@ def _read(spec: Spec, source: str | pd.DataFrame, test: str | pd.DataFrame | Non
 def _continued(folder: Folder, request: _Request) -> Manifest:
     """The folder's manifest with the request's execution and analysis fields, if it is the same study."""
     stored, asked = folder.manifest, request.manifest.spec
-    difference = None
+    difference, images = None, stored.image_shape is not None
     if part := folder.data.difference(request.data):
         difference = f"its {part} differ"
     for name in IDENTITY:
         was, now = getattr(stored.spec, name), getattr(asked, name)
-        if was != now and not (name == "space" and resolve(stored.spec) == request.manifest.spaces):
+        if was != now and not (name == "space" and resolve(stored.spec, images) == resolve(asked, images)):
             difference = difference or f"it has {name} = {was}, not {now}"
     if difference:
         raise StudyError(f"{str(folder.path)!r} holds another study: {difference}. Choose another --out.")
@@ -101,7 +128,7 @@ def _settled(manifest: Manifest, proposed: int) -> Manifest:
     versions = {"python": platform.python_version()}
     versions |= {found.name.lower(): found.version for name in LIBRARIES for found in metadata.distributions(name=name)}
     spec = manifest.spec
-    trials = max(planned_trials(spec, manifest.spaces, spec.trials), proposed)
+    trials = max(planned_trials(spec, manifest.spaces, spec.trials, manifest.image_shape is not None), proposed)
     return manifest.model_copy(
         update={
             "spec": spec.model_copy(update={"trials": trials, "out": None}),
@@ -111,8 +138,8 @@ def _settled(manifest: Manifest, proposed: int) -> Manifest:
 
 
 def _check_device(spec: Spec) -> None:
-    if spec.device == "cuda":
+    if spec.device == "cuda" or spec.gpu_share is not None:
         import torch  # slow to import, and this process needs it for nothing else
 
         if not torch.cuda.is_available():
-            raise StudyError(f"device is cuda, but torch {torch.__version__} finds no GPU")
+            raise StudyError(f"the spec asks for a GPU, but torch {torch.__version__} finds no GPU")

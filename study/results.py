@@ -11,6 +11,7 @@ import pandas as pd
 
 from analysis import fairness, stability
 from analysis.profiles import KINDS
+from study.prototypes import prototype_table
 from study.scoring import MEASURES, fold_stability, profile_matrix
 from study.seeds import Stream, generator
 from study.snapshot import Snapshot
@@ -40,7 +41,8 @@ class Results:
     @cached_property
     def summary(self) -> dict[str, Any]:
         """What `summary.json` holds."""
-        return summarise(self._study, self.trials, self.stability, self.features, self.fairness)
+        confirmed = prototype_table(self._study, self._study.of("confirm"))
+        return summarise(self._study, self.trials, self.stability, self.features, self.fairness, confirmed)
 
     @cached_property
     def trials(self) -> pd.DataFrame:
@@ -137,6 +139,16 @@ class Results:
         return fairness.accuracy_gaps(
             np.asarray(correct, np.float64), data.groups[rows], data.sensitive.iloc[rows], rng
         )
+
+    @cached_property
+    def prototypes(self) -> pd.DataFrame:
+        """One row a fit and prototype, with how often it recurs in other fits."""
+        return prototype_table(self._study, self._study.of("search", "confirm", "refit"))
+
+    @cached_property
+    def epochs(self) -> pd.DataFrame:
+        """One row a fit and recorded epoch."""
+        return self._study.gather("epochs", self._study.batches, ["epoch", "loss"])
 
     @cached_property
     def _matrices(self) -> dict[tuple[str, int], dict[str, pd.DataFrame]]:

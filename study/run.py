@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
-from study.builtin import BUILTIN
+from study.builtin import BUILTIN, IMAGE_SETS
 from study.errors import exit_on_error
 from study.spec_text import merged, read_setting, read_spec
 
@@ -23,7 +23,7 @@ def _parser() -> argparse.ArgumentParser:
     add(
         "--data",
         metavar="PATH|NAME",
-        help=f"a CSV, Excel, ODS or Parquet table, or one of: {', '.join(BUILTIN)}",
+        help=f"a CSV, Excel, ODS or Parquet table, a folder or file of images, or: {', '.join(BUILTIN + IMAGE_SETS)}",
     )
     add("--target", metavar="COL", help="the column of classes")
     add("--drop", nargs="+", action="extend", metavar="COL", help="columns to leave out")
@@ -41,11 +41,11 @@ def _parser() -> argparse.ArgumentParser:
         nargs="+",
         action="extend",
         metavar="NAME",
-        help="gmlvq (default), glvq; several share one front",
+        help="gmlvq (default), glvq, panvae (default for images), protovae; several share one front",
     )
-    add("--trials", metavar="N", help="configurations to try (default 30, or a whole grid)")
-    add("--folds", metavar="K", help="folds of a cross-validation (default 5)")
-    add("--repeats", metavar="R", help="cross-validations a trial (default 3)")
+    add("--trials", metavar="N", help="configurations to try (default 30, for images 10, or a whole grid)")
+    add("--folds", metavar="K", help="folds of a cross-validation (default 5, for images 3)")
+    add("--repeats", metavar="R", help="cross-validations a trial (default 3, for images 1)")
     add("--seeds", metavar="S", help="fits a split (default 1)")
     add("--seed", metavar="N", help="the source of every random number (default 0)")
     add("--workers", metavar="N", help="batches that run at once (default: one a core, up to the window)")

@@ -1,9 +1,12 @@
 """Which batch comes next. All state comes from the folder, so resuming is starting again."""
 
-from collections.abc import Callable, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from math import isnan
 
+from analysis.selection import sign
 from study import search
-from study.batches import Batch, follow_up
+from study.batches import Batch, Purpose, after_search, follow_up
 from study.jobs import Job, plan_job
 from study.scoring import choose, trial_row
 from study.store import Folder
@@ -16,7 +19,7 @@ class Schedule:
         self._folder, self._report = folder, report
         self._trials = folder.trials()
         self._rows = {t.number: trial_row(folder, t) for t in self._trials if folder.has(Batch("search", t.number))}
-        self._waiting = [Batch("search", t.number) for t in self._trials if t.number not in self._rows]
+        self._waiting = self._missing(Batch("search", t.number) for t in self._trials)
         self._follow_up: list[Batch] | None = None
         self._tell()
 
@@ -31,7 +34,7 @@ class Schedule:
         if self._follow_up is None and len(self._rows) == self._wanted:
             selection = choose(self._folder, self._rows.values())
             self._follow_up = [] if selection is None else follow_up(self._folder.spec, selection)
-            self._waiting = [batch for batch in self._follow_up if not self._folder.has(batch)]
+            self._waiting = self._missing(self._follow_up)
             self._tell()
         return bool(self._waiting)
 
@@ -43,7 +46,7 @@ class Schedule:
 
     def deliver(self, job: Job, files: Mapping[str, bytes]) -> None:
         self._folder.write_batch(job.batch, files)
-        if job.batch.purpose == "search":
+        if job.batch.purpose == "search" and self._folder.has(Batch("search", job.trial.number)):
             self._rows[job.trial.number] = trial_row(self._folder, job.trial)
         self._tell()
 
@@ -52,11 +55,9 @@ class Schedule:
         visible = search.visible(spec, len(self._trials))
         if any(number not in self._rows for number in visible):
             return
-        scores = {
-            number: [row[name] for name in spec.objectives] if row["status"] == "complete" else None
-            for number, row in self._rows.items()
-        }
-        trial = search.propose(spec, self._folder.manifest.spaces, self._trials, scores)
+        gains = {number: [sign(name) * row[name] for name in spec.objectives] for number, row in self._rows.items()}
+        scores = {number: None if any(map(isnan, values)) else values for number, values in gains.items()}
+        trial = search.propose(spec, self._folder.manifest.spaces, self._trials, scores, self._folder.manifest.shape)
         if trial is None:
             # The space is used up, so the study is no larger than this.
             shorter = spec.model_copy(update={"trials": len(self._trials)})
@@ -64,12 +65,27 @@ class Schedule:
             return
         self._folder.write_trial(trial)
         self._trials.append(trial)
-        self._waiting.append(Batch("search", trial.number))
+        self._waiting += self._missing([Batch("search", trial.number)])
+
+    def _missing(self, batches: Iterable[Batch]) -> list[Batch]:
+        return [part for batch in batches for part in self._folder.parts(batch) if not self._folder.has(part)]
 
     def _tell(self) -> None:
-        spec = self._folder.spec
-        if self._follow_up is None:
-            done, later = 0, min(spec.explain_trials, self._wanted) + spec.shuffles + 2
-        else:
-            done, later = sum(map(self._folder.has, self._follow_up)), len(self._follow_up)
-        self._report(len(self._rows) + done, self._wanted + later)
+        later = sum(len(self._folder.parts(batch)) for batch in self._later())
+        total = self._wanted * len(self._folder.parts(Batch("search", 0))) + later
+        self._report(total - self.left().total(), total)
+
+    def left(self) -> Counter[Purpose]:
+        """How many batches of each purpose are not done."""
+        unfinished = (Batch("search", number) for number in range(self._wanted) if number not in self._rows)
+        later = self._later()
+        parts = (
+            self._missing(later) if self._follow_up is not None else [p for b in later for p in self._folder.parts(b)]
+        )
+        return Counter(part.purpose for part in [*self._missing(unfinished), *parts])
+
+    def _later(self) -> list[Batch]:
+        """The batches after the search, or until it ends, as many as there may be."""
+        if self._follow_up is not None:
+            return self._follow_up
+        return after_search(self._folder.spec, 0, range(min(self._folder.spec.explain_trials, self._wanted)))

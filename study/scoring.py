@@ -18,6 +18,9 @@ MEANS = (
     "random_coverage",
     "explained",
     "live_prototypes",
+    "davies_bouldin",
+    "log_volume",
+    "group_entropy",
     "effective_rank",
     "rank_share",
 )
@@ -32,9 +35,9 @@ def mean_scores(fits: pd.DataFrame) -> dict[str, float]:
     means = {
         "accuracy": fits["accuracy"].mean(),
         "balanced_accuracy": scores.balanced_accuracy(np.stack(fits["recalls"].tolist())),
-        **{name: fits[name].mean() for name in MEANS},
+        **fits.reindex(columns=list(MEANS)).mean(),  # a stored fit may lack a measure
     }
-    return {name: round(float(value), DIGITS) for name, value in means.items()}
+    return {str(name): round(float(value), DIGITS) for name, value in means.items()}
 
 
 def score_error(fits: pd.DataFrame, score: str) -> float:

@@ -9,10 +9,11 @@ from optuna.trial import TrialState, create_trial
 
 from study.batches import Trial
 from study.seeds import Stream, seed_of
-from study.space import Domain, Range, Space
+from study.space import Domain, Range, Space, corners
 from study.spec import Spec
 from trainables.contract import Value
-from trainables.families import FAMILIES
+from trainables.families import FAMILIES, Family
+from trainables.pixels import Shape
 
 STARTUP = 8  # finished trials before TPE takes over from random proposals
 TPE_TRIES, RANDOM_TRIES = 8, 200
@@ -31,39 +32,35 @@ def propose(
     spaces: Mapping[str, Space],
     earlier: Sequence[Trial],
     scores: Mapping[int, Sequence[float] | None],
+    shape: Shape,
 ) -> Trial | None:
     """The trial after `earlier`, or None if every configuration has been tried. Models take turns.
 
-    `scores` holds the objectives of at least the visible trials, None for one that failed.
+    `scores` holds the objectives of at least the visible trials, None for one that failed. Configurations that
+    cannot train on rows of `shape` are passed over.
     """
     number = len(earlier)
     for turn in range(len(spec.model)):
         model = spec.model[(number + turn) % len(spec.model)]
         space, own = spaces[model], [trial for trial in earlier if trial.model == model]
+        family = FAMILIES[model].on(images=len(shape) > 1)
         if spec.search == "grid":
-            candidates = _combinations(space)
+            candidates = corners(space)
         else:
             seen = [(t, scores[t.number]) for t in own if t.number in visible(spec, number)]
             pending = [t for t in own if t.number not in visible(spec, number)]
             sampled = _sampled(space, seen, pending, len(spec.objectives), seed_of(spec.seed, Stream.PROPOSAL, number))
-            ordered = itertools.chain(_openers(model, space), sampled, _combinations(space))
+            ordered = itertools.chain(_openers(family, space), sampled, corners(space))
             candidates = (_settle(model, space, params) for params in ordered)
         tried = {frozenset(trial.params.items()) for trial in own}
         for params in candidates:
-            if frozenset(params.items()) not in tried:
+            if frozenset(params.items()) not in tried and family.conflict(params, shape) is None:
                 return Trial(number, model, params)
     return None
 
 
-def _combinations(space: Space) -> Iterator[dict[str, Value]]:
-    """Every combination of the listed values and of the ends of the ranges."""
-    values = [(domain.low, domain.high) if isinstance(domain, Range) else domain for domain in space.values()]
-    return (dict(zip(space, combination, strict=True)) for combination in itertools.product(*values))
-
-
-def _openers(model: str, space: Space) -> Iterator[dict[str, Value]]:
+def _openers(family: Family, space: Space) -> Iterator[dict[str, Value]]:
     """The family's first trials, moved into the space."""
-    family = FAMILIES[model]
     for changes in family.openers:
         yield {p.name: _nearest(space[p.name], changes.get(p.name, p.default)) for p in family.parameters}
 

@@ -4,6 +4,8 @@ from enum import IntEnum
 
 import numpy as np
 
+from analysis.arrays import Ints
+
 
 class Stream(IntEnum):
     """The numbers are part of the folder format: changing one would change resumed studies."""
@@ -18,6 +20,8 @@ class Stream(IntEnum):
     SHAPLEY = 8
     PFI = 9
     FAIRNESS = 10
+    SAMPLE = 11
+    WATCH = 12
 
 
 def seed_of(seed: int, stream: Stream, *position: int) -> int:
@@ -26,3 +30,8 @@ def seed_of(seed: int, stream: Stream, *position: int) -> int:
 
 def generator(seed: int, stream: Stream, *position: int) -> np.random.Generator:
     return np.random.default_rng(seed_of(seed, stream, *position))
+
+
+def sample(count: int, most: int, rng: np.random.Generator) -> Ints:
+    """At most that many of `count` positions, in order."""
+    return np.sort(rng.permutation(count)[:most])

@@ -1,8 +1,9 @@
 """The search space of each model: for every parameter a range, or a list of values (one, if it is fixed)."""
 
 import contextlib
+import itertools
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, TypeAlias
 
 from pydantic import ValidationError
@@ -11,8 +12,9 @@ from study.errors import StudyError, hint
 from study.spec import Part, Spec, describe
 from trainables.contract import Value
 from trainables.families import FAMILIES, Parameter
+from trainables.pixels import Shape
 
-DEFAULT_TRIALS = 30
+DEFAULT_TRIALS, IMAGE_TRIALS = 30, 10
 MOST_COMBINATIONS = 10_000
 
 
@@ -28,30 +30,54 @@ Domain: TypeAlias = Range | tuple[Value, ...]
 Space: TypeAlias = dict[str, Domain]
 
 
-def resolve(spec: Spec) -> dict[str, Space]:
-    """Each model's space: the spec's entries over the family's defaults."""
+def resolve(spec: Spec, images: bool = False) -> dict[str, Space]:
+    """Each model's space: the spec's entries over the family's defaults for that kind of data."""
     known = [parameter.name for model in spec.model for parameter in FAMILIES[model].parameters]
     for name in spec.space:
         if name not in known:
-            raise StudyError(f"space: {' and '.join(spec.model)} has no parameter {name!r}. {hint(name, known)}")
-    spaces = {model: {p.name: _domain(p, spec) for p in FAMILIES[model].parameters} for model in spec.model}
+            raise StudyError(
+                f"space: no model of {', '.join(spec.model)} has a parameter {name!r}. {hint(name, known)}"
+            )
+    spaces = {name: {p.name: _domain(p, spec) for p in FAMILIES[name].on(images).parameters} for name in spec.model}
     if spec.search == "grid" and (size := planned_trials(spec, spaces, None)) > MOST_COMBINATIONS:
         raise StudyError(f"the grid has {size:,} combinations; the limit is {MOST_COMBINATIONS:,}")
     return spaces
 
 
-def planned_trials(spec: Spec, spaces: Mapping[str, Space], wanted: int | None) -> int:
+def corners(space: Space) -> Iterator[dict[str, Value]]:
+    """Every combination of the listed values and of the ends of the ranges."""
+    values = [(domain.low, domain.high) if isinstance(domain, Range) else domain for domain in space.values()]
+    return (dict(zip(space, combination, strict=True)) for combination in itertools.product(*values))
+
+
+def check_feasible(spaces: Mapping[str, Space], shape: Shape) -> Iterator[str]:
+    """Refuse a space in which nothing can train on rows of that shape, and tell of one in which only some can."""
+    for model, space in spaces.items():
+        tried = itertools.islice(corners(space), MOST_COMBINATIONS)
+        conflicts = [FAMILIES[model].conflict(params, shape) for params in tried]
+        if all(conflicts):
+            raise StudyError(f"{model}: {conflicts[0]}")
+        if conflict := next(filter(None, conflicts), None):
+            yield f"The search of {model} leaves out part of its space: {conflict}."
+
+
+def planned_trials(spec: Spec, spaces: Mapping[str, Space], wanted: int | None, images: bool = False) -> int:
     """How many trials to run: those wanted, or else a whole grid or the default number."""
     if wanted is not None:
         return wanted
     if spec.search != "grid":
-        return DEFAULT_TRIALS
+        return IMAGE_TRIALS if images else DEFAULT_TRIALS
     return sum(math.prod(len(d) for d in space.values() if isinstance(d, tuple)) for space in spaces.values())
 
 
-def searched(spaces: Mapping[str, Space]) -> Space:
+def varying(space: Space) -> Space:
+    """The parameters that are not fixed."""
+    return {name: domain for name, domain in space.items() if isinstance(domain, Range) or len(domain) > 1}
+
+
+def searched(spaces: Mapping[str, Space]) -> list[str]:
     """The parameters that vary in some model's space."""
-    return {name: d for space in spaces.values() for name, d in space.items() if isinstance(d, Range) or len(d) > 1}
+    return list(dict.fromkeys(name for space in spaces.values() for name in varying(space)))
 
 
 def _domain(parameter: Parameter, spec: Spec) -> Domain:

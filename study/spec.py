@@ -22,6 +22,16 @@ from trainables.families import FAMILIES
 # The fields that no later run in a folder may change. The data are compared too, by content.
 IDENTITY = ("model", "space", "search", "objectives", "folds", "repeats", "seeds", "seed", "window")
 SCORES = ("accuracy", "balanced_accuracy")
+Objective = Literal[
+    "accuracy",
+    "balanced_accuracy",
+    "diversity",
+    "explained",
+    "davies_bouldin",
+    "log_volume",
+    "live_prototypes",
+    "group_entropy",
+]
 MOST_FITS = 500
 
 _Item = TypeVar("_Item")
@@ -70,6 +80,33 @@ class TableOptions(Part):
             raise ValueError(str(error)) from None
 
 
+class ImageOptions(Part):
+    """How to read images."""
+
+    size: int | None = Field(default=None, ge=4, le=512)
+    channels: int | None = None
+    white: float | None = Field(default=None, gt=0)
+    sample: int | Literal["all"] = 6000
+    patches: int = Field(default=4, ge=2, le=16)
+    column: str | None = None
+    root: Location | None = None
+    classes: Many[str] = ()
+
+    @field_validator("sample", mode="before")
+    @classmethod
+    def _count_or_all(cls, sample: Any) -> Any:
+        if sample != "all" and not (str(sample).isdecimal() and int(sample) >= 4):
+            raise ValueError(f"must be a whole number of at least 4, or all; got {sample!r}")
+        return sample
+
+    @field_validator("channels")
+    @classmethod
+    def _grey_or_colour(cls, channels: int | None) -> int | None:
+        if channels not in (None, 1, 3):
+            raise ValueError(f"must be 1 for grey or 3 for colour; got {channels}")
+        return channels
+
+
 class Explain(Part):
     """How Shapley values and PFI are computed."""
 
@@ -77,6 +114,7 @@ class Explain(Part):
     rows: int = Field(default=200, ge=1)
     exact_features: int = Field(default=10, ge=0, le=20)
     pairs: int = Field(default=8, ge=2, le=1000)
+    pfi_rows: int = Field(default=2000, ge=1)
     pfi_repeats: int = Field(default=10, ge=1, le=1000)
     pfi_score: Literal["cost", "accuracy"] = "cost"
 
@@ -93,14 +131,12 @@ class Spec(Part):
     group_pattern: str | None = None
     test: Location | None = None
     table: TableOptions = TableOptions()
+    images: ImageOptions = ImageOptions()
 
     model: Many[str] = Field(default=("gmlvq",), min_length=1)
     space: dict[str, Any] = Field(default_factory=dict)
     search: Literal["tpe", "grid"] = "tpe"
-    objectives: Many[Literal["accuracy", "balanced_accuracy", "diversity", "explained"]] = (
-        "accuracy",
-        "diversity",
-    )
+    objectives: Many[Objective] = ("accuracy", "diversity")
     folds: int = Field(default=5, ge=2)
     repeats: int = Field(default=3, ge=1)
     seeds: int = Field(default=1, ge=1)
@@ -111,6 +147,7 @@ class Spec(Part):
     trials: int | None = Field(default=None, ge=1, le=10_000)
     workers: int | None = Field(default=None, ge=1, le=256)
     device: Literal["auto", "cpu", "cuda"] = "auto"
+    gpu_share: float | None = Field(default=None, ge=0.01, le=1)
 
     epsilon: float | None = Field(default=None, ge=0, le=1)
     explain_trials: int = Field(default=5, ge=1)
@@ -128,8 +165,8 @@ class Spec(Part):
     @classmethod
     def _hint(cls, key: str) -> str:
         parameters = [f"space.{p.name}" for family in FAMILIES.values() for p in family.parameters]
-        nested = [f"table.{name}" for name in TableOptions.model_fields]
-        nested += [f"explain.{name}" for name in Explain.model_fields]
+        parts: dict[str, type[Part]] = {"table": TableOptions, "images": ImageOptions, "explain": Explain}
+        nested = [f"{section}.{name}" for section, part in parts.items() for name in part.model_fields]
         return hint(key, [*cls.model_fields, *parameters, *nested])
 
     @field_validator("space", mode="before")
@@ -158,6 +195,8 @@ class Spec(Part):
             raise ValueError(f"folds × repeats × seeds is {self.fits}; the limit is {MOST_FITS} fits a trial")
         if 0 < self.shuffles < 19:
             raise ValueError(f"shuffles must be 0, or at least 19 to test at the 5% level; got {self.shuffles}")
+        if self.gpu_share is not None and self.device == "cpu":
+            raise ValueError("gpu_share has no meaning where device is cpu")
         if self.group_pattern is not None:
             if self.group is None:
                 raise ValueError("group_pattern needs --group")

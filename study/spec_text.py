@@ -10,7 +10,7 @@ from typing import Any
 
 import yaml
 
-from study.builtin import BUILTIN
+from study.builtin import BUILTIN, IMAGE_SETS
 from study.errors import StudyError
 
 NULLS = ("null", "~", "")
@@ -49,8 +49,10 @@ def read_spec(path: Path) -> dict[str, Any]:
         raise StudyError(f"{path} is not a spec, which holds `key: value` lines. A table goes after --data.")
     for key in ("data", "test", "out"):
         value = fields.get(key)
-        if isinstance(value, str) and not (key == "data" and value in BUILTIN):
+        if isinstance(value, str) and not (key == "data" and value in (*BUILTIN, *IMAGE_SETS)):
             fields[key] = str(path.parent / Path(value).expanduser())
+    if isinstance(images := fields.get("images"), dict) and isinstance(images.get("root"), str):
+        images["root"] = str(path.parent / Path(images["root"]).expanduser())
     return {key: value for key, value in fields.items() if value is not None}
 
 

@@ -4,30 +4,34 @@ import json
 import os
 import shutil
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 import filelock
+import numpy as np
 import pandas as pd
 import safetensors.numpy
 from pydantic import BaseModel
 
 from study.batches import Batch, Trial
-from study.coding import Coding
+from study.coding import Coding, PatchCoding, read_coding
 from study.dataset import Dataset
 from study.errors import StudyError
 from study.roles import Roles
 from study.space import Space
 from study.spec import Spec
 from trainables.contract import Arrays
+from trainables.families import FAMILIES, Family
+from trainables.pixels import Shape
 
 FORMAT_VERSION = 1
 MANIFEST, SUMMARY, LOG, LOCK, PARTIAL = "study.json", "summary.json", "ray.log", ".study.lock", ".partial"
-OWN_NAMES = (MANIFEST, SUMMARY, LOG, LOCK, PARTIAL, "data", "trials", "batches")
+IMAGES, PICTURES = "data/images.npy", "pictures"
+OWN_NAMES = (MANIFEST, SUMMARY, LOG, LOCK, PARTIAL, PICTURES, "data", "trials", "batches")
 
 
 class Manifest(BaseModel, frozen=True):
@@ -41,6 +45,15 @@ class Manifest(BaseModel, frozen=True):
     classes: tuple[str, ...]
     warnings: tuple[str, ...]
     versions: tuple[dict[str, str], ...]
+    image_shape: tuple[int, int, int] | None = None  # height, width, channels
+
+    @property
+    def shape(self) -> Shape:
+        """Of a row before it is coded."""
+        return self.image_shape or (len(self.roles.features),)
+
+    def family(self, model: str) -> Family:
+        return FAMILIES[model].on(images=self.image_shape is not None)
 
 
 class FitKey(NamedTuple):
@@ -57,7 +70,7 @@ class FitKey(NamedTuple):
 
 @dataclass(frozen=True)
 class StoredFit:
-    coding: Coding
+    coding: Coding | PatchCoding
     arrays: Arrays
 
 
@@ -101,7 +114,9 @@ class Folder:
     def data(self) -> Dataset:
         features, rows = self._frame("data/features.parquet"), self._frame("data/rows.parquet")
         sensitive = self._frame("data/sensitive.parquet").reindex(rows.index)
-        return Dataset(features, rows, sensitive, self.manifest.classes)
+        with self._reading(IMAGES) as path:
+            images = np.load(path.resolve(), mmap_mode="r") if self.manifest.image_shape else None
+        return Dataset(features, rows, sensitive, self.manifest.classes, images)
 
     @cached_property
     def splits(self) -> pd.DataFrame:
@@ -115,29 +130,42 @@ class Folder:
                 trials.append(Trial(**json.loads(path.read_bytes())))
         return trials
 
+    def parts(self, batch: Batch) -> list[Batch]:
+        """The units in which a batch is run and stored: itself, or on images each of its fits."""
+        if batch.part is not None or self.manifest.image_shape is None:
+            return [batch]
+        return [replace(batch, part=part) for part in range(batch.size(self.spec))]
+
     def has(self, batch: Batch) -> bool:
-        return (self.path / "batches" / batch.name).is_dir()
+        return all((self.path / "batches" / part.name).is_dir() for part in self.parts(batch))
 
     def table(self, batch: Batch, name: str) -> pd.DataFrame | None:
-        """A batch's `fits`, `predictions`, `profiles` or `shapley`, if it has them."""
-        file = f"batches/{batch.name}/{name}.parquet"
-        return self._frame(file) if (self.path / file).exists() else None
+        """A batch's table of that name, if it has one."""
+        files = [f"batches/{part.name}/{name}.parquet" for part in self.parts(batch)]
+        found = [self._frame(file) for file in files if (self.path / file).exists()]
+        return pd.concat(found, ignore_index=True) if found else None
 
     def fits(self, batch: Batch) -> pd.DataFrame:
-        return self._frame(f"batches/{batch.name}/fits.parquet")
+        files = [f"batches/{part.name}/fits.parquet" for part in self.parts(batch)]
+        return pd.concat(map(self._frame, files), ignore_index=True)
 
-    def stored_fits(self, batch: Batch) -> dict[FitKey, StoredFit]:
-        """The coding and the model's arrays of each complete fit."""
-        fits = self.fits(batch).query("status == 'complete'")
-        if fits.empty:
-            return {}
-        with self._reading(f"batches/{batch.name}/models.safetensors") as path:
-            named = safetensors.numpy.load(path.read_bytes())
+    def stored_fits(self, batch: Batch, only: Collection[str] | None = None) -> dict[FitKey, StoredFit]:
+        """The coding and the arrays of each complete fit: all of them, or `only` those with these names."""
         stored = {}
-        for numbers, coding in zip(fits[list(FitKey._fields)].to_numpy().tolist(), fits["coding"], strict=True):
-            key = FitKey(*numbers)
-            arrays = {name.removeprefix(key.prefix): a for name, a in named.items() if name.startswith(key.prefix)}
-            stored[key] = StoredFit(Coding.from_json(coding), arrays)
+        for part in self.parts(batch):
+            fits = self.fits(part).query("status == 'complete'")
+            if fits.empty:
+                continue
+            with (
+                self._reading(f"batches/{part.name}/models.safetensors") as path,
+                safetensors.safe_open(path, "numpy") as file,
+            ):
+                held = file.keys()
+                for numbers, coding in zip(fits[list(FitKey._fields)].to_numpy().tolist(), fits["coding"], strict=True):
+                    key = FitKey(*numbers)
+                    names = [name.removeprefix(key.prefix) for name in held if name.startswith(key.prefix)]
+                    arrays = {name: file.get_tensor(key.prefix + name) for name in names if not only or name in only}
+                    stored[key] = StoredFit(read_coding(coding), arrays)
         return stored
 
     def check_free(self) -> None:
@@ -168,6 +196,9 @@ class Folder:
         frames = {"features": data.features, "rows": data.rows, "sensitive": data.sensitive, "splits": splits}
         for name, frame in frames.items():
             self.write(f"data/{name}.parquet", frame.to_parquet(index=False))
+        if data.images is not None:
+            with self._staged(IMAGES) as staged, _writing_through(staged) as file:
+                np.save(file, data.images)
 
     def write_manifest(self, manifest: Manifest) -> None:
         self.write(MANIFEST, manifest.model_dump_json(indent=2).encode())
@@ -180,11 +211,12 @@ class Folder:
         with self._staged(f"batches/{batch.name}") as staged:
             staged.mkdir()
             for name, content in files.items():
-                _write_through(staged / name, content)
+                with _writing_through(staged / name) as file:
+                    file.write(content)
 
     def write(self, name: str, content: bytes) -> None:
-        with self._staged(name) as staged:
-            _write_through(staged, content)
+        with self._staged(name) as staged, _writing_through(staged) as file:
+            file.write(content)
 
     @contextmanager
     def _staged(self, name: str) -> Iterator[Path]:
@@ -213,9 +245,10 @@ def _trial_file(number: int) -> str:
     return f"trials/{number:04d}.json"
 
 
-def _write_through(path: Path, content: bytes) -> None:
+@contextmanager
+def _writing_through(path: Path) -> Iterator[BinaryIO]:
     """Reach the disk before the rename, or a power cut could leave an empty file under the final name."""
     with path.open("wb") as file:
-        file.write(content)
+        yield file
         file.flush()
         os.fsync(file.fileno())

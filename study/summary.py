@@ -14,7 +14,6 @@ from study.errors import listed
 from study.scoring import mean_scores, score_error
 from study.snapshot import Snapshot
 from study.store import FORMAT_VERSION
-from trainables.families import FAMILIES
 
 HEADLINE = ("accuracy", "balanced_accuracy", "diversity")
 STABILITY = ("spearman", "low", "high", "chance", "chance_high", "p_value")
@@ -29,8 +28,9 @@ def summarise(
     stability: pd.DataFrame,
     features: pd.DataFrame,
     fairness: pd.DataFrame,
+    recurrence: pd.DataFrame,
 ) -> dict[str, Any]:
-    """Plain JSON values, with None for what is undefined or not measured."""
+    """Plain JSON values, with None for what is undefined or not measured. `recurrence` is the confirmation's."""
     folder, chosen = study.folder, study.selection
     data, complete = folder.data, int((trials["status"] == "complete").sum())
     summary: dict[str, Any] = {
@@ -42,6 +42,7 @@ def summarise(
         **dict.fromkeys(("best", "recommended", "close_to_optimum", "confirmation", "test")),
         "pareto": [],
         "stability": {kind: {**dict.fromkeys(STABILITY), "reason": "no trial is complete"} for kind in KINDS},
+        "prototypes": {name: recurrence[name].astype(float).mean() for name in ("recurrence", "overlap")},
         "warnings": folder.manifest.warnings,
     }
     if chosen is not None:
@@ -85,7 +86,7 @@ def _stability(
     confirmed = table[table["purpose"] == "confirm"]
     close = table.loc[(table["purpose"] == "search") & table["trial"].isin(chosen.close), "spearman"].dropna()
     entry = {name: confirmed[name].iloc[0] if len(confirmed) else math.nan for name in STABILITY}
-    reason = FAMILIES[study.trials[chosen.recommended].model].lacks.get(kind)
+    reason = study.folder.manifest.family(study.trials[chosen.recommended].model).lacks.get(kind)
     if reason is None and math.isnan(entry["spearman"]):
         reason = "undefined: the profiles are constant" if len(confirmed) else "not confirmed yet"
     ranked = features[(features["profile"] == kind) & features["rank_median"].notna()]
@@ -118,6 +119,8 @@ def _doubts(study: Snapshot, confirmation: pd.DataFrame | None, stability: dict[
     recalls = pd.DataFrame(confirmation["recalls"].tolist(), columns=list(classes)).mean()
     if missed := recalls.index[recalls < 0.2].tolist():
         yield f"The recommended trial finds under 20% of {listed(missed, 3)}; see space.class_weight."
+    if means["coverage"] == 0 and means["live_prototypes"] > len(classes):
+        yield "The recommended trial's prototypes lie outside the data, so it has no coverage; train it for longer."
     if confirmation["coverage"].isna().all() and confirmation["explained"].notna().any():
         yield "No class's rows span an area, so diversity is the explained variance, not coverage."
 

@@ -15,15 +15,18 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from rich.table import Table
 
 from analysis.profiles import LABELS
+from study.defaults import describe_defaults
 from study.errors import listed, printable
-from study.space import Range, searched
-from study.store import SUMMARY, Folder
+from study.image_decoding import describe_images
+from study.space import Range, Space, searched, varying
+from study.store import PICTURES, SUMMARY, Folder
 
 FRONT_ROWS, WARNINGS = 3, 3
 LOG_SECONDS = 20  # between progress lines, where the output is not a terminal
 HEADINGS = {
     "prototypes_per_class": "protos",
     "volume_scale": "volume",
+    "orthonormality_scale": "ortho",
     "logdet_weight": "logdet",
     "class_weight": "weights",
 }
@@ -38,22 +41,34 @@ def opening(folder: Folder, workers: int) -> None:
     """Say what was read and what will run, while there is still time to stop it."""
     spec, roles, data = folder.spec, folder.manifest.roles, folder.data
     text = [name for name in roles.features if name not in roles.numeric]
-    varying = {
-        name: f"{domain.low:g} to {domain.high:g}" if isinstance(domain, Range) else " or ".join(map(str, domain))
-        for name, domain in searched(folder.manifest.spaces).items()
-    }
+    read = f"rows, {len(roles.features)} features" + (f" (text: {listed(text, 3)})" if text else "")
+    if shape := folder.manifest.image_shape:
+        read = f"{describe_images(shape)}, in {len(roles.features)} patches"
     lines = [
-        f"{Path(spec.data or '').name}: {data.size} rows, {len(roles.features)} features"
-        + (f" (text: {listed(text, 3)})" if text else "")
-        + f", {len(data.classes)} classes in {roles.target!r}.",
+        f"{Path(spec.data or '').name}: {data.size} {read}, {len(data.classes)} classes in {roles.target!r}"
+        + (f"; {len(data.rows) - data.size} more to test on." if len(data.rows) > data.size else "."),
         f"Up to {spec.trials} trials of {spec.fits} fits, {workers} at a time, in {folder.path}.",
-        *(["Searching " + "; ".join(f"{name} {values}" for name, values in varying.items()) + "."] if varying else []),
+        *(f"Searching {model}: {_ranges(space)}." for model, space in folder.manifest.spaces.items() if varying(space)),
+        *(describe_defaults(spec) if shape else ()),
         *(f"! {warning}" for warning in folder.manifest.warnings),
     ]
     if workers > spec.window and spec.search != "grid":
         lines.append(f"! window = {spec.window} leaves {workers - spec.window} workers idle during the search.")
     for line in lines:
         _console(stderr=True).print(printable(line), soft_wrap=True)
+
+
+def _ranges(space: Space) -> str:
+    return "; ".join(
+        f"{name} " + (f"{d.low:g} to {d.high:g}" if isinstance(d, Range) else " or ".join(map(str, d)))
+        for name, d in varying(space).items()
+    )
+
+
+def forecast(seconds: int) -> None:
+    minutes = max(1, round(seconds / 60))
+    span = f"{minutes} min" if minutes < 120 else f"{minutes / 60:.0f} hours"
+    _console(stderr=True).print(f"Judged by a few steps, this will take roughly {span}. Ctrl-C keeps what is done.")
 
 
 @contextmanager
@@ -96,7 +111,7 @@ def closing(summary: dict[str, Any], folder: Folder) -> None:
         f"\n{summary['trials']['complete']} trials: {len(close['trials'])} close to optimum (within "
         f"{close['epsilon']:.3f} of the best), {len(summary['pareto'])} on the front."
     )
-    console.print(_trials(summary, list(searched(folder.manifest.spaces))))
+    console.print(_trials(summary, searched(folder.manifest.spaces)))
     console.print(summary["recommended"]["reason"])
     for place, key in (("fresh splits", "confirmation"), ("test rows", "test")):
         if scores := summary[key]:
@@ -104,6 +119,9 @@ def closing(summary: dict[str, Any], folder: Folder) -> None:
             console.print(f"On {place}: accuracy {accuracy}, balanced accuracy {balanced}.")
     console.print()
     console.print(_stability(summary, console.width))
+    if (recurrence := summary["prototypes"]["recurrence"]) is not None:
+        pictures = f" Pictures: {folder.path / PICTURES}" if folder.manifest.image_shape else ""
+        console.print(f"A live prototype recurs in {recurrence:.0%} of the other folds.{pictures}", soft_wrap=True)
     for warning in summary["warnings"][:WARNINGS]:
         console.print(printable(f"! {warning}"), style="yellow")
     if len(summary["warnings"]) > WARNINGS:

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from PIL import Image
 
 import study
 from study.prepare import prepared
@@ -45,3 +46,14 @@ def patients(count=90, seed=0):
 
 def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def save_image(path, image):
+    """Always as PNG, which loses nothing, whatever the name says."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(image.squeeze()).save(path, "PNG")
+
+
+def save_classes(folder, images, labels, prefix=""):
+    for number, (image, label) in enumerate(zip(images, labels, strict=True)):
+        save_image(folder / str(label) / f"{prefix}{number:02d}.png", image)

@@ -25,9 +25,9 @@ def open_page(folder, monkeypatch):
 def test_the_page_shows_the_front_and_the_folds_of_every_trial(finished, monkeypatch):
     page = open_page(finished, monkeypatch)
     assert page.metric[0].value == f"{study.load(finished).summary['best']['accuracy']:.3f}"
-    assert len(page.get("vega_lite_chart")) == 4
-    for option in page.selectbox[0].options:
-        assert not page.selectbox[0].select(option).run().exception
+    assert len(page.get("vega_lite_chart")) == 7
+    for option in page.selectbox[1].options:
+        assert not page.selectbox[1].select(option).run().exception
 
 
 @pytest.mark.parametrize("batches", [0, 1])

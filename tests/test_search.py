@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from study import StudyError
+from study.builtin import IMAGE_SETS
+from study.defaults import with_defaults
 from study.search import propose
 from study.space import Range, planned_trials, resolve
 from study.spec import Spec
@@ -12,7 +14,7 @@ from study.spec_text import merged, read_setting, read_spec
 
 def search(count, score=lambda params: [0.0, 0.0], **fields):
     spec, trials, scores = Spec.of(fields), [], {}
-    while len(trials) < count and (trial := propose(spec, resolve(spec), trials, scores)):
+    while len(trials) < count and (trial := propose(spec, resolve(spec), trials, scores, (9,))):
         trials.append(trial)
         scores[trial.number] = score(trial.params)
     return trials
@@ -49,7 +51,7 @@ def test_a_proposal_ignores_the_scores_inside_its_window():
     trials = search(14, window=3)
     scores = {n: [n / 14, n % 3] for n in range(14)}
     hidden = {n: value for n, value in scores.items() if n < 12}
-    assert propose(spec, resolve(spec), trials, scores) == propose(spec, resolve(spec), trials, hidden)
+    assert propose(spec, resolve(spec), trials, scores, (9,)) == propose(spec, resolve(spec), trials, hidden, (9,))
 
 
 def test_a_finite_space_is_exhausted_without_equal_models():
@@ -88,4 +90,6 @@ def test_yaml_and_settings_keep_text_as_text(tmp_path):
 
 @pytest.mark.parametrize("path", sorted(Path(__file__).parents[1].glob("examples/*.yaml")), ids=lambda path: path.name)
 def test_examples_are_valid(path):
-    assert resolve(Spec.of(read_spec(path)))
+    fields = read_spec(path)
+    images = fields["data"] in IMAGE_SETS
+    assert resolve(with_defaults(fields, images), images)

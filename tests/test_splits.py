@@ -5,7 +5,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from study.coding import Coding
+from study.coding import Coding, read_coding
 from study.splits import assign_folds, shuffle_labels
 
 
@@ -53,7 +53,7 @@ def test_number_coding_equals_scikit_learn():
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(rng.lognormal(size=(40, 3)), columns=list("abc")).mask(rng.random((40, 3)) < 0.2)
     reference = make_pipeline(SimpleImputer(strategy="median"), StandardScaler()).fit(frame[:30])
-    coding = Coding.from_json(Coding.fit(frame[:30]).to_json())
+    coding = read_coding(Coding.fit(frame[:30]).to_json())
     np.testing.assert_allclose(coding.apply(frame[30:]), reference.transform(frame[30:]))
 
 

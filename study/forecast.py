@@ -1,0 +1,33 @@
+"""How long the rest of an image study will take, judged before it starts."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from study.batches import Purpose
+from study.search import propose
+from study.store import Folder
+from trainables.contract import Problem
+
+START_SECONDS = 40  # of Ray, and of shap in each worker
+MEASURING = 1.3  # a fit with its measures and history, against its steps alone
+
+
+def seconds_left(folder: Folder, left: Mapping[Purpose, int], workers: int) -> float:
+    """`left` counts fits. Each model's first configuration stands for all of them."""
+    spec, data, manifest, explain = folder.spec, folder.data, folder.manifest, folder.spec.explain
+    held_out = data.size // spec.folds
+    rows = np.random.default_rng(0).permutation(data.size)[held_out:]
+    problem = Problem(data.coded(data.coding(rows), rows), data.labels[rows], 0)
+    paces = []
+    for model in spec.model:
+        if first := propose(spec.model_copy(update={"model": (model,)}), manifest.spaces, [], {}, manifest.shape):
+            paces.append(manifest.family(model).pace(problem, first.params, spec.device))
+    features = len(manifest.roles.features)
+    coalitions = 2**features if features <= explain.exact_features else explain.pairs * (2 * features + 1)
+    answers = min(explain.rows, held_out) * explain.background * coalitions
+    answers += min(explain.pfi_rows, held_out) * explain.pfi_repeats * features
+    fit, explaining = MEASURING * np.mean([p.fit for p in paces]), answers * np.mean([p.row for p in paces])
+    seconds = {"search": fit, "explain": explaining, "refit": fit * data.size / len(rows)}
+    work = sum(count * seconds.get(purpose, fit + explaining) for purpose, count in left.items())
+    return float(START_SECONDS + work / min(workers, sum(left.values())))

@@ -1,0 +1,89 @@
+"""What is measured on a model's prototypes: at the end of its fit, and while it trains."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analysis import diversity
+from analysis.arrays import Floats, Ints, Rows, by_block
+from study.jobs import FitPlan
+from study.seeds import Stream, generator, sample
+from trainables.contract import Classifier, Model, Problem
+from trainables.pixels import Pixels, subset
+
+WATCHED_ROWS = 1000
+PLANE_SIDE = 32  # larger images are reduced before their principal components are taken
+
+
+@dataclass(frozen=True)
+class Measured:
+    """A model with the rows of its fit in its own space. `winners` are the training rows' nearest prototypes."""
+
+    model: Model
+    plan: FitPlan
+    problem: Problem
+    training: Floats
+    held_out: Floats
+    winners: Ints
+
+    @classmethod
+    def of(cls, model: Model, plan: FitPlan, problem: Problem, held_out: Rows) -> "Measured":
+        training = by_block(model.embed, problem.rows)
+        return cls(model, plan, problem, training, by_block(model.embed, held_out), _winners(model, training))
+
+    def diversity(self, groups: Ints) -> dict[str, float]:
+        """Every measure, over the prototypes that are not pruned. `groups` holds a sensitive group for each row."""
+        model, rows = self.model, self.problem.rows
+        measured = diversity.measure(
+            rows.within(PLANE_SIDE) if isinstance(rows, Pixels) else rows,
+            self.problem.labels,
+            self.training,
+            model.prototypes[model.kept],
+            model.prototype_labels[model.kept],
+            generator(self.plan.seed, Stream.DIVERSITY),
+        )
+        live = model.prototypes[np.unique(self.winners)]
+        entropy = diversity.group_entropy(self.held_out, groups[self.plan.held_out], live)
+        return {**asdict(measured), "diversity": measured.diversity, "group_entropy": entropy}
+
+    def prototypes(self) -> dict[str, NDArray[Any]]:
+        """The columns of the prototypes' table."""
+        count = len(self.model.prototypes)
+        return {
+            "prototype": np.arange(count),
+            "pruned": ~self.model.kept,
+            "rows": np.bincount(self.winners, minlength=count),
+            "nearest_row": self.plan.training[diversity.nearest(self.model.prototypes, self.training)],
+        }
+
+    def assigned(self, size: int) -> NDArray[np.int16]:
+        """The nearest prototype of each of the study's rows, held out or not. Test rows lie past `size`."""
+        positions = np.concatenate([self.plan.training, self.plan.held_out])
+        winners = np.concatenate([self.winners, _winners(self.model, self.held_out)])
+        return winners[positions.argsort()][:size].astype(np.int16)
+
+
+def watcher(problem: Problem, held_out: Rows, labels: Ints) -> Callable[[Classifier], dict[str, float]]:
+    """See `Problem.watch`. It always looks at the same sample of rows."""
+    rng = generator(problem.seed, Stream.WATCH)
+    seen, unseen = (sample(len(rows), WATCHED_ROWS, rng) for rows in (problem.rows, held_out))
+
+    def watch(model: Classifier) -> dict[str, float]:
+        training, others = (
+            by_block(model.embed, subset(problem.rows, seen)),
+            by_block(model.embed, subset(held_out, unseen)),
+        )
+        return {
+            "training_accuracy": float(np.mean(model.classify(training) == problem.labels[seen])),
+            "accuracy": float(np.mean(model.classify(others) == labels[unseen])) if len(unseen) else np.nan,
+            "davies_bouldin": diversity.davies_bouldin(training, model.prototypes[model.kept]),
+        }
+
+    return watch
+
+
+def _winners(model: Classifier, embedded: Floats) -> Ints:
+    return np.flatnonzero(model.kept)[diversity.nearest(embedded, model.prototypes[model.kept])]

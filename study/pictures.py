@@ -1,0 +1,49 @@
+"""The prototypes of an image study's trials, as PNG files."""
+
+import io
+import math
+
+from analysis.gallery import Tile, gallery
+from study.batches import Batch
+from study.prototypes import prototype_table
+from study.snapshot import Snapshot
+from study.space import varying
+from study.store import PICTURES, Folder
+from trainables.pixels import as_images
+
+
+def picture(study: Snapshot, batch: Batch) -> bytes | None:
+    """Of the batch's first fit, unless that failed."""
+    folder, trial = study.folder, study.trials[batch.trial]
+    stored, images = folder.stored_fits(folder.parts(batch)[0], only=["decoded"]), folder.data.images
+    if images is None or not stored:
+        return None
+    key, fit = next(iter(stored.items()))
+    decoded = as_images(fit.arrays["decoded"], images.shape[1:])
+    table = prototype_table(study, [batch]).iloc[: len(decoded)].sort_values("rows", ascending=False, kind="stable")
+    tiles = []
+    for label in folder.data.classes:
+        for row in table[table["label"] == label].to_dict("records"):
+            caption = "pruned" if row["pruned"] else str(row["rows"])
+            if not math.isnan(row["recurrence"]):
+                caption += f" | {row['recurrence']:.0%}"
+            tiles.append(Tile(label, decoded[row["prototype"]], images[row["nearest_row"]], row["rows"] > 0, caption))
+    params = "".join(f", {name} {trial.params[name]}" for name in varying(folder.manifest.spaces[trial.model]))
+    where = "refitted on all rows" if batch.purpose == "refit" else f"fold {key.fold + 1}"
+    title = f"Trial {trial.number}, {where}: {trial.model}{params}. Under each: training rows won | recurrence."
+    with io.BytesIO() as file:
+        gallery(title, tiles).save(file, "PNG")
+        return file.getvalue()
+
+
+def write_pictures(folder: Folder) -> None:
+    """One for each trial on the front, and one for the refitted model. Those of an earlier front go."""
+    if folder.manifest.image_shape is None or (study := Snapshot(folder)).selection is None:
+        return
+    batches = {f"trial-{number:04d}.png": Batch("search", number) for number in study.selection.front}
+    batches |= dict(zip(["recommended.png"], study.of("refit"), strict=False))
+    for old in (*folder.path.glob(f"{PICTURES}/trial-[0-9]*.png"), folder.path / PICTURES / "recommended.png"):
+        old.unlink(missing_ok=True)
+    for name, batch in batches.items():
+        if content := picture(study, batch):
+            folder.write(f"{PICTURES}/{name}", content)

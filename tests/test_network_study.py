@@ -1,0 +1,161 @@
+"""Whole studies with networks, and with images, without Ray."""
+
+import json
+import pickle
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+from scipy.stats import entropy
+
+import study
+from analysis.profiles import KINDS
+from study import predict, terminal
+from study.batches import Batch
+from study.errors import StudyError
+from study.forecast import seconds_left
+from study.pictures import write_pictures
+from study.prepare import prepared
+from study.store import Folder
+from tests.problems import bars
+from tests.studies import contents, patients, run_here, save_classes, save_image
+from tests.test_dashboard import open_page
+from trainables.families import FAMILIES
+from trainables.pixels import Pixels
+
+BRIEF = {"epochs": 12, "batch_size": 8, "latent_size": 8, "prototypes_per_class": [2, 3]}
+EXPLAIN = {"background": 4, "rows": 8, "pairs": 2}
+
+
+@pytest.fixture(scope="module")
+def pictured(tmp_path_factory):
+    """A finished study of three families on images whose class shows in the patches r1c1 and r1c2 alone."""
+    home = tmp_path_factory.mktemp("pictured")
+    images, labels = bars(48)
+    names = [f"scans/{number:02d}.png" for number in range(48)]
+    for name, image in zip(names, images, strict=True):
+        save_image(home / name, image)
+    table = pd.DataFrame({"file": names, "side": np.array(["left", "right"])[labels], "site": list("abc") * 16})
+    table[:36].to_csv(home / "train.csv", index=False)
+    table[36:].to_csv(home / "test.csv", index=False)
+    fields = {"data": home, "target": "side", "sensitive": "site", "model": ["panvae", "protovae", "gmlvq"]}
+    fields |= {"space": BRIEF, "explain": EXPLAIN, "trials": 3, "explain_trials": 3, "folds": 2}
+    run_here(home / "study", **fields)
+    write_pictures(Folder(home / "study"))
+    return home / "study", fields
+
+
+def test_every_family_finds_the_planted_patches(pictured):
+    results = study.load(pictured[0])
+    assert results.finished
+    assert results.trials["accuracy"].tolist() == [1, 1, 1]
+    assert results.trials["rank"].iloc[2] == 16
+    measures = ["coverage", "explained", "davies_bouldin", "log_volume", "live_prototypes", "group_entropy"]
+    assert np.isfinite(results.trials[measures]).all().all()
+    means = results.profiles.query("purpose == 'search'").groupby(["trial", "profile", "feature"])["value"].mean()
+    for (trial, kind), profile in means.groupby(["trial", "profile"]):
+        assert set(profile[trial, kind].nlargest(2).index) == {"r1c1", "r1c2"}, (trial, kind)
+    assert results.stability.query("purpose == 'search'")["profile"].tolist() == [*KINDS[2:], *KINDS[2:], *KINDS]
+    assert results.summary["test"] == {"rows": 12, "accuracy": 1, "balanced_accuracy": 1}
+
+
+def test_the_tables_of_prototypes_and_epochs_follow_from_the_stored_models(pictured):
+    folder, results = Folder(pictured[0]), study.load(pictured[0])
+    trial, rows = folder.trials()[0], Pixels.of(folder.data.images)[:36]
+    folds = folder.splits.query("purpose == 'search'")["fold"].to_numpy()
+    models = [
+        FAMILIES["panvae"].restore(fit.arrays, trial.params) for fit in folder.stored_fits(Batch("search", 0)).values()
+    ]
+    distances = [np.linalg.norm(m.embed(rows)[:, None] - m.prototypes, axis=2) for m in models]
+    winners = [np.where(m.kept, d, np.inf).argmin(axis=1) for m, d in zip(models, distances, strict=True)]
+    table = results.prototypes.query("purpose == 'search' and trial == 0 and fold == 0 and not pruned")
+    for row in table.itertuples():
+        own = winners[0] == row.prototype
+        rivals = [winners[1] == j for j in np.flatnonzero(models[1].prototype_labels == (row.label == "right"))]
+        overlap = max((own & other).sum() / (own | other).sum() for other in rivals)
+        assert (row.rows, row.overlap, row.recurrence) == ((own & (folds != 0)).sum(), overlap, overlap > 0.5)
+        assert (
+            row.nearest_id == f"scans/{np.where(folds != 0, distances[0][:, row.prototype], np.inf).argmin():02d}.png"
+        )
+    fit = results.fits.query("purpose == 'search' and trial == 0 and fold == 0").iloc[0]
+    nearest = np.where(folds[:, None] == 0, distances[0], np.inf).argmin(axis=0)[table["prototype"]]
+    assert fit["group_entropy"] == pytest.approx(entropy(np.bincount(nearest % 3)))
+    last = results.epochs.query("purpose == 'search' and trial == 0 and fold == 0").iloc[-1]
+    assert last["epoch"] == 12
+    for name in ("accuracy", "davies_bouldin", "loss"):
+        assert last[name] == pytest.approx(fit[name], rel=1e-4)
+    assert results.epochs.query("purpose == 'refit'")["accuracy"].isna().all()
+    confirmed = results.prototypes.query("purpose == 'confirm'")
+    assert results.summary["prototypes"]["recurrence"] == pytest.approx(confirmed["recurrence"].mean())
+
+
+def test_an_image_study_resumes_fit_by_fit_and_refuses_other_images(pictured, tmp_path):
+    folder = shutil.copytree(pictured[0], tmp_path / "study")
+    before = contents(folder / "batches")
+    for name in ("search-0001-fit1", *(path.name for path in folder.glob("batches/explain-0000-*-fit0"))):
+        shutil.rmtree(folder / "batches" / name)
+    assert study.load(folder).trials["trial"].tolist() == [0, 2]
+    assert run_here(folder, stop_after=2, folds=2, explain=EXPLAIN).finished
+    assert contents(folder / "batches") == before
+    images = np.load(folder / "data/images.npy")
+    images[3, 0, :2] = images[3, 0, 1::-1]  # leaves the patch's mean as it was
+    np.save(folder / "data/images.npy", images)
+    with pytest.raises(StudyError, match="its images differ"):
+        run_here(folder, **pictured[1])
+
+
+def test_workers_get_the_images_by_name(pictured):
+    data = Folder(pictured[0]).data
+    assert data.images.tobytes() not in (sent := pickle.dumps(data))
+    assert isinstance(pickle.loads(sent).images, np.memmap)
+    assert pickle.loads(sent).difference(data) is None
+
+
+def test_pictures_show_the_decoded_prototypes_and_need_no_torch(pictured, monkeypatch):
+    folder, results = pictured[0], study.load(pictured[0])
+    names = {"recommended.png", *(f"trial-{number:04d}.png" for number in results.pareto["trial"])}
+    assert {path.name for path in (folder / "pictures").iterdir()} == names
+    page = np.asarray(Image.open(folder / "pictures/recommended.png").convert("L"))
+    assert page[60, 140] > page[60, 165] + 50  # the first class's bright patch, and the one beside it
+    assert len(open_page(folder, monkeypatch).get("image")) == 1
+    code = (
+        f"import sys, study.pictures as p; p.write_pictures(p.Folder({str(folder)!r})); print('torch' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "False\n"
+
+
+def test_predict_takes_a_folder_an_array_and_a_table(pictured, tmp_path):
+    images, labels = bars(4, (24, 24, 3), seed=1)
+    save_classes(tmp_path / "new", images, ["any"] * 4)
+    np.save(tmp_path / "new.npy", images)
+    for source in (tmp_path / "new", tmp_path / "new.npy", pictured[0].parent / "test.csv"):
+        predict.main([str(pictured[0]), "--data", str(source), "--to", str(tmp_path / "p.json")])
+        predicted = [row["predicted"] for row in json.loads((tmp_path / "p.json").read_text())]
+        assert predicted[:4] == np.array(["left", "right"])[labels].tolist()
+
+
+def test_image_defaults_are_told_and_yield_to_the_spec(tmp_path, capsys):
+    save_classes(tmp_path / "set", *bars(12))
+    with prepared({"data": tmp_path / "set", "out": tmp_path / "s", "repeats": 2}) as folder:
+        spec = folder.spec
+        assert (spec.model, spec.trials, spec.folds, spec.repeats, spec.shuffles) == (("panvae",), 10, 3, 2, 0)
+        terminal.opening(folder, 1)
+        assert seconds_left(folder, {"search": 60, "refit": 1}, 1) > 40
+    said = capsys.readouterr().err
+    assert "12 grey images of 8 × 8" in said
+    assert "suit a CPU: folds=3, shuffles=0." in said
+
+
+def test_panvae_on_a_table_has_all_five_profiles_and_a_diverged_trial_stops_nothing(tmp_path):
+    space = {"epochs": 50, "volume_scale": [1e308, 0.02], "prototypes_per_class": [2, 17]}
+    results = run_here(tmp_path, data=patients(), target="diagnosis", model="panvae", search="grid", space=space)
+    assert results.trials[["prototypes_per_class", "status"]].to_numpy().tolist() == [[2, "failed"], [2, "complete"]]
+    assert results.finished
+    assert "leaves out part of its space: 17 prototypes" in " ".join(results.summary["warnings"])
+    first = results.features.query("feature == 'marker'")
+    assert first["profile"].tolist() == list(KINDS)
+    assert (first["rank_median"] == 1).all()
