@@ -3,6 +3,6 @@ data: fashion-mnist
 images: {sample: all}
 space:
   prototypes_per_class: 5
-  volume_scale: 0.03
-  flip: horizontal
+  volume_scale: 0.02
+  shift: 1
   epochs: 10

@@ -3,5 +3,7 @@ data: mnist
 images: {sample: all}
 space:
   prototypes_per_class: 5
-  volume_scale: 0.03
+  volume_scale: 0.02
+  reconstruction_weight: 1
   shift: 2
+  epochs: 10

@@ -14,7 +14,6 @@ import traceback
 from pathlib import Path
 from typing import NoReturn
 
-from study.forecast import seconds_left
 from study.local_ray import end_descendants
 from study.schedule import Schedule
 from study.store import Folder
@@ -57,6 +56,8 @@ def main(path: str, workers: str, scratch: str) -> NoReturn:
         folder = Folder(path)
         schedule = Schedule(folder, lambda done, total: print(done, total, file=progress))
         if folder.manifest.image_shape and schedule.ready():
+            from study.forecast import seconds_left  # it needs torch, which a table's driver is spared
+
             print(round(seconds_left(folder, schedule.left(), int(workers))), file=progress)
         execute(folder, schedule, int(workers), Path(scratch))
     except BaseException:

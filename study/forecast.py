@@ -8,6 +8,7 @@ from study.batches import Purpose
 from study.search import propose
 from study.store import Folder
 from trainables.contract import Problem
+from trainables.devices import release_device
 
 START_SECONDS = 40  # of Ray, and of shap in each worker
 MEASURING = 1.3  # a fit with its measures and history, against its steps alone
@@ -23,6 +24,7 @@ def seconds_left(folder: Folder, left: Mapping[Purpose, int], workers: int) -> f
     for model in spec.model:
         if first := propose(spec.model_copy(update={"model": (model,)}), manifest.spaces, [], {}, manifest.shape):
             paces.append(manifest.family(model).pace(problem, first.params, spec.device))
+    release_device()
     features = len(manifest.roles.features)
     coalitions = 2**features if features <= explain.exact_features else explain.pairs * (2 * features + 1)
     answers = min(explain.rows, held_out) * explain.background * coalitions

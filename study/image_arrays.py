@@ -11,11 +11,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from study.errors import StudyError, listed
-from study.image_listing import LABEL, NAME, SPLITS, Listing, Part, Stack, entries
+from study.image_listing import LABEL, NAME, SPLITS, Listing, Part, entries, legible, split_of, words
 from study.labels import MOST_CLASSES
+from study.values import as_text
 
 MOST_CHANNELS = 16
 IDX = re.compile(r"(?i).*idx\d-ubyte(\.gz)?")
@@ -52,8 +54,8 @@ def read_array(path: Path) -> NDArray[Any]:
         return np.frombuffer(content, _IDX_TYPES[content[2]], offset=4 + shape.nbytes).reshape(shape)
 
 
-def stack(values: NDArray[Any], name: str, white: float | None) -> Stack:
-    """Give an array the axes of images, and find its range."""
+def stack(values: NDArray[Any], name: str) -> NDArray[Any]:
+    """With the axes (images, height, width, channels)."""
     given = values.shape
     if values.ndim == 2 and (side := math.isqrt(given[1])) >= 16 and side**2 == given[1]:
         values = values.reshape(-1, side, side)
@@ -66,30 +68,15 @@ def stack(values: NDArray[Any], name: str, white: float | None) -> Stack:
             f"{name} holds {values.dtype} of the shape {given}. Images are numbers of the shape (images, height, "
             f"width), with up to {MOST_CHANNELS} channels as a further axis. Give a table as CSV or Parquet."
         )
-    if white is not None or values.dtype == np.uint16:
-        return Stack(values, 0, white or 65535)
-    if values.dtype == np.uint8 and values[:1000].max() > 1:  # spares a pass over a large file
-        return Stack(values, 0, 255)
-    low, high = values.min(), values.max()
-    for black, top in ((0, 1), (-1, 1), (0, 255)):
-        if black <= low and high <= top:
-            return Stack(values, black, top)
-    raise StudyError(
-        f"{name} has values from {low:g} to {high:g}. Scale them to run from 0 to 1, or set images.white to the "
-        "value that stands for white."
-    )
-
-
-def _words(name: str) -> list[str]:
-    return re.findall(r"t10k|idx\d|[a-z]+|\d+", name.lower())
+    return values
 
 
 def _split(name: str) -> str:
-    return next((SPLITS[word] for word in _words(name) if word in SPLITS), "train")
+    return split_of(name) or "train"
 
 
 def _holds_labels(name: str) -> bool:
-    return name.removesuffix(".npy") == "arr_1" or not LABEL_WORDS.isdisjoint(_words(name))
+    return name.removesuffix(".npy") == "arr_1" or not LABEL_WORDS.isdisjoint(words(name))
 
 
 def _labels(values: NDArray[Any], name: str, count: int) -> NDArray[Any]:
@@ -100,10 +87,10 @@ def _labels(values: NDArray[Any], name: str, count: int) -> NDArray[Any]:
         values = values.argmax(axis=1)
     if values.shape != (count,):
         raise StudyError(f"{name} has the shape {given}, but {count} images need one label each")
-    return values.astype(str)
+    return as_text(pd.Series(values.astype(str), dtype="str"), ()).fillna("").to_numpy()
 
 
-def _paired(title: str, arrays: Mapping[str, NDArray[Any]], white: float | None) -> Listing:
+def _paired(title: str, arrays: Mapping[str, NDArray[Any]], notes: list[str]) -> Listing:
     """From named arrays: for each split, one of images and one of labels."""
     parts = {}
     for split in dict.fromkeys(_split(name) for name, values in arrays.items() if values.ndim > 1):
@@ -112,8 +99,8 @@ def _paired(title: str, arrays: Mapping[str, NDArray[Any]], white: float | None)
         images = [name for name in own if name not in labels and arrays[name].ndim > 1]
         if (len(images), len(labels)) != (1, 1):
             break
-        stacked = stack(arrays[images[0]], f"{images[0]} of {title}", white)
-        count = len(stacked.values)
+        stacked = stack(arrays[images[0]], f"{images[0]} of {title}")
+        count = len(stacked)
         columns = {
             NAME: [f"{images[0]}[{place}]" for place in range(count)],
             LABEL: _labels(arrays[labels[0]], f"{labels[0]} of {title}", count),
@@ -121,7 +108,7 @@ def _paired(title: str, arrays: Mapping[str, NDArray[Any]], white: float | None)
         parts[split] = Part.of(title, columns, [(stacked, place) for place in range(count)])
     else:
         if parts:
-            return Listing.of_splits(parts)
+            return Listing.of_splits(parts, notes)
     raise StudyError(
         f"{title} holds {listed(arrays, 8)}. It needs one array of images and one of labels, with names such as "
         "x and y, or train_images, train_labels, test_images and test_labels."
@@ -133,14 +120,14 @@ def _archive(path: Path) -> dict[str, NDArray[Any]]:
         return dict(np.load(file))
 
 
-def file_listing(path: Path, white: float | None) -> Listing:
+def file_listing(path: Path, notes: list[str]) -> Listing:
     """An .npz file, or a file of images with the labels beside it. Training images bring their test images."""
     if path.suffix.lower() == ".npz":
-        return _paired(path.name, _archive(path), white)
+        return _paired(path.name, _archive(path), notes)
 
     def kin(name: str) -> list[str]:
         telling = (*LABEL_WORDS, *IMAGE_WORDS, *SPLITS, "idx1", "idx3", "gz")
-        return [word for word in _words(name) if word not in telling]
+        return [word for word in words(name) if word not in telling]
 
     own = _split(path.name)
     beside = [p for p in entries(path.parent) if is_array(p) and kin(p.name) == kin(path.name)]
@@ -150,26 +137,25 @@ def file_listing(path: Path, white: float | None) -> Listing:
             f"{path.name} has no labels beside it, named like y.npy for x.npy. "
             "If each file is a class, give the folder."
         )
-    return folder_listing(path.name, beside, white, (), [])
+    return folder_listing(path.name, beside, (), notes)
 
 
-def folder_listing(
-    title: str, files: Sequence[Path], white: float | None, classes: Sequence[str], notes: list[str]
-) -> Listing:
+def folder_listing(title: str, files: Sequence[Path], classes: Sequence[str], notes: list[str]) -> Listing:
     """Arrays of images with arrays of labels, or else one array a class."""
     files = [path for path in files if path.suffix != ".gz" or path.with_suffix("") not in files]
     if archives := [path for path in files if path.suffix.lower() == ".npz"]:
         if len(files) > 1:
             raise StudyError(f"{title} holds several arrays; give one .npz file, such as {archives[0]}")
-        return file_listing(archives[0], white)
-    names = {path.stem.removeprefix("full_numpy_bitmap_"): path for path in files}
+        return file_listing(archives[0], notes)
+    names = {legible(path.stem).removeprefix("full_numpy_bitmap_"): path for path in files}
     names = {name: path for name, path in names.items() if name in classes} or names
     if len(names) > MOST_CLASSES:
         raise StudyError(f"{title} has {len(names)} classes; the limit is {MOST_CLASSES}. See images.classes.")
     arrays = {name: read_array(path) for name, path in names.items()}
-    if any(_holds_labels(name) and values[:1].size <= MOST_CLASSES for name, values in arrays.items() if values.ndim):
-        return _paired(title, {path.name: arrays[name] for name, path in names.items()}, white)
-    stacks = {name: stack(values, names[name].name, white) for name, values in arrays.items()}
+    labelled = any(_holds_labels(name) and np.prod(values.shape[1:]) <= MOST_CLASSES for name, values in arrays.items())
+    if labelled or all(map(split_of, names)):
+        return _paired(title, {path.name: arrays[name] for name, path in names.items()}, notes)
+    stacks = {name: stack(values, names[name].name) for name, values in arrays.items()}
     counts = {name: len(values) for name, values in arrays.items()}
     if all(values.shape[1:] == (784,) for values in arrays.values()) and len(set(counts.values())) > 1:
         counts = dict.fromkeys(counts, min(counts.values()))
@@ -179,7 +165,7 @@ def folder_listing(
     return Listing(Part.of(title, columns, [(stacks[name], place) for name, place in cells]))
 
 
-def unlabelled(path: Path, white: float | None) -> Part:
+def unlabelled(path: Path) -> Part:
     """The one array of images in a file."""
     arrays = _archive(path) if path.suffix.lower() == ".npz" else {path.name: read_array(path)}
     names = [
@@ -187,6 +173,9 @@ def unlabelled(path: Path, white: float | None) -> Part:
     ]
     if len(names) != 1:
         raise StudyError(f"{path.name} must hold one array of images; it has {listed(arrays, 8)}")
-    stacked = stack(arrays[names[0]], path.name, white)
-    places = range(len(stacked.values))
+    values = arrays[names[0]]
+    if (values.ndim == 3 and values.shape[2] <= 4) or (values.ndim == 2 and values.shape[0] == values.shape[1]):
+        raise StudyError(f"{path.name} has the shape {values.shape} of a single image; give it a first axis of images")
+    stacked = stack(values, path.name)
+    places = range(len(stacked))
     return Part.of(path.name, {NAME: [f"{names[0]}[{place}]" for place in places]}, [(stacked, p) for p in places])

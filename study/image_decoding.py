@@ -3,7 +3,7 @@
 import math
 import tempfile
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps
 
 from study.errors import StudyError, listed
+from study.image_levels import ADVICE, Levels, given_levels, type_of
 from study.image_listing import Source
 from study.spec import ImageOptions
 from trainables.pixels import Bytes, Shape
@@ -43,9 +44,14 @@ def common_shape(sources: Sequence[Source], options: ImageOptions, side: int, no
 
 
 def decode(
-    sources: Sequence[Source], names: Sequence[str], shape: Shape, white: float | None, notes: list[str]
+    sources: Sequence[Source],
+    names: Sequence[str],
+    shape: Shape,
+    options: ImageOptions,
+    levels: Mapping[str, Levels],
+    notes: list[str],
 ) -> tuple[Bytes, list[int]]:
-    """The images that can be read, and their positions among the sources."""
+    """The images that can be read, and their positions among the sources. `levels` are those of arrays."""
     whole = (len(sources), *shape)
     if math.prod(whole) > MOST_BYTES:
         raise StudyError(
@@ -58,29 +64,36 @@ def decode(
             store = np.asarray(np.memmap(file, np.uint8, "w+", shape=whole))
     else:
         store = np.empty(whole, np.uint8)
-    sound, damaged = list[int](), []
+    sound, damaged, stacked, clipped = list[int](), [], [], 0.0
     for position, (source, name) in enumerate(zip(sources, names, strict=True)):
         try:
             if isinstance(source, Path):
-                image = _from_file(source, white)
+                values, own_levels, more = _from_file(source, given_levels(options))
             else:
-                image = _scaled(source[0].values[source[1]], source[0].black, source[0].white)
+                values, own_levels, more = source[0][source[1]], levels[type_of(source[0])], False
+            image, share = _scaled(values, *own_levels)
         except DAMAGE:
             damaged.append(name)
             continue
         store[len(sound)] = _fitted(image, shape, name)
         sound.append(position)
+        stacked += [name] * more
+        clipped += share
     if not sound:
         raise StudyError(f"none of the images can be read: {listed(damaged, 3)}")
     if damaged:
         notes.append(f"Damaged images were left out: {len(damaged)} ({listed(damaged)}).")
+    if stacked:
+        notes.append(f"Only the first frame was read of {len(stacked)} files that have several: {listed(stacked, 3)}.")
+    if clipped > len(sound) / 100:
+        notes.append(f"{clipped / len(sound):.0%} of the pixels lay beyond black or white, and were cut off there.")
     return store[: len(sound)], sound
 
 
 def _shape(source: Source) -> Shape | None:
     """From a file's header alone; None if that is damaged."""
     if not isinstance(source, Path):
-        return tuple(source[0].values.shape[1:])
+        return tuple(source[0].shape[1:])
     try:
         with Image.open(source) as image:
             turned = "exif" in image.info and image.getexif().get(ExifTags.Base.Orientation, 1) in (5, 6, 7, 8)
@@ -90,26 +103,30 @@ def _shape(source: Source) -> Shape | None:
         return None
 
 
-def _from_file(path: Path, white: float | None) -> Bytes:
+def _from_file(path: Path, given: Levels | None) -> tuple[NDArray[Any], Levels, bool]:
+    """A file's values, their levels, and whether it has further frames."""
     with Image.open(path) as opened:
         image = ImageOps.exif_transpose(opened)
+        more = opened.format != "MPO" and getattr(opened, "is_animated", False)  # a camera's MPO adds previews
     if image.mode[0] in "IF":  # Pillow's own conversion would cut these off at 255
-        values, top = np.asarray(image)[..., None], white or (1 if image.mode == "F" else 65535)
-        if white is None and (values.min() < 0 or values.max() > top):
-            raise StudyError(f"{path} has values from {values.min():g} to {values.max():g}; set images.white")
-        return _scaled(values, 0, top)
+        values, top = np.asarray(image)[..., None], 1 if image.mode == "F" else 65535
+        if given is None and (values.min() < 0 or values.max() > top):
+            raise StudyError(f"{path} has values from {values.min():g} to {values.max():g}. {ADVICE}")
+        return values, given or (0, top), more
     grey = Image.getmodebase(image.mode) == "L"
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, BACKDROP), image.convert("RGBA"))
-    return _scaled(np.atleast_3d(np.asarray(image.convert("L" if grey else "RGB"))), 0, white or 255)
+    return np.atleast_3d(np.asarray(image.convert("L" if grey else "RGB"))), given or (0, 255), more
 
 
-def _scaled(values: NDArray[Any], black: float, white: float) -> Bytes:
+def _scaled(values: NDArray[Any], black: float, white: float) -> tuple[Bytes, float]:
+    """As bytes, and the share of the values that had to be cut off."""
     if values.dtype == np.uint8 and (black, white) == (0, 255):
-        return values
+        return values, 0
     if not np.isfinite(values).all():
         raise ValueError("a pixel is not a number")
-    return np.asarray(((values.astype(float) - black) * (255 / (white - black))).clip(0, 255).round(), np.uint8)
+    scaled = ((values.astype(float) - black) * (255 / (white - black))).round()
+    return np.asarray(scaled.clip(0, 255), np.uint8), float(np.mean((scaled < 0) | (scaled > 255)))
 
 
 def _fitted(image: Bytes, shape: Shape, name: str) -> Bytes:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from study.errors import StudyError, listed
-from study.image_listing import NAME, Listing, Part
+from study.image_listing import NAME, Listing, Part, legible
 from study.image_tables import table_part
 from study.spec import Spec
 
@@ -36,13 +36,15 @@ def utkface(folder: Path, images: Sequence[Path], notes: list[str]) -> Listing |
             f"Names without an age, a gender and a race were left out: {len(malformed)} ({listed(malformed)})."
         )
     rows = [
-        {NAME: name, "age": match[1], "gender": GENDERS[int(match[2])], "race": RACES[int(match[3])]}
+        {NAME: legible(name), "age": match[1], "gender": GENDERS[int(match[2])], "race": RACES[int(match[3])]}
         for name, match in matches.items()
         if match
     ]
     if not rows:
         raise StudyError(f"no file in {folder} is named AGE_GENDER_RACE_TIME, as UTKFace's are")
-    return Listing(Part.of(folder.name, rows, [distinct[row[NAME]] for row in rows]), target="gender")
+    return Listing(
+        Part.of(folder.name, rows, [distinct[name] for name, match in matches.items() if match]), target="gender"
+    )
 
 
 def celeba(folder: Path, spec: Spec, notes: list[str]) -> Listing | None:
@@ -57,7 +59,7 @@ def celeba(folder: Path, spec: Spec, notes: list[str]) -> Listing | None:
     places = ("img_align_celeba/img_align_celeba", "img_align_celeba", "Img/img_align_celeba")
     home = next((folder / place for place in places if (folder / place).is_dir()), folder)
     listed_part = Part.of(folder.name, attributes.rename_axis(NAME).reset_index(), [])
-    whole = table_part(listed_part.table, NAME, home, spec, notes)
+    whole = table_part(listed_part.table, NAME, [home], spec, notes)
     group = None if people is None else PERSON
     partition = _celeba_list(folder, "list_eval_partition", "partition")
     if partition is None:

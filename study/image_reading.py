@@ -1,5 +1,6 @@
 """From a listing of images to a checked `Dataset`."""
 
+import functools
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,8 +16,9 @@ from study.defaults import ON_IMAGES
 from study.errors import StudyError, listed
 from study.image_decoding import common_shape, decode
 from study.image_layouts import holds_images, list_images
-from study.image_listing import NAME, Listing, Part, files_under, is_image
-from study.image_tables import file_columns, table_part
+from study.image_levels import array_levels
+from study.image_listing import LABEL, NAME, Listing, Part, files_under, is_image, legible
+from study.image_tables import file_column, table_part
 from study.labels import find_classes, known_labels, labelled, split_roles, target_column
 from study.roles import Roles
 from study.seeds import Stream, generator
@@ -34,19 +36,22 @@ def read_images(
     listing: Listing, spec: Spec, test: str | pd.DataFrame | None, notes: list[str]
 ) -> tuple[Dataset, Roles]:
     """Sample, decode and label the study's images and its test images."""
-    roles = _roles(listing, spec)
-    parts = [_sampled(_labelled(listing.study, roles.target, spec, notes), roles.target, spec, notes)]
-    if held := listing.test if test is None else _given_test(test, listing, spec, notes):
+    roles, held = _roles(listing, spec), listing.test if test is None else _given_test(test, listing, spec, notes)
+    own = listing.study if held is None else _without(listing.study, held, notes)
+    verbatim = listing.target == roles.target == LABEL
+    parts = [_sampled(_labelled(own, roles.target, verbatim, spec, notes), roles.target, spec, notes)]
+    if held is not None:
         if roles.target not in held.table.frame.columns:
             raise StudyError(f"the test images in {held.table.name} have no {roles.target!r}")
-        parts.append(_labelled(held, roles.target, spec, notes))
+        parts.append(_labelled(held, roles.target, verbatim, spec, notes))
 
     models = spec.model if "model" in spec.model_fields_set else ON_IMAGES["model"]
     shape = common_shape(parts[0].sources, spec.images, min(FAMILIES[name].image_side for name in models), notes)
     if min(shape[:2]) < spec.images.patches:
         raise StudyError(f"images of {shape[1]} × {shape[0]} are too small for images.patches = {spec.images.patches}")
     sources, names = [s for part in parts for s in part.sources], [n for part in parts for n in _names(part)]
-    images, sound = decode(sources, names, shape, spec.images.white, notes)
+    levels = array_levels(sources, spec.images, array_levels(parts[0].sources, spec.images, {}))
+    images, sound = decode(sources, names, shape, spec.images, levels, notes)
     count = len(parts[0].sources)
     kept = ([p for p in sound if p < count], [p - count for p in sound if p >= count])
     parts = [part.rows(positions) for part, positions in zip(parts, kept, strict=False)]
@@ -58,18 +63,18 @@ def read_images(
     classes = find_classes(labels[0], roles.target)
     labels += [known_labels(part.table, roles.target, classes, spec.table) for part in parts[1:]]
     frames = [
-        split_roles(part.table, replace(roles, identifier=part.name), own, spec, notes, test=place > 0)[1:]
-        for place, (part, own) in enumerate(zip(parts, labels, strict=True))
+        split_roles(part.table, replace(roles, identifier=part.name), known, spec, notes, test=place > 0)[1:]
+        for place, (part, known) in enumerate(zip(parts, labels, strict=True))
     ]
     rows, sensitive = (pd.concat([pair[place] for pair in frames], ignore_index=True) for place in (0, 1))
     rows.insert(0, "row", np.arange(len(rows)))
     coding = PatchCoding(images.shape[1:], spec.images.patches)
     features = pd.DataFrame(_brightness(images, coding), columns=coding.names)
-    roles = replace(roles, features=tuple(coding.names), numeric=(*coding.names, *roles.numeric))
+    roles = replace(roles, features=tuple(coding.names), numeric=(*coding.names, *roles.numeric), levels=levels)
     return Dataset(features, rows, sensitive, classes, images), roles
 
 
-def new_images(source: str, shape: Shape, spec: Spec, notes: list[str]) -> tuple[list[str], Bytes]:
+def new_images(source: str, shape: Shape, roles: Roles, spec: Spec, notes: list[str]) -> tuple[list[str], Bytes]:
     """Images to classify, and their names: a file, all those below a folder, an array, or those that a table names."""
     path = Path(source).expanduser()
     if path.is_dir() or (path.is_file() and is_image(path)):
@@ -77,13 +82,14 @@ def new_images(source: str, shape: Shape, spec: Spec, notes: list[str]) -> tuple
         if not files:
             raise StudyError(f"{source!r} holds no image files")
         home = path if path.is_dir() else path.parent
-        part = Part.of(path.name, {NAME: [file.relative_to(home).as_posix() for file in files]}, files)
+        part = Part.of(path.name, {NAME: [legible(file.relative_to(home).as_posix()) for file in files]}, files)
     elif path.is_file() and image_arrays.is_array(path):
-        part = image_arrays.unlabelled(path, spec.images.white)
+        part = image_arrays.unlabelled(path)
     else:
-        part = _table(source, spec.images.column or NAME, spec, notes)
+        part = _table(source, roles.identifier, spec, notes)
     names = _names(part)
-    images, sound = decode(part.sources, names, shape, spec.images.white, notes)
+    levels = array_levels(part.sources, spec.images, roles.levels)
+    images, sound = decode(part.sources, names, shape, spec.images, levels, notes)
     return [names[position] for position in sound], images
 
 
@@ -118,18 +124,36 @@ def _given_test(test: str | pd.DataFrame, listing: Listing, spec: Spec, notes: l
     return _table(test, listing.study.name, spec, notes)
 
 
-def _table(source: str | pd.DataFrame, column: str, spec: Spec, notes: list[str]) -> Part:
+def _table(source: str | pd.DataFrame, column: str | None, spec: Spec, notes: list[str]) -> Part:
     """The images that a further table names, in that column if it has one."""
     table = read_table(source, spec.table, notes)
-    columns = [column] if column in table.frame.columns else file_columns(table)
-    if not columns:
-        raise StudyError(f"the study is of images, but {table.name} has no column of their file names")
+    if column is None or column not in table.frame.columns:
+        column = file_column(table, spec)
     home = Path(source).expanduser().parent if isinstance(source, str) else Path()
-    return table_part(table, columns[0], home, spec, notes)
+    # Its own folder comes before images.root, where the study's images may have the same names.
+    return table_part(table, column, [home, home], spec, notes)
 
 
-def _labelled(part: Part, target: str, spec: Spec, notes: list[str]) -> Part:
-    """The images that have a class, and one of `images.classes` if that is given."""
+def _without(part: Part, held: Part, notes: list[str]) -> Part:
+    """Without the files that are test images."""
+    resolved = functools.cache(Path.resolve)
+    tested = {(resolved(source.parent), source.name) for source in held.sources if isinstance(source, Path)}
+    kept = [
+        position
+        for position, source in enumerate(part.sources)
+        if not (isinstance(source, Path) and (resolved(source.parent), source.name) in tested)
+    ]
+    if not kept:
+        raise StudyError("every image of the study is a test image too")
+    if shared := len(part.sources) - len(kept):
+        notes.append(f"{shared:,} files are test images, so the study does not train on them.")
+    return part.rows(kept) if shared else part
+
+
+def _labelled(part: Part, target: str, verbatim: bool, spec: Spec, notes: list[str]) -> Part:
+    """The images that have a class, and one of `images.classes` if that is given. A `verbatim` NA is a class."""
+    if verbatim:
+        part = replace(part, table=replace(part.table, frame=part.table.frame.astype({target: "category"})))
     labels = as_text(labelled(part.table, target, spec.table, notes).frame[target], spec.table.missing)
     if spec.images.classes:
         labels = labels[labels.isin(spec.images.classes)]

@@ -67,7 +67,7 @@ def named_listing(name: str, classes: Sequence[str], notes: list[str]) -> Listin
                 raise StudyError(f"images.classes: QuickDraw has no class {label!r}")
             local = _present(cache / f"{label}.npy", cache / f"full_numpy_bitmap_{label}.npy")
             files.append(local or _download(QUICKDRAW, cache / f"{label}.npy", None))
-        return folder_listing(name, files, None, (), notes)
+        return folder_listing(name, files, (), notes)
 
     known, files = IDX_SETS[name], []
     for file, digest in zip(IDX_FILES, known.digests, strict=True):
@@ -75,7 +75,7 @@ def named_listing(name: str, classes: Sequence[str], notes: list[str]) -> Listin
         if local is not None and _digest(local) != digest:
             raise StudyError(f"{local} is not {name}'s file of that name; replace or delete it")
         files.append(local or _download(known.address, cache / f"{file}.gz", digest))
-    listing = folder_listing(name, files, None, (), notes)
+    listing = folder_listing(name, files, (), notes)
 
     def named(part: Part) -> Part:
         labels = part.table.frame[LABEL].map(dict(zip("0123456789", known.classes, strict=True)))

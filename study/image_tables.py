@@ -1,54 +1,68 @@
 """Label tables: one row an image, with a column of file names."""
 
+import contextlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path, PurePosixPath
 
 import pandas as pd
 
-from study.columns import holds_numbers
+from study.columns import FEW_VALUES, holds_numbers
 from study.errors import StudyError, listed
-from study.image_listing import SUFFIXES, Listing, Part, files_under, is_image
+from study.image_listing import SUFFIXES, Listing, Part, files_under, is_image, split_of
+from study.roles import identifies_rows
 from study.spec import ImageOptions, Spec
 from study.tables import Table
 
 SEARCH_DEPTH = 2
 
 
-def file_columns(table: Table) -> list[str]:
-    """The columns in which most cells end like the name of an image."""
-    text: pd.DataFrame = table.frame.head(200).select_dtypes("str")
+def file_columns(table: Table, spec: Spec) -> list[str]:
+    """`images.column`, or else the columns that are not dropped and in which most cells end like an image's name."""
+    if spec.images.column is not None:
+        return [table.column(spec.images.column, "images.column")]
+    text: pd.DataFrame = (
+        table.frame.head(200).select_dtypes("str").drop(columns=named_columns(table, spec.drop), errors="ignore")
+    )
     return [str(name) for name, cells in text.items() if cells.str.lower().str.endswith(SUFFIXES).mean() > 0.5]
+
+
+def file_column(table: Table, spec: Spec) -> str:
+    columns = file_columns(table, spec)
+    if len(columns) != 1:
+        fault = f"names images in {listed(columns)}" if columns else "has no column of image files"
+        raise StudyError(f"{table.name} {fault}; images.column says which holds the study's images")
+    return columns[0]
 
 
 def table_listing(table: Table, home: Path, spec: Spec, notes: list[str]) -> Listing | None:
     """The images that a table names, or None if the table is itself the data. `home` is the table's folder."""
-    if spec.images.column is not None:
-        return Listing(
-            table_part(table, table.column(spec.images.column, "images.column"), home, spec, notes), None, None
-        )
-    dropped = {table.column(name, "drop") for name in spec.drop}
-    column = next((name for name in file_columns(table) if name not in dropped), None)
-    if column is None:
+    if not (columns := file_columns(table, spec)):
         return None
-    roles = {table.column(name, "a role") for name in (spec.target, spec.group, *spec.sensitive) if name is not None}
-    others = [name for name in table.frame.columns if name not in {column, *roles, *dropped}]
-    root = _root(home, spec)
-    if spec.images == ImageOptions() and (
-        any(_measures(table.frame[name], spec) for name in others)
-        or not any(_located(table.frame[column].head(200).tolist(), root))
-    ):
-        notes.append(f"{table.name} was read as a table. To study the images in it, set images.column={column}.")
-        return None
-    if others:
-        notes.append(f"The images in {column!r} are the data, so these columns are not used: {listed(others)}.")
-    return Listing(table_part(table, column, home, spec, notes), None, None)
+    if spec.images == ImageOptions():
+        used = {*columns, *named_columns(table, [spec.target, spec.group, *spec.sensitive, *spec.drop])}
+        others = [name for name in table.frame.columns if name not in used]
+        if _measures(table.frame[others], spec) or not any(
+            _located(table.frame[columns[0]].head(200), home, table.name)
+        ):
+            notes.append(
+                f"{table.name} was read as a table. To study the images in it, set images.column={columns[0]}."
+            )
+            return None
+        if others:
+            notes.append(f"The images are the data, not {listed(others)}. To study those instead, --drop {columns[0]}.")
+    return Listing(table_part(table, file_column(table, spec), [home], spec, notes), None, None)
 
 
-def table_part(table: Table, column: str, home: Path, spec: Spec, notes: list[str]) -> Part:
-    """The rows whose file is found."""
-    root, names = _root(home, spec), table.frame[column].astype("str").fillna("")
-    paths = _located(names.tolist(), root)
+def table_part(table: Table, column: str, homes: Sequence[Path], spec: Spec, notes: list[str]) -> Part:
+    """The rows whose file is found, in the first of `homes` that has any. `images.root` replaces the last."""
+    root = Path(spec.images.root).expanduser() if spec.images.root else homes[-1]
+    if not root.is_dir():
+        raise StudyError(f"images.root: there is no folder {str(root)!r}")
+    names = table.frame[column].astype("str").fillna("")
+    for home in dict.fromkeys([*homes[:-1], root]):
+        if any(paths := _located(names, home, table.name)):
+            break
     found = pd.Series([path is not None for path in paths], names.index)
     if not found.any():
         raise StudyError(
@@ -63,22 +77,31 @@ def table_part(table: Table, column: str, home: Path, spec: Spec, notes: list[st
     return Part(table.rows(found), [path for path in paths if path is not None], column)
 
 
-def _root(home: Path, spec: Spec) -> Path:
-    root = Path(spec.images.root).expanduser() if spec.images.root else home
-    if not root.is_dir():
-        raise StudyError(f"images.root: there is no folder {str(root)!r}")
-    return root
+def named_columns(table: Table, references: Iterable[str | None]) -> list[str]:
+    """Those of the columns that the table has."""
+    names = []
+    for reference in filter(None, references):
+        with contextlib.suppress(StudyError):
+            names.append(table.column(reference, "column"))
+    return names
 
 
-def _measures(column: pd.Series, spec: Spec) -> bool:
-    """Whether a column holds fractions, as measurements do and labels seldom."""
-    cells = column.head(200).astype("str")
-    return holds_numbers(column, spec.table.missing) and bool(cells.str.contains(r"[.,]\d*[1-9]").any())
+def _measures(frame: pd.DataFrame, spec: Spec) -> bool:
+    """Whether columns look measured: one has fractions, or two have many values. An age alone does not."""
+    missing = spec.table.missing
+    numbers = [
+        c for _, c in frame.items() if holds_numbers(c, missing) and not identifies_rows(c, True, False, missing)
+    ]
+    fractions = any(column.head(200).astype("str").str.contains(r"[.,]\d*[1-9]").any() for column in numbers)
+    return fractions or sum(column.nunique() > FEW_VALUES for column in numbers) > 1
 
 
-def _located(names: Sequence[str], root: Path) -> list[Path | None]:
-    """Each file by its path from `root`, or else the only one below it whose path ends so, with any suffix."""
-    relative = [PurePosixPath(name.replace("\\", "/")) for name in names]
+def _located(names: pd.Series, root: Path, title: str) -> list[Path | None]:
+    """Each file by its path from `root`, or else the only one below it whose path ends so, with any suffix.
+
+    Where the table's `title` speaks of a split, the folders of the other splits come second.
+    """
+    relative = [PurePosixPath(name.replace("\\", "/")) for name in names.fillna("")]
     paths = [path if (path := root / name).is_file() else None for name in relative]
     if all(paths):
         return paths
@@ -89,6 +112,10 @@ def _located(names: Sequence[str], root: Path) -> list[Path | None]:
             tail = PurePosixPath(*parts[start:])
             known[tail].append(path)
             known[tail.with_suffix("")].append(path)
-    return [
-        path or (known[name][0] if len(known[name]) == 1 else None) for path, name in zip(paths, relative, strict=True)
-    ]
+
+    def only(namesakes: list[Path]) -> Path | None:
+        own = [path for path in namesakes if split_of(str(path.parent.relative_to(root))) == split_of(title)]
+        found = own if own and split_of(title) else namesakes
+        return found[0] if len(found) == 1 else None
+
+    return [path or only(known[name]) for path, name in zip(paths, relative, strict=True)]

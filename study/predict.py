@@ -16,7 +16,7 @@ from study.matching import conform, read_like
 from study.snapshot import Snapshot
 from study.store import Folder
 from study.values import as_text
-from study.writing import check_target, write_table
+from study.writing import check_target, source_files, write_table
 from trainables.families import FAMILIES
 from trainables.pixels import Pixels
 
@@ -32,7 +32,7 @@ def _predictions(folder: Folder, source: str, notes: list[str]) -> pd.DataFrame:
     model = FAMILIES[trial.model].restore(fit.arrays, trial.params)
     classes = np.array(folder.manifest.classes)
     if not isinstance(fit.coding, Coding):
-        names, images = new_images(source, fit.coding.shape, folder.spec, notes)
+        names, images = new_images(source, fit.coding.shape, roles, folder.spec, notes)
         return pd.DataFrame(
             {"id": names, "predicted": classes[model.classify(by_block(model.embed, Pixels.of(images)))]}
         )
@@ -57,7 +57,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     flags = parser.parse_args(arguments)
     with exit_on_error():
         folder, notes = Folder(flags.folder), list[str]()
-        check_target(flags.to, folder, Path(flags.data).expanduser())
+        check_target(flags.to, folder, *source_files(flags.data))
         write_table(_predictions(folder, flags.data, notes), flags.to)
         for note in notes:
             print(printable(f"! {note}"))

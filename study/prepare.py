@@ -1,5 +1,6 @@
 """Check a request and its data, and make the folder ready: a new study, or one that goes on."""
 
+import os
 import platform
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -20,6 +21,7 @@ from study.spec import IDENTITY, Spec
 from study.spec_text import merged
 from study.splits import make_splits
 from study.store import Folder, Manifest
+from study.writing import source_files
 
 DEMO, DEMO_TRIALS, DEMO_OUT = {"data": "wine", "model": ["gmlvq", "panvae"], "repeats": 1}, 16, "runs/demo"
 LIBRARIES = ("protostudy", "torch", "numpy", "scipy", "numba", "pandas", "optuna", "ray")
@@ -50,12 +52,15 @@ def prepared(fields: Mapping[str, Any]) -> Iterator[Folder]:
     frames = {key: fields[key] for key in ("data", "test") if isinstance(fields.get(key), pd.DataFrame)}
     fields = {**fields, **dict.fromkeys(frames, "DataFrame")}
     spec = Spec.of(fields)
-    folder = Folder(spec.out or (DEMO_OUT if spec.data is None else Path("runs", Path(spec.data).stem)))
+    folder = Folder(
+        spec.out
+        or (DEMO_OUT if spec.data is None else Path("runs", Path(os.path.normpath(Path(spec.data).absolute())).stem))
+    )
     folder.check_free()
     if spec.data is None:
         if needless := [name for name in DATA_FIELDS if name in spec.model_fields_set]:
             raise StudyError(f"{needless[0]} needs --data")
-        if spec.out is not None and folder.holds_study:
+        if folder.holds_study:
             spec = Spec.of(merged(folder.spec.model_dump(), fields))
             manifest = folder.manifest.model_copy(update={"spec": spec})
             request = _Request(manifest, folder.data, folder.splits)
@@ -91,8 +96,7 @@ def _read(fields: Mapping[str, Any], frames: Mapping[str, pd.DataFrame]) -> _Req
         raise StudyError("the objective group_entropy needs a --sensitive column")
     splits = make_splits(data.labels[: data.size], data.groups, spec)
     warnings = tuple(dict.fromkeys([*pitfalls(data, spec), *notes]))
-    paths = [Path(given).expanduser() for given in (source, test) if isinstance(given, str)]
-    sources = tuple(str(path.resolve()) for path in paths if path.exists())
+    sources = tuple(str(path) for given in (source, test) if isinstance(given, str) for path in source_files(given))
     manifest = Manifest(
         spec=spec,
         spaces=spaces,

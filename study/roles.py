@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -37,6 +37,7 @@ class Roles:
     identifier: str | None
     headless: bool
     decimal: str | None
+    levels: dict[str, tuple[float, float]] = field(default_factory=dict)  # black and white, by type of image array
 
 
 def assign_roles(table: Table, target: str, spec: Spec, notes: list[str]) -> Roles:
@@ -62,7 +63,7 @@ def assign_roles(table: Table, target: str, spec: Spec, notes: list[str]) -> Rol
             if cells.empty:
                 empty.append(name)
                 continue
-            if name not in keep and _identifies_rows(column, numbers, name in table.unnamed, missing):
+            if name not in keep and identifies_rows(column, numbers, name in table.unnamed, missing):
                 identifiers.append(name)
                 continue
             features.append(name)
@@ -94,7 +95,7 @@ def assign_roles(table: Table, target: str, spec: Spec, notes: list[str]) -> Rol
     )
 
 
-def _identifies_rows(column: pd.Series, numeric: bool, unnamed: bool, missing: Sequence[str]) -> bool:
+def identifies_rows(column: pd.Series, numeric: bool, unnamed: bool, missing: Sequence[str]) -> bool:
     """Whether a column names rows or subjects instead of describing them. Gaps and stray cells do not hide that."""
     name = str(column.name)
     if not numeric:

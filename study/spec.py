@@ -85,7 +85,8 @@ class ImageOptions(Part):
 
     size: int | None = Field(default=None, ge=4, le=512)
     channels: int | None = None
-    white: float | None = Field(default=None, gt=0)
+    black: float | None = None
+    white: float | None = None
     sample: int | Literal["all"] = 6000
     patches: int = Field(default=4, ge=2, le=16)
     column: str | None = None
@@ -98,6 +99,12 @@ class ImageOptions(Part):
         if sample != "all" and not (str(sample).isdecimal() and int(sample) >= 4):
             raise ValueError(f"must be a whole number of at least 4, or all; got {sample!r}")
         return sample
+
+    @model_validator(mode="after")
+    def _black_below_white(self) -> Self:
+        if (self.black, self.white) != (None, None) and not (self.white is not None and (self.black or 0) < self.white):
+            raise ValueError("white must be given, and lie above black, which is 0 by default")
+        return self
 
     @field_validator("channels")
     @classmethod

@@ -139,6 +139,8 @@ def _faults(study: Snapshot, trials: pd.DataFrame) -> Iterator[str]:
         yield f"{diverged} fits of the recommended trial diverged after the search."
     if unsettled := int((~fits["converged"] & (fits["status"] == "complete")).sum()):
         yield f"{unsettled} of {len(fits)} fits did not converge; space.max_steps gives them longer."
+    if ((trials["status"] == "complete") & trials["log_volume"].isna()).any():
+        yield "Some trials were stored without Davies-Bouldin, log-volume, group entropy, recurrence and epochs."
     if len(study.folder.manifest.versions) > 1:
         yield "The study was resumed with other library versions, so a rerun may differ slightly."
 

@@ -46,7 +46,12 @@ def is_gap(cell: str) -> bool:
 
 
 def as_text(column: pd.Series, missing: Sequence[str]) -> pd.Series:
-    """The cells as names, NaN for gaps. `1.0` is `1`, as it would be after a trip through a spreadsheet."""
+    """The cells as names, NaN for gaps. `1.0` is `1`, as it would be after a trip through a spreadsheet.
+
+    A categorical column holds names that are no cells, such as those of folders. They stay as they are.
+    """
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return column.astype("str").mask(column == "")
     if pd.api.types.is_numeric_dtype(column):
         column = column.astype(object).map(cell_text, na_action="ignore").astype("str")
     names = column.str.normalize("NFC").str.replace(r"^(-?[0-9]+)[.,]0{1,2}$", r"\1", regex=True)

@@ -38,6 +38,13 @@ FORMATS: dict[str, Callable[[pd.DataFrame], bytes]] = {
 }
 
 
+def source_files(source: str) -> list[Path]:
+    """What an export could overwrite of a data source: the file, or the tables at the top of the folder."""
+    path = Path(source).expanduser().resolve()
+    inside = [file for file in sorted(path.iterdir()) if file.suffix.lower() in FORMATS] if path.is_dir() else [path]
+    return [file for file in inside if file.is_file()]
+
+
 def check_target(path: Path, folder: Folder, *inputs: Path) -> None:
     """Refuse an unknown format, and a path whose file is part of the study or one of its sources."""
     if path.suffix.lower() not in FORMATS:

@@ -86,13 +86,16 @@ def test_a_label_table_finds_its_files_and_names_those_that_are_missing(tmp_path
     assert_holds(read(tmp_path / "scans/stems.csv", target="y", images={"column": 1})[0], range(12))
 
 
-def test_a_table_of_measurements_stays_a_table_though_it_names_images(tmp_path):
+@pytest.mark.parametrize(
+    "measured", [{"area": np.arange(12) / 8}, {"age": np.arange(12) * 5 % 17, "bp": np.arange(12) * 7 % 19}]
+)
+def test_a_table_of_measurements_stays_a_table_though_it_names_images(tmp_path, measured):
     for number, image in enumerate(IMAGES):
         save_image(tmp_path / f"{number}.png", image)
-    table = pd.DataFrame({"file": [f"{n}.png" for n in range(12)], "area": np.arange(12) / 8, "y": LABELS})
+    table = pd.DataFrame({"file": [f"{n}.png" for n in range(12)], **measured, "y": LABELS})
     table.to_csv(tmp_path / "t.csv", index=False)
     dataset, notes = read(tmp_path / "t.csv", target="y")
-    assert (dataset.images, list(dataset.features)) == (None, ["area"])
+    assert (dataset.images, list(dataset.features)) == (None, list(measured))
     assert "set images.column=file" in notes
 
 
@@ -237,7 +240,7 @@ def test_a_sample_keeps_proportions_rare_classes_and_every_test_image(tmp_path):
         ({"x": GREY}, "needs one array of images and one of labels"),
         ({"x": GREY, "y": LABELS[:5]}, "12 images need one label each"),
         ({"x": np.ones((12, 13)), "y": LABELS}, "Give a table as CSV"),
-        ({"x": GREY - 500.0, "y": LABELS}, "has values from -500"),
+        ({"x": GREY - 500.0, "y": LABELS}, "have values from -500"),
         ({"x": np.array([[1], [2, 3]], object), "y": LABELS}, "Python objects"),
         ({"x": 0 * GREY, "y": LABELS}, "all the images are the same"),
         ({"x": GREY, "y": 0 * LABELS}, "a single class"),
@@ -307,3 +310,80 @@ def test_a_failed_download_keeps_nothing_and_says_what_to_put_where(server, tmp_
     server.clear()
     with pytest.raises(StudyError, match=rf"t10k-labels-idx1-ubyte.* in {tmp_path}/cache/mnist, or give"):
         read("mnist")
+
+
+def test_all_arrays_of_a_study_share_one_range(tmp_path):
+    over = GREY / 255
+    over[8, 0, 0], over[1, 0, 0] = 1.02, -0.001
+    np.savez(tmp_path / "a.npz", x_train=over[:8], y_train=LABELS[:8], x_test=over[8:], y_test=LABELS[8:])
+    np.testing.assert_array_equal(read(tmp_path / "a.npz")[0].images[:, 1:], IMAGES[:, 1:])
+    bright = np.maximum(GREY[8:], 128)  # alone, these would pass for values from 0 to 1
+    np.savez(tmp_path / "b.npz", x=GREY / 127.5 - 1, y=LABELS, x_test=bright / 127.5 - 1, y_test=LABELS[8:])
+    np.testing.assert_array_equal(read(tmp_path / "b.npz")[0].images[12:, ..., 0], bright)
+    np.savez(tmp_path / "c.npz", x=GREY / 255, y=LABELS, x_test=GREY * 1.0, y_test=LABELS)
+    with pytest.raises(StudyError, match="unlike the study's from 0 to 1"):
+        read(tmp_path / "c.npz")
+
+
+def test_standardised_arrays_need_both_levels(tmp_path):
+    np.savez(tmp_path / "set.npz", x=GREY / 51 - 2, y=LABELS)
+    for images in ({}, {"white": 3}):
+        with pytest.raises(StudyError, match=r"Set images\.black and images\.white"):
+            read(tmp_path / "set.npz", images=images)
+    assert_holds(read(tmp_path / "set.npz", images={"black": -2, "white": 3})[0], range(12))
+    assert "6% of the pixels lay beyond" in read(tmp_path / "set.npz", images={"black": -2, "white": 0})[1]
+
+
+@pytest.mark.parametrize("form", ["{split}ing_set/{label}", "seg_{split}/seg_{split}/{label}", "{label}/{split}"])
+def test_splits_under_other_names_are_never_the_classes(tmp_path, form):
+    for n, (image, label) in enumerate(zip(IMAGES, LABELS, strict=True)):
+        save_image(tmp_path / form.format(split="train" if n < 8 else "test", label=label) / f"{n}.png", image)
+    assert_holds(read(tmp_path)[0], range(8), range(8, 12))
+
+
+@pytest.mark.parametrize("names", [("train", "bus"), ("NA", "null"), ("1.0", "1")])
+def test_a_folder_s_name_is_its_class_whatever_it_says(tmp_path, names):
+    save_classes(tmp_path, IMAGES, np.array(names)[LABELS])
+    save_image(tmp_path / "runs/a/pictures/recommended.png", IMAGES[0])
+    (tmp_path / "runs/a/.study.lock").touch()
+    (tmp_path / names[0] / "00.png").rename(tmp_path / names[0] / "caf\udce9.png")
+    assert_holds(read(tmp_path)[0], range(12), names=names)
+
+
+def test_a_named_target_comes_from_the_table_and_the_images_from_the_column_that_is_left(tmp_path):
+    save_classes(tmp_path, IMAGES, ["part1"] * 6 + ["part2"] * 6)
+    names = [f"{n:02d}.png" for n in range(12)]
+    pd.DataFrame({"mask": names[::-1], "image": names, "label": LABELS}).to_csv(tmp_path / "t.csv", index=False)
+    for source in (tmp_path, tmp_path / "t.csv"):
+        assert_holds(read(source, target="label", drop="mask")[0], range(12))
+        with pytest.raises(StudyError, match="names images in 'mask', 'image'"):
+            read(source, target="label")
+    assert "To take them from 't.csv'" in read(tmp_path)[1]
+    with pytest.raises(StudyError, match="Did you mean 'label'"):
+        read(tmp_path, target="lable", drop="mask")
+
+
+def test_splits_that_number_their_files_alike_are_kept_apart(tmp_path):
+    for split, rows in (("train", slice(8)), ("test", slice(8, 12))):
+        save_classes(tmp_path, IMAGES[rows], [split] * len(IMAGES[rows]))
+        table = pd.DataFrame({"file": [f"{n:02d}.png" for n in range(len(IMAGES[rows]))], "y": LABELS[rows]})
+        table.to_csv(tmp_path / f"{split}.csv", index=False)
+    assert_holds(read(tmp_path, target="y")[0], range(8), range(8, 12))
+    rooted = read(tmp_path / "train.csv", tmp_path / "test.csv", target="y", images={"root": tmp_path / "train"})
+    assert_holds(rooted[0], range(8), range(8, 12))
+
+
+def test_files_given_as_the_test_leave_the_study(tmp_path):
+    for part, split in enumerate(("train", "val", "test")):
+        save_classes(tmp_path / split, IMAGES[4 * part : 4 * part + 4], LABELS[:4])
+    dataset, notes = read(tmp_path, tmp_path / "val")
+    assert_holds(dataset, range(4), range(4, 8))
+    assert "4 files are test images" in notes
+
+
+def test_patients_folders_and_further_frames_get_a_note(tmp_path):
+    save_classes(tmp_path, IMAGES, [f"{label}/p{n // 6}" for n, label in enumerate(LABELS)])
+    Image.fromarray(GREY[0]).save(tmp_path / "0/p0/z.tif", save_all=True, append_images=[Image.fromarray(GREY[1])])
+    notes = read(tmp_path)[1]
+    assert "without --group subfolder" in notes
+    assert "first frame was read of 1 files that have several: '0/p0/z.tif'" in notes

@@ -284,8 +284,9 @@ def test_the_estimator_takes_images():
     assert model.predict(model.prototypes_).tolist() == model.prototype_labels_.tolist()
     with pytest.raises(ValueError, match="fitted on rows of the shape"):
         model.predict(bars(shape=(8, 12, 1))[0])
-    with pytest.raises(ValueError, match="must be uint8"):
-        model.predict(images / 255)
+    for wrong in (images / 255, np.moveaxis(images, 3, 1)):
+        with pytest.raises(ValueError, match=r"must be uint8, of the shape \(images, height"):
+            model.fit(wrong, labels)
     with pytest.raises(ValueError, match="20 prototypes a class span no volume in 16 dimensions"):
         ProtoVAE(20).fit(wine().rows, wine().labels)
 

@@ -77,7 +77,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 def _rows(values: NDArray[Any]) -> Floats | Pixels:
     if values.ndim == 2:
         return np.asarray(values, np.float64)
-    if values.dtype != np.uint8 or values.ndim > 4:
+    if values.dtype != np.uint8 or values.ndim > 4 or (values.ndim == 4 and values.shape[1] < min(values.shape[2:])):
         raise ValueError(
             f"images must be uint8, of the shape (images, height, width) or (images, height, width, channels); got "
             f"{values.dtype} of the shape {values.shape}"

@@ -48,7 +48,7 @@ class GLVQ(Classifier):
 
 
 class GMLVQ(GLVQ):
-    """Generalised matrix learning vector quantisation. docs/models.md describes the parameters.
+    """Generalised matrix learning vector quantisation. docs/gmlvq.md describes the parameters.
 
     After `fit`: `omega_` (rank, features), `lambda_` (features, features) with trace 1, `prototypes_`
     (prototypes, features), `prototype_labels_`, `classes_`, `converged_` and `n_iter_`.

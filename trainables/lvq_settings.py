@@ -10,7 +10,7 @@ DISTANCE_FLOOR = 1e-12
 
 @dataclass(frozen=True)
 class Settings:
-    """One configuration. docs/models.md describes the fields."""
+    """One configuration. docs/gmlvq.md describes the fields."""
 
     prototypes_per_class: int = 1
     volume_scale: float = 0.0

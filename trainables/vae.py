@@ -21,7 +21,8 @@ from trainables.vae_settings import Settings
 from trainables.vae_steps import TERMS, DiversityLoss, Learner
 
 LOOK_STEPS = 20  # where epochs are shorter than this, the history skips some
-HOST_BYTES = 2**28  # more images than this are read from their store at each step
+GPU_PARTS = 8  # a fit's images may take one of these parts of the free memory; other workers need theirs
+HOST_BYTES = 2**28  # on a CPU, more images than this are read from their store at each step
 
 
 class Feed:
@@ -39,7 +40,7 @@ class Feed:
         if not isinstance(rows := problem.rows, Pixels):
             self.rows = torch.tensor(np.ascontiguousarray(rows), dtype=torch.float32).to(device)
             return
-        room = torch.cuda.mem_get_info(device)[0] // 4 if device.type == "cuda" else HOST_BYTES
+        room = torch.cuda.mem_get_info(device)[0] // GPU_PARTS if device.type == "cuda" else HOST_BYTES
         fits = len(rows) * math.prod(shape_of(rows)) <= room
         self.rows = torch.from_numpy(rows.store[rows.positions]).to(device) if fits else rows
 
