@@ -8,6 +8,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from torch._subclasses.fake_tensor import FakeTensorMode
 
 from analysis import profiles
+from tests.devices import OneDevice
 from tests.problems import blobs, fit, wine
 from trainables import GLVQ, GMLVQ
 from trainables.contract import Problem
@@ -15,7 +16,7 @@ from trainables.families import FAMILIES
 from trainables.lvq_losses import contrasts, volume_loss
 from trainables.lvq_settings import Settings
 from trainables.lvq_start import start
-from trainables.lvq_training import Batch, Descent
+from trainables.lvq_training import Batch, Descent, _draws
 
 CPU = torch.device("cpu")
 EVERYTHING = {"prototypes_per_class": 3, "volume_scale": 0.02, "class_weight": "balanced"}
@@ -165,12 +166,14 @@ def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
 
-def test_a_step_keeps_to_its_device_and_never_reads_a_value():
+@pytest.mark.parametrize("problem", [wine(), blobs(1100, 3)])
+def test_a_step_keeps_to_its_device_and_never_reads_a_value(problem):
     settings, elsewhere = Settings(**EVERYTHING), torch.device("meta")
-    batch = Batch.of([start(wine(), settings, True)], elsewhere)
+    starts = [start(problem, settings, True)]
+    batch, (draw,) = Batch.of(starts, elsewhere), _draws(starts, 1, elsewhere)
     descent = Descent(settings, True, elsewhere)
-    with FakeTensorMode(allow_non_fake_inputs=True):
-        descent.step(batch, 1, None)
+    with FakeTensorMode(allow_non_fake_inputs=True), OneDevice():
+        descent.step(batch, 1, draw)
         assert descent.objective(descent.terms(batch, batch.omega, batch.prototypes)).device == elsewhere
 
 

@@ -8,10 +8,10 @@ import torch
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from torch._subclasses.fake_tensor import FakeTensorMode
 from torch.distributions import Normal, kl_divergence
-from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 from analysis import diversity
+from tests.devices import OneDevice
 from tests.problems import bars, blobs, fit, pictures, wine
 from trainables import PanVAE, ProtoVAE, vae
 from trainables.contract import Problem
@@ -205,19 +205,6 @@ def test_images_read_from_their_store_train_the_same_model(monkeypatch):
     resident = fit(problem, "panvae", epochs=2, batch_size=16).model
     monkeypatch.setattr(vae, "HOST_BYTES", 0)
     np.testing.assert_array_equal(fit(problem, "panvae", epochs=2, batch_size=16).model.decoded, resident.decoded)
-
-
-class OneDevice(TorchDispatchMode):
-    """Fails on any operation that meets a CPU tensor, even one of a single value, which PyTorch would let pass."""
-
-    count = 0
-
-    def __torch_dispatch__(self, operation, types, arguments=(), keywords=None):
-        result = operation(*arguments, **keywords or {})
-        tensors = [leaf for leaf in tree_leaves((arguments, keywords, result)) if isinstance(leaf, torch.Tensor)]
-        assert all(tensor.device.type == "meta" for tensor in tensors), operation
-        self.count += 1
-        return result
 
 
 @pytest.mark.parametrize(
