@@ -14,7 +14,7 @@ ON_IMAGES: dict[str, Any] = {
     "repeats": 1,
     "shuffles": 0,
     "explain_trials": 2,
-    "explain": {"background": 8, "rows": 32, "pairs": 4, "pfi_rows": 500, "pfi_repeats": 3, "exact_features": 7},
+    "explain": {"background": 16, "rows": 128, "pairs": 2, "pfi_rows": 500, "pfi_repeats": 3, "exact_features": 7},
 }
 
 

@@ -23,7 +23,8 @@ from study.splits import make_splits
 from study.store import Folder, Manifest
 from study.writing import source_files
 
-DEMO, DEMO_TRIALS, DEMO_OUT = {"data": "wine", "model": ["gmlvq", "panvae"], "repeats": 1}, 16, "runs/demo"
+DEMO = {"data": "wine", "model": ["gmlvq", "panvae"], "folds": 3, "repeats": 1}
+DEMO_TRIALS, DEMO_OUT = 16, "runs/demo"
 LIBRARIES = ("protostudy", "torch", "numpy", "scipy", "numba", "pandas", "optuna", "ray")
 # The fields that say what to read. Without `data` they have nothing to act on.
 DATA_FIELDS = (

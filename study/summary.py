@@ -119,6 +119,9 @@ def _doubts(study: Snapshot, confirmation: pd.DataFrame | None, stability: dict[
     recalls = pd.DataFrame(confirmation["recalls"].tolist(), columns=list(classes)).mean()
     if missed := recalls.index[recalls < 0.2].tolist():
         yield f"The recommended trial finds under 20% of {listed(missed, 3)}; see space.class_weight."
+    spec, data = study.folder.spec, study.folder.data
+    if data.images is not None and spec.explain.rows < data.size // spec.folds:
+        yield f"Shapley profiles rest on {spec.explain.rows} images a fit, which lowers their stability; see explain.rows."
     if means["coverage"] == 0 and means["live_prototypes"] > len(classes):
         yield "The recommended trial's prototypes lie outside the data, so it has no coverage; train it for longer."
     if confirmation["coverage"].isna().all() and confirmation["explained"].notna().any():
