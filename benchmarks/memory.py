@@ -18,7 +18,7 @@ def main() -> None:
         with contextlib.suppress(psutil.Error, OSError):
             for process in run.children(recursive=True):
                 peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
-                if peak and process.name().startswith("ray::_Worker"):
+                if peak and re.match("ray::(_Worker|.*Trainable)", process.name()):
                     peaks[process.pid] = int(peak[1]) * 1024
         time.sleep(0.2)
     print("Peak of each worker:", ", ".join(f"{peak / 1e9:.2f} GB" for peak in peaks.values()))

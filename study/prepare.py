@@ -23,8 +23,8 @@ from study.splits import make_splits
 from study.store import Folder, Manifest
 from study.writing import source_files
 
-DEMO = {"data": "wine", "model": ["gmlvq", "panvae"], "folds": 3, "repeats": 1}
-DEMO_TRIALS, DEMO_OUT = 16, "runs/demo"
+DEMO = {"data": "wine", "model": ["gmlvq", "panvae"], "folds": 3, "repeats": 1, "explain": {"rows": 30}}
+DEMO_TRIALS, DEMO_OUT = 12, "runs/demo"
 LIBRARIES = ("protostudy", "torch", "numpy", "scipy", "numba", "pandas", "optuna", "ray")
 # The fields that say what to read. Without `data` they have nothing to act on.
 DATA_FIELDS = (
@@ -67,7 +67,7 @@ def prepared(fields: Mapping[str, Any]) -> Iterator[Folder]:
             request = _Request(manifest, folder.data, folder.splits)
         else:
             trials = spec.trials or (None if spec.search == "grid" else DEMO_TRIALS)
-            request = _read({**DEMO, **fields, "data": DEMO["data"], "trials": trials}, {})
+            request = _read({**merged(DEMO, fields), "data": DEMO["data"], "trials": trials}, {})
     else:
         request = _read(fields, frames)
     _check_device(spec)

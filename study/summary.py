@@ -121,7 +121,7 @@ def _doubts(study: Snapshot, confirmation: pd.DataFrame | None, stability: dict[
         yield f"The recommended trial finds under 20% of {listed(missed, 3)}; see space.class_weight."
     spec, data = study.folder.spec, study.folder.data
     if data.images is not None and spec.explain.rows < data.size // spec.folds:
-        yield f"Shapley profiles rest on {spec.explain.rows} images a fit, which lowers their stability; see explain.rows."
+        yield f"Shapley profiles rest on explain.rows = {spec.explain.rows} images a fit, which lowers their stability."
     if means["coverage"] == 0 and means["live_prototypes"] > len(classes):
         yield "The recommended trial's prototypes lie outside the data, so it has no coverage; train it for longer."
     if confirmation["coverage"].isna().all() and confirmation["explained"].notna().any():

@@ -140,14 +140,14 @@ def _few_pixels(params: Params, shape: Shape) -> str | None:
     return None
 
 
-def _vae(name: str, scale: Parameter, *more: Parameter) -> Family:
+def _vae(name: str, own: tuple[Parameter, ...], openers: tuple[Params, ...]) -> Family:
     count = Parameter("prototypes_per_class", _VAE.prototypes_per_class, int, 1, 100, searched=(1, 10))
     return Family(
         name,
-        (count, scale, *more, *_NETWORK),
+        (count, *own, *_NETWORK),
         f"trainables.vae:{name.upper()}",
         "trainables.vae_model:Vae",
-        openers=({}, {scale.name: 0.0}),
+        openers=openers,
         conflict=vae_settings.conflict,
         explain={"exact_features": 7, "background": 20, "rows": 100},
         image_defaults=vae_settings.ON_IMAGES,
@@ -180,18 +180,24 @@ FAMILIES = {
         ),
         _vae(
             "panvae",
-            Parameter("volume_scale", _VAE.volume_scale, float, searched=(0, 0.3)),
-            Parameter("volume_form", _VAE.volume_form, choices=("per_prototype", "paper")),
+            (
+                Parameter("volume_scale", _VAE.volume_scale, float, searched=(0, 0.3)),
+                Parameter("volume_form", _VAE.volume_form, choices=("per_prototype", "paper")),
+            ),
+            openers=({}, {"volume_scale": 0.0}),  # the second is ProtoVAE without its loss too
         ),
         _vae(
             "protovae",
-            Parameter(
-                "orthonormality_scale",
-                _VAE.orthonormality_scale,
-                float,
-                searched=(0, 1),
-                idle=lambda params: params["prototypes_per_class"] == 1,
+            (
+                Parameter(
+                    "orthonormality_scale",
+                    _VAE.orthonormality_scale,
+                    float,
+                    searched=(0, 1),
+                    idle=lambda params: params["prototypes_per_class"] == 1,
+                ),
             ),
+            openers=({},),
         ),
     )
 }

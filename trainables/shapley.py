@@ -68,9 +68,12 @@ def _solve(game: Callable[[Mask], Floats], seats: int, exact: bool) -> Floats:
     def masker(coalition: Mask, _: Floats) -> Mask:
         return coalition[None]
 
+    # Not the explainer's call, whose Explanation object takes half as long again for so many outputs.
+    plain = {"main_effects": False, "error_bounds": False, "batch_size": None, "outputs": None, "silent": True}
     if exact:
-        explainer, evaluations = shap.ExactExplainer(game, masker), 2**seats
+        row = shap.ExactExplainer(game, masker).explain_row(np.ones(seats), max_evals=2**seats, interactions=1, **plain)
     else:
         # It seeds NumPy's global generator, which nothing else in a worker uses.
-        explainer, evaluations = shap.PermutationExplainer(game, masker, seed=0), 2 * seats + 1
-    return np.asarray(explainer(np.ones((1, seats)), max_evals=evaluations, batch_size=None, silent=True).values[0])
+        explainer = shap.PermutationExplainer(game, masker, seed=0)
+        row = explainer.explain_row(np.ones(seats), max_evals=2 * seats + 1, **plain)
+    return np.asarray(row["values"])
