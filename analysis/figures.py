@@ -82,7 +82,7 @@ def epoch_charts(epochs: pd.DataFrame) -> dict[str, alt.Chart]:
         lines = lines[lines["value"] > 0] if title == "loss terms" else lines.dropna()
         scale = alt.Scale(type="log") if title == "loss terms" else alt.Scale(zero=False)
         charts[title] = (
-            alt.Chart(lines, height=240)
+            alt.Chart(lines, height=340)
             .mark_line(opacity=0.7, strokeWidth=1.5)
             .encode(
                 x=alt.X("epoch:Q", axis=alt.Axis(tickMinStep=1)),

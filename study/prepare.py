@@ -53,10 +53,8 @@ def prepared(fields: Mapping[str, Any]) -> Iterator[Folder]:
     frames = {key: fields[key] for key in ("data", "test") if isinstance(fields.get(key), pd.DataFrame)}
     fields = {**fields, **dict.fromkeys(frames, "DataFrame")}
     spec = Spec.of(fields)
-    folder = Folder(
-        spec.out
-        or (DEMO_OUT if spec.data is None else Path("runs", Path(os.path.normpath(Path(spec.data).absolute())).stem))
-    )
+    named = spec.data and Path("runs", Path(os.path.normpath(Path.cwd() / spec.data)).stem)  # `.` has a name too
+    folder = Folder(spec.out or named or DEMO_OUT)
     folder.check_free()
     if spec.data is None:
         if needless := [name for name in DATA_FIELDS if name in spec.model_fields_set]:
