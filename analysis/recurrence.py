@@ -1,7 +1,7 @@
 """Whether the prototypes of one fit are found again in others.
 
 Two fits share no latent space, but they share the study's rows, so a prototype is known by the rows that are
-nearest to it. Matching clusters by the Jaccard index, with one half as the line, follows Hennig (2007).
+nearest to it.
 """
 
 import numpy as np

@@ -39,7 +39,6 @@ def array_levels(sources: Sequence[Source], options: ImageOptions, known: Mappin
         usual: list[Levels] = [(0, 65535)] if name == "uint16" else [(0, 1), (-1, 1)]
         usual += [(0, 255)] if high >= LEAST_OF_255 or name != "float" else []
         if given := given_levels(options):
-            levels[name] = given
             fitting = [given] if options.black is not None or _within(low, low, given) else []
         else:
             fitting = [pair for pair in ([levels[name]] if name in levels else usual) if _within(low, high, pair)]

@@ -64,9 +64,9 @@ class Record:
         if model is not None:
             measured = Measured.of(model, split.plan, split.training, split.rows)
             measures |= measured.diversity(self.data.first_groups)
-            self.models[split.plan.key] = model.arrays()
+            self.models[split.plan.key] = arrays = dict(model.arrays())
             if not self.shuffled:
-                self.models[split.plan.key] = {**model.arrays(), "assigned": measured.assigned(self.data.size)}
+                arrays["assigned"] = measured.assigned(self.data.size)
                 self._add("prototypes", split, label=classes[model.prototype_labels], **measured.prototypes())
             if len(split.rows):
                 predicted = model.classify(measured.held_out)

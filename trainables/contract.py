@@ -28,6 +28,12 @@ class Problem:
     weights: Floats | None = None  # of the rows, beside any that the parameters ask for
     watch: Callable[["Classifier"], Mapping[str, float]] | None = None
 
+    def row_weights(self, class_weight: str | None) -> Floats:
+        """`weights`, times those that `class_weight` asks for, on no particular scale."""
+        sizes = np.bincount(self.labels)[self.labels]
+        by_class = 1 / sizes if class_weight == "balanced" else np.ones(len(sizes))
+        return np.asarray(by_class if self.weights is None else by_class * self.weights, np.float64)
+
 
 @dataclass(frozen=True)
 class Shapley:

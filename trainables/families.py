@@ -92,6 +92,7 @@ class Family:
         return model
 
 
+_CLASS_WEIGHT = Parameter("class_weight", None, choices=(None, "balanced"), balanced=(None, "balanced"))
 _LVQ = (
     Parameter("prototypes_per_class", Settings.prototypes_per_class, int, 1, 100, searched=(1, 5)),
     Parameter(
@@ -103,7 +104,7 @@ _LVQ = (
     ),
     Parameter("activation", Settings.activation, choices=("sigmoid", "identity")),
     Parameter("steepness", Settings.steepness, float, 0.01, 100, idle=lambda p: p["activation"] != "sigmoid"),
-    Parameter("class_weight", Settings.class_weight, choices=(None, "balanced"), balanced=(None, "balanced")),
+    _CLASS_WEIGHT,
     Parameter("learning_rate", Settings.learning_rate, float, 1e-6, 1),
     Parameter("max_steps", Settings.max_steps, int, 1),
     Parameter("tolerance", Settings.tolerance, float),
@@ -122,7 +123,7 @@ _NETWORK = (
     Parameter("kl_weight", _VAE.kl_weight, float),
     Parameter("similarity", _VAE.similarity, choices=("distance", "squared")),
     Parameter("latent", _VAE.latent, choices=("mean", "sample")),
-    Parameter("class_weight", _VAE.class_weight, choices=(None, "balanced"), balanced=(None, "balanced")),
+    _CLASS_WEIGHT,
     Parameter("prune", _VAE.prune, choices=("after", "during", None)),
     Parameter("flip", _VAE.flip, choices=(None, "horizontal", "vertical", "both")),
     Parameter("shift", _VAE.shift, int),

@@ -39,10 +39,8 @@ def start(problem: Problem, settings: Settings, adaptive: bool) -> Start:
     rows = by_block(lambda block: (block - centre) @ basis, problem.rows)
     unit = float(np.linalg.norm(rows) / np.sqrt(len(rows))) or 1.0
     rows /= unit
-    classes, labels, counts = np.unique(problem.labels, return_inverse=True, return_counts=True)
-    weights = 1 / counts[labels] if settings.class_weight == "balanced" else np.ones(len(rows))
-    if problem.weights is not None:
-        weights = weights * problem.weights
+    classes, labels = np.unique(problem.labels, return_inverse=True)
+    weights = problem.row_weights(settings.class_weight)
 
     def noise(count: int) -> Floats:
         # Drawn over the inputs, so that the draw does not depend on the choice of basis.

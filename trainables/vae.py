@@ -30,10 +30,8 @@ class Feed:
 
     def __init__(self, problem: Problem, settings: Settings, device: torch.device) -> None:
         self.device, self.rng = device, np.random.default_rng(problem.seed)
-        self.classes, labels, counts = np.unique(problem.labels, return_inverse=True, return_counts=True)
-        weights = 1 / counts[labels] if settings.class_weight == "balanced" else np.ones(len(labels))
-        if problem.weights is not None:
-            weights = weights * problem.weights
+        self.classes, labels = np.unique(problem.labels, return_inverse=True)
+        weights = problem.row_weights(settings.class_weight)
         self.labels = torch.tensor(labels).to(device)
         self.weights = torch.tensor(weights / weights.mean(), dtype=torch.float32).to(device)
         self.rows: Tensor | Pixels

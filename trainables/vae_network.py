@@ -38,7 +38,8 @@ class Network(nn.Module):
     @torch.no_grad()
     def prune(self, z: Tensor, labels: Tensor) -> None:
         """Keep the prototypes that are nearest to some row; of a class with none, the one nearest to its rows."""
-        squares = squared_distances(z, self.prototypes).masked_fill(self.kept == 0, torch.inf)
+        squares, similarity, _ = self.compare(z)
+        squares = squares.masked_fill(self.kept == 0, torch.inf)
         live = torch.zeros_like(self.kept).flatten().index_fill(0, squares.flatten(1).argmin(1), 1).view_as(self.kept)
         totals = torch.zeros_like(self.kept).index_add(0, labels, of_own_class(squares, labels))
         nearest = torch.zeros_like(self.kept).scatter(1, totals.argmin(1, keepdim=True), 1)
@@ -46,7 +47,7 @@ class Network(nn.Module):
 
         # A prototype that wins no row may still carry much of its class's vote, as each of five copies does. Its
         # weights pass to the kept one of its class whose similarities, scaled, are the closest to its own.
-        by_class = self.compare(z)[1].transpose(0, 1)
+        by_class = similarity.transpose(0, 1)
         gram = by_class.mT @ by_class
         power = gram.diagonal(dim1=1, dim2=2)[:, None].clamp_min(1e-30)
         heir = (gram / power.sqrt()).masked_fill(kept[:, None] == 0, -1).argmax(2, keepdim=True)

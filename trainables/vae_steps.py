@@ -46,10 +46,8 @@ class Learner:
         self.settings, self.diversity, self.fast = settings, diversity, settings.recipe == "fast"
         self.network = Network(settings, shape, classes)
         self.decoder = BACKBONES[settings.backbone].decoder(shape, settings.latent_size)
-        self.network.to(device)
-        self.decoder.to(device)
         for part in (self.network, self.decoder):
-            part.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+            part.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.half = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
         self.sparing = self.fast and len(shape) > 1
 
