@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int64]
 Mask: TypeAlias = NDArray[np.bool_]
+Classes: TypeAlias = NDArray[np.int8]  # class numbers, of which a study has at most 100
 
 BLOCK_CELLS = 4_000_000
 

@@ -3,15 +3,23 @@
 `feature_of` (inputs,) gives the feature behind each coded input, and names every feature.
 """
 
-from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.arrays import Floats, Ints, Rows
+from analysis.arrays import Floats, Ints
 
 CCM_KINDS = ("cip", "relevance")
 KINDS = (*CCM_KINDS, "shap_cost", "shap_out", "pfi")
 LABELS = dict(zip(KINDS, ("CIP", "Relevance", "ShapCosts", "ShapOut", "PFI"), strict=True))
+
+
+@dataclass(frozen=True)
+class Profiles:
+    """One kind of profile of a batch's complete fits: `values` (fits, features), `keys` (fits, repeat fold seed)."""
+
+    keys: Ints
+    values: Floats
 
 
 def ccm(omega: Floats, feature_of: Ints) -> Floats:
@@ -37,28 +45,3 @@ def relevance(omega: Floats, feature_of: Ints) -> Floats:
 def effective_rank(omega: Floats) -> float:
     """1 / ΣΛ² for trace Λ = 1: 1 if one direction matters, n for the identity."""
     return float(1 / np.square(omega @ omega.T).sum())
-
-
-def permutation_importance(
-    loss: Callable[[Floats], float],
-    rows: Floats,
-    donors: Rows,
-    feature_of: Ints,
-    repeats: int,
-    rng: np.random.Generator,
-) -> Floats:
-    """(repeats, features): the rise of `loss` when one column of `rows` takes its values from shuffled `donors`.
-
-    Shuffling `rows` among themselves would remove nothing from a fold that holds one subject or one class.
-    """
-    shuffled = rows.copy()
-    baseline = loss(shuffled)
-    rises = np.empty((repeats, feature_of.max() + 1))
-    for rise in rises:
-        drawn = donors[np.resize(rng.permutation(len(donors)), len(rows))]
-        for feature in range(len(rise)):
-            inputs = feature_of == feature
-            shuffled[:, inputs] = drawn[:, inputs]
-            rise[feature] = loss(shuffled) - baseline
-            shuffled[:, inputs] = rows[:, inputs]
-    return rises

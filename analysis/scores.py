@@ -24,3 +24,9 @@ def balanced_accuracy(by_fit: Floats) -> float:
 def corrected_error(by_split: Floats, folds: int) -> float:
     """The standard error of a mean over splits whose training parts overlap (Nadeau and Bengio 2003)."""
     return float(np.sqrt((1 / len(by_split) + 1 / (folds - 1)) * by_split.var(ddof=1)))
+
+
+def guessing_error(people: Ints) -> float:
+    """The standard error of a coin's balanced accuracy, from the number of people in each class."""
+    classes = len(people)
+    return float(np.sqrt(((1 - 1 / classes) / classes / people).sum()) / classes)

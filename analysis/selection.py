@@ -10,7 +10,7 @@ from analysis.pareto import on_front
 # A Λ whose effective rank is above this share of the most it could be is near the identity: its CIP is
 # stable because it says little.
 RANK_SHARE = 0.75
-LOWER_IS_BETTER = ("davies_bouldin",)
+LOWER_IS_BETTER = ("davies_bouldin", "fairness_gap")
 
 
 def sign(objective: str) -> int:
@@ -33,6 +33,13 @@ class Selection:
         return tuple(dict.fromkeys((self.recommended, self.best, *self.front, *self.close)))[:cap]
 
 
+def front(trials: pd.DataFrame, objectives: Sequence[str]) -> tuple[int, ...]:
+    """The numbers of the trials on the front of those columns, from the best in the first."""
+    ranked = _ranked(trials, objectives)
+    gains = ranked[list(objectives)].to_numpy(float) * [sign(name) for name in objectives]
+    return tuple(ranked.loc[on_front(gains), "trial"].tolist())
+
+
 def select(trials: pd.DataFrame, objectives: Sequence[str], epsilon: float | None, rows: int) -> Selection:
     """Choose among complete trials. The score is the first objective.
 
@@ -40,8 +47,7 @@ def select(trials: pd.DataFrame, objectives: Sequence[str], epsilon: float | Non
     `prototypes_per_class`. ε defaults to the best score's error, and at least the share of one of `rows`.
     """
     score = objectives[0]
-    order = list(dict.fromkeys([*objectives, "diversity"]))
-    ranked = trials.sort_values([*order, "trial"], ascending=[*(sign(name) < 0 for name in order), True])
+    ranked = _ranked(trials, objectives)
     best = ranked.iloc[0]
     if epsilon is None:
         epsilon = max(float(best["score_error"]), 1 / rows)
@@ -55,12 +61,16 @@ def select(trials: pd.DataFrame, objectives: Sequence[str], epsilon: float | Non
         pick = close.sort_values(["diversity", score, "trial"], ascending=[False, False, True])
         lack = "an informative CIP" if close["cip_stability"].notna().any() else "a CIP"
         reason = f"Recommended as the most diverse close-to-optimum trial, since none has {lack}."
-    gains = ranked[list(objectives)].to_numpy(float) * [sign(name) for name in objectives]
     return Selection(
         best=int(best["trial"]),
         recommended=int(pick["trial"].iloc[0]),
         reason=reason,
         epsilon=epsilon,
         close=tuple(close["trial"].tolist()),
-        front=tuple(ranked.loc[on_front(gains), "trial"].tolist()),
+        front=front(trials, objectives),
     )
+
+
+def _ranked(trials: pd.DataFrame, objectives: Sequence[str]) -> pd.DataFrame:
+    order = list(dict.fromkeys([*objectives, "diversity"]))
+    return trials.sort_values([*order, "trial"], ascending=[*(sign(name) < 0 for name in order), True])

@@ -29,7 +29,7 @@ CAPTIONS = {
 def _open(path: str, state: tuple[int, ...]) -> tuple[Folder, Results]:
     """`state` is there to tell the cache when the folder has changed."""
     folder = Folder(path)
-    return folder, Results(folder)
+    return folder, Results(Snapshot(folder))
 
 
 def _table(table: pd.DataFrame, **digits: int) -> None:

@@ -9,7 +9,7 @@ from analysis.selection import Selection
 from study.spec import Spec
 from trainables.contract import Value
 
-Purpose: TypeAlias = Literal["search", "confirm", "explain", "shuffle", "refit"]
+Purpose: TypeAlias = Literal["search", "confirm", "reseed", "explain", "pfi", "shuffle", "refit", "yardsticks"]
 
 
 @dataclass(frozen=True)
@@ -42,8 +42,8 @@ class Batch:
         return "-".join(str(part) for part in parts if part is not None) + last
 
     def size(self, spec: Spec) -> int:
-        """The number of fits in the whole."""
-        return {"refit": 1, "shuffle": spec.folds}.get(self.purpose, spec.fits)
+        """The number of parts that the whole has on images."""
+        return {"refit": 1, "yardsticks": 1, "shuffle": spec.folds, "reseed": spec.folds}.get(self.purpose, spec.fits)
 
 
 def recipe(spec: Spec) -> str:
@@ -56,15 +56,20 @@ def recipe(spec: Spec) -> str:
 
 def follow_up(spec: Spec, selection: Selection) -> list[Batch]:
     """The batches that a selection calls for."""
-    return after_search(spec, selection.recommended, selection.to_explain(spec.explain_trials))
+    explained = selection.to_explain(spec.explain_trials)
+    judged = [trial for trial in selection.close[: spec.verdict_trials] if trial not in explained]
+    return after_search(spec, selection.recommended, explained, judged)
 
 
-def after_search(spec: Spec, chosen: int, explained: Iterable[int]) -> list[Batch]:
-    """The longest come first."""
+def after_search(spec: Spec, chosen: int, explained: Iterable[int], judged: Iterable[int]) -> list[Batch]:
+    """The longest come first. The `judged` trials get PFI alone."""
     key = recipe(spec)
     return [
         Batch("confirm", chosen, key),
+        *([Batch("reseed", chosen, key)] if spec.verdict_trials else []),
         *(Batch("explain", trial, key) for trial in explained),
+        *([Batch("yardsticks", 0)] if spec.yardsticks else []),
         *(Batch("shuffle", chosen, key, number) for number in range(spec.shuffles)),
+        *(Batch("pfi", trial, key) for trial in judged),
         Batch("refit", chosen),
     ]

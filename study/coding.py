@@ -63,6 +63,11 @@ class Coding:
         """(inputs,): the feature behind each input."""
         return np.repeat(np.arange(len(self.columns)), [len(column.mean) for column in self.columns])
 
+    @property
+    def inputs(self) -> list[str]:
+        """A key for each input, by which the inputs of different fits are matched."""
+        return [f"{place} {level}" for place, column in enumerate(self.columns) for level in column.levels or [""]]
+
 
 @dataclass(frozen=True)
 class PatchCoding:
@@ -79,6 +84,10 @@ class PatchCoding:
         """(inputs,): the patch of each value, counted row by row."""
         down, across = (np.arange(side) * self.patches // side for side in self.shape[:2])
         return np.asarray((down[:, None] * self.patches + across).repeat(self.shape[2]))
+
+    @property
+    def inputs(self) -> list[str]:
+        return list(map(str, range(len(self.feature_of))))
 
     @property
     def names(self) -> list[str]:

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.arrays import Floats, Ints
-from analysis.fairness import group_names
+from analysis.arrays import Floats, Ints, Mask
+from analysis.fairness import Attribute
+from analysis.groups import groups
 from study.coding import Coding, PatchCoding
 from trainables.pixels import Bytes, Pixels
 
@@ -59,6 +60,14 @@ class Dataset:
         """The features without the test rows."""
         return self.features.iloc[: self.size]
 
+    @property
+    def own_sensitive(self) -> pd.DataFrame:
+        return self.sensitive.iloc[: self.size]
+
+    @property
+    def own_labels(self) -> Ints:
+        return self.labels[: self.size]
+
     @cached_property
     def labels(self) -> Ints:
         """The class number of every row, test rows included."""
@@ -72,15 +81,26 @@ class Dataset:
 
     @cached_property
     def first_groups(self) -> Ints:
-        """Each row's group in the first sensitive column, as a number; −1 where it has none."""
-        if self.sensitive.columns.empty:
-            return np.full(len(self.rows), -1)
-        column = self.sensitive.iloc[:, 0]
-        return np.asarray(pd.factorize(group_names(column).mask(column.isna()))[0], np.int64)
+        """Each row's group in the first sensitive column, as a number; −1 where it has none, and for test rows."""
+        codes = np.full(len(self.rows), -1)
+        for _, column in self.own_sensitive.iloc[:, :1].items():
+            codes[: self.size] = np.where(column.isna(), -1, groups(column).codes)
+        return codes
+
+    @cached_property
+    def sensitive_columns(self) -> list[Attribute]:
+        """The groups of each sensitive column, for their accuracy."""
+        return [Attribute.of(groups(own), self.groups, self.own_labels, None) for _, own in self.own_sensitive.items()]
+
+    @cached_property
+    def repeated_in_test(self) -> Mask:
+        """(test rows,): whether each has the features of a row of the study."""
+        fingerprints = pd.util.hash_pandas_object(self.features, index=False)
+        return fingerprints.iloc[self.size :].isin(fingerprints.iloc[: self.size]).to_numpy()
 
     @property
     def class_sizes(self) -> dict[str, int]:
-        return dict(zip(self.classes, np.bincount(self.labels[: self.size]).tolist(), strict=True))
+        return dict(zip(self.classes, np.bincount(self.own_labels).tolist(), strict=True))
 
     def difference(self, other: "Dataset") -> str | None:
         """What differs between two data sets, if anything that affects a study does."""

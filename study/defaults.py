@@ -14,6 +14,7 @@ ON_IMAGES: dict[str, Any] = {
     "repeats": 1,
     "shuffles": 0,
     "explain_trials": 2,
+    "verdict_trials": 4,
     "explain": {"background": 16, "rows": 128, "pairs": 2, "pfi_rows": 500, "pfi_repeats": 3, "exact_features": 7},
 }
 

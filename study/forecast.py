@@ -11,6 +11,7 @@ from trainables.contract import Problem
 from trainables.devices import release_device
 
 START_SECONDS = 40  # of Ray, and of shap in each worker
+YARDSTICK_SECONDS = 10  # a split
 MEASURING = 1.3  # a fit with its measures and history, against its steps alone
 
 
@@ -28,8 +29,10 @@ def seconds_left(folder: Folder, left: Mapping[Purpose, int], workers: int) -> f
     features = len(manifest.roles.features)
     coalitions = 2**features if features <= explain.exact_features else explain.pairs * (2 * features + 1)
     answers = min(explain.rows, held_out) * explain.background * coalitions
-    answers += min(explain.pfi_rows, held_out) * explain.pfi_repeats * features
-    fit, explaining = MEASURING * np.mean([p.fit for p in paces]), answers * np.mean([p.row for p in paces])
-    seconds = {"search": fit, "explain": explaining, "refit": fit * data.size / len(rows)}
+    fit, row = MEASURING * np.mean([p.fit for p in paces]), np.mean([p.row for p in paces])
+    pfi = row * min(explain.pfi_rows, held_out) * explain.pfi_repeats * features
+    explaining = row * answers + pfi
+    seconds = {"search": fit, "explain": explaining, "pfi": pfi, "reseed": fit + 2 * explaining}
+    seconds |= {"refit": fit * data.size / len(rows), "yardsticks": YARDSTICK_SECONDS * spec.folds * spec.repeats}
     work = sum(count * seconds.get(purpose, fit + explaining) for purpose, count in left.items())
     return float(START_SECONDS + work / min(workers, sum(left.values())))

@@ -105,6 +105,8 @@ def _roles(listing: Listing, spec: Spec) -> Roles:
     group = listing.group if spec.group is None else table.column(spec.group, "group")
     if target in (*sensitive, group):
         raise StudyError(f"the target {target!r} cannot also be sensitive or the group")
+    if spec.id is not None:
+        raise StudyError("id needs a table: an image's ID is its name")
     if spec.sensitive_as_features:
         raise StudyError("sensitive_as_features needs a table: the features of an image are its patches")
     numeric = tuple(name for name in sensitive if _numeric(table.frame[name], spec))

@@ -16,7 +16,8 @@ from study.errors import StudyError
 from study.local_ray import quiet_environment
 from study.pictures import write_pictures
 from study.prepare import prepared
-from study.results import Results, load
+from study.results import Results
+from study.snapshot import Snapshot
 from study.store import LOG, SUMMARY, Folder
 
 # Ray's sockets lie some 70 characters below its folder, and a socket's path may have about 100.
@@ -39,8 +40,9 @@ def run(fields: Mapping[str, Any]) -> tuple[Folder, Results]:
         terminal.opening(folder, workers)
         with terminal.progress() as report:
             _drive(folder, workers, report)
-        results = load(folder.path)
-        write_pictures(folder)
+        study = Snapshot(Folder(folder.path))
+        results = Results(study)
+        write_pictures(study)
         folder.write(SUMMARY, json.dumps(results.summary, indent=2, allow_nan=False).encode())
     if results.summary["best"] is None:
         raise StudyError("every trial diverged; lower the ranges in the space, and choose another --out")

@@ -51,12 +51,14 @@ class Measured:
 
     def prototypes(self) -> dict[str, NDArray[Any]]:
         """The columns of the prototypes' table."""
-        count = len(self.model.prototypes)
+        count, prototypes = len(self.model.prototypes), self.model.prototypes
+        held_out = self.plan.held_out[diversity.nearest(prototypes, self.held_out)] if len(self.held_out) else -1
         return {
             "prototype": np.arange(count),
             "pruned": ~self.model.kept,
             "rows": np.bincount(self.winners, minlength=count),
-            "nearest_row": self.plan.training[diversity.nearest(self.model.prototypes, self.training)],
+            "nearest_row": self.plan.training[diversity.nearest(prototypes, self.training)],
+            "nearest_held_out": np.broadcast_to(held_out, count),
         }
 
     def assigned(self, size: int) -> NDArray[np.int16]:

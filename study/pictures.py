@@ -8,7 +8,7 @@ from study.batches import Batch
 from study.prototypes import prototype_table
 from study.snapshot import Snapshot
 from study.space import varying
-from study.store import PICTURES, Folder
+from study.store import PICTURES
 from trainables.pixels import as_images
 
 
@@ -36,9 +36,10 @@ def picture(study: Snapshot, batch: Batch) -> bytes | None:
         return file.getvalue()
 
 
-def write_pictures(folder: Folder) -> None:
+def write_pictures(study: Snapshot) -> None:
     """One for each trial on the front, and one for the refitted model. Those of an earlier front go."""
-    if folder.manifest.image_shape is None or (study := Snapshot(folder)).selection is None:
+    folder = study.folder
+    if folder.manifest.image_shape is None or study.selection is None:
         return
     batches = {f"trial-{number:04d}.png": Batch("search", number) for number in study.selection.front}
     batches |= dict(zip(["recommended.png"], study.of("refit"), strict=False))

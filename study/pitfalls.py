@@ -12,17 +12,19 @@ from study.spec import Spec
 
 def pitfalls(data: Dataset, spec: Spec) -> Iterator[str]:
     """One sentence for each that applies."""
-    features, labels = data.own_features, pd.Series(data.labels[: data.size])
+    features, labels = data.own_features, pd.Series(data.own_labels)
     if data.images is None and (leaks := _leaks(features, labels)):
         yield f"These features give a class away; --drop or --group any that is no real predictor: {listed(leaks)}."
 
-    fingerprints = pd.util.hash_pandas_object(data.features, index=False)
-    own = fingerprints.iloc[: data.size]
+    own = pd.util.hash_pandas_object(features, index=False)
     repeated = int((pd.Series(data.groups).groupby([own, labels]).nunique() - 1).sum())
     if repeated > data.size / 100:
         yield f"{repeated} rows repeat another. If they are copies, scores are too high, since copies cross folds."
-    if shared := int(fingerprints.iloc[data.size :].isin(own).sum()):
-        yield f"{shared} test rows equal a row of the study. If they are copies, the test score is too high."
+    if shared := int(data.repeated_in_test.sum()):
+        yield (
+            f"{shared} test rows equal a row of the study. If they are copies, the test score is too high; "
+            "quote that of the others."
+        )
 
     grouped = data.rows["group"].notna().any()
     if grouped:

@@ -9,13 +9,16 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from analysis.fairness import SOLID_GROUP
 from study.dataset import Dataset
 from study.defaults import with_defaults
 from study.errors import StudyError
 from study.pitfalls import pitfalls
 from study.reading import read_dataset
+from study.recoding import comparison, positive_class, recoded
 from study.space import check_feasible, planned_trials, resolve
 from study.spec import IDENTITY, Spec
 from study.spec_text import merged
@@ -23,13 +26,23 @@ from study.splits import make_splits
 from study.store import Folder, Manifest
 from study.writing import source_files
 
-DEMO = {"data": "wine", "model": ["gmlvq", "panvae"], "folds": 3, "repeats": 1, "explain": {"rows": 30}}
+DEMO = {
+    "data": "wine",
+    "model": ["gmlvq", "panvae"],
+    "folds": 3,
+    "repeats": 1,
+    "explain": {"rows": 30, "background": 10},
+}
+DEMO_SPACE = {"epochs": 100}  # unless the models are the user's choice
 DEMO_TRIALS, DEMO_OUT = 12, "runs/demo"
 LIBRARIES = ("protostudy", "torch", "numpy", "scipy", "numba", "pandas", "optuna", "ray")
 # The fields that say what to read. Without `data` they have nothing to act on.
 DATA_FIELDS = (
     "target",
+    "classes",
+    "id",
     "drop",
+    "bands",
     "sensitive",
     "sensitive_as_features",
     "group",
@@ -65,9 +78,11 @@ def prepared(fields: Mapping[str, Any]) -> Iterator[Folder]:
             request = _Request(manifest, folder.data, folder.splits)
         else:
             trials = spec.trials or (None if spec.search == "grid" else DEMO_TRIALS)
-            request = _read({**merged(DEMO, fields), "data": DEMO["data"], "trials": trials}, {})
+            demo = DEMO if "model" in fields else DEMO | {"space": DEMO_SPACE}
+            request = _read({**merged(demo, fields), "data": DEMO["data"], "trials": trials}, {})
     else:
         request = _read(fields, frames)
+    _check_analysis(request.manifest, request.data)
     _check_device(spec)
     if folder.holds_study:
         _continued(folder, request)  # refuse another study without touching even its lock
@@ -87,13 +102,12 @@ def _read(fields: Mapping[str, Any], frames: Mapping[str, pd.DataFrame]) -> _Req
         resolve(spec)  # a fault in the space should not wait for the data
     source, test = frames.get("data", spec.data or ""), frames.get("test", spec.test)
     data, roles = read_dataset(spec, source, test, notes)
+    data = recoded(data, roles, spec)
     image_shape = None if data.images is None else data.images.shape[1:]
     spec = with_defaults(fields, images=image_shape is not None)
     spaces = resolve(spec, images=image_shape is not None)
     notes += check_feasible(spaces, image_shape or data.features.shape[1:])
-    if "group_entropy" in spec.objectives and not roles.sensitive:
-        raise StudyError("the objective group_entropy needs a --sensitive column")
-    splits = make_splits(data.labels[: data.size], data.groups, spec)
+    splits = make_splits(data.own_labels, data.groups, spec)
     warnings = tuple(dict.fromkeys([*pitfalls(data, spec), *notes]))
     sources = tuple(str(path) for given in (source, test) if isinstance(given, str) for path in source_files(given))
     manifest = Manifest(
@@ -138,6 +152,24 @@ def _settled(manifest: Manifest, proposed: int) -> Manifest:
             "versions": manifest.versions if versions in manifest.versions else (*manifest.versions, versions),
         }
     )
+
+
+def _check_analysis(manifest: Manifest, data: Dataset) -> None:
+    """Refuse now what the objectives or the analysis could not do later."""
+    spec, roles = manifest.spec, manifest.roles
+    for name in ("group_entropy", "fairness_gap"):
+        if name in spec.objectives and not roles.sensitive:
+            raise StudyError(f"the objective {name} needs a --sensitive column")
+    solid = (np.sum(column.members["accuracy"].counts >= SOLID_GROUP) for column in data.sensitive_columns)
+    if "fairness_gap" in spec.objectives and max(solid) < 2:
+        raise StudyError(f"the objective fairness_gap needs two groups of at least {SOLID_GROUP} people in one column")
+    for model in spec.model if "cip_stability" in spec.objectives else ():
+        if reason := manifest.family(model).lacks.get("cip"):
+            raise StudyError(f"the objective cip_stability needs a CIP, but {reason}")
+    if spec.top_k is not None and spec.top_k >= len(roles.features):
+        raise StudyError(f"top_k must be below the number of features, {len(roles.features)}; got {spec.top_k}")
+    positive_class(data, spec)
+    comparison(data, roles, spec)
 
 
 def _check_device(spec: Spec) -> None:

@@ -60,7 +60,7 @@ def _open(spec: Spec, data: str | pd.DataFrame, notes: list[str]) -> tuple[Table
         raise StudyError(f"there is no file or built-in data set {data!r}. {hint(data, BUILTIN + IMAGE_SETS)}")
     else:
         table = read_table(data, spec.table, notes)
-    return table, target
+    return table.named(spec.table.names, notes) if spec.table.names else table, target
 
 
 def _check_size(features: pd.DataFrame, spec: Spec) -> None:

@@ -1,37 +1,52 @@
 """A stored study as DataFrames. docs/results.md describes every column."""
 
-import itertools
+import math
 import os
-from dataclasses import asdict, fields
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from analysis import fairness, stability
-from analysis.profiles import KINDS
+from study.errors import StudyError
+from study.findings import doubts
+from study.findings.cases import Cases
+from study.findings.choices import Choices
+from study.findings.claims import Claims
+from study.findings.fairness import Fairness
+from study.findings.features import Features
+from study.findings.scores import Scores
+from study.findings.sentences import sentences
+from study.findings.stability import Stability
 from study.prototypes import prototype_table
-from study.scoring import MEASURES, fold_stability, profile_matrix
-from study.seeds import Stream, generator
 from study.snapshot import Snapshot
-from study.store import Folder
-from study.summary import summarise
-
-CORRELATION = [field.name for field in fields(stability.Correlation)]
-_FIGURES = ["status", *MEASURES, "score_error", "cip_stability", "converged"]
+from study.store import FORMAT_VERSION, Folder
 
 
 def load(path: str | os.PathLike[str]) -> "Results":
     """Open a study folder, finished or still running."""
-    return Results(Folder(path))
+    return Results(Snapshot(Folder(path)))
 
 
 class Results:
     """The results of a study, as they were when it was opened."""
 
-    def __init__(self, folder: Folder) -> None:
-        self._study = Snapshot(folder)
+    def __init__(self, study: Snapshot) -> None:
+        self._study = study
+        self._choices, self._scores, self._stability = Choices(study), Scores(study), Stability(study)
+        self._features = Features(study, self._scores.beats_chance)
+        self._claims = Claims(study, self._stability, self._scores.beats_chance)
+        self._cases, self._fairness = Cases(study), Fairness(study)
+
+    def at(self, epsilon: float) -> "Results":
+        """The results for the close-to-optimum set of another ε. The recommended trial stays the same."""
+        if not 0 <= epsilon <= 1:
+            raise StudyError(f"epsilon must be from 0 to 1; got {epsilon}")
+        return Results(self._study.at(epsilon))
+
+    def front(self, *axes: str) -> pd.DataFrame:
+        """The trials on the front of any objectives, from the best in the first. By default those of the search."""
+        return self._choices.front(axes or self._study.folder.spec.objectives)
 
     @property
     def finished(self) -> bool:
@@ -41,28 +56,43 @@ class Results:
     @cached_property
     def summary(self) -> dict[str, Any]:
         """What `summary.json` holds."""
-        confirmed = prototype_table(self._study, self._study.of("confirm"))
-        return summarise(self._study, self.trials, self.stability, self.features, self.fairness, confirmed)
+        study, data = self._study, self._study.folder.data
+        confirmed = prototype_table(study, study.of("confirm"))
+        summary: dict[str, Any] = _plain(
+            {
+                "format_version": FORMAT_VERSION,
+                "finished": study.finished,
+                "findings": None,
+                "warnings": None,
+                "data": {"rows": data.size, "features": study.features, "classes": data.class_sizes},
+                "objectives": study.folder.spec.objectives,
+                **self._choices.summary(),
+                **self._scores.summary(),
+                **self._stability.summary(self.features),
+                "prototypes": {name: confirmed[name].astype(float).mean() for name in ("recurrence", "overlap")},
+                **self._features.summary(),
+                **self._claims.summary(),
+                **self._cases.summary(),
+                **self._fairness.summary(),
+            }
+        )
+        warnings = list(doubts.warnings(study, self._scores.confirmation, summary))
+        return summary | {"findings": sentences(summary), "warnings": warnings}
 
-    @cached_property
+    @property
     def trials(self) -> pd.DataFrame:
         """One row a trial."""
-        study = self._study
-        parameters = dict.fromkeys(name for space in study.folder.manifest.spaces.values() for name in space)
-        table = pd.DataFrame(study.rows, columns=["trial", "model", *parameters, *_FIGURES])
-        chosen, numbers = study.selection, table["trial"]
-        return table.assign(
-            best=numbers.isin([chosen.best] if chosen else []),
-            recommended=numbers.isin([chosen.recommended] if chosen else []),
-            close_to_optimum=numbers.isin(chosen.close if chosen else []),
-            pareto=numbers.isin(chosen.front if chosen else []),
-        )
+        return self._choices.trials
 
     @cached_property
     def pareto(self) -> pd.DataFrame:
         """The trials on the front of the objectives, best score first."""
-        front = list(self._study.selection.front) if self._study.selection else []
-        return self.trials.set_index("trial").loc[front].reset_index()
+        return self.front()
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        """One row a model and set of rows: the study's models beside the yardsticks."""
+        return self._scores.table
 
     @cached_property
     def fits(self) -> pd.DataFrame:
@@ -80,65 +110,72 @@ class Results:
     def profiles(self) -> pd.DataFrame:
         """One row a fit, profile kind and feature."""
         table = self._study.gather("profiles", self._study.batches, ["profile", "feature", "value", "error"])
-        return table.replace({"purpose": {"explain": "search"}})  # an explain batch adds to the search's fits
+        return table.replace({"purpose": {"explain": "search", "pfi": "search"}})  # these add to the search's fits
 
-    @cached_property
+    @property
     def stability(self) -> pd.DataFrame:
         """One row a trial, set of splits and profile kind; the confirmation comes first, with its chance level."""
-        rows = []
-        for (purpose, trial), kinds in self._matrices.items():
-            for kind, matrix in kinds.items():
-                row = {"trial": trial, "purpose": purpose, "profile": kind, **asdict(fold_stability(matrix))}
-                rows.append(row | self._chance(kind, row["spearman"]) if purpose == "confirm" else row)
-        return pd.DataFrame(
-            rows, columns=["trial", "purpose", "profile", *CORRELATION, "chance", "chance_high", "p_value"]
-        )
+        return self._stability.table
 
-    @cached_property
+    @property
     def agreement(self) -> pd.DataFrame:
         """One row a trial, set of splits and pair of profile kinds."""
-        rows = [
-            (
-                trial,
-                purpose,
-                a,
-                b,
-                *asdict(stability.agreement(kinds[a].to_numpy(), kinds[b].to_numpy())).values(),
-            )
-            for (purpose, trial), kinds in self._matrices.items()
-            for a, b in itertools.combinations(kinds, 2)
-        ]
-        return pd.DataFrame(rows, columns=["trial", "purpose", "profile", "other", *CORRELATION])
+        return self._stability.agreement
 
-    @cached_property
+    @property
+    def variation(self) -> pd.DataFrame:
+        """One row a profile kind: the shares of its variance that come from split, seed, settings and sampling."""
+        return self._stability.variation
+
+    @property
     def features(self) -> pd.DataFrame:
         """One row a feature and profile kind: its ranks in the confirmation, and among all close-to-optimum fits."""
-        chosen, parts = self._study.selection, []
-        ranks = ["rank_median", "rank_low", "rank_high"]
-        columns = ["feature", "profile", *ranks, "value", *(f"close_{name}" for name in ranks), "close_trials"]
-        if chosen is not None:
-            for kind, matrix in self._matrices.get(("confirm", chosen.recommended), {}).items():
-                solutions = [self._matrices.get(("search", trial), {}).get(kind) for trial in chosen.close]
-                found = [solution for solution in solutions if solution is not None]
-                close = stability.rank_range(np.vstack([matrix[:0], *found]))
-                own = stability.rank_range(matrix.to_numpy())
-                values = (matrix.columns, kind, *own, matrix.mean().to_numpy(), *close, len(found))
-                part = pd.DataFrame(dict(zip(columns, values, strict=True)))
-                parts.append(part.sort_values(["rank_median", "value"], ascending=[True, False], kind="stable"))
-        return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=columns)
+        return self._features.ranks
+
+    @property
+    def verdicts(self) -> pd.DataFrame:
+        """One row a feature: whether it is important always, in some solutions or never."""
+        return self._features.verdicts
 
     @cached_property
+    def clusters(self) -> pd.DataFrame:
+        """One row a cluster of correlated features, with their joint importance."""
+        return self._features.clusters.assign(features=lambda table: table["features"].map(" + ".join).astype("str"))
+
+    @property
+    def orderings(self) -> pd.DataFrame:
+        """One row a profile kind and pair of features: how often one outranks the other."""
+        return self._features.orderings
+
+    @property
+    def strategies(self) -> pd.DataFrame:
+        """One row a profile kind and feature: its share in each of the two most dissimilar solutions."""
+        return self._claims.strategies
+
+    @property
+    def multiplicity(self) -> pd.DataFrame:
+        """One row for each ε at which the close-to-optimum set grows: its ambiguity and discrepancy."""
+        return self._cases.curve
+
+    @property
+    def cases(self) -> pd.DataFrame:
+        """The rows whose prediction depends on which close-to-optimum model is chosen."""
+        return self._cases.table
+
+    @property
     def fairness(self) -> pd.DataFrame:
-        """One row a sensitive group: held-out accuracy in the confirmation."""
-        folder, data = self._study.folder, self._study.folder.data
-        held = self._study.gather("predictions", self._study.of("confirm"), ["row", "label", "predicted"])
-        if held.empty:
-            return pd.DataFrame(columns=fairness.COLUMNS)
-        correct = (held["label"] == held["predicted"]).astype(float).groupby(held["row"]).mean()
-        rows, rng = correct.index.to_numpy(), generator(folder.spec.seed, Stream.FAIRNESS)
-        return fairness.accuracy_gaps(
-            np.asarray(correct, np.float64), data.groups[rows], data.sensitive.iloc[rows], rng
-        )
+        """One row a sensitive group: its held-out rates in the confirmation."""
+        return self._fairness.groups
+
+    @property
+    def gaps(self) -> pd.DataFrame:
+        """One row a sensitive attribute and fairness measure: the largest gap, and its test."""
+        return self._fairness.gaps
+
+    @property
+    def group_pairs(self) -> pd.DataFrame:
+        """One row a rate and pair of groups: the signed gap, with its interval."""
+        return self._fairness.pairs
 
     @cached_property
     def prototypes(self) -> pd.DataFrame:
@@ -150,31 +187,13 @@ class Results:
         """One row a fit and recorded epoch."""
         return self._study.gather("epochs", self._study.batches, ["epoch", "loss"])
 
-    @cached_property
-    def _matrices(self) -> dict[tuple[str, int], dict[str, pd.DataFrame]]:
-        """By purpose and trial, then by kind: one row a fit, one column a feature. Failed trials are left out."""
-        complete = self.trials.loc[self.trials["status"] == "complete", "trial"]
-        table = self.profiles[
-            self.profiles["purpose"].isin(["confirm", "search"]) & self.profiles["trial"].isin(complete)
-        ]
-        matrices = {}
-        for _, part in table.groupby(["purpose", "trial"]):
-            purpose, trial, found = part["purpose"].iloc[0], int(part["trial"].iloc[0]), set(part["profile"])
-            kinds = [kind for kind in KINDS if kind in found]
-            matrices[purpose, trial] = {kind: profile_matrix(part, kind, self._study.features) for kind in kinds}
-        return matrices
 
-    def _chance(self, kind: str, observed: float) -> dict[str, float]:
-        """The stability of the same configuration under shuffled labels, once every shuffle has run."""
-        if len(self._study.of("shuffle")) < self._study.folder.spec.shuffles:
-            return {}
-        shuffled = self.profiles[self.profiles["purpose"] == "shuffle"].groupby("shuffle")
-        features = self._study.features
-        levels = pd.Series([fold_stability(profile_matrix(part, kind, features)).spearman for _, part in shuffled])
-        if levels.empty or np.isnan(observed):
-            return {}
-        # A shuffle whose profiles are constant has no stability, so it does not reach the observed one.
-        p_value = (1 + (levels >= observed - 1e-12).sum()) / (1 + len(levels))
-        if 2 * levels.count() < len(levels):
-            return {"p_value": p_value}
-        return {"chance": levels.mean(), "chance_high": levels.max(), "p_value": p_value}
+def _plain(value: Any) -> Any:
+    """As JSON's values, with None for what is undefined."""
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, np.generic):
+        value = value.item()
+    return None if isinstance(value, float) and math.isnan(value) else value

@@ -47,9 +47,10 @@ def assign_roles(table: Table, target: str, spec: Spec, notes: list[str]) -> Rol
     drop, sensitive = named(spec.drop, "drop"), named(spec.sensitive, "sensitive")
     text, keep = {*named(spec.table.text, "table.text"), *table.categorical}, named(spec.table.keep, "table.keep")
     group = None if spec.group is None else table.column(spec.group, "group")
-    if target in (*drop, *sensitive, group):
-        raise StudyError(f"the target {target!r} cannot also be dropped, sensitive or the group")
-    others = {target, group, *drop, *(() if spec.sensitive_as_features else sensitive)}
+    identifier = None if spec.id is None else table.column(spec.id, "id")
+    if target in (*drop, *sensitive, group, identifier):
+        raise StudyError(f"the target {target!r} cannot also be dropped, sensitive, the group or the ID")
+    others = {target, group, identifier, *drop, *(() if spec.sensitive_as_features else sensitive)}
     if (count := len(set(table.frame.columns) - others)) > MOST_INPUTS:
         raise StudyError(f"{table.name} has {count:,} possible features; the limit is {MOST_INPUTS:,}")
     features, numeric, identifiers, empty, mixed = [], [], [], [], []
@@ -89,10 +90,19 @@ def assign_roles(table: Table, target: str, spec: Spec, notes: list[str]) -> Rol
         tuple(numeric),
         sensitive,
         group,
-        next(iter(identifiers), None),
+        identifier or next(iter(identifiers), None) or _dropped_id(table, drop, spec),
         table.headless,
         decimal_mark(table, numeric, spec.table),
     )
+
+
+def _dropped_id(table: Table, drop: Sequence[str], spec: Spec) -> str | None:
+    """An ID that the user dropped as no feature still names the rows."""
+    for name in drop:
+        column, missing = table.frame[name], spec.table.missing
+        if column.is_unique and identifies_rows(column, holds_numbers(column, missing), name in table.unnamed, missing):
+            return name
+    return None
 
 
 def identifies_rows(column: pd.Series, numeric: bool, unnamed: bool, missing: Sequence[str]) -> bool:

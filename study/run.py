@@ -32,8 +32,9 @@ def _parser() -> argparse.ArgumentParser:
         nargs="+",
         action="extend",
         metavar="COL",
-        help="columns to report accuracy by; not features",
+        help="columns to report fairness by; not features",
     )
+    add("--id", metavar="COL", help="the column that names each row in the results")
     add("--group", metavar="COL", help="rows that share a value here stay in one fold")
     add("--test", metavar="PATH", help="rows that the search never sees")
     add(
@@ -65,10 +66,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
         for setting in flags.pop("set", ()):
             fields = merged(fields, read_setting(setting))
 
-        from study import launch, terminal  # slow to import, and --help should be quick
+        from study import closing, launch  # slow to import, and --help should be quick
 
         folder, results = launch.run(fields | flags)
-        terminal.closing(results.summary, folder)
+        closing.closing(results.summary, folder)
 
 
 if __name__ == "__main__":

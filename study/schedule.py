@@ -8,7 +8,8 @@ from analysis.selection import sign
 from study import search
 from study.batches import Batch, Purpose, after_search, follow_up
 from study.jobs import Job, plan_job
-from study.scoring import choose, trial_row
+from study.records import read_trial
+from study.scoring import choose
 from study.store import Folder
 
 
@@ -18,7 +19,8 @@ class Schedule:
     def __init__(self, folder: Folder, report: Callable[[int, int], None]) -> None:
         self._folder, self._report = folder, report
         self._trials = folder.trials()
-        self._rows = {t.number: trial_row(folder, t) for t in self._trials if folder.has(Batch("search", t.number))}
+        stored = (trial for trial in self._trials if folder.has(Batch("search", trial.number)))
+        self._rows = {trial.number: read_trial(folder, trial).row for trial in stored}
         self._waiting = self._missing(Batch("search", t.number) for t in self._trials)
         self._follow_up: list[Batch] | None = None
         self._tell()
@@ -32,7 +34,7 @@ class Schedule:
         if not self._waiting and len(self._trials) < self._wanted:
             self._propose()
         if self._follow_up is None and len(self._rows) == self._wanted:
-            selection = choose(self._folder, self._rows.values())
+            selection = choose(self._folder, self._rows.values(), self._folder.spec.epsilon)
             self._follow_up = [] if selection is None else follow_up(self._folder.spec, selection)
             self._waiting = self._missing(self._follow_up)
             self._tell()
@@ -47,7 +49,7 @@ class Schedule:
     def deliver(self, job: Job, files: Mapping[str, bytes]) -> None:
         self._folder.write_batch(job.batch, files)
         if job.batch.purpose == "search" and self._folder.has(Batch("search", job.trial.number)):
-            self._rows[job.trial.number] = trial_row(self._folder, job.trial)
+            self._rows[job.trial.number] = read_trial(self._folder, job.trial).row
         self._tell()
 
     def _propose(self) -> None:
@@ -85,7 +87,8 @@ class Schedule:
         return Counter(part.purpose for part in [*self._missing(unfinished), *parts])
 
     def _later(self) -> list[Batch]:
-        """The batches after the search, or until it ends, as many as there may be."""
+        """The batches after the search, or until it ends, about as many as there will be."""
         if self._follow_up is not None:
             return self._follow_up
-        return after_search(self._folder.spec, 0, range(min(self._folder.spec.explain_trials, self._wanted)))
+        spec = self._folder.spec
+        return after_search(spec, 0, range(min(spec.explain_trials, self._wanted)), ())

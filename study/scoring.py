@@ -1,14 +1,13 @@
 """From a batch's fits to the figures of its trial."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from analysis import scores, stability
+from analysis import scores
 from analysis.selection import Selection, select
-from study.batches import Batch, Trial
 from study.store import FitKey, Folder
 
 KEY = list(FitKey._fields)
@@ -45,40 +44,9 @@ def score_error(fits: pd.DataFrame, score: str) -> float:
     return scores.corrected_error(by_split.to_numpy(), fits["fold"].nunique())
 
 
-def profile_matrix(profiles: pd.DataFrame, kind: str, features: Sequence[str]) -> pd.DataFrame:
-    """One row a fit, one column a feature."""
-    own = profiles[profiles["profile"] == kind]
-    return own.pivot(index=KEY, columns="feature", values="value").reindex(columns=list(features))
-
-
-def fold_stability(matrix: pd.DataFrame) -> stability.Correlation:
-    repeats, folds = (matrix.index.get_level_values(level).to_numpy() for level in ("repeat", "fold"))
-    return stability.stability(matrix.to_numpy(float), repeats, folds)
-
-
-def trial_row(folder: Folder, trial: Trial) -> dict[str, Any]:
-    """The figures of a trial whose search batch is stored."""
-    batch = Batch("search", trial.number)
-    fits, profiles = folder.fits(batch), folder.table(batch, "profiles")
-    complete = bool((fits["status"] == "complete").all())
-    cip = np.nan
-    if complete and profiles is not None:
-        cip = fold_stability(profile_matrix(profiles, "cip", folder.manifest.roles.features)).spearman
-    return {
-        "trial": trial.number,
-        "model": trial.model,
-        **trial.params,
-        "status": "complete" if complete else "failed",
-        **mean_scores(fits),
-        "score_error": score_error(fits, folder.spec.objectives[0]),
-        "cip_stability": round(cip, DIGITS),
-        "converged": float(fits["converged"].mean()),
-    }
-
-
-def choose(folder: Folder, rows: Iterable[dict[str, Any]]) -> Selection | None:
+def choose(folder: Folder, rows: Iterable[dict[str, Any]], epsilon: float | None) -> Selection | None:
     """The selection among trial rows, or None if none is complete."""
     complete = pd.DataFrame([row for row in rows if row["status"] == "complete"])
     if complete.empty:
         return None
-    return select(complete, folder.spec.objectives, folder.spec.epsilon, folder.data.size)
+    return select(complete, folder.spec.objectives, epsilon, folder.data.size)

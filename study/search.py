@@ -17,9 +17,7 @@ from trainables.pixels import Shape
 
 STARTUP = 8  # finished trials before TPE takes over from random proposals
 TPE_TRIES, RANDOM_TRIES = 8, 200
-# A range by ratio cannot reach 0, so one that starts there runs down to high / FLOOR, with a further stretch
-# (by the factor ZERO_STRETCH) that stands for exactly 0.
-FLOOR, ZERO_STRETCH = 100, 2
+ZERO_STRETCH = 2  # the factor below `Range.least` that stands for exactly 0
 
 
 def visible(spec: Spec, number: int) -> range:
@@ -109,7 +107,7 @@ def _distribution(domain: Domain) -> BaseDistribution:
 
 
 def _lowest(span: Range) -> float:
-    return span.high / FLOOR / ZERO_STRETCH if span.log and span.low == 0 else span.low
+    return span.least / ZERO_STRETCH if span.log and span.low == 0 else span.low
 
 
 def _to_optuna(domain: Domain, value: Value) -> Value:
@@ -119,7 +117,7 @@ def _to_optuna(domain: Domain, value: Value) -> Value:
 def _from_optuna(domain: Domain, value: Value) -> Value:
     if not (isinstance(domain, Range) and isinstance(value, float)):
         return value
-    if domain.log and domain.low == 0 and value < domain.high / FLOOR:
+    if domain.log and domain.low == 0 and value < domain.least:
         return 0.0
     # Three digits, so that the printed value is the one that ran.
     return _nearest(domain, float(f"{value:.3g}"))

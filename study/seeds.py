@@ -22,6 +22,8 @@ class Stream(IntEnum):
     FAIRNESS = 10
     SAMPLE = 11
     WATCH = 12
+    BOOTSTRAP = 13
+    RESAMPLE = 14
 
 
 def seed_of(seed: int, stream: Stream, *position: int) -> int:

@@ -1,12 +1,18 @@
 """One consistent view of a folder that may still be growing."""
 
+import copy
 from collections.abc import Iterable
+from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
+from analysis.arrays import Classes, Floats
+from analysis.profiles import Profiles
 from analysis.selection import Selection
 from study.batches import Batch, Purpose, follow_up
-from study.scoring import KEY, choose, trial_row
+from study.records import read_profiles, read_trial
+from study.scoring import KEY, choose
 from study.store import Folder
 
 BATCH = ["purpose", "trial", "shuffle"]
@@ -23,14 +29,60 @@ class Snapshot:
         self.folder, self.features = folder, folder.manifest.roles.features
         proposed = folder.trials()
         self.trials = {trial.number: trial for trial in proposed if folder.has(Batch("search", trial.number))}
-        self.rows = [trial_row(folder, trial) for trial in self.trials.values()]
-        self.selection: Selection | None = choose(folder, self.rows)
+        self.records = {number: read_trial(folder, trial) for number, trial in self.trials.items()}
+        self.rows = {number: record.row for number, record in self.records.items()}
+        self.complete = [number for number, row in self.rows.items() if row["status"] == "complete"]
+        self.selection: Selection | None = choose(folder, self.rows.values(), folder.spec.epsilon)
         later = [] if self.selection is None else follow_up(folder.spec, self.selection)
-        self.batches = [*(Batch("search", number) for number in self.trials), *filter(folder.has, later)]
-        self.finished = len(self.trials) == folder.spec.trials and all(map(folder.has, later))
+        self._later = list(filter(folder.has, later))
+        self.batches = [*(Batch("search", number) for number in self.trials), *self._later]
+        self.finished = len(self.trials) == folder.spec.trials and len(self._later) == len(later)
+        self._profiles = {Batch("search", number): record.profiles for number, record in self.records.items()}
+
+    def at(self, epsilon: float) -> "Snapshot":
+        """With the close-to-optimum set of another ε. The recommendation stays, since only it is confirmed."""
+        other = copy.copy(self)
+        if self.selection and (then := choose(self.folder, self.rows.values(), epsilon)):
+            other.selection = replace(self.selection, epsilon=epsilon, close=then.close)
+        return other
+
+    @property
+    def close(self) -> tuple[int, ...]:
+        return self.selection.close if self.selection else ()
+
+    @property
+    def top_k(self) -> int:
+        return self.folder.spec.top_k or max(1, min(5, len(self.features) // 2))
 
     def of(self, *purposes: Purpose) -> list[Batch]:
-        return [batch for batch in self.batches if batch.purpose in purposes]
+        return [batch for batch in (self.batches if "search" in purposes else self._later) if batch.purpose in purposes]
+
+    def one(self, purpose: Purpose) -> Batch | None:
+        """The batch of a purpose that has only one, once it has run."""
+        return next(iter(self.of(purpose)), None)
+
+    def profiles(self, batch: Batch | None) -> dict[str, Profiles]:
+        """By kind."""
+        if batch is not None and batch not in self._profiles:
+            self._profiles[batch] = read_profiles(self.folder, batch)
+        return {} if batch is None else self._profiles[batch]
+
+    def search_profiles(self, trial: int) -> dict[str, Profiles]:
+        """Every kind that the fits of a trial's search have, with those that were added later."""
+        added = next((b for b in self._later if b.trial == trial and b.purpose in ("explain", "pfi")), None)
+        return self.records[trial].profiles | self.profiles(added)
+
+    def solutions(self, kind: str) -> dict[int, Profiles]:
+        """By close-to-optimum trial, for those that have this kind of profile."""
+        return {trial: found for trial in self.close if (found := self.search_profiles(trial).get(kind))}
+
+    def stacked(self, kind: str) -> Floats:
+        """(solutions, features)."""
+        return np.vstack([np.empty((0, len(self.features))), *(own.values for own in self.solutions(kind).values())])
+
+    def predicted(self, trials: Iterable[int]) -> Classes:
+        """(trials, repeats, seeds, rows)."""
+        return np.stack([self.records[trial].predicted for trial in trials])
 
     def gather(self, name: str, batches: Iterable[Batch], columns: list[str]) -> pd.DataFrame:
         """One table of many batches, with the batch in front. `columns` are those of an empty result."""

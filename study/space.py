@@ -16,6 +16,7 @@ from trainables.pixels import Shape
 
 DEFAULT_TRIALS, IMAGE_TRIALS = 30, 10
 MOST_COMBINATIONS = 10_000
+FLOOR = 100  # a range by ratio cannot reach 0, so one that starts there runs down to high / FLOOR, and then holds 0
 
 
 class Range(Part):
@@ -24,6 +25,11 @@ class Range(Part):
     low: int | float
     high: int | float
     log: bool | None = None
+
+    @property
+    def least(self) -> float:
+        """The smallest value above 0 of a range by ratio."""
+        return self.low or self.high / FLOOR
 
 
 Domain: TypeAlias = Range | tuple[Value, ...]

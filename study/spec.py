@@ -4,7 +4,7 @@ import codecs
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar, get_args
 
 from pydantic import (
     BaseModel,
@@ -20,7 +20,7 @@ from study.errors import StudyError, hint
 from trainables.families import FAMILIES
 
 # The fields that no later run in a folder may change. The data are compared too, by content.
-IDENTITY = ("model", "space", "search", "objectives", "folds", "repeats", "seeds", "seed", "window")
+IDENTITY = ("id", "model", "space", "search", "objectives", "folds", "repeats", "seeds", "seed", "window")
 SCORES = ("accuracy", "balanced_accuracy")
 Objective = Literal[
     "accuracy",
@@ -31,12 +31,15 @@ Objective = Literal[
     "log_volume",
     "live_prototypes",
     "group_entropy",
+    "cip_stability",
+    "fairness_gap",
 ]
+OBJECTIVES: tuple[str, ...] = get_args(Objective)
 MOST_FITS = 500
 
 _Item = TypeVar("_Item")
 Many = Annotated[
-    tuple[_Item, ...], BeforeValidator(lambda v: [v] if isinstance(v, str | int) else () if v is None else v)
+    tuple[_Item, ...], BeforeValidator(lambda v: [v] if isinstance(v, str | int | float) else () if v is None else v)
 ]
 Location = Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, Path) else v), Field(min_length=1)]
 
@@ -64,6 +67,7 @@ class TableOptions(Part):
 
     sheet: str | None = None
     header: bool | None = None
+    names: Many[str] = ()
     delimiter: str | None = Field(default=None, pattern=r'^([^"\r\n]|tab|space)$')
     decimal: Literal[".", ","] | None = None
     encoding: str | None = None
@@ -124,6 +128,7 @@ class Explain(Part):
     pfi_rows: int = Field(default=2000, ge=1)
     pfi_repeats: int = Field(default=10, ge=1, le=1000)
     pfi_score: Literal["cost", "accuracy"] = "cost"
+    correlation: float = Field(default=0.8, gt=0, le=1)
 
 
 class Spec(Part):
@@ -131,9 +136,12 @@ class Spec(Part):
 
     data: Location | None = None
     target: str | None = None
+    classes: dict[str, Many[str]] = Field(default_factory=dict)
+    id: str | None = None
     drop: Many[str] = ()
     sensitive: Many[str] = ()
     sensitive_as_features: bool = False
+    bands: dict[str, Many[float]] = Field(default_factory=dict)
     group: str | None = None
     group_pattern: str | None = None
     test: Location | None = None
@@ -158,6 +166,11 @@ class Spec(Part):
 
     epsilon: float | None = Field(default=None, ge=0, le=1)
     explain_trials: int = Field(default=5, ge=1)
+    verdict_trials: int = Field(default=30, ge=0)
+    top_k: int | None = Field(default=None, ge=1)
+    yardsticks: bool = True
+    positive: str | None = None
+    compare: tuple[dict[str, str], ...] = ()
     shuffles: int = Field(default=19, ge=0, le=999)
     explain: Explain = Explain()
 
@@ -202,6 +215,8 @@ class Spec(Part):
             raise ValueError(f"folds × repeats × seeds is {self.fits}; the limit is {MOST_FITS} fits a trial")
         if 0 < self.shuffles < 19:
             raise ValueError(f"shuffles must be 0, or at least 19 to test at the 5% level; got {self.shuffles}")
+        if len(self.compare) not in (0, 2):
+            raise ValueError("compare takes two groups, as in [{sex: male}, {sex: female}]")
         if self.gpu_share is not None and self.device == "cpu":
             raise ValueError("gpu_share has no meaning where device is cpu")
         if self.group_pattern is not None:

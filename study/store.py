@@ -9,14 +9,15 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import filelock
 import numpy as np
 import pandas as pd
 import safetensors.numpy
-from pydantic import BaseModel
+from pydantic import BaseModel, field_validator
 
+from analysis.arrays import Ints
 from study.batches import Batch, Trial
 from study.coding import Coding, PatchCoding, read_coding
 from study.dataset import Dataset
@@ -46,6 +47,12 @@ class Manifest(BaseModel, frozen=True):
     warnings: tuple[str, ...]
     versions: tuple[dict[str, str], ...]
     image_shape: tuple[int, int, int] | None = None  # height, width, channels
+
+    @field_validator("spec", mode="before")
+    @classmethod
+    def _as_it_ran(cls, spec: Any) -> Any:
+        """A stored spec lists every field, so one that lacks these did not ask for their batches."""
+        return {"verdict_trials": 0, "yardsticks": False, **spec} if isinstance(spec, dict) else spec
 
     @property
     def shape(self) -> Shape:
@@ -121,6 +128,10 @@ class Folder:
     @cached_property
     def splits(self) -> pd.DataFrame:
         return self._frame("data/splits.parquet")
+
+    def folds(self, purpose: str) -> Ints:
+        """(repeats, rows): the fold that holds each row out, in the search or the confirmation."""
+        return self.splits.loc[self.splits["purpose"] == purpose, "fold"].to_numpy().reshape(self.spec.repeats, -1)
 
     def trials(self) -> list[Trial]:
         """Every trial proposed so far, in order."""

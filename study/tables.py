@@ -35,22 +35,35 @@ class Table:
     headless: bool = False
 
     def column(self, reference: str, role: str) -> str:
-        """The name of the column with that name, or else with that number from 1."""
+        """See `column_name`. `role` says in the error what asked for it."""
         names = list(self.frame.columns)
-        if (name := " ".join(reference.split())) in names:
+        if (name := column_name(names, reference)) is not None:
             return name
-        if len(alike := [other for other in names if other.casefold() == name.casefold()]) == 1:
-            return alike[0]
-        if name.isdecimal() and 1 <= int(name) <= len(names):
-            return names[int(name) - 1]
-        advice = f"It has {len(names)} columns." if name.isdecimal() else hint(name, names)
+        advice = f"It has {len(names)} columns." if reference.strip().isdecimal() else hint(reference, names)
         raise StudyError(f"{role}: {self.name} has no column {reference!r}. {advice}")
 
     def rows(self, keep: pd.Series) -> "Table":
         return replace(self, frame=self.frame[keep])
 
+    def named(self, given: Sequence[str], notes: list[str]) -> "Table":
+        """With the user's names for the columns of a table that has no header."""
+        if not self.headless:
+            raise StudyError(f"table.names is for a table without a header, but {self.name} has one; see table.header")
+        if len(given) != self.frame.shape[1]:
+            raise StudyError(f"table.names has {len(given)} names, but {self.name} has {self.frame.shape[1]} columns")
+        return replace(self, frame=self.frame.set_axis(_names(given, notes)[0], axis=1))
+
     def place(self, label: object, column: object) -> str:
         return f"{self.name}, {self.unit} {label}, column {column!r}"
+
+
+def column_name(names: Sequence[str], reference: str) -> str | None:
+    """The column with that name, or else with that number from 1."""
+    if (name := " ".join(reference.split())) in names:
+        return name
+    if len(alike := [other for other in names if other.casefold() == name.casefold()]) == 1:
+        return alike[0]
+    return names[int(name) - 1] if name.isdecimal() and 1 <= int(name) <= len(names) else None
 
 
 def read_table(source: str | pd.DataFrame, options: TableOptions, notes: list[str]) -> Table:

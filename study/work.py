@@ -1,7 +1,10 @@
 """What a worker does with a job: train, score and explain its fits, and return the batch's files."""
 
+import copy
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,12 +12,14 @@ import pandas as pd
 
 from analysis import profiles, scores
 from analysis.arrays import Floats, Ints
+from analysis.clusters import clusters
+from analysis.importance import permutation_importance
 from study.coding import Coding, PatchCoding
 from study.dataset import Dataset
 from study.jobs import FitPlan, Job
 from study.measuring import Measured, watcher
 from study.scoring import MEASURES
-from study.seeds import Stream, generator, sample
+from study.seeds import Stream, generator, sample, seed_of
 from study.spec import Explain
 from study.store import FitKey, batch_files
 from trainables.contract import Arrays, Fitted, Model, Problem
@@ -49,7 +54,7 @@ class Record:
 
     def __init__(self, data: Dataset, job: Job) -> None:
         self.data, self.family = data, FAMILIES[job.trial.model].on(images=data.images is not None)
-        self.shuffled = job.batch.purpose == "shuffle"
+        self.job, self.purpose = job, job.batch.purpose
         self.tables: dict[str, list[pd.DataFrame]] = defaultdict(list)
         self.models: dict[FitKey, Arrays] = {}
 
@@ -65,7 +70,7 @@ class Record:
             measured = Measured.of(model, split.plan, split.training, split.rows)
             measures |= measured.diversity(self.data.first_groups)
             self.models[split.plan.key] = arrays = dict(model.arrays())
-            if not self.shuffled:
+            if self.purpose not in ("shuffle", "reseed"):
                 arrays["assigned"] = measured.assigned(self.data.size)
                 self._add("prototypes", split, label=classes[model.prototype_labels], **measured.prototypes())
             if len(split.rows):
@@ -96,9 +101,18 @@ class Record:
         )
 
     def explain(self, split: Split, model: Model, settings: Explain) -> None:
-        """Record a fit's Shapley and PFI profiles, and its Shapley values unless the labels are shuffled."""
+        """Record a fit's PFI and Shapley values, as far as the batch's purpose needs them."""
+        seed = split.plan.seed if split.plan.sampling is None else split.plan.sampling
+        if self.purpose != "pfi":
+            self._shapley(split, model, settings, seed, "profiles")
+        self._pfi(split, model, settings, seed, "profiles")
+        if self.purpose == "reseed":
+            self._shapley(split, model, settings, seed_of(seed, Stream.RESAMPLE), "resampled")
+            self._pfi(split, model, settings, seed_of(seed, Stream.RESAMPLE), "resampled")
+
+    def _shapley(self, split: Split, model: Model, settings: Explain, seed: int, table: str) -> None:
         names, feature_of = self.data.features.columns, split.coding.feature_of
-        rng = generator(split.plan.seed, Stream.SHAPLEY)
+        rng = generator(seed, Stream.SHAPLEY)
         background = split.training.rows[sample(len(split.training.rows), settings.background, rng)]
         picked = sample(len(split.rows), settings.rows, rng)
         pairs = None if len(names) <= settings.exact_features else settings.pairs
@@ -108,32 +122,53 @@ class Record:
             "shap_out": (shapley.out, shapley.out_error),
         }
         for kind, (values, errors) in games.items():
-            self._profile(split, kind, np.abs(values).mean(axis=0), np.linalg.norm(errors, axis=0) / len(errors))
-            if not self.shuffled:
+            error = np.linalg.norm(errors, axis=0) / len(errors)
+            self._profile(split, kind, np.abs(values).mean(axis=0), error, table)
+            if self.purpose in ("confirm", "explain"):
                 cells = {
                     "row": split.plan.held_out[picked].repeat(len(names)),
                     "feature": np.tile(names, len(picked)),
                 }
                 self._add("shapley", split, profile=kind, **cells, value=values.ravel(), error=errors.ravel())
 
-        rng = generator(split.plan.seed, Stream.PFI)
+    def _pfi(self, split: Split, model: Model, settings: Explain, seed: int, table: str) -> None:
+        """The profile, and for the fits of the search the tested importance of each feature and cluster."""
+        names, judged = self.data.features.columns, self.purpose in ("explain", "pfi")
+        members = [*np.arange(len(names))[:, None], *(self.clusters if judged else [])]
+        sets = [np.flatnonzero(np.isin(split.coding.feature_of, own)) for own in members]
+        rng = generator(seed, Stream.PFI)
         picked = sample(len(split.rows), settings.pfi_rows, rng)
         labels = split.labels[picked]
-
-        def loss(rows: Floats) -> float:
-            return float(
-                np.mean(model.cost(rows, labels) if settings.pfi_score == "cost" else model.predict(rows) != labels)
+        losses: dict[str, Callable[[Floats], Floats]] = {
+            "cost": lambda rows: model.cost(rows, labels),
+            "accuracy": lambda rows: (model.predict(rows) != labels).astype(np.float64),
+        }
+        given = (split.rows[picked], split.training.rows, sets, settings.pfi_repeats)
+        rises = {
+            score: permutation_importance(losses[score], *given, copy.deepcopy(rng))
+            for score in {settings.pfi_score, *["cost"] * judged}
+        }
+        by_repeat = pd.DataFrame(rises[settings.pfi_score].by_repeat[: len(names)].T)
+        self._profile(split, "pfi", by_repeat.mean().to_numpy(), by_repeat.sem().to_numpy(), table)
+        if judged:
+            self._add(
+                "importance",
+                split,
+                features=[names[own].tolist() for own in members],
+                value=rises["cost"].by_repeat.mean(axis=1),
+                p_value=rises["cost"].p_values(self.data.groups[split.plan.held_out[picked]]),
             )
 
-        rises = pd.DataFrame(
-            profiles.permutation_importance(
-                loss, split.rows[picked], split.training.rows, feature_of, settings.pfi_repeats, rng
-            )
-        )
-        self._profile(split, "pfi", rises.mean().to_numpy(), rises.sem().to_numpy())
+    @cached_property
+    def clusters(self) -> list[Ints]:
+        """Patches have none: their brightness does not tell whether they show the same."""
+        least = self.job.explain and self.job.explain.correlation
+        return clusters(self.data.own_features, least) if least and self.data.images is None else []
 
-    def _profile(self, split: Split, kind: str, values: Floats, errors: Floats | float = 0.0) -> None:
-        self._add("profiles", split, profile=kind, feature=self.data.features.columns, value=values, error=errors)
+    def _profile(
+        self, split: Split, kind: str, values: Floats, errors: Floats | float = 0.0, table: str = "profiles"
+    ) -> None:
+        self._add(table, split, profile=kind, feature=self.data.features.columns, value=values, error=errors)
 
     def _add(self, table: str, split: Split, **columns: Any) -> None:
         self.tables[table].append(pd.DataFrame({**split.plan.key._asdict(), **columns}))
@@ -141,6 +176,11 @@ class Record:
 
 def run_job(data: Dataset, job: Job) -> dict[str, bytes]:
     """The files of the job's batch. They depend on nothing but the arguments."""
+    if job.batch.purpose == "yardsticks":
+        from study.yardsticks import score_yardsticks  # scikit-learn is slow to import, and only one batch needs it
+
+        parts = [score_yardsticks(data, plan, job.score == "balanced_accuracy") for plan in job.fits]
+        return batch_files({"yardsticks": pd.concat(parts)}, {})
     record, family = Record(data, job), FAMILIES[job.trial.model]
     splits = [Split.of(data, job, plan) for plan in job.fits]
     models: list[Model | None] = []

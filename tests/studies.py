@@ -9,7 +9,7 @@ from study.prepare import prepared
 from study.schedule import Schedule
 from study.work import run_job
 
-QUICK = {"folds": 3, "repeats": 1, "shuffles": 0, "explain": {"background": 10, "pfi_repeats": 3}}
+QUICK = {"folds": 3, "repeats": 1, "shuffles": 0, "yardsticks": False, "explain": {"background": 10, "pfi_repeats": 3}}
 FIXED = {"prototypes_per_class": 1, "volume_scale": 0, "logdet_weight": 0.03}
 
 
@@ -42,6 +42,14 @@ def patients(count=90, seed=0):
         code=[f"P{seed}-{number}" for number in range(count)],
         diagnosis=np.where(ill, "ill", "well"),
     )
+
+
+def planted(informative, shift, count=300, seed=0):
+    """Twelve normal features, of which the first few lie `shift` apart between two equal classes."""
+    labels = np.arange(count) % 2
+    rows = np.random.default_rng(seed).normal(size=(count, 12))
+    rows[:, :informative] += shift * labels[:, None]
+    return pd.DataFrame(rows, columns=[f"x{number}" for number in range(12)]).assign(y=labels)
 
 
 def contents(folder):

@@ -4,13 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.spatial import ConvexHull
-from scipy.stats import fisher_exact, spearmanr
+from scipy.stats import spearmanr
 from sklearn.datasets import make_blobs
 from sklearn.decomposition import PCA
 from sklearn.metrics import balanced_accuracy_score, davies_bouldin_score
 
 from analysis import diversity, profiles, scores, stability
-from analysis.fairness import accuracy_gaps
 from analysis.pareto import on_front
 from analysis.recurrence import overlaps
 from analysis.selection import select
@@ -39,24 +38,14 @@ def test_profiles_of_a_known_matrix():
     assert [profiles.effective_rank(matrix) for matrix in (omega, np.eye(4) / 2)] == pytest.approx([1, 4])
 
 
-def test_permutation_importance_of_a_known_loss():
-    rows = rng().normal(size=(4000, 3))
-    target = rows @ [2, 1, 0]
-    rises = profiles.permutation_importance(
-        lambda x: np.mean((x @ [2, 1, 0] - target) ** 2), rows, rows, np.array([0, 0, 1]), 5, rng()
-    )
-    assert rises[:, 0].mean() == pytest.approx(2 * 5, rel=0.05)
-    assert not rises[:, 1].any()
-
-
 def test_spearman_equals_scipy_with_ties_and_is_undefined_for_a_constant():
     values = rng().integers(0, 4, (6, 12)).astype(float)
     np.testing.assert_allclose(stability.spearman(values), spearmanr(values.T).statistic, atol=1e-12)
     values[0] = 0.3
-    measured = stability.stability(values[:3], np.zeros(3), np.arange(3))
+    measured = stability.between_folds(stability.spearman(values[:3]), np.outer(range(3), [0, 1, 0]))
     assert (measured.pairs, measured.undefined) == (1, 2)
-    assert measured.spearman == pytest.approx(spearmanr(values[1], values[2]).statistic)
-    assert np.isnan(stability.agreement(np.zeros((2, 5)), values[1:3, :5]).spearman)
+    assert measured.mean == pytest.approx(spearmanr(values[1], values[2]).statistic)
+    assert np.isnan(stability.agreement(np.zeros((2, 5)), values[1:3, :5]).mean)
 
 
 def test_stability_pairs_different_folds_of_one_repeat():
@@ -67,8 +56,8 @@ def test_stability_pairs_different_folds_of_one_repeat():
         for (i, a), (j, b) in itertools.combinations(enumerate(keys), 2)
         if a[0] == b[0] and a[1] != b[1]
     ]
-    measured = stability.stability(values, *np.array(keys).T[:2])
-    assert (measured.spearman, measured.pairs) == (pytest.approx(np.mean(expected)), 24)
+    measured = stability.between_folds(stability.spearman(values), np.array(keys))
+    assert (measured.mean, measured.pairs) == (pytest.approx(np.mean(expected)), 24)
 
 
 def test_ranks_start_at_the_most_important_and_rounding_error_is_a_tie():
@@ -208,22 +197,3 @@ def test_selection_rules():
 def test_a_lower_davies_bouldin_index_is_the_better_one():
     chosen = select(trials(davies_bouldin=[1.0, 3, 4, 2, np.nan]), ["accuracy", "davies_bouldin"], None, 100)
     assert chosen.front == (1, 3, 0)
-
-
-def test_gap_test_agrees_with_fisher_and_counts_people_once():
-    correct = np.repeat([1.0, 0, 1, 0], [27, 3, 20, 10])
-    sensitive = pd.DataFrame({"sex": np.repeat(["f", "m"], 30)})
-    table = accuracy_gaps(correct, np.arange(60), sensitive, rng())
-    assert table["accuracy"].tolist() == pytest.approx([0.9, 2 / 3])
-    assert table["p_value"][0] == pytest.approx(fisher_exact([[27, 3], [20, 10]]).pvalue, abs=0.015)
-    thrice = np.arange(60).repeat(3)
-    pd.testing.assert_frame_equal(accuracy_gaps(correct[thrice], thrice, sensitive.iloc[thrice], rng()), table)
-
-
-def test_gaps_cover_intersections_and_cut_measurements():
-    sensitive = pd.DataFrame({"sex": ["f", "m"] * 20, "age": [*range(21, 60), np.nan]})
-    table = accuracy_gaps((sensitive["sex"] == "f").to_numpy(float), np.arange(40), sensitive, rng())
-    ages = table[table["attribute"] == "age"]
-    assert ages["group"].tolist() == ["(missing)", "21 to 30", "31 to 40", "41 to 49", "50 to 59"]
-    assert set(table["attribute"]) == {"sex", "age", "sex × age"}
-    assert table["p_holm"][0] == pytest.approx(3 / 2000)

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import study
-from study import export, launch, predict, run, terminal
+from study import closing, export, launch, predict, run
 from study.store import Folder
 from study.writing import write_table
 from tests.studies import FIXED, contents, patients, run_here
@@ -63,6 +63,22 @@ def refused(tmp_path, monkeypatch, capsys):
         ("--data iris --model panvae --set space.backbone=compact", "the compact backbone needs images"),
         ("--data iris --model panvae --set space.prototypes_per_class=17", "span no volume in 16 dimensions"),
         ("--data iris --set objectives=[accuracy,group_entropy]", "needs a --sensitive column"),
+        ("--data iris --set objectives=[accuracy,fairness_gap]", "needs a --sensitive column"),
+        ("--data p.csv --target diagnosis --sensitive code --set objectives=[accuracy,fairness_gap]", "two groups"),
+        ("--data iris --model glvq --set objectives=[accuracy,cip_stability]", "GLVQ learns no matrix"),
+        ("--data iris --set top_k=4", "below the number of features, 4"),
+        ("--data iris --set positive=setosa", "needs two classes"),
+        ("--data p.csv --target diagnosis --set positive=il", "Did you mean 'ill'?"),
+        ("--data p.csv --target diagnosis --set classes.x=[ill,well]", "a single class"),
+        ("--data p.csv --target diagnosis --set classes.x=ill classes.y=ill", "listed for two classes"),
+        ("--data p.csv --target diagnosis --set classes.x=sick", "the data have no 'sick'"),
+        ("--data p.csv --target diagnosis --id diagnosis", "cannot also be"),
+        ("--data p.csv --target diagnosis --set table.names=[a,b]", "without a header"),
+        ("--data p.csv --target diagnosis --set bands.a=0", "needs a --sensitive column"),
+        ("--data p.csv --target diagnosis --sensitive sex --set bands.a=0", "not among the sensitive columns"),
+        ("--data p.csv --target diagnosis --sensitive sex --set bands.sex=0", "does not hold numbers"),
+        ("--data p.csv --target diagnosis --sensitive a --set bands.a=[1,1]", "rising numbers"),
+        ("--data iris --set compare=[{}]", "takes two groups"),
         ("--data p.csv --target diagnosis --set images.size=32", "p.csv is a table"),
         ("--data iris --set images.sample=half", "at least 4, or all"),
         ("--set device=cpu gpu_share=0.5", "gpu_share has no meaning"),
@@ -144,9 +160,10 @@ def test_predict_takes_one_unlabelled_row(tmp_path, header):
 
 def test_the_closing_summary_fits_one_screen_and_prints_names_as_they_are(finished, capsys, monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
+    monkeypatch.setenv("LINES", "24")
     summary = study.load(finished).summary
     summary["warnings"] = ["About [bold]x[/] :cat: \x1b[2J"] * 9
-    terminal.closing(summary, Folder(finished))
+    closing.closing(summary, Folder(finished))
     text = capsys.readouterr().out
     assert len(text.splitlines()) <= 24
     assert "[bold]x[/] :cat:  [2J" in text

@@ -28,9 +28,9 @@ def test_a_stored_folder_opens_whole_and_extends(stored, tmp_path):
     )
     for key, value in then.items():
         assert now[key] == pytest.approx(value), key
-    assert not any(getattr(results, name).empty for name in TABLES if name not in ("prototypes", "epochs"))
-    assert results.prototypes.empty and results.epochs.empty  # its batches have neither file
-    extended = run_here(folder, folds=2, trials=3)
+    unstored = {"prototypes", "epochs", "verdicts", "clusters", "variation"}  # its batches lack their files
+    assert {name for name in TABLES if getattr(results, name).empty} == unstored
+    extended = run_here(folder, folds=2, trials=3, verdict_trials=3)
     assert extended.finished
     assert set(extended.prototypes.query("purpose == 'search'")["trial"]) == {2}
     assert extended.trials["accuracy"][:2].tolist() == results.trials["accuracy"].tolist()

@@ -20,6 +20,7 @@ from study.errors import StudyError
 from study.forecast import seconds_left
 from study.pictures import write_pictures
 from study.prepare import prepared
+from study.snapshot import Snapshot
 from study.store import Folder
 from tests.problems import bars
 from tests.studies import contents, patients, run_here, save_classes, save_image
@@ -45,7 +46,7 @@ def pictured(tmp_path_factory):
     fields = {"data": home, "target": "side", "sensitive": "site", "model": ["panvae", "protovae", "gmlvq"]}
     fields |= {"space": BRIEF, "explain": EXPLAIN, "trials": 3, "explain_trials": 3, "folds": 2}
     run_here(home / "study", **fields)
-    write_pictures(Folder(home / "study"))
+    write_pictures(Snapshot(Folder(home / "study")))
     return home / "study", fields
 
 
@@ -60,7 +61,7 @@ def test_every_family_finds_the_planted_patches(pictured):
     for (trial, kind), profile in means.groupby(["trial", "profile"]):
         assert set(profile[trial, kind].nlargest(2).index) == {"r1c1", "r1c2"}, (trial, kind)
     assert results.stability.query("purpose == 'search'")["profile"].tolist() == [*KINDS[2:], *KINDS[2:], *KINDS]
-    assert results.summary["test"] == {"rows": 12, "accuracy": 1, "balanced_accuracy": 1}
+    assert results.summary["test"].items() >= {"rows": 12, "accuracy": 1, "balanced_accuracy": 1}.items()
 
 
 def test_the_tables_of_prototypes_and_epochs_follow_from_the_stored_models(pictured):
@@ -123,7 +124,8 @@ def test_pictures_show_the_decoded_prototypes_and_need_no_torch(pictured, monkey
     assert page[60, 140] > page[60, 165] + 50  # the first class's bright patch, and the one beside it
     assert len(open_page(folder, monkeypatch).get("image")) == 1
     code = (
-        f"import sys, study.pictures as p; p.write_pictures(p.Folder({str(folder)!r})); print('torch' in sys.modules)"
+        "import sys, study.pictures as p, study.store as s;"
+        f"p.write_pictures(p.Snapshot(s.Folder({str(folder)!r}))); print('torch' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "False\n"
 

@@ -14,11 +14,11 @@ from sklearn.metrics import accuracy_score, balanced_accuracy_score
 import study
 from analysis.profiles import KINDS
 from study.batches import Batch
+from study.export import TABLES
 from study.store import Folder
 from tests.studies import FIXED, contents, patients, run_here
 
 PATIENTS = {"data": patients(), "target": "diagnosis"}
-TABLES = ("trials", "pareto", "fits", "predictions", "profiles", "stability", "agreement", "features", "fairness")
 
 
 def test_a_planted_feature_ranks_first_in_every_profile(finished):
@@ -118,7 +118,9 @@ def test_test_rows_select_nothing(tmp_path):
     )
     assert right["test"]["accuracy"] == pytest.approx(1 - wrong["test"]["accuracy"])
     assert right["test"]["accuracy"] > 0.8
-    assert right | {"test": None} == wrong | {"test": None}
+    for summary in (right, wrong):
+        del summary["test"], summary["findings"]["accuracy"]
+    assert right == wrong
 
 
 def test_shuffled_labels_score_at_chance_and_say_so(tmp_path):
