@@ -52,16 +52,15 @@ def measure(
             between += len(share) * np.square(share.mean(axis=0)).sum()
 
         plane = _plane(centred)
-        whole = _area(plane)
+        whole = area(plane)
         if not whole:
             continue
         # Prototypes far outside the data would pick the hull's corners and win, so they do not count.
         counts = np.isin(own, winners[members]) & (near.min(axis=0) <= embedded[members].var(axis=0).sum())
-        neighbours = int(np.clip(round(0.02 * len(plane)), 3, 100))
-        picked = np.unique(near[:, counts].argsort(axis=0, kind="stable")[:neighbours])
-        coverages.append(_area(plane[picked]) / whole)
+        picked = np.unique(near[:, counts].argsort(axis=0, kind="stable")[: neighbourhood(len(plane))])
+        coverages.append(area(plane[picked]) / whole)
         draws = [rng.choice(len(plane), len(picked), replace=False) for _ in range(RANDOM_DRAWS)]
-        randoms.append(np.mean([_area(plane[draw]) for draw in draws]) / whole)
+        randoms.append(np.mean([area(plane[draw]) for draw in draws]) / whole)
     return Diversity(
         coverage=float(np.mean(coverages)) if coverages else np.nan,
         random_coverage=float(np.mean(randoms)) if randoms else np.nan,
@@ -70,6 +69,11 @@ def measure(
         davies_bouldin=davies_bouldin(embedded, prototypes),
         log_volume=log_volume(embedded, prototypes, owners),
     )
+
+
+def neighbourhood(rows: int) -> int:
+    """How many of a class's rows a prototype covers."""
+    return int(np.clip(round(0.02 * rows), 3, 100))
 
 
 def nearest(points: Floats, others: Floats) -> Ints:
@@ -123,7 +127,8 @@ def _plane(centred: Floats) -> Floats:
     return np.asarray(centred @ vectors if tall else vectors * np.linalg.norm(centred.T @ vectors, axis=0))
 
 
-def _area(points: Floats) -> float:
+def area(points: Floats) -> float:
+    """Of their convex hull in the plane."""
     if len(points) < 3 or points.shape[1] < 2:
         return 0.0
     long, short = np.linalg.svd(points - points.mean(axis=0), compute_uv=False)

@@ -70,9 +70,14 @@ class Attribute:
         """The largest difference between two groups in any rate of the measure; NaN if one has no two groups."""
         return float(_widest([self.rates(rate, outcomes) for rate in MEASURES[measure]]))
 
-    def solid_gap(self, outcomes: Outcomes) -> float:
-        """The accuracy gap among groups of at least SOLID_GROUP people."""
-        return float(_widest([self.rates("accuracy", outcomes)[self.members["accuracy"].counts >= SOLID_GROUP]]))
+    def solid_gap(self, outcomes: Outcomes) -> tuple[float, float] | None:
+        """The accuracy gap among groups of at least SOLID_GROUP people, and the binomial error of that difference."""
+        counts = self.members["accuracy"].counts
+        rates, counts = self.rates("accuracy", outcomes)[counts >= SOLID_GROUP], counts[counts >= SOLID_GROUP]
+        if len(rates) < 2:
+            return None
+        ends = rates.argsort(kind="stable")[[0, -1]]
+        return float(np.ptp(rates)), float(np.sqrt((rates * (1 - rates) / counts).clip(min=0)[ends].sum()))
 
     def test(self, measure: str, outcomes: Outcomes, rng: np.random.Generator) -> tuple[float, float]:
         """The mean gap under shuffled groups, and the p-value of the rates' spread. Each rate has its own shuffle.

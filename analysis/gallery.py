@@ -1,5 +1,6 @@
 """Prototypes as a picture: one line a class, with the nearest real images beside them."""
 
+import io
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -7,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from analysis.figures import ORANGE
+from analysis.figures.style import ORANGE, short
 
-TILE, GAP, TEXT, NAMES, LONGEST_NAME = 84, 4, 18, 130, 16
+TILE, GAP, TEXT, LONGEST_NAME = 84, 4, 18, 40
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,7 @@ class Tile:
 
     label: str
     decoded: NDArray[np.uint8]
-    nearest: NDArray[np.uint8]
+    nearest: NDArray[np.uint8] | None
     live: bool
     caption: str
 
@@ -28,7 +29,12 @@ def gallery(title: str, tiles: Sequence[Tile]) -> Image.Image:
     height, width = (max(1, TILE * side // max(tiles[0].decoded.shape[:2])) for side in tiles[0].decoded.shape[:2])
     font = ImageFont.load_default(13)
     block = max(max(map(len, lines.values())) * (TILE + GAP), 2 * TILE) + TEXT
-    size = (max(NAMES + 2 * block, int(font.getlength(title)) + TEXT), 3 * TEXT + len(lines) * (height + TEXT))
+    names, real = short(lines, LONGEST_NAME), tiles[0].nearest is not None
+    margin = int(max(map(font.getlength, names))) + TEXT
+    size = (
+        max(margin + (1 + real) * block, int(font.getlength(title)) + TEXT),
+        3 * TEXT + len(lines) * (height + TEXT),
+    )
     page = Image.new("RGB", size, "white")
     draw = ImageDraw.Draw(page)
 
@@ -36,21 +42,39 @@ def gallery(title: str, tiles: Sequence[Tile]) -> Image.Image:
         draw.text((x, y), text, "black", font)
 
     write(GAP, GAP, title)
-    write(NAMES, 2 * TEXT, "Decoded prototypes")
-    write(NAMES + block, 2 * TEXT, "Nearest training images")
-    for number, (label, own) in enumerate(lines.items()):
+    write(margin, 2 * TEXT, "Decoded prototypes")
+    write(margin + block, 2 * TEXT, "Nearest training images" * real)
+    for number, own in enumerate(lines.values()):
         top = 3 * TEXT + number * (height + TEXT)
-        write(GAP, top + height // 2 - 8, label if len(label) <= LONGEST_NAME else f"{label[:7]}...{label[-7:]}")
+        write(GAP, top + height // 2 - 8, names[number])
         for place, tile in enumerate(own):
-            left = NAMES + place * (TILE + GAP)
+            left = margin + place * (TILE + GAP)
             page.paste(_shown(tile.decoded, width, height), (left, top))
             write(left, top + height, tile.caption)
-            if tile.live:
+            if tile.live and tile.nearest is not None:
                 page.paste(_shown(tile.nearest, width, height), (left + block, top))
-            else:
+            if not tile.live:
                 draw.line((left, top, left + width, top + height), ORANGE, 3)
                 draw.line((left, top + height, left + width, top), ORANGE, 3)
     return page
+
+
+def strip(images: Sequence[NDArray[np.uint8]], captions: Sequence[str]) -> Image.Image:
+    """Images side by side, each above its caption."""
+    height, width = (max(1, 2 * TILE * side // max(images[0].shape[:2])) for side in images[0].shape[:2])
+    font, captions = ImageFont.load_default(13), short(captions, LONGEST_NAME)
+    step = max(width, int(max(map(font.getlength, captions)))) + TEXT
+    page = Image.new("RGB", (len(images) * step + TEXT, height + 2 * TEXT + GAP), "white")
+    for place, (image, caption) in enumerate(zip(images, captions, strict=True)):
+        page.paste(_shown(image, width, height), (TEXT + place * step, TEXT))
+        ImageDraw.Draw(page).text((TEXT + place * step, TEXT + height + GAP), caption, "black", font)
+    return page
+
+
+def as_png(page: Image.Image) -> bytes:
+    with io.BytesIO() as file:
+        page.save(file, "PNG")
+        return file.getvalue()
 
 
 def _shown(image: NDArray[np.uint8], width: int, height: int) -> Image.Image:

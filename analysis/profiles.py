@@ -10,7 +10,8 @@ import numpy as np
 from analysis.arrays import Floats, Ints
 
 CCM_KINDS = ("cip", "relevance")
-KINDS = (*CCM_KINDS, "shap_cost", "shap_out", "pfi")
+GAMES = ("shap_cost", "shap_out")
+KINDS = (*CCM_KINDS, *GAMES, "pfi")
 LABELS = dict(zip(KINDS, ("CIP", "Relevance", "ShapCosts", "ShapOut", "PFI"), strict=True))
 
 

@@ -25,6 +25,7 @@ class Similarity:
     high: float
     pairs: int
     undefined: int
+    deviation: float = np.nan
 
     @classmethod
     def of(cls, coefficients: Floats) -> "Similarity":
@@ -32,7 +33,9 @@ class Similarity:
         if not len(defined):
             return cls(np.nan, np.nan, np.nan, 0, len(coefficients))
         low, high = np.quantile(defined, SPREAD)
-        return cls(float(defined.mean()), float(low), float(high), len(defined), len(coefficients) - len(defined))
+        counts = len(defined), len(coefficients) - len(defined)
+        deviation = float(defined.std(ddof=1)) if len(defined) > 1 else np.nan
+        return cls(float(defined.mean()), float(low), float(high), *counts, deviation)
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""`python -m dashboards`: serve a study's dashboard to this machine alone."""
+"""`python -m dashboards`: serve the dashboard, to this machine alone unless told otherwise."""
 
 import argparse
 import socket
@@ -6,50 +6,41 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from study.errors import StudyError, exit_on_error
-from study.store import Folder
 
-ADDRESS = "127.0.0.1"
-QUIET = {
-    "server.address": ADDRESS,
-    "server.headless": "true",
-    "server.fileWatcherType": "none",
-    "browser.gatherUsageStats": "false",
-    "client.toolbarMode": "minimal",
-    "theme.base": "light",
-}
+LOOPBACK = "127.0.0.1"
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser("python -m dashboards", description="Show a study in the browser.")
-    parser.add_argument("folder", metavar="DIR", help="a study folder, finished or still running")
-    parser.add_argument("--port", type=int, metavar="N", help="default: the first free one from 8501")
+    add = parser.add_argument
+    add("folder", type=Path, metavar="DIR", help="a study, finished or still running, or a folder of studies")
+    add("--port", type=int, metavar="N", help="default: the first free one from 8501")
+    add("--host", default=LOOPBACK, metavar="ADDRESS", help="listen here instead; whoever reaches it sees the data")
     flags = parser.parse_args(arguments)
     with exit_on_error():
-        folder = Folder(flags.folder)
-        folder.manifest  # noqa: B018 - refuses what is no study
-        if flags.port is not None:
-            _check_port(flags.port)
-    _serve(folder.path.resolve(), flags.port)
+        _check_address(flags.host, flags.port)
+        from dashboards import opening, views  # noqa: F401 - the first page need not wait for these imports
+
+        opening.current(opening.find_studies(flags.folder)[0]).results.summary  # noqa: B018 - nor for the study
+    _serve(flags.folder.expanduser().resolve(), flags.host, flags.port)
 
 
-def _check_port(port: int) -> None:
+def _check_address(host: str, port: int | None) -> None:
     try:
-        socket.create_server((ADDRESS, port)).close()
+        socket.create_server((host, port or 0)).close()
     except (OSError, OverflowError) as error:
-        raise StudyError(f"--port {port} cannot be used: {error}") from None
+        raise StudyError(f"--host {host}{f' --port {port}' * bool(port)} cannot be used: {error}") from None
 
 
-def _serve(path: Path, port: int | None) -> None:
-    from streamlit import net_util
+def _serve(path: Path, host: str, port: int | None) -> None:
     from streamlit.web import cli
 
-    # A request from a foreign origin makes Streamlit look up this machine's addresses, and no option stops that.
-    net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
-    options = [f"--{name}={value}" for name, value in QUIET.items()]
-    # Against a foreign page that points its own host name at this address.
-    options += [f"--server.allowedHosts={host}" for host in (ADDRESS, "localhost")]
-    if port is not None:
-        options.append(f"--server.port={port}")
+    from dashboards.opening import stay_local
+
+    stay_local()
+    options = [f"--server.address={host}", *([f"--server.port={port}"] if port else [])]
+    if host != LOOPBACK:
+        options.append("--server.allowedHosts=*")
     cli.main(["run", str(Path(__file__).with_name("app.py")), *options, "--", str(path)])
 
 

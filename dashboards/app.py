@@ -1,183 +1,103 @@
-"""The page. Users' text goes only into plain text, data frames and chart data, never into Markdown."""
+"""`streamlit run dashboards/app.py -- DIR`: the navigation, and the controls that all pages share."""
 
 import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Any
 
-import pandas as pd
+import altair as alt
+import numpy as np
 import streamlit as st
 
-from analysis import figures
-from analysis.profiles import LABELS
-from study.batches import Batch
+from dashboards import opening
+from dashboards.showing import say
+from dashboards.views import PAGES, Page
 from study.errors import StudyError
-from study.folds import fold_panels
-from study.pictures import picture
-from study.results import Results
+from study.exhibits.base import Absent, Opened
 from study.snapshot import Snapshot
-from study.space import searched
-from study.store import MANIFEST, Folder
 
-CAPTIONS = {
-    "ccm": "Classification correlation matrices (Λ)",
-    "profiles": "Feature profiles",
-    "agreement": "Agreement between profile kinds (Spearman, over all features)",
-}
+STEPS = 40  # of the ε slider
+ROOM = "<style>.stMainBlockContainer { padding: 4.5rem 2.5rem 4rem } .stVegaLiteChart { overflow-x: auto }</style>"
 
 
-@st.cache_resource(max_entries=2, show_spinner="Reading the study")
-def _open(path: str, state: tuple[int, ...]) -> tuple[Folder, Results]:
-    """`state` is there to tell the cache when the folder has changed."""
-    folder = Folder(path)
-    return folder, Results(Snapshot(folder))
+def _study(place: Path) -> Opened:
+    found = opening.find_studies(place)
+    path, state = found[0], st.session_state
+    if found != [place.expanduser().resolve()]:
+        names = {str(own.relative_to(place.expanduser().resolve())): own for own in found}
+        state.setdefault("study", next(iter(names)))
+        path = names[st.selectbox("Study", sorted(names), key="study")]
+    if state.setdefault("path", path) != path:
+        state["path"] = path
+        for name in ("trial", "epsilon"):
+            state.pop(name, None)
+    return opening.current(path)
 
 
-def _table(table: pd.DataFrame, **digits: int) -> None:
-    """Columns without `digits` are shown in full, so that a parameter can be copied."""
-    formats = {
-        name: st.column_config.NumberColumn(format=f"%.{digits[name]}f" if name in digits else "plain")
-        for name in table.select_dtypes("float").columns
+def _following(name: str, default: object, options: list[float] | list[int]) -> None:
+    """A control follows the study's own choice while that moves, until the reader picks another."""
+    state = st.session_state
+    if state.get(name) not in options or state[name] == state.get(f"own_{name}"):
+        state[name] = default
+    state[f"own_{name}"] = default
+
+
+def _trial(study: Snapshot) -> int:
+    chosen = study.selection
+    assert chosen is not None
+    roles = {"recommended": [chosen.recommended], "best": [chosen.best], "on the front": chosen.front}
+    names = {
+        n: ", ".join([f"Trial {n}", study.trials[n].model, *(role for role, own in roles.items() if n in own)])
+        for n in dict.fromkeys([chosen.recommended, chosen.best, *chosen.front, *study.complete])
     }
-    st.dataframe(table, hide_index=True, column_config=formats, placeholder="")
+    _following("trial", chosen.recommended, list(names))
+    return st.selectbox("Selected trial", names, format_func=names.__getitem__, key="trial")
 
 
-def _headline(summary: dict[str, Any]) -> None:
-    best, chosen, confirmed = summary["best"], summary["recommended"], summary["confirmation"]
-    score = summary["objectives"][0]
-    shown = {
-        f"Best, in the search (trial {best['trial']})": best,
-        f"Recommended, in the search (trial {chosen['trial']})": chosen,
-        "Recommended, on fresh splits": confirmed,
-        "Recommended, on test rows": summary["test"],
-    }
-    st.subheader(score.replace("_", " ").capitalize())
-    for column, (label, scores) in zip(st.columns(len(shown)), shown.items(), strict=True):
-        if scores and scores[score] is not None:
-            column.metric(label, f"{scores[score]:.3f}")
-    st.caption(f"{chosen['reason']} The best of many cross-validated scores is too high; only test rows are unbiased.")
+def _epsilon(study: Snapshot) -> float:
+    own, score = study.own_epsilon, study.folder.spec.objectives[0]
+    assert own is not None
+    reach = min(max(3 * own, 0.05), 1, max(float(np.ptp([study.rows[n][score] for n in study.complete])), own, 0.01))
+    steps = {float(np.ceil(step * 1000) / 1000) for step in np.linspace(0, reach, STEPS + 1)}
+    options = sorted({own, *(step for step in steps if f"{step:.4f}" != f"{own:.4f}")})
+    _following("epsilon", own, options)
+    label = "ε: how far under the best score a trial is still close to optimum"
+    return st.select_slider(label, options, format_func="{:.4f}".format, key="epsilon")
 
 
-def _front(folder: Folder, results: Results) -> None:
-    st.subheader("The front")
-    parameters, objectives = searched(folder.manifest.spaces), folder.spec.objectives
-    st.altair_chart(figures.front_chart(figures.front_points(results.trials), objectives, parameters), width="stretch")
-    measures = dict.fromkeys(
-        (
-            "accuracy",
-            "balanced_accuracy",
-            "diversity",
-            *objectives,
-            "random_coverage",
-            "davies_bouldin",
-            "cip_stability",
-        ),
-        3,
-    )
-    listed = pd.concat([results.pareto, results.trials.query("recommended and not pareto")])
-    _table(listed[["trial", "model", *parameters, *measures, "pareto", "recommended"]], **measures)
-    st.caption("Coverage rises with the prototype count alone; random_coverage is that of equally many random rows.")
-
-
-def _prototypes(folder: Folder, results: Results) -> None:
-    st.subheader("Prototypes and training")
-    trials = results.trials.query("status == 'complete'").sort_values(["recommended", "pareto"], ascending=False)
-    options = {
-        f"Trial {row['trial']}, {row['model']}"
-        + ", recommended" * row["recommended"]
-        + ", on the front" * row["pareto"]: row["trial"]
-        for row in trials.to_dict("records")
-    }
-    batch = Batch("search", options[st.selectbox("Trial", list(options), key="prototypes")])
-    if folder.manifest.image_shape and (content := picture(Snapshot(folder), batch)):
-        st.image(content)
-    if (recurrence := results.summary["prototypes"]["recurrence"]) is not None:
-        st.caption(
-            f"On fresh splits, a live prototype of the recommended trial recurs in {recurrence:.0%} of the other "
-            "folds: there, one of the same class shares more than half of the rows that either wins."
+def _run(view: Callable[[Page], None]) -> None:
+    try:
+        with st.container(horizontal=True, gap="large", vertical_alignment="center"):
+            whole = _study(Path(sys.argv[1] if len(sys.argv) > 1 else "."))
+            study, page = whole.study, Page(whole, whole, None)
+            if study.selection is not None:
+                trial = _trial(study)
+                page = Page(whole, opening.at(whole, _epsilon(study)), trial)
+        data = study.folder.data
+        say(
+            "caption",
+            f"{Path(study.folder.spec.data or '').name}: {data.size:,} rows, {len(study.features)} features, "
+            f"{len(data.classes)} classes. Of {len(study.complete)} complete trials, {len(page.now.study.close)} are "
+            "close to optimum." + " The study is not finished." * (not study.finished),
         )
-    epochs = results.epochs.query("purpose == 'search' and trial == @batch.trial")
-    if len(epochs):
-        charts = figures.epoch_charts(epochs)
-        for column, chart in zip(st.columns(len(charts)), charts.values(), strict=True):
-            column.altair_chart(chart, width="stretch")
+        view(page)
+    except Absent as absent:
+        say("absent", str(absent))
+    except StudyError as error:
+        say("warning", f"error: {error}")
 
 
-def _stability(results: Results) -> None:
-    st.subheader("Stability of the recommended trial")
-    numbers = dict.fromkeys(("spearman", "low", "high", "chance", "p_value", "close_low", "close_high"), 2)
-    rows = [
-        {
-            "profile": LABELS[kind],
-            **{name: entry[name] for name in numbers},
-            "close_trials": entry["close_trials"],
-            "top features": entry["reason"] or ", ".join(entry["top_features"]),
-        }
-        for kind, entry in results.summary["stability"].items()
+def main() -> None:
+    opening.stay_local()
+    alt.utils.schemapi.disable_debug_mode()  # checking every part of a chart takes longer than all else on a page
+    st.set_page_config(page_title="protostudy", layout="wide")
+    st.html(ROOM)
+    pages = [
+        st.Page(partial(_run, view), title=title, url_path=title.lower(), default=view is PAGES["Overview"])
+        for title, view in PAGES.items()
     ]
-    _table(pd.DataFrame(rows).astype(dict.fromkeys(numbers, float)), **numbers)
-    st.caption(
-        "Mean Spearman between the folds of fresh splits. Low and high are the 5 to 95% range of the pairs: variation "
-        "within this data set, not a confidence interval. Chance is the same figure under shuffled labels. Close_low "
-        "and close_high span those close-to-optimum trials that have the profile; close_trials counts them."
-    )
-
-
-def _folds(folder: Folder, results: Results) -> None:
-    st.subheader("Fold by fold")
-    table, options = results.stability, {}
-    explained = table.loc[table["profile"] == "pfi", ["purpose", "trial"]]
-    for place, row in enumerate(pd.concat([explained, table[explained.columns]]).drop_duplicates().to_dict("records")):
-        remark = ", recommended, on fresh splits" if row["purpose"] == "confirm" else ""
-        remark += " (CIP and relevance only)" if place >= len(explained) else ""
-        options[f"Trial {row['trial']}{remark}"] = row["purpose"], row["trial"]
-    if not options:
-        st.text("No trial has profiles yet.")
-        return
-    left, middle, right = st.columns([3, 1, 1])
-    purpose, trial = options[left.selectbox("Trial", list(options))]
-    repeat = middle.selectbox("Repeat", range(1, folder.spec.repeats + 1)) - 1
-    seed = right.selectbox("Seed", range(1, folder.spec.seeds + 1)) - 1
-    panels = fold_panels(folder, results.profiles, purpose, trial, repeat, seed)
-    if len(panels.features) < (count := len(folder.manifest.roles.features)):
-        st.caption(f"The {len(panels.features)} most important of {count} features are drawn.")
-    for name, chart in figures.fold_charts(panels).items():
-        st.markdown(f"**{CAPTIONS[name]}**")
-        st.altair_chart(chart, width="content")
-
-
-def page(path: str) -> None:
-    watched = [Path(path, name) for name in (MANIFEST, "trials", "batches")]
-    folder, results = _open(path, tuple(entry.stat().st_mtime_ns for entry in watched if entry.exists()))
-    summary = results.summary
-    data, trials = summary["data"], summary["trials"]
-    st.title("protostudy")
-    st.text(
-        f"{Path(folder.spec.data or '').name}: {data['rows']} rows, {len(data['features'])} features, "
-        f"{len(data['classes'])} classes. {trials['complete']} trials complete, {trials['failed']} failed."
-    )
-    if summary["warnings"]:
-        with st.container(border=True):
-            st.markdown(":orange[**Warnings**]")
-            st.text("\n".join(f"• {warning}" for warning in summary["warnings"]))
-    if summary["best"] is None:
-        st.info("No trial is complete yet. Reload the page to look again.")
-        return
-    _headline(summary)
-    _front(folder, results)
-    _prototypes(folder, results)
-    _stability(results)
-    _folds(folder, results)
-    if len(results.fairness):
-        st.subheader("Accuracy by sensitive group")
-        _table(results.fairness, accuracy=3, gap=3, p_value=3, p_holm=3)
-        st.caption(
-            "Small groups differ by chance. A high p_holm means that no gap was detected, not that there is none."
-        )
+    st.navigation(pages, position="top").run()
 
 
 if __name__ == "__main__":
-    st.set_page_config(page_title="protostudy", layout="wide")
-    try:
-        page(sys.argv[1])
-    except StudyError as error:
-        st.text(f"error: {error}")
+    main()

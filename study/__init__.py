@@ -7,10 +7,11 @@ from study.errors import StudyError
 
 if TYPE_CHECKING:
     from study.launch import run_study
+    from study.model import load_model
     from study.results import load
 
-__all__ = ["StudyError", "load", "run_study"]
-_HOMES = {"load": "study.results", "run_study": "study.launch"}
+__all__ = ["StudyError", "load", "load_model", "run_study"]
+_HOMES = {"load": "study.results", "load_model": "study.model", "run_study": "study.launch"}
 
 
 def __getattr__(name: str) -> Any:

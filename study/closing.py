@@ -9,11 +9,12 @@ import numpy as np
 from rich.table import Table
 
 from analysis.fairness import DETECTED
+from analysis.figures.style import words
 from analysis.profiles import LABELS
 from study.errors import printable
-from study.findings.sentences import Summary, always_important, joined, main_source, words
+from study.findings.sentences import Summary, always_important, joined, main_source
 from study.space import searched
-from study.store import PICTURES, Folder
+from study.store import PICTURES, REPORT, Folder
 from study.terminal import plain_console
 
 FRONT_ROWS, WARNINGS = 3, 2
@@ -51,7 +52,7 @@ def closing(summary: Summary, folder: Folder) -> None:
         console.print(printable(f"! {warning}"), style="yellow")
     python, more = Path(sys.executable), len(summary["warnings"]) - WARNINGS
     python = python.relative_to(Path.cwd()) if python.is_relative_to(Path.cwd()) else python
-    opening = f"Next, with {more} more warning{'s' * (more > 1)}: " if more > 0 else "Next: "
+    opening = f"Read {REPORT} in the folder" + f" ({more} more warning{'s' * (more > 1)})" * (more > 0) + ", or run: "
     console.print(opening + shlex.join([str(python), "-m", "dashboards", str(folder.path)]), soft_wrap=True)
 
 
@@ -59,7 +60,9 @@ def _scores(summary: Summary) -> Iterator[tuple[str, list[str]]]:
     score = summary["objectives"][0]
     places = {"corrected": "best, corrected", "confirmation": "fresh splits", "test": "test rows"}
     label = "Accuracy" if score == "accuracy" else "Balanced"
-    yield label, [f"{place} {_number(summary[key][score], 3)}" for key, place in places.items() if summary[key]]
+    found = {place: summary[key] for key, place in places.items()}
+    found["those not in the study"] = summary["test"] and summary["test"]["unseen"]
+    yield label, [f"{place} {_number(own[score], 3)}" for place, own in found.items() if own]
     yield (
         "Yardsticks",
         [f"{name.removesuffix(' class')} {own[score]:.3f}" for name, own in summary["yardsticks"].items()],

@@ -40,6 +40,11 @@ class ColumnCoding:
     def apply(self, column: pd.Series) -> Floats:
         return np.asarray((_raw(column, self.median, self.levels) - self.mean) * self.factor)
 
+    def invert(self, inputs: Floats) -> pd.Series:
+        """In the column's own units: a number, or the category with the largest indicator."""
+        raw = inputs / (self.factor or np.inf) + self.mean
+        return pd.Series(raw[:, 0] if self.levels is None else np.array(self.levels)[raw.argmax(axis=1)])
+
 
 @dataclass(frozen=True)
 class Coding:
@@ -57,6 +62,11 @@ class Coding:
     def apply(self, features: pd.DataFrame) -> Floats:
         """(rows, inputs)."""
         return np.hstack([column.apply(features[column.name]) for column in self.columns])
+
+    def invert(self, inputs: Floats) -> pd.DataFrame:
+        """(rows, inputs) as a table again."""
+        feature_of = self.feature_of
+        return pd.DataFrame({own.name: own.invert(inputs[:, feature_of == n]) for n, own in enumerate(self.columns)})
 
     @property
     def feature_of(self) -> Ints:

@@ -69,6 +69,11 @@ class Dataset:
         return self.labels[: self.size]
 
     @cached_property
+    def names(self) -> pd.Series:
+        """What each row is called: its ID, or else its line."""
+        return self.rows["id"].fillna("line " + self.rows["line"].astype("str"))
+
+    @cached_property
     def labels(self) -> Ints:
         """The class number of every row, test rows included."""
         return np.asarray(pd.Index(self.classes).get_indexer(pd.Index(self.rows["label"])), np.int64)

@@ -1,14 +1,19 @@
-"""`python -m study.export`: one table of a study's results as a file."""
+"""`python -m study.export`: a table, a figure, the report or a model as a file."""
 
 import argparse
-from collections.abc import Sequence
+import inspect
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from study.errors import StudyError, exit_on_error
-from study.results import Results
+from study.errors import StudyError, exit_on_error, hint
+from study.exhibits import cases, fairness, prototypes, search, stability
+from study.exhibits.base import Exhibit, Opened
+from study.exhibits.files import FORMATS, figure_file
+from study.model import SUFFIX
+from study.report import report
 from study.snapshot import Snapshot
 from study.store import Folder
-from study.writing import check_target, write_table
+from study.writing import TABLE_FORMATS, check_target, write_file, write_table
 
 OF_GROUPS = ("fairness", "gaps", "group_pairs")
 TABLES = (
@@ -16,31 +21,93 @@ TABLES = (
     *("verdicts", "clusters", "orderings", "features", "profiles"),
     *("stability", "agreement", "variation", "strategies", "multiplicity", "cases", *OF_GROUPS),
 )
+FIGURES: dict[str, Callable[..., Exhibit]] = {
+    "pareto": search.front,
+    "scores": search.scores,
+    "search_map": search.space_map,
+    "history": search.history,
+    "parameters": search.parameters,
+    "folds": stability.folds,
+    "features": stability.ranks,
+    "verdicts": stability.ranks,
+    "stability": stability.against_chance,
+    "variation": stability.variation,
+    "strategies": stability.strategies,
+    "prototypes": prototypes.decoded,
+    "latent": prototypes.latent_map,
+    "epochs": prototypes.epochs,
+    "fairness": fairness.by_group,
+    "gaps": fairness.gaps,
+    "representation": fairness.representation,
+    "multiplicity": cases.multiplicity,
+}
+OTHERS = {"report": [".html"], "model": [SUFFIX]}
+OPTIONS = ("axes", "trial", "profile", "attribute")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "python -m study.export",
+        description="Write a table, a figure, the report or a model. The file's suffix decides the format.",
+        epilog=f"Tables ({', '.join(TABLE_FORMATS)}): {', '.join(TABLES)}. Figures ({', '.join(FORMATS)}): "
+        f"{', '.join(FIGURES)}. Also report (.html) and model ({SUFFIX}).",
+    )
+    add = parser.add_argument
+    add("folder", metavar="DIR", help="a study folder")
+    add("--what", required=True, metavar="NAME", help="see below")
+    add("--to", required=True, type=Path, metavar="FILE")
+    add("--epsilon", type=float, metavar="E", help="another ε for the close-to-optimum set")
+    add("--axes", nargs="+", metavar="NAME", help="other objectives for the front")
+    add("--trial", type=int, metavar="N", help="for a model, or a figure of one trial (default: the recommended one)")
+    add("--profile", metavar="KIND", help="for the figures of features and strategies")
+    add("--attribute", metavar="NAME", help="for the figures of fairness and representation")
+    return parser
+
+
+def _export(flags: argparse.Namespace) -> None:
+    what, path, folder = flags.what, flags.to, Folder(flags.folder)
+    if what not in (known := [*TABLES, *FIGURES, *OTHERS]):
+        raise StudyError(f"--what {what!r} is unknown. {hint(what, known)}")
+    check_target(
+        path,
+        OTHERS.get(
+            what, [*(TABLE_FORMATS if what in (*TABLES, *FIGURES) else ()), *(FORMATS if what in FIGURES else ())]
+        ),
+        folder,
+    )
+    drawn = what in FIGURES and (path.suffix.lower() in FORMATS or what not in TABLES)
+    taken = (
+        inspect.signature(FIGURES[what]).parameters if drawn else {"model": ["trial"], "pareto": ["axes"]}.get(what, [])
+    )
+    options = {name: value for name in OPTIONS if (value := getattr(flags, name)) is not None}
+    if idle := [name for name in options if name not in taken]:
+        raise StudyError(f"--{idle[0]} has no meaning for {what} as a {path.suffix} file")
+    if what in OF_GROUPS and not folder.manifest.roles.sensitive:
+        raise StudyError("the study has no --sensitive column, so it has no fairness table")
+    study = Snapshot(folder)
+    opened = Opened(study if flags.epsilon is None else study.at(flags.epsilon))
+    if path.suffix.lower() in TABLE_FORMATS:
+        results = opened.results
+        table = FIGURES[what](opened, **options).table if drawn else getattr(results, what)
+        write_table(results.front(*flags.axes) if flags.axes else table, path)
+        if what in ("verdicts", "orderings") and (reason := results.summary["verdicts"]["reason"]):
+            print(f"No feature gets a verdict: {reason}.")
+    else:
+        if what == "model":
+            opened.results.model(flags.trial).save(path.with_suffix(SUFFIX))
+        else:
+            write_file(
+                path, figure_file(FIGURES[what](opened, **options), path.suffix.lower()) if drawn else report(opened)
+            )
+        print(f"Wrote {path}")
+    if not study.finished:
+        print("The study is not finished, so this may change.")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    parser = argparse.ArgumentParser("python -m study.export", description="Write one table of a study's results.")
-    parser.add_argument("folder", metavar="DIR", help="a study folder")
-    parser.add_argument("--what", required=True, choices=TABLES)
-    parser.add_argument("--to", required=True, type=Path, metavar="FILE", help="a .csv, .parquet or .json file")
-    parser.add_argument("--epsilon", type=float, metavar="E", help="another ε for the close-to-optimum set")
-    parser.add_argument("--axes", nargs="+", metavar="NAME", help="other objectives for the front")
-    flags = parser.parse_args(arguments)
+    flags = _parser().parse_args(arguments)
     with exit_on_error():
-        folder = Folder(flags.folder)
-        check_target(flags.to, folder)
-        if flags.what in OF_GROUPS and not folder.manifest.roles.sensitive:
-            raise StudyError("the study has no --sensitive column, so it has no fairness table")
-        if flags.axes and flags.what != "pareto":
-            raise StudyError("--axes goes with --what pareto")
-        results = Results(Snapshot(folder))
-        if flags.epsilon is not None:
-            results = results.at(flags.epsilon)
-        write_table(results.front(*flags.axes) if flags.axes else getattr(results, flags.what), flags.to)
-        if flags.what in ("verdicts", "orderings") and (reason := results.summary["verdicts"]["reason"]):
-            print(f"No feature gets a verdict: {reason}.")
-        if not results.finished:
-            print("The study is not finished, so this table may change.")
+        _export(flags)
 
 
 if __name__ == "__main__":

@@ -74,8 +74,11 @@ def read_images(
     return Dataset(features, rows, sensitive, classes, images), roles
 
 
-def new_images(source: str, shape: Shape, roles: Roles, spec: Spec, notes: list[str]) -> tuple[list[str], Bytes]:
-    """Images to classify, and their names: a file, all those below a folder, an array, or those that a table names."""
+def new_images(source: str, shape: Shape, roles: Roles, spec: Spec, notes: list[str]) -> tuple[list[str], Bytes, int]:
+    """The names of images to classify, the images, and how many could not be read.
+
+    The source is a file, all those below a folder, an array, or those that a table names.
+    """
     path = Path(source).expanduser()
     if path.is_dir() or (path.is_file() and is_image(path)):
         files = list(filter(is_image, files_under(path))) if path.is_dir() else [path]
@@ -90,7 +93,7 @@ def new_images(source: str, shape: Shape, roles: Roles, spec: Spec, notes: list[
     names = _names(part)
     levels = array_levels(part.sources, spec.images, roles.levels)
     images, sound = decode(part.sources, names, shape, spec.images, levels, notes)
-    return [names[position] for position in sound], images
+    return [names[position] for position in sound], images, len(names) - len(sound)
 
 
 def _names(part: Part) -> list[str]:

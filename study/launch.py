@@ -13,12 +13,15 @@ import joblib
 
 from study import terminal
 from study.errors import StudyError
+from study.exhibits.base import Opened
+from study.index import write_index
 from study.local_ray import quiet_environment
 from study.pictures import write_pictures
 from study.prepare import prepared
+from study.report import report
 from study.results import Results
 from study.snapshot import Snapshot
-from study.store import LOG, SUMMARY, Folder
+from study.store import LOG, REPORT, SUMMARY, Folder
 
 # Ray's sockets lie some 70 characters below its folder, and a socket's path may have about 100.
 LONGEST_TEMP = 20
@@ -36,20 +39,29 @@ def run_study(**fields: Any) -> Results:
 def run(fields: Mapping[str, Any]) -> tuple[Folder, Results]:
     with prepared(fields) as folder:
         workers = folder.spec.workers or min(joblib.cpu_count(), folder.spec.window)
-        (folder.path / SUMMARY).unlink(missing_ok=True)  # it would outlive an interrupted extension
+        for name in (SUMMARY, REPORT):
+            (folder.path / name).unlink(missing_ok=True)  # it would outlive an interrupted extension
         terminal.opening(folder, workers)
-        with terminal.progress() as report:
-            _drive(folder, workers, report)
-        study = Snapshot(Folder(folder.path))
-        results = Results(study)
-        write_pictures(study)
-        folder.write(SUMMARY, json.dumps(results.summary, indent=2, allow_nan=False).encode())
+        with terminal.progress() as tell:
+            _drive(folder, workers, tell)
+        results = conclude(Folder(folder.path))
     if results.summary["best"] is None:
         raise StudyError("every trial diverged; lower the ranges in the space, and choose another --out")
     return folder, results
 
 
-def _drive(folder: Folder, workers: int, report: Callable[[int, int], None]) -> None:
+def conclude(folder: Folder) -> Results:
+    """Write what follows from the batches: the summary, the index, the pictures and the report."""
+    opened = Opened(Snapshot(folder, known={}))
+    folder.write(SUMMARY, json.dumps(opened.results.summary, indent=2, allow_nan=False).encode())
+    write_index(folder, opened.study.records)
+    write_pictures(opened.study)
+    if opened.study.selection is not None:
+        folder.write(REPORT, report(opened))
+    return opened.results
+
+
+def _drive(folder: Folder, workers: int, tell: Callable[[int, int], None]) -> None:
     """Run the driver to its end. Leaving this function in any way closes its input, which stops it."""
     short = "/tmp" if os.name == "posix" and len(tempfile.gettempdir()) > LONGEST_TEMP else None
     with (
@@ -72,7 +84,7 @@ def _drive(folder: Folder, workers: int, report: Callable[[int, int], None]) -> 
                 if len(numbers) == 1:
                     terminal.forecast(*numbers)
                 else:
-                    report(*numbers)
+                    tell(*numbers)
         finally:
             driver.stdin.close()
             driver.wait()

@@ -1,5 +1,6 @@
 """Read further rows, to test on or to predict, the way the study's own table was read."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import pandas as pd
@@ -13,7 +14,11 @@ from study.tables import Table, read_table
 def read_like(roles: Roles, source: str | pd.DataFrame, options: TableOptions, notes: list[str], *more: str) -> Table:
     """A table with the study's features and the columns `more`, under the study's names."""
     table = read_table(source, options.model_copy(update={"header": not roles.headless}), notes)
-    if roles.headless:
+    if roles.headless and options.names and table.headless and set(roles.features) <= set(table.frame.iloc[0]):
+        table = read_table(source, options.model_copy(update={"header": True}), notes)
+    if roles.headless and (table.headless or not set(roles.features) <= set(table.frame.columns)):
+        if options.names and not table.headless and not table.frame.columns.str.isdecimal().all():
+            raise _lacking(table, roles.features)
         # Only its position names a column, so the class column must be there or plainly absent.
         unlabelled = [name for name in roles.columns if name != roles.target]
         by_width = {len(unlabelled): unlabelled, len(roles.columns): list(roles.columns)}
@@ -23,12 +28,19 @@ def read_like(roles: Roles, source: str | pd.DataFrame, options: TableOptions, n
                 f"the same order; it has {table.frame.shape[1]}"
             )
         table = replace(table, frame=table.frame.set_axis(by_width[table.frame.shape[1]], axis=1))
-    if absent := [name for name in (*more, *roles.features) if name not in table.frame.columns]:
-        raise StudyError(f"{table.name} lacks columns of the study: {listed(absent)}")
+    if not {*more, *roles.features} <= set(table.frame.columns):
+        raise _lacking(table, (*more, *roles.features))
     return replace(table, expected=roles.decimal)
 
 
-def conform(new: pd.DataFrame, known: pd.DataFrame, name: str, notes: list[str]) -> pd.DataFrame:
+def _lacking(table: Table, needed: Sequence[str]) -> StudyError:
+    absent = [name for name in needed if name not in table.frame.columns]
+    return StudyError(f"{table.name} lacks columns of the study: {listed(absent)}")
+
+
+def conform(
+    new: pd.DataFrame, known: pd.DataFrame | Mapping[str, pd.Series], name: str, notes: list[str]
+) -> pd.DataFrame:
     """`new` with categories spelled as in `known` where only their case differs. Notes what looks foreign."""
     new, unseen, outside = new.copy(), [], []
     for label, own in known.items():

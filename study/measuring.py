@@ -1,4 +1,4 @@
-"""What is measured on a model's prototypes: at the end of its fit, and while it trains."""
+"""What is measured on a model: at the end of its fit, and while it trains."""
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
@@ -6,15 +6,18 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.spatial.distance import cdist
 
-from analysis import diversity
+from analysis import diversity, latent
 from analysis.arrays import Floats, Ints, Rows, by_block
 from study.jobs import FitPlan
 from study.seeds import Stream, generator, sample
-from trainables.contract import Classifier, Model, Problem
+from study.spec import Explain
+from trainables.contract import Arrays, Classifier, Model, Problem, Shapley
 from trainables.pixels import Pixels, subset
 
-WATCHED_ROWS = 1000
+WATCHED_ROWS, MAPPED_ROWS = 1000, 1500
+NEIGHBOURS = 3
 PLANE_SIDE = 32  # larger images are reduced before their principal components are taken
 
 
@@ -61,6 +64,26 @@ class Measured:
             "nearest_held_out": np.broadcast_to(held_out, count),
         }
 
+    def neighbours(self) -> Arrays:
+        """(held-out rows, NEIGHBOURS): the nearest prototypes that are not pruned, and their distances."""
+        distances = cdist(self.held_out, self.model.prototypes[self.model.kept])
+        order = distances.argsort(axis=1, kind="stable")[:, :NEIGHBOURS]
+        return {
+            "neighbours": np.flatnonzero(self.model.kept)[order].astype(np.int16),
+            "distances": np.take_along_axis(distances, order, axis=1).astype(np.float32),
+        }
+
+    def latent_map(self) -> Arrays:
+        """Some training rows and the prototypes in the model's space, so that it can be drawn without the model."""
+        some = sample(len(self.training), MAPPED_ROWS, generator(self.plan.seed, Stream.SAMPLE))
+        rows, prototypes = latent.principal(self.training[some], self.model.prototypes)
+        return {
+            "map_rows": self.plan.training[some],
+            "map_latent": rows.astype(np.float32),
+            "map_prototypes": prototypes.astype(np.float32),
+            "map_live": np.isin(np.arange(len(prototypes)), self.winners),
+        }
+
     def assigned(self, size: int) -> NDArray[np.int16]:
         """The nearest prototype of each of the study's rows, held out or not. Test rows lie past `size`."""
         positions = np.concatenate([self.plan.training, self.plan.held_out])
@@ -89,3 +112,18 @@ def watcher(problem: Problem, held_out: Rows, labels: Ints) -> Callable[[Classif
 
 def _winners(model: Classifier, embedded: Floats) -> Ints:
     return np.flatnonzero(model.kept)[diversity.nearest(embedded, model.prototypes[model.kept])]
+
+
+def shapley_values(
+    model: Model,
+    feature_of: Ints,
+    rows: Floats,
+    labels: Ints,
+    training: Rows,
+    settings: Explain,
+    rng: np.random.Generator,
+) -> Shapley:
+    """Against a sample of `training`, exact or sampled as the settings say."""
+    background = training[sample(len(training), settings.background, rng)]
+    pairs = None if feature_of.max() < settings.exact_features else settings.pairs
+    return model.shapley(rows, labels, background, feature_of, pairs, rng)

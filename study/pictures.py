@@ -1,9 +1,8 @@
 """The prototypes of an image study's trials, as PNG files."""
 
-import io
 import math
 
-from analysis.gallery import Tile, gallery
+from analysis.gallery import Tile, as_png, gallery
 from study.batches import Batch
 from study.prototypes import prototype_table
 from study.snapshot import Snapshot
@@ -12,28 +11,27 @@ from study.store import PICTURES
 from trainables.pixels import as_images
 
 
-def picture(study: Snapshot, batch: Batch) -> bytes | None:
-    """Of the batch's first fit, unless that failed."""
+def picture(study: Snapshot, batch: Batch, real: bool = True) -> bytes | None:
+    """Of the batch's first fit, unless that failed. With `real`, the nearest training images stand beside it."""
     folder, trial = study.folder, study.trials[batch.trial]
     stored, images = folder.stored_fits(folder.parts(batch)[0], only=["decoded"]), folder.data.images
     if images is None or not stored:
         return None
     key, fit = next(iter(stored.items()))
     decoded = as_images(fit.arrays["decoded"], images.shape[1:])
-    table = prototype_table(study, [batch]).iloc[: len(decoded)].sort_values("rows", ascending=False, kind="stable")
+    table = prototype_table(study, [batch], first=True).sort_values("rows", ascending=False, kind="stable")
     tiles = []
     for label in folder.data.classes:
         for row in table[table["label"] == label].to_dict("records"):
             caption = "pruned" if row["pruned"] else str(row["rows"])
             if not math.isnan(row["recurrence"]):
                 caption += f" | {row['recurrence']:.0%}"
-            tiles.append(Tile(label, decoded[row["prototype"]], images[row["nearest_row"]], row["rows"] > 0, caption))
+            nearest = images[row["nearest_row"]] if real else None
+            tiles.append(Tile(label, decoded[row["prototype"]], nearest, row["rows"] > 0, caption))
     params = "".join(f", {name} {trial.params[name]}" for name in varying(folder.manifest.spaces[trial.model]))
     where = "refitted on all rows" if batch.purpose == "refit" else f"fold {key.fold + 1}"
     title = f"Trial {trial.number}, {where}: {trial.model}{params}. Under each: training rows won | recurrence."
-    with io.BytesIO() as file:
-        gallery(title, tiles).save(file, "PNG")
-        return file.getvalue()
+    return as_png(gallery(title, tiles))
 
 
 def write_pictures(study: Snapshot) -> None:

@@ -1,5 +1,6 @@
 """The table of stored prototypes, with how often each recurs."""
 
+import itertools
 from collections.abc import Iterable
 
 import numpy as np
@@ -15,8 +16,11 @@ from trainables.contract import Arrays
 COLUMNS = ["prototype", "label", "pruned", "rows", "nearest_row", "nearest_id", "recurrence", "overlap"]
 
 
-def prototype_table(study: Snapshot, batches: Iterable[Batch]) -> pd.DataFrame:
-    """A fit is compared with the other folds of its repeat, and the refit with the whole confirmation."""
+def prototype_table(study: Snapshot, batches: Iterable[Batch], first: bool = False) -> pd.DataFrame:
+    """Of every fit, or of each batch's `first`.
+
+    A fit is compared with the other folds of its repeat, and the refit with the whole confirmation.
+    """
     parts = []
     for batch in batches:
         table = study.gather("prototypes", [batch], COLUMNS)
@@ -24,7 +28,7 @@ def prototype_table(study: Snapshot, batches: Iterable[Batch]) -> pd.DataFrame:
             continue
         own = _assignments(study.folder, [batch])
         others = _assignments(study.folder, study.of("confirm")) if batch.purpose == "refit" else own
-        for _, rows in table.groupby(KEY, sort=False):
+        for _, rows in itertools.islice(table.groupby(KEY, sort=False), 1 if first else None):
             key = FitKey(*rows[KEY].iloc[0].tolist())
             found = pd.DataFrame(
                 overlaps(own[key]["assigned"], own[key]["prototype_labels"], fit["assigned"], fit["prototype_labels"])

@@ -1,6 +1,5 @@
 """A stored batch as arrays, and a trial's search as one record."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,9 +9,12 @@ import pandas as pd
 from analysis import stability
 from analysis.arrays import Classes, Floats
 from analysis.fairness import Outcomes
-from analysis.profiles import KINDS, Profiles
+from analysis.profiles import CCM_KINDS, KINDS, Profiles
+from analysis.scores import corrected_error
+from analysis.stability import Similarity
 from study.batches import Batch, Trial
-from study.scoring import DIGITS, KEY, mean_scores, score_error
+from study.scoring import DIGITS, KEY, MEASURES, mean_scores
+from study.spec import OBJECTIVES
 from study.store import Folder
 
 
@@ -50,26 +52,36 @@ def read_trial(folder: Folder, trial: Trial) -> TrialRecord:
     batch, spec, data = Batch("search", trial.number), folder.spec, folder.data
     fits, profiles, predicted = folder.fits(batch), read_profiles(folder, batch), read_predicted(folder, batch)
     complete = bool((fits["status"] == "complete").all())
-    cip = gap = np.nan
-    if complete and "cip" in profiles:
-        cip = stability.between_folds(stability.spearman(profiles["cip"].values), profiles["cip"].keys).mean
+    stable = {kind: Similarity.of(np.empty(0)) for kind in CCM_KINDS}
+    gaps = []
     if complete:
+        stable |= {k: stability.between_folds(stability.spearman(own.values), own.keys) for k, own in profiles.items()}
         outcomes = Outcomes.of(predicted, data.own_labels, None)
-        gap = _largest([column.solid_gap(outcomes) for column in data.sensitive_columns])
+        gaps = [found for column in data.sensitive_columns if (found := column.solid_gap(outcomes))]
+    gap, gap_error = max(gaps, default=(np.nan, np.nan))
+    measured = fits.reindex(columns=[name for name in OBJECTIVES if name in MEASURES])
+    by_fit = {name: own.to_numpy(float).reshape(spec.repeats, spec.folds, spec.seeds) for name, own in measured.items()}
+    errors = {f"{name}_error": corrected_error(own.mean(axis=2).ravel(), spec.folds) for name, own in by_fit.items()}
     row = {
         "trial": trial.number,
         "model": trial.model,
         **trial.params,
         "status": "complete" if complete else "failed",
         **mean_scores(fits),
-        "score_error": score_error(fits, spec.objectives[0]),
-        "cip_stability": round(cip, DIGITS),
+        **errors,
+        "score_error": errors[f"{spec.objectives[0]}_error"],
+        **{f"{kind}_stability": round(own.mean, DIGITS) for kind, own in stable.items()},
+        "cip_stability_error": stable["cip"].deviation,
         "fairness_gap": round(gap, DIGITS),
+        "fairness_gap_error": gap_error,
+        "reason": None if complete else _reason(fits),
         "converged": float(fits["converged"].mean()),
     }
-    scores = fits[spec.objectives[0]].to_numpy(float).reshape(spec.repeats, spec.folds, spec.seeds)
-    return TrialRecord(row, scores, profiles, predicted)
+    return TrialRecord(row, by_fit[spec.objectives[0]], profiles, predicted)
 
 
-def _largest(gaps: Sequence[float]) -> float:
-    return max((gap for gap in gaps if not np.isnan(gap)), default=np.nan)
+def _reason(fits: pd.DataFrame) -> str:
+    steps = fits.loc[fits["status"] != "complete", "steps"]
+    return (
+        f"{len(steps)} of {len(fits)} fits diverged: their loss or weights were not finite after {steps.min()} steps."
+    )

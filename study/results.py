@@ -3,12 +3,11 @@
 import math
 import os
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from study.errors import StudyError
 from study.findings import doubts
 from study.findings.cases import Cases
 from study.findings.choices import Choices
@@ -18,9 +17,13 @@ from study.findings.features import Features
 from study.findings.scores import Scores
 from study.findings.sentences import sentences
 from study.findings.stability import Stability
+from study.model import Model, refitted
 from study.prototypes import prototype_table
 from study.snapshot import Snapshot
 from study.store import FORMAT_VERSION, Folder
+
+if TYPE_CHECKING:
+    import shap
 
 
 def load(path: str | os.PathLike[str]) -> "Results":
@@ -40,13 +43,19 @@ class Results:
 
     def at(self, epsilon: float) -> "Results":
         """The results for the close-to-optimum set of another ε. The recommended trial stays the same."""
-        if not 0 <= epsilon <= 1:
-            raise StudyError(f"epsilon must be from 0 to 1; got {epsilon}")
         return Results(self._study.at(epsilon))
 
     def front(self, *axes: str) -> pd.DataFrame:
         """The trials on the front of any objectives, from the best in the first. By default those of the search."""
         return self._choices.front(axes or self._study.folder.spec.objectives)
+
+    def model(self, trial: int | None = None) -> Model:
+        """A trial refitted on all rows, by default the recommended one. Any other is trained now."""
+        return refitted(self._study, trial)
+
+    def explanation(self, profile: str = "shap_out", trial: int | None = None) -> "shap.Explanation":
+        """The Shapley values of that model, for a sample of the study's rows."""
+        return self.model(trial).explain(profile=profile)
 
     @property
     def finished(self) -> bool:
@@ -57,7 +66,7 @@ class Results:
     def summary(self) -> dict[str, Any]:
         """What `summary.json` holds."""
         study, data = self._study, self._study.folder.data
-        confirmed = prototype_table(study, study.of("confirm"))
+        confirmed = study.once("recurrence", lambda: prototype_table(study, study.of("confirm")))
         summary: dict[str, Any] = _plain(
             {
                 "format_version": FORMAT_VERSION,
@@ -68,7 +77,7 @@ class Results:
                 "objectives": study.folder.spec.objectives,
                 **self._choices.summary(),
                 **self._scores.summary(),
-                **self._stability.summary(self.features),
+                **self._stability.summary(),
                 "prototypes": {name: confirmed[name].astype(float).mean() for name in ("recurrence", "overlap")},
                 **self._features.summary(),
                 **self._claims.summary(),

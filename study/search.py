@@ -57,6 +57,17 @@ def propose(
     return None
 
 
+def importances(space: Space, scored: Sequence[tuple[Trial, float]]) -> dict[str, float]:
+    """Optuna's importance of each parameter of `space` for a score of which more is better. They sum to 1."""
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    distributions = {name: _distribution(domain) for name, domain in space.items()}
+    study = optuna.create_study(direction="maximize")
+    for trial, value in scored:
+        params = {name: _to_optuna(domain, trial.params[name]) for name, domain in space.items()}
+        study.add_trial(create_trial(params=params, distributions=distributions, value=value))
+    return optuna.importance.get_param_importances(study)
+
+
 def _openers(family: Family, space: Space) -> Iterator[dict[str, Value]]:
     """The family's first trials, moved into the space."""
     for changes in family.openers:

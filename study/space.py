@@ -81,6 +81,14 @@ def varying(space: Space) -> Space:
     return {name: domain for name, domain in space.items() if isinstance(domain, Range) or len(domain) > 1}
 
 
+def describe_space(space: Space) -> str:
+    """The parameters that vary, with their ranges."""
+    return "; ".join(
+        f"{name} " + (f"{d.low:g} to {d.high:g}" if isinstance(d, Range) else " or ".join(map(str, d)))
+        for name, d in varying(space).items()
+    )
+
+
 def searched(spaces: Mapping[str, Space]) -> list[str]:
     """The parameters that vary in some model's space."""
     return list(dict.fromkeys(name for space in spaces.values() for name in varying(space)))

@@ -31,8 +31,8 @@ from trainables.pixels import Shape
 
 FORMAT_VERSION = 1
 MANIFEST, SUMMARY, LOG, LOCK, PARTIAL = "study.json", "summary.json", "ray.log", ".study.lock", ".partial"
-IMAGES, PICTURES = "data/images.npy", "pictures"
-OWN_NAMES = (MANIFEST, SUMMARY, LOG, LOCK, PARTIAL, PICTURES, "data", "trials", "batches")
+IMAGES, PICTURES, REPORT, INDEX = "data/images.npy", "pictures", "report.html", "index.safetensors"
+OWN_NAMES = (MANIFEST, SUMMARY, LOG, LOCK, PARTIAL, PICTURES, REPORT, INDEX, "data", "trials", "batches")
 
 
 class Manifest(BaseModel, frozen=True):

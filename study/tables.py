@@ -115,7 +115,7 @@ def _from_lines(name: str, lines: list[Line], options: TableOptions, notes: list
         header = top.cells
         body = [line for line in body if line.cells != header]
     else:
-        if options.header is None:
+        if options.header is None and not options.names:
             notes.append(f"{name} was read as having no header line; table.header=true says that it has one.")
         header, body = [""] * width, [top, *body]
     if not body:

@@ -13,7 +13,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from study.defaults import describe_defaults
 from study.errors import listed, printable
 from study.image_decoding import describe_images
-from study.space import Range, Space, varying
+from study.space import describe_space, varying
 from study.store import Folder
 
 LOG_SECONDS = 20  # between progress lines, where the output is not a terminal
@@ -35,7 +35,11 @@ def opening(folder: Folder, workers: int) -> None:
         f"{Path(spec.data or '').name}: {data.size} {read}, {len(data.classes)} classes in {roles.target!r}"
         + (f"; {len(data.rows) - data.size} more to test on." if len(data.rows) > data.size else "."),
         f"Up to {spec.trials} trials of {spec.fits} fits, {workers} at a time, in {folder.path}.",
-        *(f"Searching {model}: {_ranges(space)}." for model, space in folder.manifest.spaces.items() if varying(space)),
+        *(
+            f"Searching {model}: {describe_space(space)}."
+            for model, space in folder.manifest.spaces.items()
+            if varying(space)
+        ),
         *(describe_defaults(spec) if shape else ()),
         *(f"! {warning}" for warning in folder.manifest.warnings),
     ]
@@ -43,13 +47,6 @@ def opening(folder: Folder, workers: int) -> None:
         lines.append(f"! window = {spec.window} leaves {workers - spec.window} workers idle during the search.")
     for line in lines:
         plain_console(stderr=True).print(printable(line), soft_wrap=True)
-
-
-def _ranges(space: Space) -> str:
-    return "; ".join(
-        f"{name} " + (f"{d.low:g} to {d.high:g}" if isinstance(d, Range) else " or ".join(map(str, d)))
-        for name, d in varying(space).items()
-    )
 
 
 def forecast(seconds: int) -> None:

@@ -14,10 +14,11 @@ from analysis import profiles, scores
 from analysis.arrays import Floats, Ints
 from analysis.clusters import clusters
 from analysis.importance import permutation_importance
+from analysis.profiles import GAMES
 from study.coding import Coding, PatchCoding
 from study.dataset import Dataset
 from study.jobs import FitPlan, Job
-from study.measuring import Measured, watcher
+from study.measuring import Measured, shapley_values, watcher
 from study.scoring import MEASURES
 from study.seeds import Stream, generator, sample, seed_of
 from study.spec import Explain
@@ -73,6 +74,8 @@ class Record:
             if self.purpose not in ("shuffle", "reseed"):
                 arrays["assigned"] = measured.assigned(self.data.size)
                 self._add("prototypes", split, label=classes[model.prototype_labels], **measured.prototypes())
+            if self.purpose == "search":
+                arrays |= measured.neighbours() | ({} if any(split.plan.key) else measured.latent_map())
             if len(split.rows):
                 predicted = model.classify(measured.held_out)
                 recalls = scores.recalls(split.labels, predicted, len(classes))
@@ -113,15 +116,11 @@ class Record:
     def _shapley(self, split: Split, model: Model, settings: Explain, seed: int, table: str) -> None:
         names, feature_of = self.data.features.columns, split.coding.feature_of
         rng = generator(seed, Stream.SHAPLEY)
-        background = split.training.rows[sample(len(split.training.rows), settings.background, rng)]
         picked = sample(len(split.rows), settings.rows, rng)
-        pairs = None if len(names) <= settings.exact_features else settings.pairs
-        shapley = model.shapley(split.rows[picked], split.labels[picked], background, feature_of, pairs, rng)
-        games = {
-            "shap_cost": (shapley.cost, shapley.cost_error),
-            "shap_out": (shapley.out, shapley.out_error),
-        }
-        for kind, (values, errors) in games.items():
+        rows, labels = split.rows[picked], split.labels[picked]
+        shapley = shapley_values(model, feature_of, rows, labels, split.training.rows, settings, rng)
+        for kind in GAMES:
+            values, errors = shapley.of(kind)
             error = np.linalg.norm(errors, axis=0) / len(errors)
             self._profile(split, kind, np.abs(values).mean(axis=0), error, table)
             if self.purpose in ("confirm", "explain"):

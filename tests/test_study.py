@@ -104,7 +104,7 @@ def test_changing_a_held_out_row_never_changes_the_model_of_that_split(tmp_path)
         same = first.coding == second.coding and all(
             np.allclose(array, second.arrays[name], rtol=0, atol=1e-9)
             for name, array in first.arrays.items()
-            if name != "assigned"
+            if name not in ("assigned", "neighbours", "distances")  # these describe rows
         )
         assert same == (key.fold == held_in[key.repeat])
 

@@ -44,6 +44,10 @@ class Shapley:
     cost_error: Floats
     out_error: Floats
 
+    def of(self, game: str) -> tuple[Floats, Floats]:
+        """The values and errors behind the profile of that name."""
+        return {"shap_cost": (self.cost, self.cost_error), "shap_out": (self.out, self.out_error)}[game]
+
     @classmethod
     def exact(cls, values: Floats) -> "Shapley":
         """From (games, rows, features)."""

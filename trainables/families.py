@@ -56,6 +56,7 @@ class Family:
     """
 
     name: str
+    title: str
     parameters: tuple[Parameter, ...]
     trainer: str
     model: str
@@ -141,12 +142,13 @@ def _few_pixels(params: Params, shape: Shape) -> str | None:
     return None
 
 
-def _vae(name: str, own: tuple[Parameter, ...], openers: tuple[Params, ...]) -> Family:
+def _vae(title: str, own: tuple[Parameter, ...], openers: tuple[Params, ...]) -> Family:
     count = Parameter("prototypes_per_class", _VAE.prototypes_per_class, int, 1, 100, searched=(1, 10))
     return Family(
-        name,
+        title.lower(),
+        title,
         (count, *own, *_NETWORK),
-        f"trainables.vae:{name.upper()}",
+        f"trainables.vae:{title.upper()}",
         "trainables.vae_model:Vae",
         openers=openers,
         conflict=vae_settings.conflict,
@@ -161,6 +163,7 @@ FAMILIES = {
     for family in (
         Family(
             "gmlvq",
+            "GMLVQ",
             (*_LVQ[:2], *_MATRIX, *_LVQ[2:]),
             "trainables.lvq:GMLVQ",
             "trainables.lvq_model:Lvq",
@@ -172,6 +175,7 @@ FAMILIES = {
         ),
         Family(
             "glvq",
+            "GLVQ",
             _LVQ,
             "trainables.lvq:GLVQ",
             "trainables.lvq_model:Lvq",
@@ -180,7 +184,7 @@ FAMILIES = {
             image_side=32,
         ),
         _vae(
-            "panvae",
+            "PanVAE",
             (
                 Parameter("volume_scale", _VAE.volume_scale, float, searched=(0, 0.3)),
                 Parameter("volume_form", _VAE.volume_form, choices=("per_prototype", "paper")),
@@ -188,7 +192,7 @@ FAMILIES = {
             openers=({}, {"volume_scale": 0.0}),  # the second is ProtoVAE without its loss too
         ),
         _vae(
-            "protovae",
+            "ProtoVAE",
             (
                 Parameter(
                     "orthonormality_scale",

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.multiplicity import Multiplicity, multiplicity, votes
-from study.snapshot import Snapshot
+from study.snapshot import Snapshot, lasting
 
 CURVE = ["epsilon", "trials", "ambiguity", "discrepancy", "rows"]
 SOURCE = ["row", "line", "id", "group", "label"]
@@ -54,7 +54,7 @@ class Cases:
             }
         }
 
-    @cached_property
+    @lasting
     def _found(self) -> Multiplicity | None:
         study, chosen = self._study, self._study.selection
         if chosen is None:

@@ -6,14 +6,24 @@ from typing import Any
 
 import pandas as pd
 
-from analysis import selection, stability
+from analysis import selection
 from study.errors import StudyError, hint
+from study.findings.stability import trial_stability
 from study.scoring import MEASURES
 from study.snapshot import Snapshot
 from study.spec import OBJECTIVES
 
 HEADLINE = ("accuracy", "balanced_accuracy", "diversity")
-FIGURES = ["status", *MEASURES, "score_error", "cip_stability", "fairness_gap", "converged"]
+OF_TRIAL = ("cip_stability", "relevance_stability", "fairness_gap")
+FIGURES = [
+    "status",
+    *MEASURES,
+    "score_error",
+    *OF_TRIAL,
+    "converged",
+    *(f"{name}_error" for name in OBJECTIVES),
+    "reason",
+]
 
 
 class Choices:
@@ -70,9 +80,8 @@ class Choices:
         cip = trials["cip_stability"]
         if len(informative := cip[trials["rank_share"] <= selection.RANK_SHARE].dropna()):
             return self._leader(chosen, "cip_stability", cip, informative)
-        found = {batch.trial: self._study.profiles(batch)["pfi"] for batch in self._study.of("explain", "pfi")}
-        rho = {n: stability.between_folds(stability.spearman(own.values), own.keys).mean for n, own in found.items()}
-        return self._leader(chosen, "pfi_stability", pd.Series(rho, dtype=float), pd.Series(rho, dtype=float))
+        found = {b.trial: trial_stability(self._study, b.trial, "pfi") for b in self._study.of("explain", "pfi")}
+        return self._leader(chosen, "pfi_stability", pfi := pd.Series(found, dtype=float), pfi)
 
     def _leader(
         self, chosen: selection.Selection, measure: str, values: pd.Series, eligible: pd.Series

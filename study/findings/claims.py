@@ -7,13 +7,12 @@ import numpy as np
 import pandas as pd
 
 from analysis import stability, variation
-from analysis.profiles import CCM_KINDS, KINDS
+from analysis.profiles import CCM_KINDS, GAMES, KINDS
 from study.findings.features import NO_SIGNAL
 from study.findings.stability import Stability
 from study.snapshot import Snapshot
 from study.store import FitKey
 
-GAMES = ("shap_cost", "shap_out")
 DIFFERENT = 1 / 3  # of the importance, beyond what sampling moves
 STANDS_IN = {"yes": 0.8, "partly": 0.5, "no": -np.inf}  # the least mean Spearman with both games
 STRATEGIES = ["feature", "profile", "first", "second"]

@@ -141,7 +141,8 @@ def _faults(study: Snapshot) -> Iterator[str]:
     """What went wrong while the study ran."""
     if failed := len(study.trials) - len(study.complete):
         yield f"{failed} of {len(study.trials)} trials diverged and were left out; lower the ranges in the space."
-    later = study.gather("fits", study.of("confirm", "reseed", "refit"), ["status", "converged"])
+    batches = study.of("confirm", "reseed", "refit")
+    later = study.once("later fits", lambda: study.gather("fits", batches, ["status", "converged"]))
     if diverged := int((later["status"] == "failed").sum()):
         yield f"{diverged} fits of the recommended trial diverged after the search; lower space.learning_rate."
     searched = study.folder.spec.fits * np.array([1 - study.rows[trial]["converged"] for trial in study.complete])

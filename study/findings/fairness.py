@@ -1,6 +1,6 @@
 """Whom the recommended model serves worse, and whom its prototypes stand for."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -9,11 +9,12 @@ import pandas as pd
 from analysis import fairness, groups
 from analysis.fairness import Attribute, Outcomes
 from analysis.representation import representation
+from study.batches import Batch
 from study.recoding import comparison, positive_class
 from study.records import read_predicted
 from study.scoring import KEY
 from study.seeds import Stream, generator
-from study.snapshot import Snapshot
+from study.snapshot import Snapshot, lasting
 
 RATES = [name for rate in fairness.RATES for name in (rate, f"{rate}_low", f"{rate}_high")]
 TESTED = ["gap", "p_value", "p_holm"]
@@ -23,48 +24,24 @@ GAPS = [*fairness.GAP, "close_low", "close_high"]
 
 
 class Fairness:
-    def __init__(self, study: Snapshot) -> None:
+    """Of the confirmation, or of a `trial` in the search."""
+
+    def __init__(self, study: Snapshot, trial: int | None = None) -> None:
         folder, data = study.folder, study.folder.data
         self._study, self._labels, self._positive = study, data.own_labels, positive_class(data, folder.spec)
-        self._compared = comparison(data, folder.manifest.roles, folder.spec)
-        self._groups = groups.attributes(data.own_sensitive) | self._compared
-        self._attributes = {
-            name: Attribute.of(own, data.groups, self._labels, self._positive) for name, own in self._groups.items()
-        }
+        self._batch = study.one("confirm") if trial is None else Batch("search", trial)
 
     @cached_property
     def gaps(self) -> pd.DataFrame:
-        if self._outcomes is None:
+        if (table := self._tests) is None:
             return pd.DataFrame(columns=GAPS)
-        rng = generator(self._study.folder.spec.seed, Stream.FAIRNESS)
-        table = fairness.gaps(self._attributes, self._outcomes, rng)
-        close = [Outcomes.of(self._study.records[n].predicted, self._labels, self._positive) for n in self._study.close]
-        spans = np.array(
-            [
-                [self._attributes[name].gap(measure, outcomes) for outcomes in close]
-                for name, measure in zip(table["attribute"], table["measure"], strict=True)
-            ]
-        )
-        return table.assign(close_low=spans.min(axis=1), close_high=spans.max(axis=1))
+        study = self._study
+        spans = np.array([study.once(("gaps", trial), partial(self._gaps_of, trial)) for trial in study.close])
+        return table.assign(close_low=spans.min(axis=0), close_high=spans.max(axis=0))
 
     @cached_property
     def groups(self) -> pd.DataFrame:
-        if (outcomes := self._outcomes) is None:
-            return pd.DataFrame(columns=GROUPS)
-        study, parts = self._study, []
-        stored = study.gather("prototypes", study.of("confirm"), []).reindex(columns=[*KEY, "rows", "nearest_held_out"])
-        live = stored[stored["rows"] > 0].dropna()
-        nearest = [own.to_numpy(np.int64) for _, own in live.groupby(KEY)["nearest_held_out"]]
-        truth = np.where(self._positive is None, np.nan, self._labels == self._positive)
-        for name, attribute in self._attributes.items():
-            part = attribute.table(outcomes).assign(
-                attribute=name, base_rate=attribute.members["accuracy"].rates(truth)
-            )
-            if name not in self._compared:
-                part = part.assign(**representation(self._groups[name], nearest))
-            parts.append(part)
-        tested = self.gaps[self.gaps["measure"] == "accuracy"].set_index("attribute")[TESTED]
-        return pd.concat(parts, ignore_index=True).join(tested, on="attribute")[GROUPS]
+        return self._study.once(("groups", self._batch), self._by_group)
 
     @cached_property
     def pairs(self) -> pd.DataFrame:
@@ -88,10 +65,49 @@ class Fairness:
             }
         }
 
+    @lasting
+    def _compared(self) -> dict[str, pd.Categorical]:
+        folder = self._study.folder
+        return comparison(folder.data, folder.manifest.roles, folder.spec)
+
+    @lasting
+    def _groups(self) -> dict[str, pd.Categorical]:
+        return groups.attributes(self._study.folder.data.own_sensitive) | self._compared
+
+    @lasting
+    def _attributes(self) -> dict[str, Attribute]:
+        people = self._study.folder.data.groups
+        return {name: Attribute.of(own, people, self._labels, self._positive) for name, own in self._groups.items()}
+
     @cached_property
     def _outcomes(self) -> Outcomes | None:
-        """In the confirmation, if it predicted every row."""
-        if not self._attributes or (batch := self._study.one("confirm")) is None:
+        """None unless every row has a prediction."""
+        if not self._attributes or (batch := self._batch) is None:
             return None
-        predicted = read_predicted(self._study.folder, batch)
+        predicted = self._study.once(("predicted", batch), lambda: read_predicted(self._study.folder, batch))
         return Outcomes.of(predicted, self._labels, self._positive) if (predicted >= 0).any(axis=(0, 1)).all() else None
+
+    @cached_property
+    def _tests(self) -> pd.DataFrame | None:
+        if (outcomes := self._outcomes) is None:
+            return None
+        rng = generator(self._study.folder.spec.seed, Stream.FAIRNESS)
+        return self._study.once(("tests", self._batch), lambda: fairness.gaps(self._attributes, outcomes, rng))
+
+    def _gaps_of(self, trial: int) -> list[float]:
+        outcomes = Outcomes.of(self._study.records[trial].predicted, self._labels, self._positive)
+        return [own.gap(measure, outcomes) for own in self._attributes.values() for measure in own.measures]
+
+    def _by_group(self) -> pd.DataFrame:
+        if (outcomes := self._outcomes) is None or self._batch is None:
+            return pd.DataFrame(columns=GROUPS)
+        stored = self._study.gather("prototypes", [self._batch], []).reindex(columns=[*KEY, "rows", "nearest_held_out"])
+        live = stored[stored["rows"] > 0].dropna()
+        nearest = [own.to_numpy(np.int64) for _, own in live.groupby(KEY)["nearest_held_out"]]
+        truth, parts = np.where(self._positive is None, np.nan, self._labels == self._positive), []
+        for name, attribute in self._attributes.items():
+            base_rate = attribute.members["accuracy"].rates(truth)
+            shown = {} if name in self._compared else representation(self._groups[name], nearest)
+            parts.append(attribute.table(outcomes).assign(attribute=name, base_rate=base_rate, **shown))
+        tested = self.gaps[self.gaps["measure"] == "accuracy"].set_index("attribute")[TESTED]
+        return pd.concat(parts, ignore_index=True).join(tested, on="attribute")[GROUPS]

@@ -39,14 +39,10 @@ class Features:
     @cached_property
     def ranks(self) -> pd.DataFrame:
         study, parts = self._study, []
-        for kind, own in study.profiles(study.one("confirm")).items():
-            close = study.stacked(kind)
-            values = (
-                *(study.features, kind, *stability.rank_range(own.values), own.values.mean(axis=0)),
-                *(*stability.rank_range(close), len(study.solutions(kind)), verdicts.top_share(close, study.top_k)),
-            )
-            part = pd.DataFrame(dict(zip(FEATURES, values, strict=True)))
-            parts.append(part.sort_values(["rank_median", "value"], ascending=[True, False], kind="stable"))
+        for kind in study.profiles(study.one("confirm")):
+            close = close_ranks(study, kind).set_index("feature").rename(columns={n: f"close_{n}" for n in RANKS})
+            part = confirmed_ranks(study, kind).join(close, on="feature")
+            parts.append(part.assign(profile=kind, close_trials=len(study.solutions(kind)))[FEATURES])
         table = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=FEATURES)
         return table.join(self.verdicts.set_index("feature")[["verdict", "cluster"]], on="feature")
 
@@ -115,9 +111,8 @@ class Features:
     @cached_property
     def _tested(self) -> Tested | None:
         study = self._study
-        batches = [batch for batch in study.of("explain", "pfi") if batch.trial in study.close]
-        table = study.gather("importance", batches, [])
-        if table.empty:
+        table = study.once("importance", lambda: study.gather("importance", study.of("explain", "pfi"), []))
+        if (table := table[table["trial"].isin(study.close)]).empty:
             return None
         sets = len(table) // len(table.drop_duplicates(["trial", *KEY]))
         pfi, p_values = (table[name].to_numpy(float).reshape(-1, sets) for name in ("value", "p_value"))
@@ -146,6 +141,21 @@ class Features:
         ]
         solutions = len(stability.defined_ranks(profiles))
         return pairs.assign(profile=kind, solutions=solutions, statement=statements)[ORDERINGS]
+
+
+def confirmed_ranks(study: Snapshot, kind: str) -> pd.DataFrame:
+    """Each feature's ranks and mean value in the confirmation, the most important first."""
+    values = study.profiles(study.one("confirm"))[kind].values
+    columns = {"feature": study.features, **dict(zip(RANKS, stability.rank_range(values), strict=True))}
+    table = pd.DataFrame(columns).assign(value=values.mean(axis=0))
+    return table.sort_values(["rank_median", "value"], ascending=[True, False], kind="stable")
+
+
+def close_ranks(study: Snapshot, kind: str) -> pd.DataFrame:
+    """Each feature's ranks over the close-to-optimum solutions."""
+    values = study.stacked(kind)
+    columns = {"feature": study.features, **dict(zip(RANKS, stability.rank_range(values), strict=True))}
+    return pd.DataFrame(columns).assign(top_share=verdicts.top_share(values, study.top_k))
 
 
 def percent(share: float) -> str:

@@ -1,6 +1,5 @@
 """How good the models are: corrected for the search, against yardsticks and chance, and on test rows."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from analysis.rates import wilson
 from analysis.search_bias import bootstrap_scores
 from study.scoring import mean_scores, score_error
 from study.seeds import Stream, generator
-from study.snapshot import Snapshot
+from study.snapshot import Snapshot, lasting
 from study.spec import SCORES
 
 CHANCE_ERRORS = 3
@@ -23,12 +22,12 @@ class Scores:
     def __init__(self, study: Snapshot) -> None:
         self._study, self._score = study, study.folder.spec.objectives[0]
 
-    @cached_property
+    @lasting
     def confirmation(self) -> pd.DataFrame | None:
         """The fits of the recommended trial on fresh splits."""
         return self._study.folder.fits(batch) if (batch := self._study.one("confirm")) else None
 
-    @cached_property
+    @lasting
     def beats_chance(self) -> bool | None:
         """None until the confirmation has run."""
         if self.confirmation is None:
@@ -39,7 +38,7 @@ class Scores:
         error = max(score_error(self.confirmation, "balanced_accuracy"), scores.guessing_error(people))
         return bool(mean_scores(self.confirmation)["balanced_accuracy"] - 1 / len(people) > CHANCE_ERRORS * error)
 
-    @cached_property
+    @lasting
     def corrected(self) -> dict[str, float] | None:
         """BBC-CV. With a single trial nothing was chosen, and the figures differ from its own only by noise."""
         study, data = self._study, self._study.folder.data
@@ -51,7 +50,7 @@ class Scores:
         low, high = np.quantile(draws[:, SCORES.index(self._score)], [0.025, 0.975])
         return dict(zip(SCORES, draws.mean(axis=0), strict=True)) | {"score_low": low, "score_high": high}
 
-    @cached_property
+    @lasting
     def test(self) -> dict[str, Any] | None:
         """The refitted model on the test rows, and on those of them that equal no row of the study."""
         data, batch = self._study.folder.data, self._study.one("refit")
@@ -60,7 +59,7 @@ class Scores:
         unseen = held[~data.repeated_in_test[held["row"] - data.size]]
         return self._on_rows(held) | {"unseen": self._on_rows(unseen) if 0 < len(unseen) < len(held) else None}
 
-    @cached_property
+    @lasting
     def yardsticks(self) -> dict[str, dict[str, Any]]:
         batch, found = self._study.one("yardsticks"), {}
         if batch is None or (fits := self._study.folder.table(batch, "yardsticks")) is None:
@@ -70,7 +69,7 @@ class Scores:
             found[str(name)] = self._over_splits(own[~own["test"]]) | {"test": next(iter(tested), None)}
         return found
 
-    @cached_property
+    @lasting
     def table(self) -> pd.DataFrame:
         study, chosen = self._study, self._study.selection
         if chosen is None:

@@ -4,16 +4,16 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from analysis.fairness import DETECTED, INESTIMABLE
+from analysis.figures.style import words
 from analysis.profiles import LABELS
 from analysis.variation import SOURCES
 from analysis.verdicts import ALWAYS
+from study.batches import Trial
+from study.space import varying
+from study.store import Manifest
 
 Summary = dict[str, Any]
 NAMED = 8
-
-
-def words(name: str) -> str:
-    return {"cip_stability": "CIP stability", "pfi_stability": "PFI stability"}.get(name, name.replace("_", " "))
 
 
 def joined(names: Sequence[str], most: int = NAMED) -> str:
@@ -35,6 +35,21 @@ def main_source(summary: Summary) -> tuple[str, dict[str, float]] | None:
     parts = summary["variation"].get("shap_cost", {})
     found = {name: parts[name] for name in SOURCES if parts.get(name) is not None}
     return (LABELS["shap_cost"], dict(sorted(found.items(), key=lambda pair: -pair[1]))) if found else None
+
+
+def trial_text(trial: Trial, manifest: Manifest) -> str:
+    params = "".join(f", {name} {trial.params[name]}" for name in varying(manifest.spaces[trial.model]))
+    return f"Trial {trial.number} is {manifest.family(trial.model).title}{params}."
+
+
+def _search(summary: Summary) -> str:
+    score, close, chosen = summary["objectives"][0], summary["close_to_optimum"], summary["recommended"]
+    axes = " and ".join(map(words, summary["objectives"]))
+    return (
+        f"Of {summary['trials']['complete']} trials, {len(close['trials'])} are within {close['epsilon']:.3f} "
+        f"of the best {words(score)}, and {len(summary['pareto'])} on the front of {axes}. "
+        f"Trial {chosen['trial']} ({words(score)} {chosen[score]:.3f}) was r{chosen['reason'][1:]}"
+    )
 
 
 def _accuracy(summary: Summary) -> str:
@@ -129,7 +144,7 @@ def pair_text(pair: Summary) -> str:
     )
 
 
-def _fairness(summary: Summary) -> str | None:
+def fairness_text(summary: Summary) -> str | None:
     if not summary["fairness"]:
         return None
     gaps = [gap for gap in summary["fairness"]["gaps"] if gap["verdict"] != INESTIMABLE]
@@ -159,13 +174,14 @@ def _costs(summary: Summary) -> str | None:
 
 TOPICS: dict[str, Callable[[Summary], str | None]] = {
     "accuracy": _accuracy,
+    "search": _search,
     "features": _features,
     "stability": _stability,
     "variation": _variation,
     "strategies": _strategies,
     "stand_in": _stand_in,
     "cases": _cases,
-    "fairness": _fairness,
+    "fairness": fairness_text,
     "costs": _costs,
 }
 

@@ -14,8 +14,9 @@ from analysis.arrays import Floats
 from analysis.profiles import KINDS, Profiles
 from analysis.stability import Chance, Similarity
 from study.batches import Batch
+from study.findings.features import confirmed_ranks
 from study.records import read_profiles
-from study.snapshot import Snapshot
+from study.snapshot import Snapshot, lasting
 
 SPEARMAN = ["spearman", "low", "high", "pairs", "undefined"]
 CHANCE = ["chance", "chance_high", "p_value"]
@@ -31,7 +32,7 @@ class Stability:
         shuffles = study.of("shuffle")
         self._shuffles = shuffles if len(shuffles) == study.folder.spec.shuffles else []
 
-    @cached_property
+    @lasting
     def confirmed(self) -> dict[str, dict[str, Any]]:
         """By kind: the recommended trial's figures on fresh splits, with their chance levels."""
         rows = {}
@@ -39,37 +40,37 @@ class Stability:
             shuffled = [self._study.profiles(batch).get(kind) for batch in self._shuffles]
             rho, top = _spearman(own), self._nogueira(own)
             chance = Chance.of(rho.mean, [_spearman(other).mean if other else np.nan for other in shuffled])
-            rows[kind] = dict(zip([*SPEARMAN, *CHANCE], (*astuple(rho), *astuple(chance)), strict=True))
+            rows[kind] = dict(zip([*SPEARMAN, *CHANCE], (*_cells(rho), *astuple(chance)), strict=True))
             levels = [self._nogueira(other).mean if other else np.nan for other in shuffled]
             rows[kind] |= _figure(NOGUEIRA, top, levels)
         if self._confirm and "cip" in rows:
             rows["cip"] |= _figure(CCM, self._ccms(self._confirm), [self._ccms(b).mean for b in self._shuffles])
         return rows
 
-    @cached_property
+    @lasting
     def table(self) -> pd.DataFrame:
         chosen = self._confirm and self._confirm.trial
         rows = [{"trial": chosen, "purpose": "confirm", "profile": kind, **own} for kind, own in self.confirmed.items()]
         for trial in self._study.complete:
             for kind, profiles in self._study.search_profiles(trial).items():
-                figures = dict(zip(SPEARMAN, astuple(_spearman(profiles)), strict=True))
+                figures = dict(zip(SPEARMAN, _cells(_spearman(profiles)), strict=True))
                 figures |= _figure(NOGUEIRA, self._nogueira(profiles), [])
                 rows.append({"trial": trial, "purpose": "search", "profile": kind, **figures})
         return pd.DataFrame(rows, columns=COLUMNS)
 
-    @cached_property
+    @lasting
     def agreement(self) -> pd.DataFrame:
         study = self._study
         sets = [(batch.trial, "confirm", study.profiles(batch)) for batch in study.of("confirm")]
         sets += [(trial, "search", study.search_profiles(trial)) for trial in study.complete]
         rows = [
-            (trial, purpose, a, b, *astuple(stability.agreement(kinds[a].values, kinds[b].values)))
+            (trial, purpose, a, b, *_cells(stability.agreement(kinds[a].values, kinds[b].values)))
             for trial, purpose, kinds in sets
             for a, b in itertools.combinations(kinds, 2)
         ]
         return pd.DataFrame(rows, columns=["trial", "purpose", "profile", "other", *SPEARMAN])
 
-    @cached_property
+    @lasting
     def twice(self) -> dict[str, tuple[Profiles, Profiles]]:
         """By kind: the reseeded fits, explained twice from different random numbers."""
         if (batch := self._study.one("reseed")) is None:
@@ -91,33 +92,31 @@ class Stability:
 
     def close_range(self, kind: str) -> dict[str, Any]:
         """The stability of the close-to-optimum trials in the search."""
-        if kind == "cip":
-            found = pd.Series([self._study.rows[trial]["cip_stability"] for trial in self._study.close], dtype=float)
-        else:
-            found = pd.Series([_spearman(own).mean for own in self._study.solutions(kind).values()], dtype=float)
+        found = pd.Series([trial_stability(self._study, n, kind) for n in self._study.solutions(kind)], dtype=float)
         return {"close_low": found.min(), "close_high": found.max(), "close_trials": int(found.count())}
 
-    def summary(self, features: pd.DataFrame) -> dict[str, Any]:
+    def summary(self) -> dict[str, Any]:
         cip = self.confirmed.get("cip", {})
         return {
             "top_k": self._study.top_k,
-            "stability": {kind: self._entry(kind, features[features["profile"] == kind]) for kind in KINDS},
+            "stability": {kind: self._entry(kind) for kind in KINDS},
             "ccm_similarity": _nested(cip, CCM, "cosine") if cip else None,
             "variation": self.variation.set_index("profile").to_dict("index"),
         }
 
-    def _entry(self, kind: str, features: pd.DataFrame) -> dict[str, Any]:
+    def _entry(self, kind: str) -> dict[str, Any]:
         study, own = self._study, self.confirmed.get(kind, {})
         reason: str | None = "no trial is complete"
         if study.selection is not None:
             reason = study.folder.manifest.family(study.trials[study.selection.recommended].model).lacks.get(kind)
         if reason is None and np.isnan(own.get("spearman", np.nan)):
             reason = "undefined: the profiles are constant" if own else "not confirmed yet"
+        ranked = confirmed_ranks(study, kind).dropna(subset="rank_median")["feature"].tolist() if own else []
         return {
             **{name: own.get(name) for name in ("spearman", *FIGURE)},
             **self.close_range(kind),
             "top_k": _nested(own, NOGUEIRA, "nogueira"),
-            "top_features": features.loc[features["rank_median"].notna(), "feature"].head(3).tolist(),
+            "top_features": ranked[:3],
             "reason": reason,
         }
 
@@ -130,8 +129,20 @@ class Stability:
         return stability.between_folds(stability.ccm_cosine(omegas), np.array(list(fits)).reshape(-1, 3))
 
 
+def trial_stability(study: Snapshot, trial: int, kind: str) -> float:
+    """The mean Spearman in the search."""
+    if (stored := study.rows[trial].get(f"{kind}_stability")) is not None:
+        return float(stored)
+    return study.once(("stability", trial, kind), lambda: _spearman(study.search_profiles(trial)[kind]).mean)
+
+
 def _spearman(profiles: Profiles) -> Similarity:
     return stability.between_folds(stability.spearman(profiles.values), profiles.keys)
+
+
+def _cells(found: Similarity) -> tuple[float, ...]:
+    """For the columns SPEARMAN."""
+    return found.mean, found.low, found.high, found.pairs, found.undefined
 
 
 def _figure(names: list[str], observed: Similarity, shuffled: list[float]) -> dict[str, float]:

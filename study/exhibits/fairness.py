@@ -1,0 +1,103 @@
+"""Exhibits of the sensitive groups."""
+
+import pandas as pd
+
+from analysis.fairness import DETECTED, UNDETECTED
+from analysis.figures import lists
+from analysis.figures.style import BLUE, GREY, ORANGE, words
+from study.errors import StudyError, hint
+from study.exhibits import search
+from study.exhibits.base import GO_ON, Absent, Exhibit, Opened
+from study.findings.fairness import Fairness
+from study.findings.sentences import fairness_text
+
+MOST_GROUPS = 40
+
+
+def of_trial(opened: Opened, trial: int | None = None) -> Fairness:
+    """From the confirmation, if the trial has one, and else from the search."""
+    if not opened.study.folder.manifest.roles.sensitive:
+        raise Absent("This study has no sensitive column. Run one with --sensitive COLUMN and another --out.")
+    trial = opened.trial(trial)
+    confirmed = any(batch.trial == trial for batch in opened.study.of("confirm"))
+    if (found := Fairness(opened.study, None if confirmed else trial)).gaps.empty:
+        raise Absent(f"Some rows have no held-out prediction. {GO_ON}")
+    return found
+
+
+def finding(opened: Opened, trial: int | None = None) -> str:
+    return f"Trial {opened.trial(trial)}: {fairness_text(of_trial(opened, trial).summary())}"
+
+
+def _groups(opened: Opened, trial: int | None, attribute: str | None) -> pd.DataFrame:
+    """Of that attribute, or else of the first."""
+    table = of_trial(opened, trial).groups
+    if attribute is not None and attribute not in set(table["attribute"]):
+        raise StudyError(f"there is no attribute {attribute!r}. {hint(attribute, table['attribute'])}")
+    return table[table["attribute"] == (attribute or table["attribute"].iloc[0])]
+
+
+def by_group(opened: Opened, trial: int | None = None, attribute: str | None = None, rate: str = "accuracy") -> Exhibit:
+    table = _groups(opened, trial, attribute).dropna(axis=1, how="all")
+    shown = (
+        table.nlargest(MOST_GROUPS, "people")
+        .sort_index()
+        .reindex(columns=["group", "people", rate, f"{rate}_low", f"{rate}_high"])
+    )
+    lines = shown.set_axis(["group", "people", "value", "low", "high"], axis=1)
+    lines["name"] = [
+        f"{group} (n = {people:,})" + " not estimable" * missing
+        for group, people, missing in zip(lines["group"], lines["people"], lines["value"].isna(), strict=True)
+    ]
+    caption = "Held-out predictions, with 95% intervals in which each of the n people counts once."
+    if len(table) > MOST_GROUPS:
+        caption += f" The {MOST_GROUPS} largest of {len(table)} groups are drawn."
+    title = f"{words(rate).capitalize()} by {table['attribute'].iloc[0]}"
+    return Exhibit("fairness", title, caption, table, lists.ranges(lines, words(rate)))
+
+
+def gaps(opened: Opened, trial: int | None = None) -> Exhibit:
+    table = of_trial(opened, trial).gaps
+    lines = table.dropna(subset="gap")
+    lines = lines.assign(
+        name=lines["attribute"] + ": " + lines["measure"].map(words).astype("str"),
+        value=lines["gap"],
+        low=lines["close_low"],
+        high=lines["close_high"],
+        series=lines["verdict"],
+    )
+    caption = (
+        "Dots are the largest gaps, and crosses the mean largest gap of shuffled groups. Lines span the "
+        "close-to-optimum trials. A gap that is not detected may still exist."
+    )
+    chart = lists.ranges(lines, "largest gap", {DETECTED: ORANGE, UNDETECTED: BLUE}) if len(lines) else None
+    return Exhibit("gaps", "Gaps against chance", caption, table, chart)
+
+
+def across_front(opened: Opened, trial: int | None = None) -> Exhibit:
+    of_trial(opened)
+    trials = opened.results.trials
+    if trials["fairness_gap"].isna().all():
+        raise Absent("The gap across the front needs a sensitive column with two groups of at least 10 people.")
+    front = search.front(opened, (opened.score, "fairness_gap"), trial)
+    table = trials.loc[trials["pareto"] | trials["trial"].isin(front.table["trial"])]
+    table = table[
+        ["trial", "model", *dict.fromkeys([*opened.study.folder.spec.objectives, "fairness_gap"]), "fairness_gap_error"]
+    ]
+    table = table.assign(search_front=trials["pareto"], fairness_front=table["trial"].isin(front.table["trial"]))
+    caption = "The largest accuracy gap within one sensitive column, among groups of at least 10 people. "
+    return Exhibit("fairness-front", "The gap across the front", caption + front.caption, table, front.chart)
+
+
+def representation(opened: Opened, trial: int | None = None, attribute: str | None = None) -> Exhibit:
+    table = _groups(opened, trial, attribute).dropna(subset="prototype_share")
+    if table.empty:
+        raise Absent("Prototypes are matched to the groups of the sensitive columns and their intersections only.")
+    shares = table.nlargest(MOST_GROUPS, "people").sort_index().set_index("group")[["prototype_share", "row_share"]]
+    caption = (
+        f"A live prototype stands for the group of its nearest held-out row. Their entropy is "
+        f"{table['group_entropy'].iloc[0]:.2f} nats; as many random rows have {table['random_entropy'].iloc[0]:.2f}."
+    )
+    chart = lists.bars(shares.set_axis(["prototypes", "rows"], axis=1), "share", colours=(BLUE, GREY))
+    table = table[["attribute", "group", "prototype_share", "row_share"]]
+    return Exhibit("representation", "The groups that prototypes represent", caption, table, chart)

@@ -1,0 +1,132 @@
+"""Exhibits of a trial's prototypes. All but the course by epoch show its first fit."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+
+from analysis import latent
+from analysis.arrays import Floats
+from analysis.figures import prototypes as figure
+from study.batches import Batch
+from study.coding import Coding
+from study.exhibits.base import Absent, Exhibit, Opened
+from study.pictures import picture
+from study.prototypes import prototype_table
+from study.store import FitKey, StoredFit
+
+MOST_FEATURES, MOST_PROTOTYPES = 20, 50
+METHODS = ("PCA", "UMAP")
+_UNSTORED = "Trial {0} was stored without this. Delete batches/search-{0:04d}*, and the next run makes it again."
+
+
+def finding(opened: Opened, trial: int | None = None) -> str:
+    row = opened.study.rows[opened.trial(trial)]
+    total = row["prototypes_per_class"] * len(opened.study.folder.data.classes)
+    text = f"In trial {row['trial']}, on average {row['live_prototypes']:.3g} of {total} prototypes are live. They "
+    if np.isnan(row["coverage"]):
+        return text + f"explain {row['explained']:.0%} of the variance within classes."
+    return text + f"cover {row['coverage']:.0%} of their classes, where random rows cover {row['random_coverage']:.0%}."
+
+
+def stored_fit(opened: Opened, trial: int, key: FitKey, *names: str) -> StoredFit:
+    """A fit of the search with those arrays."""
+    folder = opened.study.folder
+    parts = folder.parts(Batch("search", trial))
+    place = (key.repeat * folder.spec.folds + key.fold) * folder.spec.seeds + key.seed
+    fit = folder.stored_fits(parts[place % len(parts)], only=names)[key]
+    if len(fit.arrays) < len(names):
+        raise Absent(_UNSTORED.format(trial))
+    return fit
+
+
+def cell_texts(values: pd.DataFrame) -> pd.DataFrame:
+    """Numbers and categories as text, so that they can share a column."""
+    return values.map(
+        lambda cell: cell if isinstance(cell, str) else "" if pd.isna(cell) else f"{float(f'{cell:.5g}'):.15g}"
+    )
+
+
+def decoded(opened: Opened, trial: int | None = None, real: bool = True) -> Exhibit:
+    """With `real`, the nearest training rows stand beside the prototypes."""
+    study, trial = opened.study, opened.trial(trial)
+    data, batch, title = study.folder.data, Batch("search", trial), f"The prototypes of trial {trial}"
+    if (table := prototype_table(study, [batch], first=True)).empty:
+        raise Absent(_UNSTORED.format(trial))
+    table = table[["prototype", "label", "pruned", "rows", "recurrence", *["nearest_row", "nearest_id"] * real]]
+    caption = "Of the first fold. A prototype that is pruned or wins no row is crossed out."
+    fit = stored_fit(opened, trial, FitKey(0, 0, 0), "decoded")
+    if not isinstance(fit.coding, Coding):
+        return Exhibit(f"prototypes-{trial}", title, caption, table, picture=picture(study, batch, real))
+
+    names = [f"{label} #{number}" for number, label in zip(table["prototype"], table["label"], strict=True)]
+    values = fit.coding.invert(fit.arrays["decoded"])
+    texts = cell_texts(values)
+    sides = [
+        table[["pruned", "rows", "recurrence"]].astype(float).pipe(cell_texts).add_prefix("(").add_suffix(")"),
+        texts,
+    ]
+    shown = pd.concat(sides, axis=1).set_axis(names).T
+    if real:
+        nearest = cell_texts(data.features.iloc[table["nearest_row"]]).reset_index(drop=True)
+        source = pd.DataFrame({"(row)": data.names.iloc[table["nearest_row"]].to_numpy()})
+        beside = pd.concat([source, nearest], axis=1).set_axis([f"nearest to {name}" for name in names]).T
+        shown = shown.join(beside, how="outer").loc[["(row)", *shown.index]].fillna("")
+        shown = shown[[column for name in names for column in (name, f"nearest to {name}")]]
+    numbers = data.own_features.select_dtypes("number")
+    standard = ((values[numbers.columns] - numbers.mean()) / numbers.std().where(lambda sd: sd > 0)).astype(float)
+    leading = [name for name in _by_importance(opened, trial, standard) if name in standard][:MOST_FEATURES]
+    drawn = np.sort(np.argsort(-table["rows"].to_numpy(), kind="stable")[:MOST_PROTOTYPES])
+    cells = [
+        (names[p], table["rows"].iloc[p] > 0, f, texts[f].iloc[p], standard[f].iloc[p]) for f in leading for p in drawn
+    ]
+    frame = pd.DataFrame(cells, columns=["prototype", "live", "feature", "value", "standardised"]).dropna()
+    caption += " Values in features that the model ignores mean little. The table has them all, in your units."
+    chart = figure.value_chart(frame) if len(frame) else None
+    return Exhibit(f"prototypes-{trial}", title, caption, shown.reset_index(names="feature"), chart, wide=True)
+
+
+def _by_importance(opened: Opened, trial: int, standard: pd.DataFrame) -> list[str]:
+    """By the trial's first profile, or else by how far the prototypes differ."""
+    profiles = next(iter(opened.study.search_profiles(trial).values()), None)
+    sizes = standard.std() if profiles is None else pd.Series(profiles.values.mean(axis=0), list(opened.study.features))
+    return sizes.sort_values(ascending=False, kind="stable").index.tolist()
+
+
+def latent_map(opened: Opened, trial: int | None = None, method: str = "PCA") -> Exhibit:
+    study, trial = opened.study, opened.trial(trial)
+    names = ("map_rows", "map_latent", "map_prototypes", "map_live", "prototype_labels")
+    arrays = stored_fit(opened, trial, FitKey(0, 0, 0), *names).arrays
+    positions, rows, prototypes, live, owners = (arrays[name] for name in names)
+    labels, both = study.folder.data.labels[positions], np.vstack([rows, prototypes[live]]).astype(np.float64)
+    plane = both[:, :2] if method == "PCA" else _umap(both)
+    points = pd.DataFrame({"x": plane[:, 0], "y": plane[:, 1], "label": np.concatenate([labels, owners[live]])})
+    points["prototype"] = pd.array([None] * len(rows) + np.flatnonzero(live).tolist(), "Int64")
+    hulls = latent.hulls(rows, plane[: len(rows)], labels, prototypes, owners, live)
+    classes = study.folder.data.classes
+    caption = (
+        f"{len(rows):,} training rows and the live prototypes in the model's own space. A dashed line bounds a class, "
+        "and a solid one the rows nearest to its prototypes. Planes differ between models, so compare by diversity."
+    )
+    table = points.assign(label=np.array(classes)[points["label"]], row=pd.Series(positions, dtype="Int64"))
+    chart = figure.latent_chart(points, hulls, classes, method)
+    return Exhibit(f"latent-{trial}", f"The latent map of trial {trial}", caption, table, chart)
+
+
+def _umap(points: Floats) -> Floats:
+    """With the settings of the Pantypes paper."""
+    with warnings.catch_warnings(action="ignore"):  # of its optional packages, and that a seed means one thread
+        try:
+            from umap import UMAP
+        except ImportError:
+            raise Absent("UMAP needs an extra: pip install 'protostudy[umap]'.") from None
+        return np.asarray(UMAP(n_neighbors=25, min_dist=0.99, random_state=0).fit_transform(points), np.float64)
+
+
+def epochs(opened: Opened, trial: int | None = None, panel: str = "Davies-Bouldin") -> Exhibit:
+    trial = opened.trial(trial)
+    if (table := opened.study.folder.table(Batch("search", trial), "epochs")) is None:
+        raise Absent(_UNSTORED.format(trial))
+    caption = "One line a fit." + " Lower means tighter, better separated clusters." * (panel == "Davies-Bouldin")
+    title = f"{panel[0].upper()}{panel[1:]} by epoch in trial {trial}"
+    return Exhibit(f"epochs-{trial}", title, caption, table, figure.epoch_chart(table, panel))

@@ -1,0 +1,104 @@
+"""The real dashboard in headless Chromium, for tests and benchmarks."""
+
+import contextlib
+import shutil
+import socket
+import subprocess
+import sys
+import time
+
+from playwright.sync_api import sync_playwright
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+# The browser itself must not call home, or resolve any name but the server's address.
+QUIET = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+PATIENCE = 120  # seconds
+PAGES = ("Overview", "Search", "Stability", "Prototypes", "Fairness", "Cases")
+# Counts the script's runs that have ended, so that a wait cannot miss a short one.
+COUNTER = """
+window.runs = 0;
+new MutationObserver(changes => {
+  for (const change of changes) if (change.oldValue == "running") window.runs++;
+}).observe(document, {subtree: true, attributeFilter: ["data-test-script-state"], attributeOldValue: true});
+"""
+SETTLED = """before => window.runs > before && document.querySelector('[data-test-script-state=notRunning]')
+  && !document.querySelector('[data-testid=stSkeleton]')
+  && [...document.querySelectorAll('.stVegaLiteChart')].every(chart => chart.querySelector('svg.marks'))"""
+
+
+@contextlib.contextmanager
+def served(folder, command=None):
+    """The address and process of `python -m dashboards`, or of the command that a port gives."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    words = command(port) if command else ["dashboards", folder, "--port", port]
+    with subprocess.Popen([sys.executable, "-m", *map(str, words)], stdout=subprocess.DEVNULL) as server:
+        try:
+            deadline = time.monotonic() + PATIENCE
+            while True:
+                with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+                    break
+                assert server.poll() is None and time.monotonic() < deadline
+                time.sleep(0.1)
+            yield f"http://127.0.0.1:{port}", server
+        finally:
+            server.terminate()
+
+
+@contextlib.contextmanager
+def chromium():
+    with sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=CHROMIUM, args=QUIET)
+
+
+class Reader:
+    """One tab. Each action returns once the page is drawn again."""
+
+    def __init__(self, browser, address, theme="light", height=1000):
+        self.address, self.requests = address, []
+        self.page = browser.new_page(viewport={"width": 1440, "height": height}, color_scheme=theme)
+        self.page.set_default_timeout(PATIENCE * 1000)
+        self.page.add_init_script(COUNTER)
+        self.page.on("request", lambda request: self.requests.append(request.url))
+        self.page.goto(address)
+        self._settle(0)
+
+    @contextlib.contextmanager
+    def acting(self):
+        before = self.page.evaluate("window.runs")
+        yield
+        self._settle(before)
+
+    def _settle(self, before):
+        self.page.wait_for_function(SETTLED, arg=before, polling=20)
+        assert not self.page.get_by_test_id("stException").count(), self.text
+
+    @property
+    def text(self):
+        return self.page.get_by_test_id("stMain").inner_text()
+
+    def visit(self, title):
+        with self.acting():
+            self.page.get_by_role("link", name=title, exact=True).click()
+
+    def choose(self, label, option):
+        box = self.page.get_by_test_id("stSelectbox").filter(has=self.page.get_by_text(label, exact=True))
+        box.locator("input").click()
+        with self.acting():
+            self.page.get_by_role("option", name=option).first.click()
+
+    def slide(self, key):
+        with self.acting():
+            self.page.get_by_role("slider").press(key)
+
+    def click_trial(self, trial):
+        """On the front of the Search page."""
+        point = self.page.locator(f'.stVegaLiteChart >> nth=0 >> [aria-label*="; trial: {trial};"]')
+        point.scroll_into_view_if_needed()
+        with self.acting():
+            point.click(force=True)
+
+    def download(self, exhibit, label):
+        with self.page.expect_download() as started:
+            self.page.locator(f'[class*="st-key-files-{exhibit}-"]').get_by_role("button", name=label).first.click()
+        return started.value.path().read_bytes()
