@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from analysis.figures.style import ORANGE, short
 
-TILE, GAP, TEXT, LONGEST_NAME = 84, 4, 18, 40
+TILE, GAP, TEXT, LONGEST_NAME = 84, 4, 18, 60
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ def gallery(title: str, tiles: Sequence[Tile]) -> Image.Image:
     font = ImageFont.load_default(13)
     block = max(max(map(len, lines.values())) * (TILE + GAP), 2 * TILE) + TEXT
     names, real = short(lines, LONGEST_NAME), tiles[0].nearest is not None
-    margin = int(max(map(font.getlength, names))) + TEXT
+    margin = max(int(max(map(font.getlength, names))) + TEXT, TILE)
     size = (
         max(margin + (1 + real) * block, int(font.getlength(title)) + TEXT),
         3 * TEXT + len(lines) * (height + TEXT),

@@ -1,8 +1,6 @@
 """`streamlit run dashboards/app.py -- DIR`: the navigation, and the controls that all pages share."""
 
 import sys
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 import altair as alt
@@ -14,6 +12,7 @@ from dashboards.showing import say
 from dashboards.views import PAGES, Page
 from study.errors import StudyError
 from study.exhibits.base import Absent, Opened
+from study.exhibits.terms import TERMS
 from study.snapshot import Snapshot
 
 STEPS = 40  # of the ε slider
@@ -65,26 +64,22 @@ def _epsilon(study: Snapshot) -> float:
     return st.select_slider(label, options, format_func="{:.4f}".format, key="epsilon")
 
 
-def _run(view: Callable[[Page], None]) -> None:
-    try:
-        with st.container(horizontal=True, gap="large", vertical_alignment="center"):
-            whole = _study(Path(sys.argv[1] if len(sys.argv) > 1 else "."))
-            study, page = whole.study, Page(whole, whole, None)
-            if study.selection is not None:
-                trial = _trial(study)
-                page = Page(whole, opening.at(whole, _epsilon(study)), trial)
-        data = study.folder.data
-        say(
-            "caption",
-            f"{Path(study.folder.spec.data or '').name}: {data.size:,} rows, {len(study.features)} features, "
-            f"{len(data.classes)} classes. Of {len(study.complete)} complete trials, {len(page.now.study.close)} are "
-            "close to optimum." + " The study is not finished." * (not study.finished),
-        )
-        view(page)
-    except Absent as absent:
-        say("absent", str(absent))
-    except StudyError as error:
-        say("warning", f"error: {error}")
+def _controls() -> Page:
+    """Drawn outside the pages, since Streamlit resets a page's own widgets when the reader leaves it."""
+    with st.container(horizontal=True, gap="large", vertical_alignment="center"):
+        whole = _study(Path(sys.argv[1] if len(sys.argv) > 1 else "."))
+        study, page = whole.study, Page(whole, whole, None)
+        if study.selection is not None:
+            trial = _trial(study)
+            page = Page(whole, opening.at(whole, _epsilon(study)), trial)
+    data = study.folder.data
+    say(
+        "caption",
+        f"{Path(study.folder.spec.data or '').name}: {data.size:,} rows, {len(study.features)} features, "
+        f"{len(data.classes)} classes. Of {len(study.complete)} complete trials, {len(page.now.study.close)} are "
+        "close to optimum." + " The study is not finished." * (not study.finished),
+    )
+    return page
 
 
 def main() -> None:
@@ -92,11 +87,22 @@ def main() -> None:
     alt.utils.schemapi.disable_debug_mode()  # checking every part of a chart takes longer than all else on a page
     st.set_page_config(page_title="protostudy", layout="wide")
     st.html(ROOM)
-    pages = [
-        st.Page(partial(_run, view), title=title, url_path=title.lower(), default=view is PAGES["Overview"])
-        for title, view in PAGES.items()
-    ]
-    st.navigation(pages, position="top").run()
+    chosen = st.navigation(
+        [
+            st.Page(lambda: PAGES[chosen.title](page), title=title, url_path=title.lower(), default=title == "Overview")
+            for title in PAGES
+        ],
+        position="top",
+    )
+    try:
+        page = _controls()
+        chosen.run()
+        with st.expander("Terms"):
+            st.markdown("\n".join(f"- **{term}:** {meaning}" for term, meaning in TERMS.items()))
+    except Absent as absent:
+        say("absent", str(absent))
+    except StudyError as error:
+        say("warning", f"error: {error}")
 
 
 if __name__ == "__main__":

@@ -140,7 +140,9 @@ def fairness_page(page: Page) -> None:
         rate = st.selectbox("Rate", [rate for rate in RATES if groups[rate].notna().any()], format_func=words)
     show(fairness.by_group, page.whole, page.trial, attribute, rate)
     show(fairness.gaps, page.now, page.trial)
-    show(fairness.across_front, page.now, page.trial, table=False)
+    show(fairness.across_front, page.whole, table=False)
+    if page.whole.results.trials["fairness_gap"].notna().any():
+        show(search.front, page.now, (page.whole.score, "fairness_gap"), page.trial, table=False)
     show(fairness.representation, page.whole, page.trial, attribute, table=False)
 
 

@@ -38,6 +38,7 @@ FIGURES: dict[str, Callable[..., Exhibit]] = {
     "epochs": prototypes.epochs,
     "fairness": fairness.by_group,
     "gaps": fairness.gaps,
+    "gap_by_trial": fairness.across_front,
     "representation": fairness.representation,
     "multiplicity": cases.multiplicity,
 }

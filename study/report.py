@@ -15,6 +15,7 @@ import jinja2
 from study.exhibits import cases, fairness, prototypes, search, stability
 from study.exhibits.base import Absent, Exhibit, Opened
 from study.exhibits.files import data_url, figure_file
+from study.exhibits.terms import TERMS
 from study.methods import methods
 
 TABLE_ROWS, TABLE_COLUMNS = 30, 14
@@ -65,5 +66,5 @@ def report(opened: Opened) -> bytes:
     )
     name = Path(folder.spec.data or "").name
     return template.render(
-        name=name, summary=summary, sections=sections, methods=methods(opened.study, summary)
+        name=name, summary=summary, sections=sections, terms=TERMS, methods=methods(opened.study, summary)
     ).encode()

@@ -63,8 +63,11 @@ def importances(space: Space, scored: Sequence[tuple[Trial, float]]) -> dict[str
     distributions = {name: _distribution(domain) for name, domain in space.items()}
     study = optuna.create_study(direction="maximize")
     for trial, value in scored:
-        params = {name: _to_optuna(domain, trial.params[name]) for name, domain in space.items()}
-        study.add_trial(create_trial(params=params, distributions=distributions, value=value))
+        # A parameter without effect takes its lowest value, which would earn the credit of the one that idles it.
+        idle = [p.name for p in FAMILIES[trial.model].parameters if p.idle and p.idle(trial.params)]
+        params = {name: _to_optuna(domain, trial.params[name]) for name, domain in space.items() if name not in idle}
+        used = {name: distributions[name] for name in params}
+        study.add_trial(create_trial(params=params, distributions=used, value=value))
     return optuna.importance.get_param_importances(study)
 
 

@@ -12,7 +12,7 @@ from playwright.sync_api import sync_playwright
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 # The browser itself must not call home, or resolve any name but the server's address.
 QUIET = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-PATIENCE = 120  # seconds
+PATIENCE = 60  # seconds
 PAGES = ("Overview", "Search", "Stability", "Prototypes", "Fairness", "Cases")
 # Counts the script's runs that have ended, so that a wait cannot miss a short one.
 COUNTER = """
@@ -81,11 +81,21 @@ class Reader:
         with self.acting():
             self.page.get_by_role("link", name=title, exact=True).click()
 
+    def chosen(self, label):
+        return self.page.get_by_role("combobox", name=label).input_value()
+
+    def option(self, label, option):
+        """Open a select box, and find an option by its text or its place."""
+        self.page.get_by_role("combobox", name=label).click()
+        by_place = isinstance(option, int)
+        found = self.page.get_by_role("option", name=None if by_place else option).nth(option if by_place else 0)
+        found.hover()
+        return found
+
     def choose(self, label, option):
-        box = self.page.get_by_test_id("stSelectbox").filter(has=self.page.get_by_text(label, exact=True))
-        box.locator("input").click()
+        found = self.option(label, option)
         with self.acting():
-            self.page.get_by_role("option", name=option).first.click()
+            found.click()
 
     def slide(self, key):
         with self.acting():

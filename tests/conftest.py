@@ -1,3 +1,8 @@
+"""Finished studies that many tests read. Do not change them.
+
+Each fixture imports what it needs, since the model tests must run without those dependencies.
+"""
+
 import os
 
 import pytest
@@ -7,22 +12,71 @@ os.environ["OMP_NUM_THREADS"] = "1"
 torch.set_num_threads(1)  # as in a worker; these tensors are too small to gain from more
 
 
+def built_once(tmp_path_factory, name, build):
+    """The folder of the study that `build` runs in a home of its own, once for all of pytest's workers."""
+    from filelock import FileLock
+
+    from study.launch import conclude
+    from study.store import INDEX, Folder
+
+    base = tmp_path_factory.getbasetemp()
+    home = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / name
+    with FileLock(f"{home}.lock"):
+        if not (home / "study" / INDEX).exists():
+            home.mkdir(exist_ok=True)
+            build(home)
+            conclude(Folder(home / "study"))
+    return home / "study"
+
+
 @pytest.fixture(scope="session")
 def finished(tmp_path_factory):
-    """The folder of a small finished study with both families, test rows and a chance level. Do not change it."""
-    from tests.studies import QUICK, patients, run_here  # the model tests must run without these dependencies
+    """Of a small table, with both LVQ families, test rows and a chance level."""
+    from tests.studies import QUICK, patients, run_here
 
-    home = tmp_path_factory.mktemp("finished")
-    patients().to_csv(home / "patients.csv", index=False)
-    patients(30, seed=1).to_csv(home / "test.csv", index=False)
-    fields = {"data": home / "patients.csv", "test": home / "test.csv", "target": "diagnosis", "sensitive": "sex"}
-    fields |= {
-        "model": ["gmlvq", "glvq"],
-        "trials": 6,
-        "repeats": 2,
-        "shuffles": 19,
-        "epsilon": 0.2,
-        "yardsticks": True,
-    }
-    run_here(home / "study", **fields, explain={**QUICK["explain"], "correlation": 0.1})
-    return home / "study"
+    def build(home):
+        patients().to_csv(home / "patients.csv", index=False)
+        patients(30, seed=1).to_csv(home / "test.csv", index=False)
+        fields = {"data": home / "patients.csv", "test": home / "test.csv", "target": "diagnosis", "sensitive": "sex"}
+        fields |= {"model": ["gmlvq", "glvq"], "trials": 6, "repeats": 2, "shuffles": 19, "epsilon": 0.2}
+        run_here(home / "study", **fields, yardsticks=True, explain={**QUICK["explain"], "correlation": 0.1})
+
+    return built_once(tmp_path_factory, "finished", build)
+
+
+@pytest.fixture(scope="session")
+def awkward(tmp_path_factory):
+    """Of a table in which every name could be taken for markup, a formula or an expression."""
+    from tests.studies import awkward_table, run_here
+
+    def build(home):
+        fields = {"data": awkward_table(), "target": "y", "sensitive": "<u>sex</u>", "trials": 10, "epsilon": 0.1}
+        run_here(home / "study", **fields, explain_trials=2, verdict_trials=3, space={"max_steps": 60})
+
+    return built_once(tmp_path_factory, "awkward", build)
+
+
+@pytest.fixture(scope="session")
+def pictured(tmp_path_factory):
+    """Of three families on images whose class shows in the patches r1c1 and r1c2 alone; and its spec's fields."""
+    import numpy as np
+    import pandas as pd
+
+    from tests.problems import bars
+    from tests.studies import BRIEF, BRIEF_EXPLAIN, run_here, save_image
+
+    fields = {"target": "side", "sensitive": "site", "model": ["panvae", "protovae", "gmlvq"], "yardsticks": True}
+    fields |= {"space": BRIEF, "explain": BRIEF_EXPLAIN, "trials": 3, "explain_trials": 3, "folds": 2}
+
+    def build(home):
+        images, labels = bars(48)
+        names = [f"scans/{number:02d}.png" for number in range(48)]
+        for name, image in zip(names, images, strict=True):
+            save_image(home / name, image)
+        table = pd.DataFrame({"file": names, "side": np.array(["left", "right"])[labels], "site": list("abc") * 16})
+        table[:36].to_csv(home / "train.csv", index=False)
+        table[36:].to_csv(home / "test.csv", index=False)
+        run_here(home / "study", data=home, **fields)
+
+    folder = built_once(tmp_path_factory, "pictured", build)
+    return folder, fields | {"data": folder.parent}

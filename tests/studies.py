@@ -11,6 +11,10 @@ from study.work import run_job
 
 QUICK = {"folds": 3, "repeats": 1, "shuffles": 0, "yardsticks": False, "explain": {"background": 10, "pfi_repeats": 3}}
 FIXED = {"prototypes_per_class": 1, "volume_scale": 0, "logdet_weight": 0.03}
+BRIEF = {"epochs": 12, "batch_size": 8, "latent_size": 8, "prototypes_per_class": [2, 3]}
+BRIEF_EXPLAIN = {"background": 4, "rows": 8, "pairs": 2}
+LONG = "Concentration of long-chain acylcarnitines in fasting plasma (µmol/L)"
+AWKWARD = ("<b>x</b>", "a.b[0]", "=1+1", "50%_x", "*y* $z$ \\ 'q\"", LONG)
 
 
 def run_here(out, at_once=1, stop_after=None, **fields):
@@ -50,6 +54,12 @@ def planted(informative, shift, count=300, seed=0):
     rows = np.random.default_rng(seed).normal(size=(count, 12))
     rows[:, :informative] += shift * labels[:, None]
     return pd.DataFrame(rows, columns=[f"x{number}" for number in range(12)]).assign(y=labels)
+
+
+def awkward_table():
+    frame = planted(3, 1.5, 120).iloc[:, [*range(len(AWKWARD)), -1]].set_axis([*AWKWARD, "y"], axis=1)
+    more = {"<u>sex</u>": ["<b>f</b>", "m_%", "m_%"] * 40, "code": [f"=P{number}" for number in range(120)]}
+    return frame.assign(y=np.array(["<i>ill</i>", "=2+2"])[frame["y"]], **more)
 
 
 def contents(folder):

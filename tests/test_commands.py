@@ -10,7 +10,7 @@ import study
 from study import closing, export, launch, predict, run
 from study.store import Folder
 from study.writing import write_table
-from tests.studies import FIXED, contents, patients, run_here
+from tests.studies import contents, patients
 
 
 @pytest.fixture
@@ -111,6 +111,11 @@ def test_exports_never_overwrite_a_study_or_its_data(refused, finished, tmp_path
     assert "belongs to the study" in refused(export, f"s --what trials --to {finished.parent / 'test.csv'}")
     assert "must end in" in refused(export, "s --what trials --to t.xls")
     assert "holds no study" in refused(export, ". --what trials --to t.csv")
+    assert "Did you mean 'pareto'?" in refused(export, "s --what parto --to t.csv")
+    assert "must end in .csv" in refused(export, "s --what trials --to t.png")
+    assert "--trial has no meaning" in refused(export, "s --what pareto --trial 1 --to t.png")
+    assert "Did you mean 'pfi'?" in refused(export, "s --what features --profile pfy --to t.png")
+    (tmp_path / "s/index.safetensors").unlink()
     (tmp_path / "s/batches/search-0001/fits.parquet").write_text("cut short")
     assert "search-0001/fits.parquet cannot be read" in refused(export, "s --what trials --to t.csv")
     (tmp_path / "s/study.json").write_text('{"format_version": 99}')
@@ -118,44 +123,24 @@ def test_exports_never_overwrite_a_study_or_its_data(refused, finished, tmp_path
 
 
 @pytest.mark.parametrize("what", export.TABLES)
-def test_every_export_holds_the_same_numbers_in_every_format(finished, tmp_path, what):
+def test_every_table_holds_the_same_numbers_in_every_format(finished, tmp_path, what):
+    export.main([str(finished), "--what", what, "--to", str(tmp_path / "exported.parquet")])
+    table = pd.read_parquet(tmp_path / "exported.parquet")
     expected = getattr(study.load(finished), what).select_dtypes("number").astype(float)
     assert len(expected)
     readers = {
         "csv": pd.read_csv,
-        "parquet": pd.read_parquet,
+        "xlsx": lambda path: pd.read_excel(path, engine="calamine"),
         "json": lambda p: pd.DataFrame(json.loads(p.read_text())),
     }
     for suffix, reader in readers.items():
-        export.main([str(finished), "--what", what, "--to", str(path := tmp_path / f"t.{suffix}")])
+        write_table(table, path := tmp_path / f"t.{suffix}")
         pd.testing.assert_frame_equal(reader(path)[expected.columns].astype(float), expected, rtol=1e-12, atol=1e-15)
 
 
 def test_text_stays_text_in_a_spreadsheet(tmp_path):
     write_table(pd.DataFrame({"name": ["=1+1", "@x", "-1", "ok", None], "value": -2}), tmp_path / "t.csv")
     assert (tmp_path / "t.csv").read_text().split() == ["name,value", "'=1+1,-2", "'@x,-2", "-1,-2", "ok,-2", ",-2"]
-
-
-def test_predict_agrees_with_the_test_score(finished, tmp_path):
-    rows = patients(30, seed=1)
-    rows.drop(columns="diagnosis").iloc[:, ::-1].to_csv(tmp_path / "new.csv", index=False)
-    predict.main([str(finished), "--data", str(tmp_path / "new.csv"), "--to", str(tmp_path / "p.csv")])
-    predicted = pd.read_csv(tmp_path / "p.csv")
-    assert predicted["id"].tolist() == rows["code"].tolist()
-    assert (
-        predicted["predicted"].tolist()
-        == study.load(finished).predictions.query("purpose == 'refit'")["predicted"].tolist()
-    )
-    assert (predicted["predicted"] == rows["diagnosis"]).mean() == study.load(finished).summary["test"]["accuracy"]
-
-
-@pytest.mark.parametrize("header", [False, ["y", "400", "402"]])
-def test_predict_takes_one_unlabelled_row(tmp_path, header):
-    patients()[["diagnosis", "b", "marker"]].to_csv(tmp_path / "p.csv", index=False, header=header)
-    run_here(tmp_path / "s", data=tmp_path / "p.csv", target=1, space=FIXED)
-    (tmp_path / "new.csv").write_text(("400,402\n" if header else "") + "0.1,3.5\n")
-    predict.main([str(tmp_path / "s"), "--data", str(tmp_path / "new.csv"), "--to", str(tmp_path / "out.csv")])
-    assert pd.read_csv(tmp_path / "out.csv")["predicted"].tolist() == ["ill"]
 
 
 def test_the_closing_summary_fits_one_screen_and_prints_names_as_they_are(finished, capsys, monkeypatch):

@@ -7,7 +7,6 @@ import subprocess
 import sys
 
 import numpy as np
-import pandas as pd
 import pytest
 from PIL import Image
 from scipy.stats import entropy
@@ -18,36 +17,12 @@ from study import predict, terminal
 from study.batches import Batch
 from study.errors import StudyError
 from study.forecast import seconds_left
-from study.pictures import write_pictures
 from study.prepare import prepared
-from study.snapshot import Snapshot
 from study.store import Folder
 from tests.problems import bars
-from tests.studies import contents, patients, run_here, save_classes, save_image
-from tests.test_dashboard import open_page
+from tests.studies import BRIEF_EXPLAIN, contents, patients, run_here, save_classes
 from trainables.families import FAMILIES
 from trainables.pixels import Pixels
-
-BRIEF = {"epochs": 12, "batch_size": 8, "latent_size": 8, "prototypes_per_class": [2, 3]}
-EXPLAIN = {"background": 4, "rows": 8, "pairs": 2}
-
-
-@pytest.fixture(scope="module")
-def pictured(tmp_path_factory):
-    """A finished study of three families on images whose class shows in the patches r1c1 and r1c2 alone."""
-    home = tmp_path_factory.mktemp("pictured")
-    images, labels = bars(48)
-    names = [f"scans/{number:02d}.png" for number in range(48)]
-    for name, image in zip(names, images, strict=True):
-        save_image(home / name, image)
-    table = pd.DataFrame({"file": names, "side": np.array(["left", "right"])[labels], "site": list("abc") * 16})
-    table[:36].to_csv(home / "train.csv", index=False)
-    table[36:].to_csv(home / "test.csv", index=False)
-    fields = {"data": home, "target": "side", "sensitive": "site", "model": ["panvae", "protovae", "gmlvq"]}
-    fields |= {"space": BRIEF, "explain": EXPLAIN, "trials": 3, "explain_trials": 3, "folds": 2}
-    run_here(home / "study", **fields)
-    write_pictures(Snapshot(Folder(home / "study")))
-    return home / "study", fields
 
 
 def test_every_family_finds_the_planted_patches(pictured):
@@ -100,7 +75,7 @@ def test_an_image_study_resumes_fit_by_fit_and_refuses_other_images(pictured, tm
     for name in ("search-0001-fit1", *(path.name for path in folder.glob("batches/explain-0000-*-fit0"))):
         shutil.rmtree(folder / "batches" / name)
     assert study.load(folder).trials["trial"].tolist() == [0, 2]
-    assert run_here(folder, stop_after=2, folds=2, explain=EXPLAIN).finished
+    assert run_here(folder, stop_after=2, folds=2, explain=BRIEF_EXPLAIN).finished
     assert contents(folder / "batches") == before
     images = np.load(folder / "data/images.npy")
     images[3, 0, :2] = images[3, 0, 1::-1]  # leaves the patch's mean as it was
@@ -116,13 +91,12 @@ def test_workers_get_the_images_by_name(pictured):
     assert pickle.loads(sent).difference(data) is None
 
 
-def test_pictures_show_the_decoded_prototypes_and_need_no_torch(pictured, monkeypatch):
-    folder, results = pictured[0], study.load(pictured[0])
+def test_pictures_show_the_decoded_prototypes_and_need_no_torch(pictured, tmp_path):
+    folder, results = shutil.copytree(pictured[0], tmp_path / "study"), study.load(pictured[0])
     names = {"recommended.png", *(f"trial-{number:04d}.png" for number in results.pareto["trial"])}
     assert {path.name for path in (folder / "pictures").iterdir()} == names
     page = np.asarray(Image.open(folder / "pictures/recommended.png").convert("L"))
-    assert page[60, 140] > page[60, 165] + 50  # the first class's bright patch, and the one beside it
-    assert len(open_page(folder, monkeypatch).get("image")) == 1
+    assert page[60, 94] > page[60, 119] + 50  # the first class's bright patch, and the one beside it
     code = (
         "import sys, study.pictures as p, study.store as s;"
         f"p.write_pictures(p.Snapshot(s.Folder({str(folder)!r}))); print('torch' in sys.modules)"

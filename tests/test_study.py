@@ -66,7 +66,7 @@ def test_a_moved_folder_opens_and_holds_no_pickle(finished, tmp_path):
     assert json.loads(json.dumps(summary, allow_nan=False)) == study.load(finished).summary
     features = ["a", "b", "marker", "c", "ward"]
     assert summary["data"] == {"rows": 90, "features": features, "classes": {"ill": 30, "well": 60}}
-    assert {path.suffix for path in contents(finished)} <= {".json", ".parquet", ".safetensors", ".lock"}
+    assert {path.suffix for path in contents(finished)} <= {".json", ".parquet", ".safetensors", ".lock", ".html"}
 
 
 def test_order_interruption_and_extension_change_nothing(tmp_path):

@@ -12,7 +12,7 @@ from analysis.figures.style import BLUE, GREEN, ORANGE, PINK, SKY, diverging, na
 from analysis.profiles import KINDS, LABELS
 from analysis.stability import spearman
 
-MOST_FEATURES, LONGEST_NAME = 12, 60
+MOST_FEATURES = 12
 PANEL = 156
 
 
@@ -56,7 +56,7 @@ def fold_chart(panels: FoldPanels) -> alt.VConcatChart:
     """One column a fold, on shared scales. There is no row of CCMs without CCMs."""
     labels = [LABELS[kind] for kind in KINDS]
     numbers = {name: place for place, name in enumerate(panels.features, 1)}
-    shown = zip(panels.features, short(panels.features, LONGEST_NAME), strict=True)
+    shown = zip(panels.features, short(panels.features), strict=True)
     named = {name: f"{text}  {numbers[name]}" for name, text in shown}
     order = alt.Scale(domain=list(named.values()))
     side, below = names_axis(labelFontSize=10), names_axis(labelFontSize=9, labelAngle=0)

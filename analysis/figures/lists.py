@@ -17,7 +17,7 @@ def ranges(
 
     `series` maps each series to its colour.
     """
-    lines = lines.reindex(columns=["name", "value", "low", "high", "chance", "series"]).fillna({"series": ""})
+    lines = lines.reindex(columns=["name", "value", "low", "high", "chance"]).assign(series=lines.get("series", ""))
     lines = lines.assign(name=short(lines["name"]))
     colours = {name: colour for name, colour in (series or {"": BLUE}).items() if name in set(lines["series"])}
     axis = alt.Axis(tickMinStep=1, format="d") if ranks else alt.Axis(tickCount=6)

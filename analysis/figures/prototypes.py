@@ -9,29 +9,35 @@ import pandas as pd
 from analysis.figures.style import COLOURS, HEIGHT, WIDTH, coloured, diverging, legend, names_axis, short
 
 SHAPES = ("circle", "square", "triangle-up", "diamond", "triangle-down")
+VALUES_WIDTH = 1000
 EPOCH_PANELS = ("Davies-Bouldin", "accuracy", "loss terms")
 
 
 def value_chart(cells: pd.DataFrame) -> alt.LayerChart:
-    """`cells` has `prototype` (a name), `live`, `feature`, `value` (text) and `standardised`, NaN for a category."""
-    features, prototypes = (
-        dict(zip(own, short(own, most), strict=True))
-        for own, most in ((cells["feature"].unique(), 60), (cells["prototype"].unique(), 30))
-    )
-    cells = cells.assign(feature=cells["feature"].map(features), prototype=cells["prototype"].map(prototypes))
+    """`cells` has `prototype` (a name), `live`, `feature`, `value` (text) and `standardised`, NaN for a category.
+
+    Where there is room, each cell shows its value.
+    """
+    named = {side: dict(zip(own := cells[side].unique(), short(own), strict=True)) for side in ("feature", "prototype")}
+    cells = cells.assign(**{side: cells[side].map(names) for side, names in named.items()})
+    limit = max(1.0, float(cells["standardised"].where(cells["live"]).abs().fillna(0).max()))
+    cells = cells.assign(shown=cells["standardised"].fillna(0).clip(-limit, limit))
+    step = 14 + 6 * int(cells["value"].str.len().max())
+    roomy = step * len(named["prototype"]) <= VALUES_WIDTH
+    level = roomy and 6 * cells["prototype"].str.len().max() < step
+    across, down = (alt.Scale(domain=list(named[side].values())) for side in ("prototype", "feature"))
     grid = alt.Chart().encode(
-        x=alt.X("prototype:N", scale=alt.Scale(domain=list(prototypes.values())), axis=names_axis(labelAngle=-90)),
-        y=alt.Y("feature:N", scale=alt.Scale(domain=list(features.values())), axis=names_axis()),
+        x=alt.X("prototype:N", scale=across, axis=names_axis(labelAngle=0 if level else -90)),
+        y=alt.Y("feature:N", scale=down, axis=names_axis()),
         tooltip=["prototype:N", "feature:N", "value:N"],
     )
-    limit = max(1.0, float(cells.loc[cells["live"], "standardised"].abs().fillna(0).max()))
-    colour = diverging("shown", "SD from the mean", limit)
-    tiles = grid.transform_calculate(shown=f"clamp(datum.standardised, {-limit}, {limit})").mark_rect()
-    crosses = grid.transform_filter("!datum.live").mark_point(
-        shape="cross", angle=45, filled=True, color="black", size=60
-    )
-    layers = [tiles.encode(color=colour), crosses]
-    return alt.LayerChart(data=cells, layer=layers, width=alt.Step(20), height=alt.Step(18))
+    crosses = grid.mark_point(shape="cross", angle=45, filled=True, color="black", size=60)
+    layers = [grid.mark_rect().encode(color=diverging("shown", "SD from the mean", limit))]
+    layers.append(crosses.transform_filter("!datum.live"))
+    if roomy:
+        ink = alt.when(f"abs(datum.shown) > {0.6 * limit}").then(alt.value("white")).otherwise(alt.value("black"))
+        layers.append(grid.transform_filter("datum.live").mark_text(fontSize=10).encode(text="value:N", color=ink))
+    return alt.LayerChart(data=cells, layer=layers, width=alt.Step(step if roomy else 20), height=alt.Step(20))
 
 
 def latent_chart(points: pd.DataFrame, hulls: pd.DataFrame, classes: Sequence[str], method: str) -> alt.LayerChart:
@@ -39,9 +45,9 @@ def latent_chart(points: pd.DataFrame, hulls: pd.DataFrame, classes: Sequence[st
 
     With more classes than colours, shapes tell them apart.
     """
-    names = short(classes, 40)
+    names = short(classes)
     points, hulls = (own.assign(label=[names[label] for label in own["label"]]) for own in (points, hulls))
-    key = legend(columns=max(1, min(10, 70 // (4 + max(map(len, names))))), symbolOpacity=1, symbolSize=90)
+    key = legend(columns=max(1, min(10, 70 // (4 + max(map(len, names))))), symbolSize=90)
     colours = [COLOURS[place % len(COLOURS)] for place in range(len(names))]
     shapes = [SHAPES[place // len(COLOURS) % len(SHAPES)] for place in range(len(names))]
     colour = alt.Color("label:N", scale=alt.Scale(domain=names, range=colours), legend=key)
@@ -54,14 +60,14 @@ def latent_chart(points: pd.DataFrame, hulls: pd.DataFrame, classes: Sequence[st
     dots = alt.Chart(points).encode(color=colour, shape=shape, **place)
     outline = alt.Chart(hulls).encode(color=colour, order="order:Q", **place)
     layers = [
-        dots.transform_filter("!isValid(datum.prototype)").mark_point(filled=True, size=18, opacity=0.45),
+        dots.transform_filter("!isValid(datum.prototype)").mark_point(filled=True, size=22, opacity=0.6),
         outline.transform_filter(alt.datum.hull == "class").mark_line(strokeDash=[3, 3], strokeWidth=1, opacity=0.7),
         outline.transform_filter(alt.datum.hull == "covered").mark_line(strokeWidth=2.5),
         dots.transform_filter("isValid(datum.prototype)")
         .mark_point(filled=True, size=150, opacity=1, stroke="#CCCCCC", strokeWidth=1.5)
         .encode(tooltip=["label:N", "prototype:N"]),
     ]
-    return alt.LayerChart(layer=layers, width=WIDTH, height=HEIGHT + 120)
+    return alt.LayerChart(layer=layers, width=WIDTH - 40, height=HEIGHT + 140)
 
 
 def epoch_chart(epochs: pd.DataFrame, panel: str) -> alt.Chart:
@@ -78,7 +84,7 @@ def epoch_chart(epochs: pd.DataFrame, panel: str) -> alt.Chart:
         alt.Chart(lines, width=WIDTH, height=HEIGHT - 60)
         .mark_line(opacity=0.7, strokeWidth=1.5, point=bool(epochs["epoch"].nunique() == 1))
         .encode(
-            x=alt.X("epoch:Q", axis=alt.Axis(tickMinStep=1)),
+            x=alt.X("epoch:Q", axis=alt.Axis(tickMinStep=1, tickCount=8)),
             y=alt.Y("value:Q", title=panel, scale=scale),
             color=coloured("line", lines["line"].unique().tolist()),
             detail=["repeat:N", "fold:N", "seed:N"],

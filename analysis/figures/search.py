@@ -33,7 +33,7 @@ def front_chart(
     x = alt.X(f"{across}:Q", title=words(across), axis=alt.Axis(tickCount=6), scale=_LOOSE)
     y = alt.Y(f"{up}:Q", title=words(up), scale=_LOOSE)
     base, colour = alt.Chart().encode(x=x, y=y), coloured("role", list(ROLES), list(ROLES.values()))
-    errors = base.transform_filter(alt.datum.barred).mark_rule(opacity=0.35).encode(color=colour)
+    errors = base.transform_filter(alt.datum.barred).mark_rule(opacity=0.5).encode(color=colour)
     dots = base.mark_point(filled=True, size=100, opacity=0.9, cursor="pointer").encode(
         color=colour,
         shape=alt.Shape("model:N", legend=legend(symbolFillColor=GREY)),
@@ -58,7 +58,7 @@ def front_chart(
         marked.mark_point(size=320, filled=False, strokeWidth=2.5, opacity=1).encode(stroke=rings),
         dots.add_params(alt.selection_point(PICK, fields=["trial"], toggle=False)),
     ]
-    return alt.LayerChart(data=points, layer=layers, width=WIDTH, height=HEIGHT + 60)
+    return alt.LayerChart(data=points, layer=layers, width=WIDTH, height=HEIGHT + 140)
 
 
 def space_map(points: pd.DataFrame, scale: str, measure: str) -> alt.Chart:
@@ -68,7 +68,10 @@ def space_map(points: pd.DataFrame, scale: str, measure: str) -> alt.Chart:
     points = points.assign(x=points["count"] + (places.cumcount() - (size - 1) / 2) * np.minimum(0.12, 0.7 / size))
     least = points.loc[points["scale"] > 0, "scale"].min() if points["scale"].any() else 1.0
     decades = 10.0 ** np.arange(np.floor(np.log10(least)), np.log10(max(points["scale"].max(), least)) + 1)
-    ticks = [0, *(float(f"{step * decade:.1g}") for decade in decades for step in (1, 3) if step * decade >= least)]
+    ticks = [
+        0,
+        *(float(f"{step * decade:.1g}") for decade in decades for step in (1, 2, 5) if step * decade >= least / 2),
+    ]
     return (
         alt.Chart(points, width=WIDTH, height=HEIGHT)
         .mark_point(filled=True, size=150, opacity=1, stroke=GREY, strokeWidth=0.7)
@@ -115,4 +118,4 @@ def multiplicity_chart(curve: pd.DataFrame, epsilon: float) -> alt.LayerChart:
         )
     )
     rule = alt.Chart(pd.DataFrame({"epsilon": [epsilon]})).mark_rule(color=GREY, strokeDash=[4, 4]).encode(x=x)
-    return alt.LayerChart(layer=[lines, rule], width=WIDTH, height=HEIGHT - 60)
+    return alt.LayerChart(layer=[lines, rule], width=WIDTH, height=HEIGHT)

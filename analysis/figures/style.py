@@ -18,7 +18,7 @@ BLUE, ORANGE, GREEN, SKY, PINK, AMBER, GREY = (
 )
 COLOURS = (BLUE, ORANGE, GREEN, PINK, SKY, AMBER, GREY)
 WIDTH, HEIGHT = 620, 340
-LONGEST_NAME = 80
+LONGEST_NAME = 90
 
 
 def short(names: Iterable[str], longest: int = LONGEST_NAME) -> list[str]:
@@ -35,7 +35,7 @@ def names_axis(**more: Any) -> alt.Axis:
 
 
 def legend(**more: Any) -> alt.Legend:
-    return alt.Legend(title=None, orient="top", labelLimit=0, **more)
+    return alt.Legend(title=None, orient="top", labelLimit=0, symbolOpacity=1, **more)
 
 
 def coloured(field: str, names: Sequence[str], colours: Sequence[str] = COLOURS) -> alt.Color:

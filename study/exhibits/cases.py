@@ -87,7 +87,7 @@ def shapley(opened: Opened, trial: int, row: int, kind: str, compute: bool = Fal
     stored = study.gather(
         "shapley", [batch for batch in study.of("explain") if batch.trial == trial], ["row", "profile"]
     )
-    table = stored[(stored["row"] == row) & (stored["profile"] == kind) & (stored[KEY] == key).all(axis=1)]
+    table = stored[(stored["row"] == row) & (stored["profile"] == kind) & (stored[KEY] == list(key)).all(axis=1)]
     if table.empty:
         if not compute:
             raise Unexplained(

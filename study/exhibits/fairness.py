@@ -1,12 +1,12 @@
 """Exhibits of the sensitive groups."""
 
+import numpy as np
 import pandas as pd
 
-from analysis.fairness import DETECTED, UNDETECTED
+from analysis.fairness import DETECTED, SOLID_GROUP, UNDETECTED
 from analysis.figures import lists
 from analysis.figures.style import BLUE, GREY, ORANGE, words
 from study.errors import StudyError, hint
-from study.exhibits import search
 from study.exhibits.base import GO_ON, Absent, Exhibit, Opened
 from study.findings.fairness import Fairness
 from study.findings.sentences import fairness_text
@@ -68,25 +68,35 @@ def gaps(opened: Opened, trial: int | None = None) -> Exhibit:
     )
     caption = (
         "Dots are the largest gaps, and crosses the mean largest gap of shuffled groups. Lines span the "
-        "close-to-optimum trials. A gap that is not detected may still exist."
+        "close-to-optimum trials in the search. A gap that is not detected may still exist."
     )
     chart = lists.ranges(lines, "largest gap", {DETECTED: ORANGE, UNDETECTED: BLUE}) if len(lines) else None
     return Exhibit("gaps", "Gaps against chance", caption, table, chart)
 
 
-def across_front(opened: Opened, trial: int | None = None) -> Exhibit:
+def across_front(opened: Opened) -> Exhibit:
     of_trial(opened)
     trials = opened.results.trials
     if trials["fairness_gap"].isna().all():
-        raise Absent("The gap across the front needs a sensitive column with two groups of at least 10 people.")
-    front = search.front(opened, (opened.score, "fairness_gap"), trial)
-    table = trials.loc[trials["pareto"] | trials["trial"].isin(front.table["trial"])]
-    table = table[
-        ["trial", "model", *dict.fromkeys([*opened.study.folder.spec.objectives, "fairness_gap"]), "fairness_gap_error"]
-    ]
-    table = table.assign(search_front=trials["pareto"], fairness_front=table["trial"].isin(front.table["trial"]))
-    caption = "The largest accuracy gap within one sensitive column, among groups of at least 10 people. "
-    return Exhibit("fairness-front", "The gap across the front", caption + front.caption, table, front.chart)
+        raise Absent(f"The gap across the front needs a sensitive column with two groups of {SOLID_GROUP} people.")
+    objectives = list(opened.study.folder.spec.objectives)
+    table = trials[trials["pareto"] | trials["recommended"]].sort_values(objectives[0], ascending=False, kind="stable")
+    gap, error = table["fairness_gap"], table["fairness_gap_error"]
+    lines = pd.DataFrame({"value": gap, "low": (gap - error).clip(lower=0), "high": gap + error}).assign(
+        name=[
+            f"trial {own['trial']}: " + ", ".join(f"{words(name)} {own[name]:.3f}" for name in objectives)
+            for own in table.to_dict("records")
+        ],
+        series=table["recommended"].map({True: "recommended", False: "on the front"}),
+    )
+    lines = lines[table["recommended"] | (np.arange(len(lines)) % -(-len(lines) // MOST_GROUPS) == 0)]
+    caption = (
+        f"The largest accuracy gap within one sensitive column, among groups of at least {SOLID_GROUP} people, "
+        "with one standard error. Some gap arises by chance alone."
+    )
+    chart = lists.ranges(lines, "fairness gap", {"on the front": BLUE, "recommended": ORANGE})
+    table = table[["trial", "model", *dict.fromkeys([*objectives, "fairness_gap"]), "fairness_gap_error"]]
+    return Exhibit("gap-by-trial", "The gap across the front", caption, table, chart)
 
 
 def representation(opened: Opened, trial: int | None = None, attribute: str | None = None) -> Exhibit:

@@ -10,6 +10,7 @@ from analysis.arrays import Floats
 from analysis.figures import prototypes as figure
 from study.batches import Batch
 from study.coding import Coding
+from study.dataset import Dataset
 from study.exhibits.base import Absent, Exhibit, Opened
 from study.pictures import picture
 from study.prototypes import prototype_table
@@ -40,11 +41,15 @@ def stored_fit(opened: Opened, trial: int, key: FitKey, *names: str) -> StoredFi
     return fit
 
 
-def cell_texts(values: pd.DataFrame) -> pd.DataFrame:
+def cell_texts(values: pd.DataFrame, digits: int = 6) -> pd.DataFrame:
     """Numbers and categories as text, so that they can share a column."""
-    return values.map(
-        lambda cell: cell if isinstance(cell, str) else "" if pd.isna(cell) else f"{float(f'{cell:.5g}'):.15g}"
-    )
+
+    def text(cell: str | float) -> str:
+        if isinstance(cell, str):
+            return cell
+        return "" if np.isnan(cell) else f"{float(f'{cell:.{digits}g}'):.15g}"
+
+    return values.map(text)
 
 
 def decoded(opened: Opened, trial: int | None = None, real: bool = True) -> Exhibit:
@@ -60,37 +65,39 @@ def decoded(opened: Opened, trial: int | None = None, real: bool = True) -> Exhi
         return Exhibit(f"prototypes-{trial}", title, caption, table, picture=picture(study, batch, real))
 
     names = [f"{label} #{number}" for number, label in zip(table["prototype"], table["label"], strict=True)]
-    values = fit.coding.invert(fit.arrays["decoded"])
-    texts = cell_texts(values)
-    sides = [
-        table[["pruned", "rows", "recurrence"]].astype(float).pipe(cell_texts).add_prefix("(").add_suffix(")"),
-        texts,
-    ]
-    shown = pd.concat(sides, axis=1).set_axis(names).T
-    if real:
-        nearest = cell_texts(data.features.iloc[table["nearest_row"]]).reset_index(drop=True)
-        source = pd.DataFrame({"(row)": data.names.iloc[table["nearest_row"]].to_numpy()})
-        beside = pd.concat([source, nearest], axis=1).set_axis([f"nearest to {name}" for name in names]).T
-        shown = shown.join(beside, how="outer").loc[["(row)", *shown.index]].fillna("")
-        shown = shown[[column for name in names for column in (name, f"nearest to {name}")]]
-    numbers = data.own_features.select_dtypes("number")
-    standard = ((values[numbers.columns] - numbers.mean()) / numbers.std().where(lambda sd: sd > 0)).astype(float)
-    leading = [name for name in _by_importance(opened, trial, standard) if name in standard][:MOST_FEATURES]
-    drawn = np.sort(np.argsort(-table["rows"].to_numpy(), kind="stable")[:MOST_PROTOTYPES])
-    cells = [
-        (names[p], table["rows"].iloc[p] > 0, f, texts[f].iloc[p], standard[f].iloc[p]) for f in leading for p in drawn
-    ]
-    frame = pd.DataFrame(cells, columns=["prototype", "live", "feature", "value", "standardised"]).dropna()
-    caption += " Values in features that the model ignores mean little. The table has them all, in your units."
-    chart = figure.value_chart(frame) if len(frame) else None
-    return Exhibit(f"prototypes-{trial}", title, caption, shown.reset_index(names="feature"), chart, wide=True)
+    values = fit.coding.invert(fit.arrays["decoded"]).set_axis(names)
+    table = table.set_axis(names)
+    chart = figure.value_chart(_cells(opened, trial, values, table["rows"]))
+    caption += " Values in features that the model ignores mean little."
+    if len(study.features) > MOST_FEATURES or len(table) > MOST_PROTOTYPES:
+        caption += " Only the leading features and prototypes are drawn."
+    return Exhibit(f"prototypes-{trial}", title, caption, _beside(data, values, table), chart, wide=True)
 
 
-def _by_importance(opened: Opened, trial: int, standard: pd.DataFrame) -> list[str]:
-    """By the trial's first profile, or else by how far the prototypes differ."""
+def _beside(data: Dataset, values: pd.DataFrame, prototypes: pd.DataFrame) -> pd.DataFrame:
+    """One row a feature. Each prototype has a column, followed by one for its nearest row if that is given."""
+    texts, columns = cell_texts(values), {}
+    for name, own in prototypes.iterrows():
+        recurrence = "" if np.isnan(own["recurrence"]) else f"{own['recurrence']:.0%}"
+        columns[name] = ["", "pruned" if own["pruned"] else str(own["rows"]), recurrence, *texts.loc[str(name)]]
+        if (row := own.get("nearest_row")) is not None:
+            columns[f"nearest to {name}"] = [data.names[row], "", "", *cell_texts(data.features.iloc[[row]]).iloc[0]]
+    table = pd.DataFrame({"feature": ["(row)", "(training rows won)", "(recurrence)", *values.columns], **columns})
+    return table if "nearest_row" in prototypes else table.iloc[1:]
+
+
+def _cells(opened: Opened, trial: int, values: pd.DataFrame, won: pd.Series) -> pd.DataFrame:
+    """For `figure.value_chart`. Features lead by the trial's first profile, or else by how far prototypes differ."""
+    numbers = opened.study.folder.data.own_features.select_dtypes("number")
+    standard = (values[numbers.columns] - numbers.mean()) / numbers.std().where(lambda sd: sd > 0)
+    standard = standard.reindex(columns=values.columns).astype(float)
     profiles = next(iter(opened.study.search_profiles(trial).values()), None)
-    sizes = standard.std() if profiles is None else pd.Series(profiles.values.mean(axis=0), list(opened.study.features))
-    return sizes.sort_values(ascending=False, kind="stable").index.tolist()
+    sizes = standard.std() if profiles is None else pd.Series(profiles.values.mean(axis=0), values.columns)
+    features = sizes.sort_values(ascending=False, kind="stable").index[:MOST_FEATURES]
+    drawn = won.index[won.rank(method="first", ascending=False) <= MOST_PROTOTYPES]
+    texts = cell_texts(values[features], 3)
+    cells = [(p, won[p] > 0, f, texts.loc[p, f], standard.loc[p, f]) for f in features for p in drawn]
+    return pd.DataFrame(cells, columns=["prototype", "live", "feature", "value", "standardised"])
 
 
 def latent_map(opened: Opened, trial: int | None = None, method: str = "PCA") -> Exhibit:
@@ -110,7 +117,7 @@ def latent_map(opened: Opened, trial: int | None = None, method: str = "PCA") ->
     )
     table = points.assign(label=np.array(classes)[points["label"]], row=pd.Series(positions, dtype="Int64"))
     chart = figure.latent_chart(points, hulls, classes, method)
-    return Exhibit(f"latent-{trial}", f"The latent map of trial {trial}", caption, table, chart)
+    return Exhibit(f"latent-{trial}", f"The latent map of trial {trial}", caption, table, chart, wide=True)
 
 
 def _umap(points: Floats) -> Floats:

@@ -61,8 +61,12 @@ def _accuracy(summary: Summary) -> str:
     )
     if yardsticks := summary["yardsticks"]:
         text += f" On the same splits: {', '.join(f'{name} {own[score]:.3f}' for name, own in yardsticks.items())}."
-    if test := summary["test"]:
-        text += f" The recommended model scores {test[score]:.3f} on the {test['rows']:,} test rows"
+    if confirmed := summary["confirmation"]:
+        text += (
+            f" The recommended trial ({summary['recommended']['trial']}) has {confirmed[score]:.3f} on fresh splits."
+        )
+    if (test := summary["test"]) and test[score] is not None:
+        text += f" Refitted on all rows, it scores {test[score]:.3f} on the {test['rows']:,} test rows"
         unseen = test["unseen"]
         text += f", and {unseen[score]:.3f} on the {unseen['rows']:,} that are not in the study." if unseen else "."
     return text
