@@ -25,6 +25,7 @@ STYLES = {
     "warning": "border-left: 4px solid #D55E00; padding-left: 0.75rem",
     "absent": "border-left: 4px solid #8C8C8C; padding-left: 0.75rem; opacity: 0.85",
 }
+PADDING = dict.fromkeys(("left", "right", "top", "bottom"), 8)  # or the titles of axes touch the edge
 SETTINGS = ("_scale", "_weight", "learning_rate", "tolerance")  # shown in full, so that they can be copied
 
 
@@ -67,7 +68,7 @@ def download(label: str, content: Callable[[], bytes], name: str, key: str) -> N
 
 
 def _chart(exhibit: Exhibit, key: str) -> None:
-    spec = exhibit.spec
+    spec: dict[str, Any] = {**exhibit.spec, "padding": PADDING}
     if exhibit.wide:
         st.vega_lite_chart(spec=spec, width="content")
     elif any(parameter["name"] == PICK for parameter in spec.get("params", ())):

@@ -12,6 +12,7 @@ from analysis.selection import sign
 ROLES = {"on the front": BLUE, "close to optimum": SKY, "other": GREY}
 PICK = "pick"  # the selection that a click on a trial fills
 BARRED_TRIALS = 100  # with more, only the front and the marked trials get error bars
+_SHORT = ".4~r"  # a scale of one value would show six decimals
 _LOOSE = alt.Scale(zero=False, nice=False, padding=30)
 
 
@@ -30,8 +31,8 @@ def front_chart(
     for side, name in (("x", across), ("y", up)):
         error = trials[f"{name}_error"]
         points[f"{side}_low"], points[f"{side}_high"] = trials[name] - error, trials[name] + error
-    x = alt.X(f"{across}:Q", title=words(across), axis=alt.Axis(tickCount=6), scale=_LOOSE)
-    y = alt.Y(f"{up}:Q", title=words(up), scale=_LOOSE)
+    x = alt.X(f"{across}:Q", title=words(across), axis=alt.Axis(tickCount=6, format=_SHORT), scale=_LOOSE)
+    y = alt.Y(f"{up}:Q", title=words(up), axis=alt.Axis(format=_SHORT), scale=_LOOSE)
     base, colour = alt.Chart().encode(x=x, y=y), coloured("role", list(ROLES), list(ROLES.values()))
     errors = base.transform_filter(alt.datum.barred).mark_rule(opacity=0.5).encode(color=colour)
     dots = base.mark_point(filled=True, size=100, opacity=0.9, cursor="pointer").encode(
@@ -72,18 +73,24 @@ def space_map(points: pd.DataFrame, scale: str, measure: str) -> alt.Chart:
         0,
         *(float(f"{step * decade:.1g}") for decade in decades for step in (1, 2, 5) if step * decade >= least / 2),
     ]
+    counts = alt.Scale(domain=[points["count"].min() - 0.5, points["count"].max() + 0.5], nice=False)
     return (
         alt.Chart(points, width=WIDTH, height=HEIGHT)
         .mark_point(filled=True, size=150, opacity=1, stroke=GREY, strokeWidth=0.7)
         .encode(
-            x=alt.X("x:Q", title="prototypes per class", scale=_LOOSE, axis=alt.Axis(tickMinStep=1, format="d")),
+            x=alt.X("x:Q", title="prototypes per class", scale=counts, axis=alt.Axis(tickMinStep=1, format="d")),
             y=alt.Y(
                 "scale:Q",
                 title=scale,
                 scale=alt.Scale(type="symlog", constant=least, nice=False, padding=16),
                 axis=alt.Axis(values=ticks, format="~g"),
             ),
-            fill=alt.Fill(f"{measure}:Q", title=words(measure), scale=alt.Scale(scheme="viridis")),
+            fill=alt.Fill(
+                f"{measure}:Q",
+                title=words(measure),
+                legend=alt.Legend(format=_SHORT),
+                scale=alt.Scale(scheme="viridis"),
+            ),
             shape=alt.Shape("model:N", legend=legend(symbolFillColor=GREY)),
             tooltip=["trial:N", "count:Q", "scale:Q", alt.Tooltip(f"{measure}:Q", format=".3f")],
         )
@@ -94,7 +101,7 @@ def history(trials: pd.DataFrame, measure: str) -> alt.LayerChart:
     """`trials` has `trial`, `model`, the `measure` and its `best_so_far`."""
     base = alt.Chart().encode(x=alt.X("trial:Q", scale=_LOOSE, axis=alt.Axis(tickMinStep=1, format="d")))
     dots = base.mark_point(filled=True, size=60).encode(
-        y=alt.Y(f"{measure}:Q", title=words(measure), scale=_LOOSE),
+        y=alt.Y(f"{measure}:Q", title=words(measure), axis=alt.Axis(format=_SHORT), scale=_LOOSE),
         color=coloured("model", trials["model"].unique().tolist()),
         tooltip=["trial:N", alt.Tooltip(f"{measure}:Q", format=".3f")],
     )

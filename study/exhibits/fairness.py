@@ -26,7 +26,8 @@ def of_trial(opened: Opened, trial: int | None = None) -> Fairness:
 
 
 def finding(opened: Opened, trial: int | None = None) -> str:
-    return f"Trial {opened.trial(trial)}: {fairness_text(of_trial(opened, trial).summary())}"
+    text = fairness_text(of_trial(opened, trial).summary())
+    return f"Trial {opened.trial(trial)}: {text}"
 
 
 def _groups(opened: Opened, trial: int | None, attribute: str | None) -> pd.DataFrame:

@@ -46,7 +46,7 @@ def front(opened: Opened, axes: tuple[str, ...] = (), chosen: int | None = None)
         "Each point is a trial, with bars of one standard error. No trial beats one on the front in every measure."
     )
     if "diversity" in drawn:
-        caption += " Diversity rises with the prototype count alone."
+        caption += " More prototypes raise diversity by themselves."
     if "cip_stability" in drawn:
         caption += (
             " The bar of CIP stability is its standard deviation; a matrix near the identity is stable but says little."
