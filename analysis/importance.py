@@ -29,26 +29,32 @@ class Rises:
 
 
 def permutation_importance(
-    loss: Callable[[Floats], Floats],
-    rows: Floats,
-    donors: Rows,
-    sets: Sequence[Ints],
-    repeats: int,
-    rng: np.random.Generator,
+    rise: Callable[[Floats], Floats], count: int, donors: Rows, repeats: int, rng: np.random.Generator
 ) -> Rises:
-    """The rise of each row's `loss` when the inputs of one set take their values from shuffled `donors`.
+    """`rise` gives (sets, rows): how the loss of `count` rows rises when a set's inputs come from as many others.
 
-    Shuffling `rows` among themselves would remove nothing from a fold that holds one subject or one class.
+    Those are shuffled `donors`. Shuffling rows among themselves would remove nothing from a fold that holds one
+    subject or one class.
     """
-    shuffled = rows.copy()
-    baseline = loss(shuffled)
-    by_repeat, by_row = np.empty((len(sets), repeats)), np.zeros((len(sets), len(rows)))
-    for repeat in range(repeats):
-        drawn = donors[np.resize(rng.permutation(len(donors)), len(rows))]
+    by_repeat, by_row = [], np.zeros(count)
+    for _ in range(repeats):
+        risen = rise(donors[np.resize(rng.permutation(len(donors)), count)])
+        by_repeat.append(risen.mean(axis=1))
+        by_row = by_row + risen / repeats
+    return Rises(np.stack(by_repeat, axis=1), by_row)
+
+
+def replacing(loss: Callable[[Floats], Floats], rows: Floats, sets: Sequence[Ints]) -> Callable[[Floats], Floats]:
+    """The `rise` of any loss, by running it on the changed rows."""
+    changed = rows.copy()
+    baseline = loss(changed)
+
+    def rise(drawn: Floats) -> Floats:
+        risen = np.empty((len(sets), len(rows)))
         for place, inputs in enumerate(sets):
-            shuffled[:, inputs] = drawn[:, inputs]
-            rise = loss(shuffled) - baseline
-            by_repeat[place, repeat] = rise.mean()
-            by_row[place] += rise / repeats
-            shuffled[:, inputs] = rows[:, inputs]
-    return Rises(by_repeat, by_row)
+            changed[:, inputs] = drawn[:, inputs]
+            risen[place] = loss(changed) - baseline
+            changed[:, inputs] = rows[:, inputs]
+        return risen
+
+    return rise

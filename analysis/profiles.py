@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.arrays import Floats, Ints
+from analysis.arrays import BLOCK_CELLS, Floats, Ints
 
 CCM_KINDS = ("cip", "relevance")
 GAMES = ("shap_cost", "shap_out")
@@ -23,19 +23,27 @@ class Profiles:
     values: Floats
 
 
-def ccm(omega: Floats, feature_of: Ints) -> Floats:
-    """Λ = ΩᵀΩ by feature. Entries of a coded text column or a patch are the Frobenius norms of their blocks."""
-    omega = omega[:, feature_of.argsort(kind="stable")]
-    full = omega.T @ omega
-    widths = np.bincount(feature_of)
-    starts = np.cumsum(widths) - widths
-    norms = np.sqrt(np.add.reduceat(np.add.reduceat(np.square(full), starts, axis=0), starts, axis=1))
-    return np.where(np.outer(widths, widths) == 1, full[np.ix_(starts, starts)], norms)
+def ccm(omega: Floats, feature_of: Ints, features: Ints | None = None) -> Floats:
+    """Λ = ΩᵀΩ by feature, or its rows for some features.
+
+    Entries of a coded text column or a patch are the Frobenius norms of their blocks.
+    """
+    omega, widths = omega[:, feature_of.argsort(kind="stable")], np.bincount(feature_of)
+    features = np.arange(len(widths)) if features is None else features
+    if len(widths) == len(feature_of):
+        return np.asarray(omega[:, features].T @ omega)
+    starts, heights = np.cumsum(widths) - widths, widths[features]
+    full = np.hstack([omega[:, starts[own] : starts[own] + widths[own]] for own in features]).T @ omega
+    tops = np.cumsum(heights) - heights
+    norms = np.sqrt(np.add.reduceat(np.add.reduceat(np.square(full), tops, axis=0), starts, axis=1))
+    return np.where(np.outer(heights, widths) == 1, full[np.ix_(tops, starts)], norms)
 
 
 def cip(omega: Floats, feature_of: Ints) -> Floats:
-    """The classification information profile, γ_k = Σ_j |Λ_kj|."""
-    return np.asarray(np.abs(ccm(omega, feature_of)).sum(axis=1))
+    """The classification information profile, γ_k = Σ_j |Λ_kj|. The Λ of a wide table is never whole in memory."""
+    count = int(feature_of.max()) + 1
+    parts = np.array_split(np.arange(count), min(count, -(-(len(feature_of) ** 2) // BLOCK_CELLS)))
+    return np.concatenate([np.abs(ccm(omega, feature_of, part)).sum(axis=1) for part in parts])
 
 
 def relevance(omega: Floats, feature_of: Ints) -> Floats:

@@ -9,6 +9,7 @@ table:
 target: income
 drop: [fnlwgt]  # a sampling weight
 sensitive: [sex, race]
+sensitive_as_features: true
 compare: [{sex: Male, race: White}, {sex: Female, race: Black}]
 repeats: 1
 trials: 6

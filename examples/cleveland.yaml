@@ -8,3 +8,4 @@ table:
 target: num
 classes: {healthy: [0], ill: [1, 2, 3, 4]}
 sensitive: [sex]
+sensitive_as_features: true

@@ -1,27 +1,26 @@
 """A text file or a workbook as lines of cells, all still text."""
 
 import csv
+import gzip
 import io
 import itertools
-import logging
+import zlib
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from bs4.dammit import UnicodeDammit
 from python_calamine import CalamineError, CalamineWorkbook
 
 from study.errors import StudyError, hint
+from study.limits import MOST_BYTES, check_extent
 from study.spec import TableOptions
+from study.values import cell_text, is_number
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-ENCODINGS = ["utf-8", "windows-1252"]  # in this order, unless the file has a byte-order mark
 # Commas come last, since they also occur inside the numbers of files that use the others.
 DELIMITERS = ("\t", ";", "|", ",")
-SAMPLE = 200
-
-logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # its one warning becomes an error of ours
+SAMPLE, SAMPLE_CHARACTERS = 200, 2_000_000
 
 
 class Line(NamedTuple):
@@ -31,40 +30,56 @@ class Line(NamedTuple):
     cells: list[str]
 
 
+def unpacked(path: Path) -> bytes:
+    """What a file holds, gzipped or not."""
+    try:
+        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
+            content: bytes = file.read(MOST_BYTES + 1)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise StudyError(f"{path.name} is not a whole gzip file: {error}") from None
+    if len(content) > MOST_BYTES:
+        raise StudyError(
+            f"{path.name} is past the limit of {MOST_BYTES // 2**20} MiB. Save it as Parquet, or study a sample."
+        )
+    return content
+
+
 def read_workbook(path: Path, options: TableOptions, notes: list[str]) -> list[Line]:
     """The lines of the named sheet, or of the one with the most cells."""
     try:
-        with CalamineWorkbook.from_path(path) as book:
+        with CalamineWorkbook.from_filelike(io.BytesIO(unpacked(path))) as book:
             names = book.sheet_names
             if options.sheet is not None and options.sheet not in names:
                 raise StudyError(f"{path.name} has no sheet {options.sheet!r}. {hint(options.sheet, names)}")
             sheets = [book.get_sheet_by_name(name) for name in ([options.sheet] if options.sheet else names)]
             sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
+            check_extent(path.name, sheet.height - 1, sheet.width)
             rows = sheet.to_python(skip_empty_area=False)
     except CalamineError as error:
         raise StudyError(f"{path.name} is not a readable workbook: {error}") from None
     if sum(other.height > 0 for other in sheets) > 1:
-        notes.append(f"Sheet {sheet.name!r}, the largest of {path.name}, was read; table.sheet picks another.")
+        notes.append(f"Sheet {sheet.name!r}, the largest of {path.name}, was read; --sheet picks another.")
     lines = (Line(number, [cell_text(cell) for cell in row]) for number, row in enumerate(rows, 1))
     return [line for line in lines if any(line.cells)]
 
 
-def cell_text(cell: object) -> str:
-    """A typed cell as text, whole numbers without a decimal point."""
-    if isinstance(cell, float):
-        return str(int(cell)) if cell.is_integer() and abs(cell) < 1e15 else repr(float(cell))
-    return str(cell).strip()
-
-
 def read_text(path: Path, options: TableOptions) -> tuple[list[Line], str]:
     """The lines of a delimited file, and its delimiter."""
-    named = [options.encoding] if options.encoding else []
-    decoded = UnicodeDammit(path.read_bytes(), named, user_encodings=ENCODINGS)
-    text = decoded.unicode_markup or ""
-    if "\0" in text or (text and decoded.contains_replacement_characters):
-        raise StudyError(f"{path.name} is not text. Give a CSV, Excel, ODS or Parquet file, or set table.encoding.")
+    encoding = options.encoding or "utf-8"
+    advice = (
+        f"{path.name} is not text in {encoding}. Name its encoding: Excel on Windows writes CSV files that need "
+        "--encoding cp1252, and Unicode text that needs --encoding utf-16."
+    )
+    try:
+        text = unpacked(path).decode(encoding).removeprefix("\N{BYTE ORDER MARK}")
+    except UnicodeError:
+        raise StudyError(advice) from None
+    if "\0" in text:
+        raise StudyError(advice)
+    check_extent(path.name, text.strip().count("\n"))
     given = options.delimiter
     delimiter = {"tab": "\t", "space": " "}.get(given, given) if given else _delimiter(text)
+    check_extent(path.name, columns=max((len(line.cells) for line in _sample(text, delimiter)), default=0))
     return list(_lines(text, delimiter, strict_for=path.name)), delimiter
 
 
@@ -84,12 +99,23 @@ def _lines(text: str, delimiter: str, strict_for: str | None = None) -> Iterator
             ) from None
 
 
+def _sample(text: str, delimiter: str) -> list[Line]:
+    """The first lines, without one that is cut short."""
+    lines = list(itertools.islice(_lines(text[:SAMPLE_CHARACTERS], delimiter), SAMPLE))
+    return lines[:-1] if len(text) > SAMPLE_CHARACTERS and len(lines) > 1 else lines
+
+
 def _delimiter(text: str) -> str:
     """The delimiter that gives the most lines one width of at least two cells; spaces if none does for half."""
+    samples = {delimiter: _sample(text, delimiter) for delimiter in (*DELIMITERS, " ")}
 
     def evenness(delimiter: str) -> float:
-        widths = [len(line.cells) for line in itertools.islice(_lines(text, delimiter), SAMPLE)]
+        widths = [len(line.cells) for line in samples[delimiter]]
         return max(Counter(width for width in widths if width > 1).values(), default=0) / max(len(widths), 1)
 
     best = max(DELIMITERS, key=evenness)
+    if best == "," and evenness(" ") >= evenness(","):
+        rows = samples[" "][len(samples[" "]) // 2 :]
+        if all(is_number(cell) for line in rows for cell in line.cells if "," in cell):
+            return " "  # the commas are decimal marks
     return best if evenness(best) >= min(0.5, evenness(" ")) else " "

@@ -1,12 +1,16 @@
 """Imputing, coding and scaling, fitted on the training rows of one split and stored as JSON."""
 
 import json
+from collections.abc import Collection, Iterator
 from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from analysis.arrays import Floats, Ints
+from analysis.arrays import Floats, Ints, Mask
 from trainables.pixels import Shape
 
 
@@ -14,8 +18,9 @@ from trainables.pixels import Shape
 class ColumnCoding:
     """input = (value − mean) · factor, so that the column has total variance 1, or is 0 if it is constant.
 
-    A number column has one input, and `median` fills its gaps. A text column has an indicator for each of
-    its `levels`, where "" is a gap; a level that training never saw has every indicator off.
+    A number column has one input, and `median` fills its gaps. With a `floor`, the value is the natural logarithm,
+    and the floor stands in for 0. A text column has an indicator for each of its `levels`, where "" is a gap; a level
+    that training never saw has every indicator off.
     """
 
     name: str
@@ -23,52 +28,52 @@ class ColumnCoding:
     factor: float
     median: float | None = None
     levels: list[str] | None = None
+    floor: float | None = None
 
-    @classmethod
-    def fit(cls, column: pd.Series) -> "ColumnCoding":
-        median, levels = None, None
-        if column.dtype == np.float64:
-            values = column.to_numpy()
-            known = values[~np.isnan(values)]
-            median = float(np.median(known)) if len(known) else 0.0
-        else:
-            levels = sorted(column.fillna("").unique())
-        raw = _raw(column, median, levels)
-        factor = 1 / float(np.sqrt(raw.var(axis=0).sum())) if np.ptp(raw, axis=0).any() else 0.0
-        return cls(str(column.name), raw.mean(axis=0).tolist(), factor, median, levels)
-
-    def apply(self, column: pd.Series) -> Floats:
-        return np.asarray((_raw(column, self.median, self.levels) - self.mean) * self.factor)
-
-    def invert(self, inputs: Floats) -> pd.Series:
+    def invert(self, inputs: Floats) -> NDArray[Any]:
         """In the column's own units: a number, or the category with the largest indicator."""
         raw = inputs / (self.factor or np.inf) + self.mean
-        return pd.Series(raw[:, 0] if self.levels is None else np.array(self.levels)[raw.argmax(axis=1)])
+        if self.levels is not None:
+            return np.asarray(np.array(self.levels)[raw.argmax(axis=1)])
+        return np.asarray(raw[:, 0] if self.floor is None else np.exp(raw[:, 0]))
 
 
 @dataclass(frozen=True)
 class Coding:
-    """The coding of every feature, in order."""
+    """The coding of every feature, in order. Number columns are treated together, since there may be thousands."""
 
     columns: tuple[ColumnCoding, ...]
 
     @classmethod
-    def fit(cls, features: pd.DataFrame) -> "Coding":
-        return cls(tuple(ColumnCoding.fit(column) for _, column in features.items()))
+    def fit(cls, features: pd.DataFrame, logged: Collection[str] = ()) -> "Coding":
+        coded = {own.name: own for own in _number_codings(features.select_dtypes(np.float64), logged)}
+        return cls(tuple(coded.get(name) or _text_coding(features[name]) for name in features.columns.tolist()))
 
     def to_json(self) -> str:
-        return json.dumps([asdict(column) for column in self.columns])
+        return json.dumps([vars(column) for column in self.columns])
 
     def apply(self, features: pd.DataFrame) -> Floats:
         """(rows, inputs)."""
-        return np.hstack([column.apply(features[column.name]) for column in self.columns])
+        starts = np.flatnonzero(np.diff(self.feature_of, prepend=-1))
+        raw, numbers = np.empty((len(features), len(self.feature_of))), {}
+        for start, own in zip(starts, self.columns, strict=True):
+            if own.levels is None:
+                numbers[start] = own
+            else:
+                raw[:, start : start + len(own.levels)] = _indicators(features[own.name], own.levels)
+        floors = np.array([own.floor for own in numbers.values()], float)
+        values = _logarithms(features[[own.name for own in numbers.values()]].to_numpy(float), floors)
+        raw[:, list(numbers)] = np.where(np.isnan(values), [own.median or 0.0 for own in numbers.values()], values)
+        raw -= [mean for own in self.columns for mean in own.mean]
+        raw *= np.array([own.factor for own in self.columns])[self.feature_of]
+        return raw
 
     def invert(self, inputs: Floats) -> pd.DataFrame:
         """(rows, inputs) as a table again."""
         feature_of = self.feature_of
         return pd.DataFrame({own.name: own.invert(inputs[:, feature_of == n]) for n, own in enumerate(self.columns)})
 
-    @property
+    @cached_property
     def feature_of(self) -> Ints:
         """(inputs,): the feature behind each input."""
         return np.repeat(np.arange(len(self.columns)), [len(column.mean) for column in self.columns])
@@ -113,9 +118,36 @@ def read_coding(text: str) -> Coding | PatchCoding:
     return Coding(tuple(ColumnCoding(**column) for column in stored))
 
 
-def _raw(column: pd.Series, median: float | None, levels: list[str] | None) -> Floats:
-    if levels is None:
-        values = column.to_numpy(float)
-        return np.where(np.isnan(values), median or 0.0, values)[:, None]
-    positions = pd.Index(levels).get_indexer(pd.Index(column.fillna("")))
-    return np.asarray(positions[:, None] == np.arange(len(levels)), float)
+def input_widths(features: pd.DataFrame) -> pd.Series:
+    """How many inputs each column makes."""
+    return features.select_dtypes("str").nunique(dropna=False).reindex(features.columns, fill_value=1).astype(int)
+
+
+def _number_codings(numbers: pd.DataFrame, logged: Collection[str]) -> Iterator[ColumnCoding]:
+    values = numbers.to_numpy(float)
+    least = values.min(axis=0, where=values > 0, initial=np.inf)
+    floors = np.where(numbers.columns.isin(logged), np.where(np.isinf(least), 1, least / 2), np.nan)
+    values = _logarithms(values, floors)
+    gaps = np.isnan(values)
+    medians = np.nanmedian(np.where(gaps.all(axis=0), 0, values), axis=0) if values.size else floors
+    values = np.where(gaps, medians, values)
+    factors = np.divide(1, values.std(axis=0), np.zeros(len(floors)), where=np.ptp(values, axis=0) > 0)
+    figures = np.stack([values.mean(axis=0), factors, medians, floors], axis=1).tolist()
+    for name, (mean, factor, median, floor) in zip(numbers.columns.tolist(), figures, strict=True):
+        yield ColumnCoding(name, [mean], factor, median, floor=floor if floor > 0 else None)
+
+
+def _text_coding(column: pd.Series) -> ColumnCoding:
+    levels = sorted(column.fillna("").unique())
+    shares = _indicators(column, levels).mean(axis=0)
+    factor = 1 / float(np.sqrt(shares @ (1 - shares))) if len(levels) > 1 else 0.0
+    return ColumnCoding(str(column.name), shares.tolist(), factor, levels=levels)
+
+
+def _logarithms(values: Floats, floors: Floats) -> Floats:
+    """Of the columns that have a floor."""
+    return np.asarray(np.log(np.where(values <= 0, floors, values), values.copy(), where=floors > 0))
+
+
+def _indicators(column: pd.Series, levels: list[str]) -> Mask:
+    return np.asarray(pd.Index(levels).get_indexer(pd.Index(column.fillna("")))[:, None] == np.arange(len(levels)))

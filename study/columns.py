@@ -1,100 +1,150 @@
 """Give the feature columns of a table their types, and refuse to guess where a wrong guess would go unseen."""
 
+import contextlib
 import re
+import shlex
 from collections.abc import Collection, Iterable, Sequence
 
+import numpy as np
 import pandas as pd
 
+from analysis.arrays import Floats
 from study.errors import StudyError
 from study.spec import TableOptions
 from study.tables import Table
-from study.values import as_text, is_number, number_cells, read_numbers
+from study.values import as_text, is_number
 
 LARGEST = 1e100
 FEW_VALUES = 10
+_INFINITE = re.compile(r"(?i)[+-]?(inf(inity)?|∞)")
+_BELOW_LIMIT = re.compile(r"(?i)(<|below )? ?(l?lo[dq]|dl)|b[dq]l|blq|n\.? ?d\.?|not detected")
 
 
-def holds_numbers(column: pd.Series, missing: Sequence[str]) -> bool:
+def is_typed(column: pd.Series) -> bool:
+    """Whether the source gave numbers, not text."""
+    return pd.api.types.is_numeric_dtype(column)
+
+
+def holds_numbers(table: Table, name: str, options: TableOptions) -> bool:
     """Whether a column is meant as numbers, even if some cells are not. Codes such as 1, 2, 3, 4a are text."""
-    if pd.api.types.is_numeric_dtype(column):
+    if is_typed(table.frame[name]):
         return True
-    distinct = number_cells(column, missing).unique()[:1000]
-    numbers = [cell for cell in distinct if is_number(cell)]
-    if len(numbers) == len(distinct):
-        return len(numbers) > 0
+    found = table.numbers(name, options)
+    odd = [cell for cell, value in zip(found.cells, found.likeliest, strict=True) if np.isnan(value)]
+    words = {cell for cell in odd if not is_number(cell)}
+    if not words or len(words) == len(found.cells):
+        return len(words) < len(found.cells)
+    if all(_INFINITE.fullmatch(word) or _BELOW_LIMIT.fullmatch(word) for word in words):
+        return True
+    numbers = [cell for cell in found.cells if cell not in words]
     codes = len(numbers) <= FEW_VALUES and all(cell.isdecimal() for cell in numbers)
-    return 2 * len(numbers) >= len(distinct) and not codes
+    return len(numbers) >= len(words) and not codes
+
+
+def rough_numbers(table: Table, name: str, options: TableOptions) -> Floats:
+    """The values of those rows that plainly have one."""
+    if is_typed(column := table.frame[name]):
+        values: Floats = column.to_numpy(np.float64, na_value=np.nan)
+    else:
+        found = table.numbers(name, options)
+        values = found.by_row(found.likeliest)
+    return values[np.isfinite(values)]
 
 
 def typed(
     table: Table, names: Sequence[str], numeric: Collection[str], options: TableOptions, notes: list[str]
 ) -> pd.DataFrame:
     """The named columns: float for those in `numeric`, text for the rest, NaN for gaps."""
-    columns, readings = {}, {}
-    for name in names:
-        column = table.frame[name]
-        if name not in numeric:
-            columns[name] = as_text(column, options.missing)
-        elif pd.api.types.is_numeric_dtype(column):
-            columns[name] = column.astype(float)
-        else:
-            readings[name] = _readings(table, name, options)
+    numeric, codes, columns = set(numeric), _gap_codes(options), {}
+    readings = _readings(table, [name for name in names if name in numeric], options)
     shown = _shown(readings.values()) or table.expected
-    for name, by_mark in readings.items():
-        columns[name] = _choose(table, name, by_mark, shown, notes).reindex(table.frame.index)
-    codes = [float(code) for code in options.missing if re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", code)]
-    for name in numeric:
-        columns[name] = values = columns[name].mask(columns[name].isin(codes))
-        if (wild := values.abs() > LARGEST).any():
+    for name in names:
+        if name not in numeric:
+            columns[name] = as_text(table.frame[name], options.missing).array
+            continue
+        if name in readings:
+            values = table.numbers(name, options).by_row(_choose(table, name, readings[name], shown, options, notes))
+        else:
+            values = table.frame[name].to_numpy(np.float64, na_value=np.nan)
+        columns[name] = values = np.where(np.isin(values, codes), np.nan, values)
+        if (wild := np.abs(values) > LARGEST).any():
+            value = values[wild][0]
+            fault = _not_a_number(f"{value:g}") if np.isinf(value) else f"{value:g} is too large to compute with"
+            raise StudyError(f"{table.place(table.frame.index[wild][0], name)}: {fault}")
+    return pd.DataFrame(columns, table.frame.index)
+
+
+def check_logged(table: Table, features: pd.DataFrame, logged: Sequence[str]) -> None:
+    for name in logged:
+        if (negative := features[name] < 0).any():
             raise StudyError(
-                f"{table.place(wild.idxmax(), name)}: {values[wild].iloc[0]:g} is too large to compute with"
+                f"log: {table.place(negative.idxmax(), name)}: {features[name][negative].iloc[0]:g} has no logarithm"
             )
-    return pd.DataFrame({name: columns[name] for name in names}, table.frame.index)
 
 
-def _readings(table: Table, name: str, options: TableOptions) -> dict[str, pd.Series]:
-    """The column's values under each decimal mark that fits all its cells."""
-    cells = number_cells(table.frame[name], options.missing)
-    attempts = {mark: read_numbers(cells, mark) for mark in options.decimal or ".,"}
-    if fitting := {mark: values for mark, values in attempts.items() if values.notna().all()}:
-        return fitting
-    odd = min((values.isna() for values in attempts.values()), key=lambda mask: int(mask.sum()))
-    cell = table.frame[name].loc[cells[odd].index[0]]
-    if is_number(cell):
-        raise StudyError(
-            f"{table.place(odd.idxmax(), name)}: {cell!r} has another decimal mark or unit than the other numbers"
-        )
-    raise StudyError(
-        f"{table.place(odd.idxmax(), name)}: {cell!r} is not a number, as the column's other cells are. Correct it, "
-        "list it in table.missing, list the column in table.text, or --drop the column."
+def decimal_mark(table: Table, numeric: Sequence[str], options: TableOptions) -> str | None:
+    """The decimal mark that the table's cells show, if they show one and only one."""
+    return _shown(_readings(table, numeric, options).values())
+
+
+def _gap_codes(options: TableOptions) -> list[float]:
+    codes = []
+    for code in options.missing:
+        with contextlib.suppress(ValueError):
+            codes.append(float(code))
+    return codes
+
+
+def _readings(table: Table, numeric: Sequence[str], options: TableOptions) -> dict[str, dict[str, Floats]]:
+    """For each column that is still text, its distinct cells' values under each decimal mark that fits them all."""
+    readings, kinds = {}, table.frame.dtypes.to_dict()
+    for name in (name for name in numeric if not pd.api.types.is_numeric_dtype(kinds[name])):
+        found = table.numbers(name, options)
+        readings[name] = {mark: values for mark, values in found.by_mark.items() if not np.isnan(values).any()}
+        if not readings[name]:
+            cell, place = _first(table, name, int(np.isnan(found.likeliest).argmax()), options)
+            other = f"{cell!r} has another decimal mark or unit than the other numbers. Correct it."
+            raise StudyError(f"{place}: {other if is_number(cell) else _not_a_number(cell)}")
+    return readings
+
+
+def _not_a_number(cell: str) -> str:
+    gap, zero = (shlex.quote(f"table.{field}={cell}") for field in ("missing", "below_limit"))
+    if _INFINITE.fullmatch(cell):
+        return f"{cell!r} is infinite. --set {gap} reads it as a gap; or --drop the column."
+    return (
+        f"{cell!r} is not a number, as the column's other cells are. --set {gap} reads it as a gap, and --set {zero} "
+        "as 0. Or list the column in table.text, or --drop it."
     )
 
 
-def decimal_mark(table: Table, numeric: Collection[str], options: TableOptions) -> str | None:
-    """The decimal mark that the table's cells show, if they show one and only one."""
-    written = [name for name in numeric if not pd.api.types.is_numeric_dtype(table.frame[name])]
-    return _shown(_readings(table, name, options) for name in written)
+def _first(table: Table, name: str, code: int, options: TableOptions) -> tuple[str, str]:
+    """One of a column's distinct cells, and where it first stands."""
+    found = table.numbers(name, options)
+    return found.cells[code], table.place(table.frame.index[found.codes == code][0], name)
 
 
-def _shown(readings: Iterable[dict[str, pd.Series]]) -> str | None:
+def _shown(readings: Iterable[dict[str, Floats]]) -> str | None:
     marks = {mark for by_mark in readings if len(by_mark) == 1 for mark in by_mark}
     return marks.pop() if len(marks) == 1 else None
 
 
-def _choose(table: Table, name: str, by_mark: dict[str, pd.Series], shown: str | None, notes: list[str]) -> pd.Series:
+def _choose(
+    table: Table, name: str, by_mark: dict[str, Floats], shown: str | None, options: TableOptions, notes: list[str]
+) -> Floats:
     """Where both marks fit and disagree, as for 1,234, follow the mark that the other columns show."""
-    if len(by_mark) == 1 or by_mark["."].equals(by_mark[","]):
+    if len(by_mark) == 1 or np.array_equal(by_mark["."], by_mark[","]):
         return next(iter(by_mark.values()))
-    differing = by_mark["."].index[by_mark["."] != by_mark[","]][0]
-    cell, place = table.frame[name].loc[differing], table.place(differing, name)
+    differing = int((by_mark["."] != by_mark[","]).argmax())
+    cell, place = _first(table, name, differing, options)
     if "," not in cell and (table.delimiter is None or (shown is None and table.delimiter != ";")):
         # A workbook's numbers come with points. Semicolons are the habit where a thousand is written 1.000.
         return by_mark["."]
     if shown is None:
         raise StudyError(
-            f"{place}: {cell!r} could be {by_mark['.'].loc[differing]:g} or {by_mark[','].loc[differing]:g}. "
-            "Set table.decimal to '.' or ','."
+            f"{place}: {cell!r} could be {by_mark['.'][differing]:g} or {by_mark[','][differing]:g}. "
+            "Name the decimal mark: --set table.decimal=. or --set table.decimal=,"
         )
     if shown not in cell:
-        notes.append(f"{place}: {cell!r} was read as {by_mark[shown].loc[differing]:g}; see table.decimal.")
+        notes.append(f"{place}: {cell!r} was read as {by_mark[shown][differing]:g}; see --set table.decimal.")
     return by_mark[shown]

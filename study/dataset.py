@@ -29,6 +29,7 @@ class Dataset:
     sensitive: pd.DataFrame
     classes: tuple[str, ...]
     images: Bytes | None = None
+    logged: tuple[str, ...] = ()
 
     def __getstate__(self) -> dict[str, Any]:
         """A worker gets the name of the images' file and maps it, so all workers share one copy."""
@@ -41,7 +42,7 @@ class Dataset:
     def coding(self, training: Ints) -> Coding | PatchCoding:
         """The coding that those rows dictate."""
         if self.images is None:
-            return Coding.fit(self.features.iloc[training])
+            return Coding.fit(self.features.iloc[training], self.logged)
         return PatchCoding(self.images.shape[1:], math.isqrt(self.features.shape[1]))
 
     def coded(self, coding: Coding | PatchCoding, positions: Ints) -> Floats | Pixels:
@@ -113,6 +114,8 @@ class Dataset:
             same = self.images.shape == other.images.shape and all(map(np.array_equal, self.images, other.images))
             if not same:
                 return "images"
+        if self.logged != other.logged:
+            return "logged columns"
         parts = {
             "features": (self.own_features, other.own_features),
             "test rows": (self.features.iloc[self.size :], other.features.iloc[other.size :]),

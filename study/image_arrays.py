@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from study.errors import StudyError, listed
 from study.image_listing import LABEL, NAME, SPLITS, Listing, Part, entries, legible, split_of, words
-from study.labels import MOST_CLASSES
+from study.limits import MOST_CLASSES
 from study.values import as_text
 
 MOST_CHANNELS = 16

@@ -24,7 +24,6 @@ from study.roles import Roles
 from study.seeds import Stream, generator
 from study.spec import Spec
 from study.tables import read_table
-from study.values import as_text
 from trainables.families import FAMILIES
 from trainables.pixels import Bytes, Pixels, Shape
 
@@ -43,7 +42,7 @@ def read_images(
     if held is not None:
         if roles.target not in held.table.frame.columns:
             raise StudyError(f"the test images in {held.table.name} have no {roles.target!r}")
-        parts.append(_labelled(held, roles.target, verbatim, spec, notes))
+        parts.append(_labelled(held, roles.target, verbatim, spec, notes, test=True))
 
     models = spec.model if "model" in spec.model_fields_set else ON_IMAGES["model"]
     shape = common_shape(parts[0].sources, spec.images, min(FAMILIES[name].image_side for name in models), notes)
@@ -59,9 +58,9 @@ def read_images(
         raise StudyError(f"none of the images of {parts[0].table.name} can be read")
     images = _checked(images, len(kept[0]), spec, notes)
 
-    labels = [as_text(parts[0].table.frame[roles.target], spec.table.missing)]
+    labels = [parts[0].table.frame[roles.target]]
     classes = find_classes(labels[0], roles.target)
-    labels += [known_labels(part.table, roles.target, classes, spec.table) for part in parts[1:]]
+    labels += [known_labels(part.table, roles.target, classes) for part in parts[1:]]
     frames = [
         split_roles(part.table, replace(roles, identifier=part.name), known, spec, notes, test=place > 0)[1:]
         for place, (part, known) in enumerate(zip(parts, labels, strict=True))
@@ -71,6 +70,7 @@ def read_images(
     coding = PatchCoding(images.shape[1:], spec.images.patches)
     features = pd.DataFrame(_brightness(images, coding), columns=coding.names)
     roles = replace(roles, features=tuple(coding.names), numeric=(*coding.names, *roles.numeric), levels=levels)
+    roles = replace(roles, omitted=parts[0].table.omitted)
     return Dataset(features, rows, sensitive, classes, images), roles
 
 
@@ -112,12 +112,10 @@ def _roles(listing: Listing, spec: Spec) -> Roles:
         raise StudyError("id needs a table: an image's ID is its name")
     if spec.sensitive_as_features:
         raise StudyError("sensitive_as_features needs a table: the features of an image are its patches")
-    numeric = tuple(name for name in sensitive if _numeric(table.frame[name], spec))
+    if spec.log or spec.duplicates != "keep":
+        raise StudyError(f"{'log' if spec.log else 'duplicates'} needs a table")
+    numeric = tuple(n for n in sensitive if n not in spec.table.text and holds_numbers(table, n, spec.table))
     return Roles(tuple(table.frame.columns), target, (), numeric, sensitive, group, listing.study.name, False, None)
-
-
-def _numeric(column: pd.Series, spec: Spec) -> bool:
-    return column.name not in spec.table.text and holds_numbers(column, spec.table.missing)
 
 
 def _given_test(test: str | pd.DataFrame, listing: Listing, spec: Spec, notes: list[str]) -> Part:
@@ -155,19 +153,21 @@ def _without(part: Part, held: Part, notes: list[str]) -> Part:
     return part.rows(kept) if shared else part
 
 
-def _labelled(part: Part, target: str, verbatim: bool, spec: Spec, notes: list[str]) -> Part:
+def _labelled(part: Part, target: str, verbatim: bool, spec: Spec, notes: list[str], test: bool = False) -> Part:
     """The images that have a class, and one of `images.classes` if that is given. A `verbatim` NA is a class."""
     if verbatim:
         part = replace(part, table=replace(part.table, frame=part.table.frame.astype({target: "category"})))
-    labels = as_text(labelled(part.table, target, spec.table, notes).frame[target], spec.table.missing)
+    table = labelled(part.table, target, spec, notes, test)
     if spec.images.classes:
-        labels = labels[labels.isin(spec.images.classes)]
-    return part.rows(part.table.frame.index.get_indexer(labels.index)) if len(labels) < len(part.sources) else part
+        table = table.rows(table.frame[target].isin(spec.images.classes))
+    if len(table.frame) < len(part.sources):
+        part = part.rows(part.table.frame.index.get_indexer(table.frame.index))
+    return replace(part, table=table)
 
 
 def _sampled(part: Part, target: str, spec: Spec, notes: list[str]) -> Part:
     """At most `images.sample` images, with the classes in proportion."""
-    labels, wanted = as_text(part.table.frame[target], spec.table.missing), spec.images.sample
+    labels, wanted = part.table.frame[target], spec.images.sample
     if absent := set(spec.images.classes) - set(labels):
         raise StudyError(f"images.classes: {part.table.name} has no image of {listed(sorted(absent))}")
     find_classes(labels, target)  # refuse before anything is decoded

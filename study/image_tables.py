@@ -10,8 +10,8 @@ import pandas as pd
 from study.columns import FEW_VALUES, holds_numbers
 from study.errors import StudyError, listed
 from study.image_listing import SUFFIXES, Listing, Part, files_under, is_image, split_of
-from study.roles import identifies_rows
 from study.spec import ImageOptions, Spec
+from study.suspects import suspicion
 from study.tables import Table
 
 SEARCH_DEPTH = 2
@@ -21,10 +21,12 @@ def file_columns(table: Table, spec: Spec) -> list[str]:
     """`images.column`, or else the columns that are not dropped and in which most cells end like an image's name."""
     if spec.images.column is not None:
         return [table.column(spec.images.column, "images.column")]
-    text: pd.DataFrame = (
-        table.frame.head(200).select_dtypes("str").drop(columns=named_columns(table, spec.drop), errors="ignore")
-    )
-    return [str(name) for name, cells in text.items() if cells.str.lower().str.endswith(SUFFIXES).mean() > 0.5]
+    dropped, columns = named_columns(table, spec.drop), []
+    for name, column in table.frame.items():
+        cells = column.array[:200].tolist() if column.dtype == "str" and name not in dropped else []
+        if 2 * sum(str(cell).lower().endswith(SUFFIXES) for cell in cells) > len(cells):
+            columns.append(str(name))
+    return columns
 
 
 def file_column(table: Table, spec: Spec) -> str:
@@ -42,9 +44,7 @@ def table_listing(table: Table, home: Path, spec: Spec, notes: list[str]) -> Lis
     if spec.images == ImageOptions():
         used = {*columns, *named_columns(table, [spec.target, spec.group, *spec.sensitive, *spec.drop])}
         others = [name for name in table.frame.columns if name not in used]
-        if _measures(table.frame[others], spec) or not any(
-            _located(table.frame[columns[0]].head(200), home, table.name)
-        ):
+        if _measures(table, others, spec) or not any(_located(table.frame[columns[0]].head(200), home, table.name)):
             notes.append(
                 f"{table.name} was read as a table. To study the images in it, set images.column={columns[0]}."
             )
@@ -86,12 +86,10 @@ def named_columns(table: Table, references: Iterable[str | None]) -> list[str]:
     return names
 
 
-def _measures(frame: pd.DataFrame, spec: Spec) -> bool:
+def _measures(table: Table, names: Sequence[str], spec: Spec) -> bool:
     """Whether columns look measured: one has fractions, or two have many values. An age alone does not."""
-    missing = spec.table.missing
-    numbers = [
-        c for _, c in frame.items() if holds_numbers(c, missing) and not identifies_rows(c, True, False, missing)
-    ]
+    numeric = (name for name in names if holds_numbers(table, name, spec.table))
+    numbers = [table.frame[name] for name in numeric if not suspicion(table, name, True, spec.table)]
     fractions = any(column.head(200).astype("str").str.contains(r"[.,]\d*[1-9]").any() for column in numbers)
     return fractions or sum(column.nunique() > FEW_VALUES for column in numbers) > 1
 

@@ -1,18 +1,21 @@
 """What a study knows of each row beside its features: its class, ID, group and sensitive columns."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from study.columns import typed
+from analysis.groups import banded
+from study.columns import FEW_VALUES, check_logged, holds_numbers, typed
 from study.errors import StudyError, listed
+from study.limits import MOST_CLASSES
 from study.roles import Roles
-from study.spec import Spec, TableOptions
+from study.row_choice import chosen_rows
+from study.spec import Spec
 from study.tables import Table
-from study.values import as_text
-
-MOST_CLASSES = 100
+from study.values import as_text, is_number, spelling
 
 
 def target_column(table: Table, asked: str | None) -> str:
@@ -21,26 +24,72 @@ def target_column(table: Table, asked: str | None) -> str:
     return table.column(asked, "target")
 
 
-def labelled(table: Table, target: str, options: TableOptions, notes: list[str]) -> Table:
-    known = as_text(table.frame[target], options.missing).notna()
-    if not known.any():
+def labelled(table: Table, target: str, spec: Spec, notes: list[str], test: bool = False) -> Table:
+    """The rows that the spec keeps and that have a class, with its name in the target column."""
+    table = chosen_rows(table, spec, notes, test)
+    labels = read_labels(table, target, spec, notes)
+    if not (known := labels.notna()).any():
         raise StudyError(f"no row of {table.name} has a value for {target!r}")
     if not known.all():
         notes.append(
             f"Rows without {target!r} were left out of {table.name}: {(~known).sum()}, the first at "
             f"{table.unit} {known.idxmin()}."
         )
-    return table.rows(known)
+    frame = table.frame.copy(deep=False) if known.all() else table.frame[known]
+    frame[target] = labels[known]
+    return replace(table, frame=frame)
+
+
+def read_labels(table: Table, target: str, spec: Spec, notes: list[str]) -> pd.Series:
+    """Each row's class before the spec's `classes` merge any, NaN if it has none."""
+    column = table.frame[target]
+    if spec.threshold:
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            table = replace(table, frame=column.astype("str").to_frame())
+        if not holds_numbers(table, target, spec.table) and as_text(column, spec.table.missing).notna().any():
+            raise StudyError(f"threshold needs numbers in the target, {target!r}; classes merges labels")
+        return banded(typed(table, [target], [target], spec.table, notes)[target], spec.threshold).astype("str")
+    labels = as_text(column, spec.table.missing)
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return labels  # the names of folders, where `a` and `A` may well be two letters
+    return _unified(labels, target, "class", notes, [value for values in spec.classes.values() for value in values])
+
+
+def respelled(labels: pd.Series, names: Collection[str]) -> pd.Series:
+    """Labels that differ from one of the names only in case, spaces or a closing full stop, as that name."""
+    by_spelling = {spelling(name): name for name in names}
+
+    def nearest(label: str) -> str:
+        # Files in the C4.5 tradition end each test row with a full stop.
+        key = spelling(label)
+        return label if label in names else by_spelling.get(key, by_spelling.get(key.removesuffix("."), label))
+
+    return labels.map({label: nearest(label) for label in labels.dropna().unique()}).astype("str")
+
+
+def _unified(names: pd.Series, column: str, kind: str, notes: list[str], exact: Collection[str] = ()) -> pd.Series:
+    """Names that differ only in case or spaces as the commonest of them, unless two of them are among `exact`."""
+    alike = defaultdict(list)
+    for name in names.value_counts().sort_index().sort_values(ascending=False, kind="stable").index:
+        alike[spelling(name)].append(name)
+    merged = [own for own in alike.values() if len(own) > 1 and sum(name in exact for name in own) < 2]
+    if not merged:
+        return names
+    sets = "; ".join(map(listed, merged[:5])) + f"; and {len(merged) - 5} more" * (len(merged) > 5)
+    notes.append(f"Values of {column!r} that differ only in case or spaces are one {kind}, named by the first: {sets}.")
+    return names.replace({name: own[0] for own in merged for name in own[1:]})
 
 
 def find_classes(labels: pd.Series, target: str) -> tuple[str, ...]:
     counts = labels.value_counts()
     if len(counts) < 2:
         raise StudyError(f"the target {target!r} has a single class, {counts.index[0]!r}; a study needs two or more")
-    if len(counts) > MOST_CLASSES or 2 * (counts == 1).sum() > len(labels):
+    fractions = sum(is_number(name) and not name.lstrip("-").isdecimal() for name in counts.index[:MOST_CLASSES])
+    if len(counts) > MOST_CLASSES or 2 * (counts == 1).sum() > len(labels) or fractions > 2 * FEW_VALUES:
         raise StudyError(
             f"the target {target!r} has {len(counts)} different values in {len(labels)} rows, so it does not look "
-            f"like classes (the limit is {MOST_CLASSES}). Name another column, or cut this one into classes."
+            f"like classes (the limit is {MOST_CLASSES}). Name another column, or cut a measurement into classes, as "
+            "in --set threshold=10."
         )
     return tuple(sorted(counts.index, key=lambda name: (len(name) if name.isdecimal() else np.inf, name)))
 
@@ -51,7 +100,8 @@ def split_roles(
     """One table's features, rows and sensitive columns. Test rows need only features and a label."""
     sensitive = [name for name in roles.sensitive if name in table.frame.columns]
     names = list(dict.fromkeys([*roles.features, *sensitive]))
-    values = typed(table, names, [name for name in names if name in roles.numeric], spec.table, notes)
+    values = typed(table, names, roles.numeric, spec.table, notes)
+    check_logged(table, values, roles.logged)
     ids = groups = pd.Series(None, table.frame.index, "str")
     if roles.identifier is not None and roles.identifier in table.frame.columns:
         ids = as_text(table.frame[roles.identifier], ())
@@ -62,14 +112,15 @@ def split_roles(
         if not test and groups.isna().any():
             fault = "the row has no group" if spec.group_pattern is None else "group_pattern does not match the cell"
             raise StudyError(f"{table.place(groups.isna().idxmax(), roles.group)}: {fault}")
+        groups = _unified(groups, roles.group, "group", notes)
     rows = pd.DataFrame({"test": test, "line": table.frame.index, "id": ids, "group": groups, "label": labels})
-    return values[list(roles.features)], rows, values[sensitive]
+    worded = {name: _unified(values[name], name, "group", notes) for name in sensitive if name not in roles.numeric}
+    return values[list(roles.features)], rows, values[sensitive].assign(**worded)
 
 
-def known_labels(table: Table, target: str, classes: Sequence[str], options: TableOptions) -> pd.Series:
-    labels = as_text(table.frame[target], options.missing)
-    # Files in the C4.5 tradition end each test row with a full stop.
-    labels = labels.where(labels.isin(classes), labels.str.removesuffix("."))
+def known_labels(table: Table, target: str, classes: Sequence[str]) -> pd.Series:
+    """Of a `labelled` table of test rows."""
+    labels = respelled(table.frame[target], classes)
     if (unknown := ~labels.isin(classes)).any():
         raise StudyError(
             f"{table.place(unknown.idxmax(), target)}: {labels[unknown].iloc[0]!r} is not among the study's "

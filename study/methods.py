@@ -23,13 +23,22 @@ def methods(study: Snapshot, summary: dict[str, Any]) -> str:
 def _data(study: Snapshot) -> Iterator[str]:
     manifest, data = study.folder.manifest, study.folder.data
     classes = joined([f"{name}: {size:,}" for name, size in data.class_sizes.items()], 12)
+    if manifest.roles.omitted:
+        yield f"Rows were left out beforehand: {'; '.join(manifest.roles.omitted)}."
+    if manifest.spec.threshold:
+        cuts = joined([f"{cut:g}" for cut in manifest.spec.threshold])
+        yield f"The classes came from cutting {manifest.roles.target} at {cuts}."
     if shape := manifest.image_shape:
         yield f"The study used {data.size:,} {describe_images(shape)} in {len(data.classes)} classes ({classes})."
         yield f"The features of the explanations were {len(study.features)} patches."
     else:
         size = f"{data.size:,} rows with {len(study.features)} features"
         yield f"The study used {size} in {len(data.classes)} classes ({classes})."
-        steps = ["numbers were standardised"] * bool(data.features.select_dtypes("number").size)
+        if below := manifest.spec.table.below_limit:
+            yield f"Cells marked {joined(list(below))} were read as 0."
+        logged = len(manifest.roles.logged)
+        steps = [f"{logged} features were replaced by their logarithms (0 by that of half the least positive value)"]
+        steps = steps * bool(logged) + ["numbers were standardised"] * bool(data.features.select_dtypes("number").size)
         steps += ["missing numbers took the median"] * bool(
             data.own_features.select_dtypes("number").isna().any(axis=None)
         )

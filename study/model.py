@@ -21,12 +21,13 @@ from study.coding import read_coding
 from study.dataset import Dataset
 from study.errors import StudyError
 from study.jobs import plan_job
+from study.labels import respelled
 from study.measuring import shapley_values
 from study.new_rows import NewRows, outline, read_new
 from study.roles import Roles
 from study.seeds import sample
 from study.snapshot import Snapshot
-from study.spec import Spec
+from study.spec import Spec, TableOptions
 from study.store import StoredFit
 from study.writing import write_file
 from trainables import contract
@@ -94,7 +95,8 @@ class Model:
         explained = self._read(rows) if rows is not None else self._own(settings.rows, rng)
         behind = self._read(background) if background is not None else self._own(settings.background, rng)
         coded = explained.coded(coding)[:]
-        labels = np.asarray(pd.Index(self.classes).get_indexer(pd.Index(explained.labels)), np.int64)
+        known = pd.Index(respelled(explained.labels, self.classes))
+        labels = np.asarray(pd.Index(self.classes).get_indexer(known), np.int64)
         labels = np.where(labels < 0, self._fitted.predict(coded), labels)
         found = shapley_values(self._fitted, coding.feature_of, coded, labels, behind.coded(coding), settings, rng)
         values, errors = found.of(profile)
@@ -118,11 +120,12 @@ class Model:
     def _fitted(self) -> contract.Model:
         return FAMILIES[self._card.trial.model].restore(self._arrays, self._card.trial.params)
 
-    def _read(self, source: Source, notes: list[str] | None = None) -> NewRows:
-        """Without a list for them, the notes on the rows are warnings."""
+    def _read(self, source: Source, notes: list[str] | None = None, table: TableOptions | None = None) -> NewRows:
+        """Without a list for them, the notes on the rows are warnings. `table` replaces the study's options."""
         card, found = self._card, list[str]() if notes is None else notes
         given = os.fspath(source) if isinstance(source, os.PathLike) else source
-        rows = read_new(given, self._fit.coding, card.roles, card.spec, card.outline, found)
+        spec = card.spec.model_copy(update={"table": table or card.spec.table})
+        rows = read_new(given, self._fit.coding, card.roles, spec, card.outline, found)
         if notes is None and rows.damaged:
             raise StudyError(" ".join(found))  # answers without names would no longer line up with their images
         for note in found if notes is None else ():
@@ -181,7 +184,7 @@ def refitted(study: Snapshot, number: int | None) -> Model:
         trial=trial,
         classes=data.classes,
         roles=folder.manifest.roles,
-        spec=Spec(table=spec.table, images=spec.images, explain=spec.explain, classes=spec.classes),
+        spec=Spec(**{name: getattr(spec, name) for name in ("table", "images", "explain", "classes", "threshold")}),
         coding=fit.coding.to_json(),
         outline=outline(data.own_features) if data.images is None else {},
     )

@@ -1,5 +1,6 @@
 """Rows or images that a fitted model is asked about, read the way the study's own were."""
 
+import contextlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -10,14 +11,16 @@ from numpy.typing import NDArray
 
 from analysis.arrays import Floats, Ints
 from study.coding import Coding, PatchCoding
-from study.columns import typed
+from study.columns import check_logged, typed
 from study.dataset import Dataset
 from study.errors import StudyError
 from study.image_reading import new_images
+from study.labels import read_labels, respelled
 from study.matching import conform, read_like
 from study.roles import Roles
 from study.spec import Spec
-from study.values import as_text
+from study.tables import Table
+from study.values import as_name, as_text
 from trainables.pixels import Bytes, Pixels
 
 Outline: TypeAlias = dict[str, list[float] | list[str]]
@@ -71,17 +74,23 @@ def read_new(
     table = read_like(roles, given, spec.table, notes)
     if table.frame.empty:
         raise StudyError(f"{table.name} has no rows")
-    features = typed(table, roles.features, [n for n in roles.features if n in roles.numeric], spec.table, notes)
+    features = typed(table, roles.features, roles.numeric, spec.table, notes)
+    check_logged(table, features, roles.logged)
     features = conform(features, {name: pd.Series(values) for name, values in known.items()}, table.name, notes)
     source = pd.DataFrame({"line": table.frame.index})
     if roles.identifier is not None and roles.identifier in table.frame.columns:
         source["id"] = as_text(table.frame[roles.identifier], ()).array
     source["missing_features"] = features.isna().sum(axis=1).to_numpy()
-    labels = as_text(table.frame.get(roles.target, pd.Series(None, table.frame.index, "str")), spec.table.missing)
-    merged = {
-        value: name for name, values in spec.classes.items() for value in as_text(pd.Series(values, dtype="str"), ())
-    }
-    return NewRows(source, labels.map(lambda label: merged.get(label, label)), features)
+    return NewRows(source, _labels(table, roles.target, spec), features)
+
+
+def _labels(table: Table, target: str, spec: Spec) -> pd.Series:
+    """As far as they can be read, since a prediction needs none."""
+    merged = {as_name(value): name for name, values in spec.classes.items() for value in values}
+    if target in table.frame.columns:
+        with contextlib.suppress(StudyError):
+            return respelled(read_labels(table, target, spec, []), merged).map(lambda label: merged.get(label, label))
+    return pd.Series(None, table.frame.index, "str")
 
 
 def _images(given: object, coding: PatchCoding, roles: Roles, spec: Spec, notes: list[str]) -> NewRows:

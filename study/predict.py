@@ -13,6 +13,7 @@ from study.errors import StudyError, exit_on_error, printable
 from study.model import load_model, refitted
 from study.new_rows import NewRows
 from study.snapshot import Snapshot
+from study.spec import Spec
 from study.store import Folder
 from study.writing import TABLE_FORMATS, check_target, source_files, write_table
 from trainables.families import FAMILIES
@@ -39,6 +40,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     add("--data", required=True, metavar="PATH", help="a table with the study's feature columns, or images")
     add("--to", required=True, type=Path, metavar="FILE", help=f"a file ending in {', '.join(TABLE_FORMATS)}")
     add("--trial", type=int, metavar="N", help="refit this trial on all rows and use it (default: the recommended one)")
+    add("--encoding", metavar="NAME", help="of a text table (default: as in the study)")
+    add("--sheet", metavar="NAME", help="of a workbook (default: as in the study)")
     flags = parser.parse_args(arguments)
     with exit_on_error():
         folder, notes = None if flags.folder.expanduser().is_file() else Folder(flags.folder), list[str]()
@@ -47,7 +50,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         check_target(flags.to, TABLE_FORMATS, folder, *source_files(flags.data))
         study = folder and Snapshot(folder)
         model = refitted(study, flags.trial) if study else load_model(flags.folder)
-        rows = model._read(flags.data, notes)
+        given = {name: value for name in ("encoding", "sheet") if (value := getattr(flags, name))}
+        rows = model._read(flags.data, notes, Spec.of({"table": model._card.spec.table.model_dump() | given}).table)
         table = model._table(rows)
         write_table(_with_agreement(table, rows, study) if study else table, flags.to)
         for note in notes:

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.fairness import SOLID_GROUP
+from study.account import account
 from study.dataset import Dataset
 from study.defaults import with_defaults
 from study.errors import StudyError
@@ -40,8 +41,13 @@ LIBRARIES = ("protostudy", "torch", "numpy", "scipy", "numba", "pandas", "optuna
 DATA_FIELDS = (
     "target",
     "classes",
+    "threshold",
     "id",
     "drop",
+    "keep_rows",
+    "drop_rows",
+    "duplicates",
+    "log",
     "bands",
     "sensitive",
     "sensitive_as_features",
@@ -63,6 +69,25 @@ class _Request:
 @contextmanager
 def prepared(fields: Mapping[str, Any]) -> Iterator[Folder]:
     """The study's folder, locked and ready to execute. Nothing is written unless every check passes."""
+    folder, request = _checked(fields)
+    with folder.locked():
+        manifest = request.manifest
+        if folder.holds_study:
+            manifest = _continued(folder, request)
+        else:
+            folder.write_data(request.data, request.splits)
+        folder.write_manifest(_settled(manifest, len(folder.trials())))
+        yield folder
+
+
+def dry_run(fields: Mapping[str, Any]) -> Iterator[str]:
+    """The account of a request that passes every check."""
+    folder, request = _checked(fields)
+    yield from account(request.manifest, request.data)
+    yield f"Nothing was written. Without --dry-run, the study runs in {folder.path}."
+
+
+def _checked(fields: Mapping[str, Any]) -> tuple[Folder, _Request]:
     frames = {key: fields[key] for key in ("data", "test") if isinstance(fields.get(key), pd.DataFrame)}
     fields = {**fields, **dict.fromkeys(frames, "DataFrame")}
     spec = Spec.of(fields)
@@ -86,14 +111,7 @@ def prepared(fields: Mapping[str, Any]) -> Iterator[Folder]:
     _check_device(spec)
     if folder.holds_study:
         _continued(folder, request)  # refuse another study without touching even its lock
-    with folder.locked():
-        manifest = request.manifest
-        if folder.holds_study:
-            manifest = _continued(folder, request)
-        else:
-            folder.write_data(request.data, request.splits)
-        folder.write_manifest(_settled(manifest, len(folder.trials())))
-        yield folder
+    return folder, request
 
 
 def _read(fields: Mapping[str, Any], frames: Mapping[str, pd.DataFrame]) -> _Request:
@@ -104,7 +122,7 @@ def _read(fields: Mapping[str, Any], frames: Mapping[str, pd.DataFrame]) -> _Req
     data, roles = read_dataset(spec, source, test, notes)
     data = recoded(data, roles, spec)
     image_shape = None if data.images is None else data.images.shape[1:]
-    spec = with_defaults(fields, images=image_shape is not None)
+    spec = with_defaults(fields, data)
     spaces = resolve(spec, images=image_shape is not None)
     notes += check_feasible(spaces, image_shape or data.features.shape[1:])
     splits = make_splits(data.own_labels, data.groups, spec)

@@ -10,11 +10,10 @@ import pandas as pd
 from analysis.groups import AND, banded, groups
 from study.dataset import Dataset
 from study.errors import StudyError, hint, listed
-from study.labels import find_classes
+from study.labels import find_classes, respelled
 from study.roles import Roles
 from study.spec import Spec
 from study.tables import column_name
-from study.values import as_text
 
 
 def recoded(data: Dataset, roles: Roles, spec: Spec) -> Dataset:
@@ -85,8 +84,8 @@ def _sensitive(reference: str, roles: Roles, field: str) -> str:
 
 
 def _known(value: str, known: tuple[str, ...], field: str) -> str:
-    """The name as the study spells it, where `1.0` is `1`."""
-    name = value if value in known else str(as_text(pd.Series([value], dtype="str"), ()).iloc[0])
+    """The name as the study spells it, whatever its case and spaces."""
+    name = str(respelled(pd.Series([value], dtype="str"), known).iloc[0])
     if name not in known:
         raise StudyError(f"{field}: the data have no {value!r}. {hint(value, known)}")
     return name

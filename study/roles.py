@@ -1,27 +1,20 @@
 """Decide what each column of a table is for."""
 
-import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-import pandas as pd
 
-from study.columns import FEW_VALUES, decimal_mark, holds_numbers
+from study.columns import decimal_mark, holds_numbers, rough_numbers
 from study.errors import StudyError, listed
-from study.spec import Spec
+from study.limits import MOST_INPUTS
+from study.spec import Spec, TableOptions
+from study.suspects import IDS, MANY, suspicion
 from study.tables import Table
-from study.values import as_text, is_number, number_cells, read_numbers
+from study.values import as_text
 
-MOST_INPUTS = 2000
-MOST_LEVELS = 100
-# Names that mark an ID even where its values repeat, and names that do so only where they do not.
-_ID = re.compile(r"(?i:(^|[^a-z])id$|^id[^a-z])|[a-z](ID|Id)$")
-_SUBJECT = re.compile(
-    r"(?i)(patient|subject|participant|person|donor|animal|mouse|sample|case|record|mrn)"
-    r"[\W_]*(id|no|nr|num|number|code)?\W*"
-)
-_COUNTER = re.compile(r"(?i:(^|[^a-z])(idx|index|no\.?|nr\.?|number|#|row)$)|[a-z](No|Nr)$")
+NAMED = 20  # columns in a note
 
 
 @dataclass(frozen=True)
@@ -38,10 +31,13 @@ class Roles:
     headless: bool
     decimal: str | None
     levels: dict[str, tuple[float, float]] = field(default_factory=dict)  # black and white, by type of image array
+    logged: tuple[str, ...] = ()
+    unused: dict[str, str] = field(default_factory=dict)  # the columns that the spec keeps from the features, and why
+    omitted: tuple[str, ...] = ()  # the rows that it leaves out
 
 
 def assign_roles(table: Table, target: str, spec: Spec, notes: list[str]) -> Roles:
-    def named(references: Sequence[str], role: str) -> tuple[str, ...]:
+    def named(references: Collection[str], role: str) -> tuple[str, ...]:
         return tuple(dict.fromkeys(table.column(reference, role) for reference in references))
 
     drop, sensitive = named(spec.drop, "drop"), named(spec.sensitive, "sensitive")
@@ -50,81 +46,86 @@ def assign_roles(table: Table, target: str, spec: Spec, notes: list[str]) -> Rol
     identifier = None if spec.id is None else table.column(spec.id, "id")
     if target in (*drop, *sensitive, group, identifier):
         raise StudyError(f"the target {target!r} cannot also be dropped, sensitive, the group or the ID")
-    others = {target, group, identifier, *drop, *(() if spec.sensitive_as_features else sensitive)}
-    if (count := len(set(table.frame.columns) - others)) > MOST_INPUTS:
-        raise StudyError(f"{table.name} has {count:,} possible features; the limit is {MOST_INPUTS:,}")
-    features, numeric, identifiers, empty, mixed = [], [], [], [], []
-    for name in table.frame.columns:
-        if name in others and name not in sensitive:
-            continue
-        column, missing = table.frame[name], spec.table.missing
-        numbers = name not in text and holds_numbers(column, missing)
-        if name not in others:
-            cells = (column if numbers else as_text(column, missing)).dropna()
-            if cells.empty:
-                empty.append(name)
-                continue
-            if name not in keep and identifies_rows(column, numbers, name in table.unnamed, missing):
-                identifiers.append(name)
-                continue
-            features.append(name)
-            if not numbers and name not in text and cells.head(1000).map(is_number).mean() > 0.5:
-                mixed.append(name)
-        if numbers:
-            numeric.append(name)
-    if identifiers:
+    selecting = named([*spec.keep_rows, *spec.drop_rows], "keep_rows")
+    unused = {name: "selects the rows" for name in selecting if as_text(table.frame[name], ()).nunique(False) == 1}
+    unused |= dict.fromkeys(drop, "dropped") | dict.fromkeys(
+        () if spec.sensitive_as_features else sensitive, "sensitive"
+    )
+    unused |= {name: role for name, role in ((identifier, "ID"), (group, "group")) if name is not None}
+    candidates = [name for name in table.frame.columns if name != target and name not in unused]
+    if len(candidates) > MOST_INPUTS:
+        raise StudyError(f"{table.name} has {len(candidates):,} features; the limit is {MOST_INPUTS:,}. --drop some.")
+
+    numeric = {name for name in {*candidates, *sensitive} - text if holds_numbers(table, name, spec.table)}
+    left_out = defaultdict(list)
+    for name in candidates:
+        if reason := _unfit(table, name, name in numeric, name in keep, spec.table):
+            left_out[reason].append(name)
+    for reason, names in left_out.items():
+        remedy = "" if reason == "empty" else " --set table.keep=COLUMN keeps one."
+        remedy += " If it names subjects, give it to --group." * (reason in (IDS, MANY) and _repeats(table, names))
+        notes.append(f"Left out as {reason}: {listed(names, NAMED)}.{remedy}")
+    unfit = {name for names in left_out.values() for name in names}
+    features = [name for name in candidates if name not in unfit]
+    worded = [name for name in features if name not in numeric and name not in text]
+    if mixed := [name for name in worded if _mixed(table, name, spec.table)]:
         notes.append(
-            f"Left out as IDs, dates or free text: {listed(identifiers)}. table.keep keeps a column; "
-            "--group keeps a subject's rows in one fold."
+            f"Read as categories, since they mix numbers with text: {listed(mixed, NAMED)}. If that text stands for a "
+            "gap, list it in table.missing."
         )
-    if empty:
-        notes.append(f"Left out as empty: {listed(empty)}.")
-    if mixed:
-        notes.append(f"Read as categories, since they mix numbers with text: {listed(mixed)}. See table.missing.")
     if not features:
         raise StudyError(f"{table.name} has no column left to use as a feature. {' '.join(notes)}".strip())
+    numbers = [name for name in dict.fromkeys([*features, *sensitive]) if name in numeric]
+    if identifier is None:
+        fallback = group if spec.group_pattern else None
+        identifier = next(iter(left_out[IDS]), None) or _dropped_id(table, drop, spec.table) or fallback
     return Roles(
         tuple(table.frame.columns),
         target,
         tuple(features),
-        tuple(numeric),
+        tuple(numbers),
         sensitive,
         group,
-        identifier or next(iter(identifiers), None) or _dropped_id(table, drop, spec),
+        identifier,
         table.headless,
-        decimal_mark(table, numeric, spec.table),
+        decimal_mark(table, numbers, spec.table),
+        logged=_logged(table, [name for name in features if name in numeric], spec, notes),
+        unused=unused,
+        omitted=table.omitted,
     )
 
 
-def _dropped_id(table: Table, drop: Sequence[str], spec: Spec) -> str | None:
+def _unfit(table: Table, name: str, numeric: bool, kept: bool, options: TableOptions) -> str | None:
+    """Why a column is no feature, if it is none."""
+    column = table.frame[name]
+    if (column if numeric else as_text(column, options.missing)).isna().all():
+        return "empty"
+    return None if kept else suspicion(table, name, numeric, options)
+
+
+def _repeats(table: Table, names: Sequence[str]) -> bool:
+    return any(not as_text(table.frame[name], ()).dropna().is_unique for name in names)
+
+
+def _mixed(table: Table, name: str, options: TableOptions) -> bool:
+    """Whether half of a text column's rows, or of its distinct cells, are numbers."""
+    found = table.numbers(name, options)
+    numbers = ~np.isnan(found.likeliest)
+    return bool(numbers.any() and max(numbers.mean(), numbers[found.codes[found.codes >= 0]].mean()) >= 0.5)
+
+
+def _dropped_id(table: Table, drop: Sequence[str], options: TableOptions) -> str | None:
     """An ID that the user dropped as no feature still names the rows."""
-    for name in drop:
-        column, missing = table.frame[name], spec.table.missing
-        if column.is_unique and identifies_rows(column, holds_numbers(column, missing), name in table.unnamed, missing):
-            return name
-    return None
+    unique = (name for name in drop if table.frame[name].is_unique)
+    return next((n for n in unique if suspicion(table, n, holds_numbers(table, n, options), options) == IDS), None)
 
 
-def identifies_rows(column: pd.Series, numeric: bool, unnamed: bool, missing: Sequence[str]) -> bool:
-    """Whether a column names rows or subjects instead of describing them. Gaps and stray cells do not hide that."""
-    name = str(column.name)
-    if not numeric:
-        values = as_text(column, missing).dropna()
-    elif pd.api.types.is_numeric_dtype(column):
-        values = column.dropna().astype(float)
-    else:
-        cells = number_cells(column, missing)
-        values = read_numbers(cells, ",") if cells.str.contains(",").any() else read_numbers(cells, ".")
-        values = values.dropna()
-    if numeric and (values % 1 != 0).any():
-        return False
-    distinct = values.nunique()
-    if (_ID.search(name) or _SUBJECT.fullmatch(name)) and (distinct > FEW_VALUES or distinct == len(column)):
-        return True
-    if distinct <= FEW_VALUES:
-        return False
-    if not numeric:
-        return distinct > MOST_LEVELS or 2 * distinct > len(values)
-    counts_up = values.is_monotonic_increasing or np.ptp(values) == distinct - 1
-    unique = distinct >= 0.95 * len(values)
-    return bool(unique and (unnamed or _COUNTER.search(name) or counts_up))
+def _logged(table: Table, numeric: Sequence[str], spec: Spec, notes: list[str]) -> tuple[str, ...]:
+    if spec.log == ("all",) and "all" not in table.frame.columns:
+        if signed := [name for name in numeric if (rough_numbers(table, name, spec.table) < 0).any()]:
+            notes.append(f"Columns with negative values got no logarithm: {listed(signed, NAMED)}.")
+        return tuple(sorted(set(numeric) - set(signed)))
+    names = {table.column(reference, "log") for reference in spec.log}
+    if others := names - set(numeric):
+        raise StudyError(f"log: {listed(sorted(others))} must be a feature of numbers")
+    return tuple(sorted(names))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from study.builtin import BUILTIN, IMAGE_SETS
-from study.errors import exit_on_error
+from study.errors import exit_on_error, printable
 from study.spec_text import merged, read_setting, read_spec
 
 
@@ -23,8 +23,11 @@ def _parser() -> argparse.ArgumentParser:
     add(
         "--data",
         metavar="PATH|NAME",
-        help=f"a CSV, Excel, ODS or Parquet table, a folder or file of images, or: {', '.join(BUILTIN + IMAGE_SETS)}",
+        help="a CSV, Excel, ODS or Parquet table (also .gz), a folder or file of images, or: "
+        + ", ".join(BUILTIN + IMAGE_SETS),
     )
+    add("--sheet", metavar="NAME", help="of a workbook (default: the largest)")
+    add("--encoding", metavar="NAME", help="of a text table (default utf-8); Excel on Windows writes cp1252")
     add("--target", metavar="COL", help="the column of classes")
     add("--drop", nargs="+", action="extend", metavar="COL", help="columns to leave out")
     add(
@@ -56,6 +59,7 @@ def _parser() -> argparse.ArgumentParser:
         metavar="DIR",
         help="the study folder; the same command again resumes, a larger --trials extends",
     )
+    add("--dry-run", action="store_true", help="say what was read and left out, and stop")
     return parser
 
 
@@ -65,6 +69,13 @@ def main(arguments: Sequence[str] | None = None) -> None:
         fields = read_spec(Path(path)) if (path := flags.pop("spec")) else {}
         for setting in flags.pop("set", ()):
             fields = merged(fields, read_setting(setting))
+        if table := {name: flags.pop(name) for name in ("sheet", "encoding") if name in flags}:
+            fields = merged(fields, {"table": table})
+        if flags.pop("dry_run", False):
+            from study.prepare import dry_run
+
+            print(*map(printable, dry_run(fields | flags)), sep="\n")
+            return
 
         from study import closing, launch  # slow to import, and --help should be quick
 

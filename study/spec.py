@@ -41,6 +41,7 @@ _Item = TypeVar("_Item")
 Many = Annotated[
     tuple[_Item, ...], BeforeValidator(lambda v: [v] if isinstance(v, str | int | float) else () if v is None else v)
 ]
+Values = Annotated[Many[str], Field(min_length=1)]
 Location = Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, Path) else v), Field(min_length=1)]
 
 
@@ -72,6 +73,7 @@ class TableOptions(Part):
     decimal: Literal[".", ","] | None = None
     encoding: str | None = None
     missing: Many[str] = ()
+    below_limit: Many[str] = ()
     text: Many[str] = ()
     keep: Many[str] = ()
 
@@ -79,9 +81,10 @@ class TableOptions(Part):
     @classmethod
     def _known_encoding(cls, name: str | None) -> str | None:
         try:
-            return name and codecs.lookup(name).name
+            "a".encode(name or "utf-8")  # unlike a look-up, this refuses codecs that are not for text
         except LookupError as error:
-            raise ValueError(str(error)) from None
+            raise ValueError(str(error).split(";")[0]) from None
+        return name and codecs.lookup(name).name
 
 
 class ImageOptions(Part):
@@ -137,8 +140,13 @@ class Spec(Part):
     data: Location | None = None
     target: str | None = None
     classes: dict[str, Many[str]] = Field(default_factory=dict)
+    threshold: Many[float] = ()
     id: str | None = None
     drop: Many[str] = ()
+    keep_rows: dict[str, Values] = Field(default_factory=dict)
+    drop_rows: dict[str, Values] = Field(default_factory=dict)
+    duplicates: Literal["keep", "drop"] = "keep"
+    log: Many[str] = ()
     sensitive: Many[str] = ()
     sensitive_as_features: bool = False
     bands: dict[str, Many[float]] = Field(default_factory=dict)
@@ -215,6 +223,8 @@ class Spec(Part):
             raise ValueError(f"folds × repeats × seeds is {self.fits}; the limit is {MOST_FITS} fits a trial")
         if 0 < self.shuffles < 19:
             raise ValueError(f"shuffles must be 0, or at least 19 to test at the 5% level; got {self.shuffles}")
+        if list(self.threshold) != sorted(set(self.threshold)):
+            raise ValueError(f"threshold needs rising numbers; got {list(self.threshold)}")
         if len(self.compare) not in (0, 2):
             raise ValueError("compare takes two groups, as in [{sex: male}, {sex: female}]")
         if self.gpu_share is not None and self.device == "cpu":

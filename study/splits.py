@@ -21,6 +21,12 @@ def assign_folds(labels: Ints, groups: Ints, folds: int, rng: np.random.Generato
     order = rng.permutation(len(counts))
     filled, sizes = np.zeros((folds, counts.shape[1])), rng.permutation(folds) / folds
     fold_of = np.empty(len(counts), np.int64)
+    if len(counts) == len(labels):  # the loop below would deal each class's rows out in turn
+        for label in range(counts.shape[1]):
+            members = order[counts[order, label] > 0]
+            fold_of[members] = np.resize(sizes.argsort(), len(members))
+            sizes += np.bincount(fold_of[members], minlength=folds)
+        return fold_of[groups]
     for group in order[shares[order].argmax(axis=1).argsort(kind="stable")]:
         fold = fold_of[group] = np.lexsort((sizes, filled @ shares[group]))[0]
         filled[fold] += shares[group]

@@ -123,7 +123,7 @@ class Folder:
         sensitive = self._frame("data/sensitive.parquet").reindex(rows.index)
         with self._reading(IMAGES) as path:
             images = np.load(path.resolve(), mmap_mode="r") if self.manifest.image_shape else None
-        return Dataset(features, rows, sensitive, self.manifest.classes, images)
+        return Dataset(features, rows, sensitive, self.manifest.classes, images, self.manifest.roles.logged)
 
     @cached_property
     def splits(self) -> pd.DataFrame:

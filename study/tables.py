@@ -1,19 +1,24 @@
 """Find the table in a file: its header, its rows, and what surrounds them."""
 
+import io
 import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
+import pyarrow.parquet
 
-from study.cells import SAMPLE, WORKBOOKS, Line, cell_text, read_text, read_workbook
+from study.cells import SAMPLE, WORKBOOKS, Line, read_text, read_workbook, unpacked
 from study.errors import StudyError, hint, listed
+from study.limits import check_extent
 from study.spec import TableOptions
-from study.values import is_gap, is_number
+from study.values import Numbers, cell_text, is_gap, is_number
 
-MOST_BYTES = 256 * 2**20
+FOREIGN = (".zip", ".tar", ".tgz", ".bz2", ".xz", ".sav", ".dta", ".sas7bdat", ".rds", ".mat", ".feather", ".pdf")
+SAMPLE_CELLS = 20_000
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 
 
@@ -22,7 +27,7 @@ class Table:
     """Columns of text, or of numbers where the source typed them. The index locates each row in the source.
 
     `unit` is what the index counts. `delimiter` is None unless the source is a text file. `expected` is the
-    decimal mark to assume where no cell shows one.
+    decimal mark to assume where no cell shows one. `omitted` says which rows the spec left out.
     """
 
     name: str
@@ -33,6 +38,17 @@ class Table:
     categorical: frozenset[str] = frozenset()
     unnamed: frozenset[str] = frozenset()
     headless: bool = False
+    omitted: tuple[str, ...] = ()
+
+    @cached_property
+    def _numbers(self) -> dict[str, Numbers]:
+        return {}
+
+    def numbers(self, name: str, options: TableOptions) -> Numbers:
+        """A column of text as numbers. It is read once, with the options that it is first asked with."""
+        if name not in self._numbers:
+            self._numbers[name] = Numbers.of(self.frame[name], options)
+        return self._numbers[name]
 
     def column(self, reference: str, role: str) -> str:
         """See `column_name`. `role` says in the error what asked for it."""
@@ -48,7 +64,9 @@ class Table:
     def named(self, given: Sequence[str], notes: list[str]) -> "Table":
         """With the user's names for the columns of a table that has no header."""
         if not self.headless:
-            raise StudyError(f"table.names is for a table without a header, but {self.name} has one; see table.header")
+            raise StudyError(
+                f"table.names is for a table without a header, but {self.name} has one; see --set table.header=false"
+            )
         if len(given) != self.frame.shape[1]:
             raise StudyError(f"table.names has {len(given)} names, but {self.name} has {self.frame.shape[1]} columns")
         return replace(self, frame=self.frame.set_axis(_names(given, notes)[0], axis=1))
@@ -73,20 +91,25 @@ def read_table(source: str | pd.DataFrame, options: TableOptions, notes: list[st
     path = Path(source).expanduser()
     if not path.is_file():
         raise StudyError(f"{source!r} is a folder, not a table" if path.is_dir() else f"there is no file {source!r}")
-    if path.stat().st_size > MOST_BYTES:
-        raise StudyError(f"{path.name} is larger than the limit of {MOST_BYTES // 2**20} MiB")
-    if path.suffix.lower() in (".parquet", ".pq"):
+    kind = Path(path.name.lower().removesuffix(".gz")).suffix
+    if kind in (".parquet", ".pq"):
+        content = io.BytesIO(unpacked(path))
         try:
-            return from_frame(path.name, pd.read_parquet(path), notes)
-        except ValueError as error:
+            stated = pyarrow.parquet.read_metadata(content)
+            check_extent(path.name, stated.num_rows, stated.num_columns)
+            return from_frame(path.name, pd.read_parquet(content), notes)
+        except (ValueError, OSError) as error:
             raise StudyError(f"{path.name} is not a readable Parquet file: {error}") from None
-    if path.suffix.lower() in WORKBOOKS:
+    if kind in FOREIGN:
+        raise StudyError(f"{path.name} is of a kind that is not read. Unpack it, or save it as CSV, Excel or Parquet.")
+    if kind in WORKBOOKS:
         return _from_lines(path.name, read_workbook(path, options, notes), options, notes)
     lines, delimiter = read_text(path, options)
     return replace(_from_lines(path.name, lines, options, notes), delimiter=delimiter)
 
 
 def from_frame(name: str, source: pd.DataFrame, notes: list[str]) -> Table:
+    check_extent(name, *source.shape)
     if any(level is not None and level not in source.columns for level in source.index.names):
         source = source.reset_index(allow_duplicates=True)
     names, unnamed = _names([str(label) for label in source.columns], notes)
@@ -116,15 +139,18 @@ def _from_lines(name: str, lines: list[Line], options: TableOptions, notes: list
         body = [line for line in body if line.cells != header]
     else:
         if options.header is None and not options.names:
-            notes.append(f"{name} was read as having no header line; table.header=true says that it has one.")
+            notes.append(f"{name} was read as having no header line; --set table.header=true says that it has one.")
         header, body = [""] * width, [top, *body]
     if not body:
         raise StudyError(f"{name} has a header but no rows")
     for line in body:
         if len(line.cells) < width or any(line.cells[width:]):
-            raise StudyError(f"{name}, line {line.number} has {len(line.cells)} cells, but most lines have {width}")
-    frame = pd.DataFrame([line.cells[:width] for line in body], [line.number for line in body], dtype="str")
-    filled = (frame != "").any().tolist()
+            raise StudyError(
+                f"{name}, line {line.number} has {len(line.cells)} cells, but most lines have {width}. Mend it, or "
+                "name the delimiter, as in --set table.delimiter=tab."
+            )
+    columns = list(zip(*(line.cells[:width] for line in body), strict=True))
+    filled = list(map(any, columns))
     if len(header) == width - 1 and filled[-1]:
         header = ["", *header]  # as R writes it: the row names have no header
     if any(header[width:]) or any(filled[len(header) :]):
@@ -133,7 +159,8 @@ def _from_lines(name: str, lines: list[Line], options: TableOptions, notes: list
     # Empty margins are no part of a table with a header. Without one, only its position names a column.
     used = [place for place in range(width) if header[place] or filled[place] or not any(header)]
     names, unnamed = _names(header[used[0] : used[-1] + 1], notes)
-    frame = frame.iloc[:, used[0] : used[-1] + 1].set_axis(names, axis=1)
+    arrays = {label: pd.array(cells, "str") for label, cells in zip(names, columns[used[0] :], strict=False)}
+    frame = pd.DataFrame(arrays, pd.Index([line.number for line in body]), copy=False)
     return Table(name, frame, "line", unnamed=unnamed if any(header) else frozenset(), headless=not any(header))
 
 
@@ -161,7 +188,7 @@ def _extent(lines: list[Line], width: int) -> tuple[int, int]:
 
 def _is_header(cells: list[str], body: Sequence[Line], sure: bool = False) -> bool:
     """Whether a line differs from those below as a header does. If `sure`, only words above numbers count."""
-    rows = [line.cells for line in body[:SAMPLE]]
+    rows = [line.cells for line in body[: max(10, min(SAMPLE, SAMPLE_CELLS // len(cells)))]]
     shift = int(bool(rows) and len(rows[0]) == len(cells) + 1 and bool(rows[0][-1]))
     numeric, novel = [], []
     for place, cell in enumerate(cells, shift):

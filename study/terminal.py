@@ -4,16 +4,13 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from pathlib import Path
 
 import numpy as np
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-from study.defaults import describe_defaults
-from study.errors import listed, printable
-from study.image_decoding import describe_images
-from study.space import describe_space, varying
+from study.account import account
+from study.errors import printable
 from study.store import Folder
 
 LOG_SECONDS = 20  # between progress lines, where the output is not a terminal
@@ -26,23 +23,8 @@ def plain_console(stderr: bool) -> Console:
 
 def opening(folder: Folder, workers: int) -> None:
     """Say what was read and what will run, while there is still time to stop it."""
-    spec, roles, data = folder.spec, folder.manifest.roles, folder.data
-    text = [name for name in roles.features if name not in roles.numeric]
-    read = f"rows, {len(roles.features)} features" + (f" (text: {listed(text, 3)})" if text else "")
-    if shape := folder.manifest.image_shape:
-        read = f"{describe_images(shape)}, in {len(roles.features)} patches"
-    lines = [
-        f"{Path(spec.data or '').name}: {data.size} {read}, {len(data.classes)} classes in {roles.target!r}"
-        + (f"; {len(data.rows) - data.size} more to test on." if len(data.rows) > data.size else "."),
-        f"Up to {spec.trials} trials of {spec.fits} fits, {workers} at a time, in {folder.path}.",
-        *(
-            f"Searching {model}: {describe_space(space)}."
-            for model, space in folder.manifest.spaces.items()
-            if varying(space)
-        ),
-        *(describe_defaults(spec) if shape else ()),
-        *(f"! {warning}" for warning in folder.manifest.warnings),
-    ]
+    spec, lines = folder.spec, list(account(folder.manifest, folder.data))
+    lines.append(f"Up to {spec.trials} trials of {spec.fits} fits, {workers} at a time, in {folder.path}.")
     if workers > spec.window and spec.search != "grid":
         lines.append(f"! window = {spec.window} leaves {workers - spec.window} workers idle during the search.")
     for line in lines:

@@ -2,7 +2,7 @@
 
 import copy
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -26,6 +26,8 @@ from study.store import FitKey, batch_files
 from trainables.contract import Arrays, Fitted, Model, Problem
 from trainables.families import FAMILIES
 from trainables.pixels import Pixels
+
+CHUNK_CELLS = 30_000_000  # of the training rows of fits that train together
 
 
 @dataclass(frozen=True)
@@ -126,25 +128,21 @@ class Record:
             if self.purpose in ("confirm", "explain"):
                 cells = {
                     "row": split.plan.held_out[picked].repeat(len(names)),
-                    "feature": np.tile(names, len(picked)),
+                    "feature": names[np.tile(np.arange(len(names)), len(picked))],
                 }
                 self._add("shapley", split, profile=kind, **cells, value=values.ravel(), error=errors.ravel())
 
     def _pfi(self, split: Split, model: Model, settings: Explain, seed: int, table: str) -> None:
         """The profile, and for the fits of the search the tested importance of each feature and cluster."""
-        names, judged = self.data.features.columns, self.purpose in ("explain", "pfi")
+        names, judged = self.data.features.columns.to_numpy(object), self.purpose in ("explain", "pfi")
         members = [*np.arange(len(names))[:, None], *(self.clusters if judged else [])]
-        sets = [np.flatnonzero(np.isin(split.coding.feature_of, own)) for own in members]
         rng = generator(seed, Stream.PFI)
         picked = sample(len(split.rows), settings.pfi_rows, rng)
-        labels = split.labels[picked]
-        losses: dict[str, Callable[[Floats], Floats]] = {
-            "cost": lambda rows: model.cost(rows, labels),
-            "accuracy": lambda rows: (model.predict(rows) != labels).astype(np.float64),
-        }
-        given = (split.rows[picked], split.training.rows, sets, settings.pfi_repeats)
+        given = (split.rows[picked], split.labels[picked], split.coding.feature_of, members)
         rises = {
-            score: permutation_importance(losses[score], *given, copy.deepcopy(rng))
+            score: permutation_importance(
+                model.rise(score, *given), len(picked), split.training.rows, settings.pfi_repeats, copy.deepcopy(rng)
+            )
             for score in {settings.pfi_score, *["cost"] * judged}
         }
         by_repeat = pd.DataFrame(rises[settings.pfi_score].by_repeat[: len(names)].T)
@@ -180,11 +178,29 @@ def run_job(data: Dataset, job: Job) -> dict[str, bytes]:
 
         parts = [score_yardsticks(data, plan, job.score == "balanced_accuracy") for plan in job.fits]
         return batch_files({"yardsticks": pd.concat(parts)}, {})
-    record, family = Record(data, job), FAMILIES[job.trial.model]
-    splits = [Split.of(data, job, plan) for plan in job.fits]
+    record = Record(data, job)
+    for splits in _chunks(data, job):
+        _run(record, job, splits)
+        splits.clear()  # before the next are coded
+    return record.files()
+
+
+def _chunks(data: Dataset, job: Job) -> Iterator[list[Split]]:
+    """A job's fits, as many at a time as fit in memory with ease."""
+    splits: list[Split] = []
+    for plan in job.fits:
+        splits.append(Split.of(data, job, plan))
+        cells = len(plan.training) * len(splits[-1].coding.feature_of)
+        if (len(splits) + 1) * cells > CHUNK_CELLS or plan is job.fits[-1]:
+            yield splits
+            splits = []
+
+
+def _run(record: Record, job: Job, splits: list[Split]) -> None:
+    family = FAMILIES[job.trial.model]
     models: list[Model | None] = []
     if job.stored is not None:
-        models += [family.restore(job.stored[plan.key].arrays, job.trial.params, job.device) for plan in job.fits]
+        models += [family.restore(job.stored[own.plan.key].arrays, job.trial.params, job.device) for own in splits]
     else:
         outcomes = family.train([split.training for split in splits], job.trial.params, job.device)
         for split, fitted in zip(splits, outcomes, strict=True):
@@ -193,4 +209,3 @@ def run_job(data: Dataset, job: Job) -> dict[str, bytes]:
     for split, model in zip(splits, models, strict=True):
         if job.explain is not None and model is not None:
             record.explain(split, model, job.explain)
-    return record.files()

@@ -10,7 +10,7 @@ from scipy.stats.contingency import association as cramer
 
 from analysis import stability, variation, verdicts
 from analysis.clusters import association, clusters
-from analysis.importance import permutation_importance
+from analysis.importance import permutation_importance, replacing
 from analysis.multiplicity import multiplicity
 from analysis.search_bias import bootstrap_scores
 
@@ -22,7 +22,7 @@ def rng(seed=0):
 def test_permutation_importance_of_a_known_loss():
     rows = rng().normal(size=(4000, 3))
     target, sets = rows @ [2, 1, 0], [np.array(own) for own in ([0], [0, 1], [2])]
-    rises = permutation_importance(lambda x: (x @ [2, 1, 0] - target) ** 2, rows, rows, sets, 5, rng())
+    rises = permutation_importance(replacing(lambda x: (x @ [2, 1, 0] - target) ** 2, rows, sets), 4000, rows, 5, rng())
     assert rises.by_repeat.mean(axis=1) == pytest.approx([2 * 4, 2 * 5, 0], rel=0.05)
     by_person = rises.by_row[0].reshape(4, -1).mean(axis=1)
     expected = ttest_1samp(by_person, 0, alternative="greater").pvalue

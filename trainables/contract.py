@@ -114,6 +114,11 @@ class Model(Classifier, Protocol):
         `feature_of` gives each input's feature; the inputs of one feature are one player.
         """
 
+    def rise(
+        self, score: str, rows: Floats, labels: Ints, feature_of: Ints, sets: Sequence[Ints]
+    ) -> Callable[[Floats], Floats]:
+        """For `permutation_importance` over sets of features. The loss is the `cost`, or for `accuracy` an error."""
+
     def arrays(self) -> Arrays:
         """All that `Family.restore` needs: `decoded`, `prototype_labels`, any CCM's factor as `omega`, and more."""
 

@@ -53,6 +53,7 @@ class Family:
 
     `conflict` says why a configuration cannot train on rows of a shape, if it cannot. `image_side` is the longest
     side that images keep unless the spec sets one. `explain` holds the explain settings that suit its speed.
+    `wide_defaults` hold on tables with many inputs.
     """
 
     name: str
@@ -64,6 +65,7 @@ class Family:
     openers: tuple[Params, ...] = ({},)  # the first trials of a search, as changes to the defaults
     conflict: Callable[[Params, Shape], str | None] = lambda params, shape: None
     explain: Mapping[str, int] = field(default_factory=dict)
+    wide_defaults: Params = field(default_factory=dict)
     image_side: int = 64
     image_defaults: Params = field(default_factory=dict)
     image_lacks: dict[str, str] = field(default_factory=dict)
@@ -172,6 +174,7 @@ FAMILIES = {
             conflict=_few_pixels,
             image_side=32,
             image_defaults={"rank": 16},
+            wide_defaults={"rank": 16},
         ),
         Family(
             "glvq",

@@ -1,5 +1,6 @@
 """A fitted GMLVQ or GLVQ model, in NumPy."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -79,9 +80,15 @@ class Lvq:
     ) -> Shapley:
         from trainables import lvq_shapley  # numba is slow to import, and only the explain stage needs it
 
-        order = feature_of.argsort(kind="stable")  # the kernels want a patch's pixels side by side
-        game = lvq_shapley.game(
-            self.omega[:, order], self.prototypes, self.prototype_labels, feature_of[order], self.slope
-        )
-        given = (game, rows[:, order], labels, self.predict(rows), background[:, order])
+        game, coded = lvq_shapley.game(self, feature_of)
+        given = (game, coded(rows), labels, self.predict(rows), coded(background))
         return lvq_shapley.exact(*given) if pairs is None else lvq_shapley.sampled(*given, pairs, rng)
+
+    def rise(
+        self, score: str, rows: Floats, labels: Ints, feature_of: Ints, sets: Sequence[Ints]
+    ) -> Callable[[Floats], Floats]:
+        from trainables import lvq_shapley
+
+        game, coded = lvq_shapley.game(self, feature_of)
+        ends, members, own = np.cumsum([0, *map(len, sets)]), np.concatenate(sets), coded(rows)
+        return lambda drawn: lvq_shapley.rises(game, own, labels, coded(drawn), ends, members)[int(score != "cost")]

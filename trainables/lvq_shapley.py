@@ -1,4 +1,4 @@
-"""Shapley values of GMLVQ's two games, without running the model on masked rows.
+"""Shapley values of GMLVQ's two games, and the rises of PFI, without running the model on masked rows.
 
 A coalition's row takes its members' features from the explained row and the rest from a background row.
 Its projection z is linear in the coalition's mask, so d(z, p) = |z|² − 2 z·p + |p|² is quadratic in it:
@@ -17,6 +17,7 @@ from scipy.special import comb
 
 from analysis.arrays import Floats, Ints
 from trainables.contract import Shapley
+from trainables.lvq_model import Lvq
 from trainables.lvq_settings import DISTANCE_FLOOR
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -36,11 +37,23 @@ class Game(NamedTuple):
     slope: float
 
 
-def game(omega: Floats, prototypes: Floats, labels: Ints, feature_of: Ints, slope: float) -> Game:
-    """`feature_of` is sorted and names every feature."""
-    effect = np.ascontiguousarray(np.hstack([omega.T, -2 * omega.T @ prototypes.T]))
+def game(model: Lvq, feature_of: Ints) -> tuple[Game, Callable[[Floats], Floats]]:
+    """The game, and what turns rows into its inputs, among which those of a feature stand side by side."""
+    prototypes, width = model.prototypes, len(feature_of)
+    if model.learned is None:
+        # Without a matrix a distance is linear in the inputs and their squares, so z need not be carried along.
+        linear = np.vstack([-2 * prototypes.T / np.sqrt(width), np.full(prototypes.T.shape, 1 / width)])
+        effect, feature_of = np.hstack([np.zeros((2 * width, 1)), linear]), np.tile(feature_of, 2)
+    else:
+        effect = np.hstack([model.learned.T, -2 * model.learned.T @ prototypes.T])
+    order = feature_of.argsort(kind="stable")
     bounds = np.concatenate([[0], np.cumsum(np.bincount(feature_of))])
-    return Game(effect, np.square(prototypes).sum(axis=1), labels.copy(), bounds, float(slope))
+
+    def coded(rows: Floats) -> Floats:
+        return np.ascontiguousarray((np.hstack([rows, rows**2]) if model.learned is None else rows)[:, order])
+
+    lengths, labels = np.square(prototypes).sum(axis=1), model.prototype_labels.copy()
+    return Game(np.ascontiguousarray(effect[order]), lengths, labels, bounds, float(model.slope)), coded
 
 
 def exact(game: Game, rows: Floats, labels: Ints, predicted: Ints, background: Floats) -> Shapley:
@@ -48,7 +61,6 @@ def exact(game: Game, rows: Floats, labels: Ints, predicted: Ints, background: F
     features = len(game.bounds) - 1
     sizes = np.bitwise_count(np.arange(2**features)).astype(np.int64)
     weights = 1 / (features * comb(features - 1, np.minimum(sizes, features - 1)))
-    rows, background = np.array(rows, order="C"), np.array(background, order="C")
     values = np.stack(
         [
             _weigh(_all_coalitions(game, row, label, kept, background), weights, features)
@@ -73,7 +85,6 @@ def sampled(
     Every background row is used, so the error is that of the permutations alone: the spread between pairs.
     """
     features = len(game.bounds) - 1
-    rows, background = np.array(rows, order="C"), np.array(background, order="C")
     unshuffled = np.tile(np.arange(features), (len(background), pairs, 1))
     values, errors = np.empty((2, 2, len(rows), features))
     for place, (row, label, kept) in enumerate(zip(rows, labels, predicted, strict=True)):
@@ -179,6 +190,23 @@ def _play(state: Floats, game: Game, label: int, kept: int) -> tuple[float, floa
         else:
             minus = min(minus, offset)
     return _cost(shared + plus, shared + minus, game.slope), 1.0 if winner == kept else 0.0
+
+
+@_kernel
+def rises(game: Game, rows: Floats, labels: Ints, drawn: Floats, ends: Ints, members: Ints) -> Floats:
+    """(2, sets, rows): of the cost and the error. Set s takes the features members[ends[s]:ends[s + 1]] of `drawn`."""
+    risen = np.empty((2, len(ends) - 1, len(rows)))
+    for r in range(len(rows)):
+        row, other, label = rows[r], drawn[r], labels[r]
+        base = row @ game.effect
+        cost, right = _play(base, game, label, label)
+        for s in range(len(ends) - 1):
+            state = base.copy()
+            for k in members[ends[s] : ends[s + 1]]:
+                _move(state, game, k, row, other)
+            new_cost, new_right = _play(state, game, label, label)
+            risen[0, s, r], risen[1, s, r] = new_cost - cost, right - new_right
+    return risen
 
 
 @_kernel

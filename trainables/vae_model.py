@@ -1,6 +1,7 @@
 """A PanVAE or ProtoVAE model: a network behind a NumPy interface."""
 
 import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,7 @@ import torch
 from scipy.special import log_softmax
 
 from analysis.arrays import Floats, Ints, Mask, Rows, by_block
+from analysis.importance import replacing
 from trainables.contract import Arrays, Params, Shapley
 from trainables.devices import resolve_device
 from trainables.pixels import Shape
@@ -104,6 +106,15 @@ class Vae(Encoded):
         from trainables.shapley import explain  # shap is slow to import, and only the explain stage needs it
 
         return explain(self._outcomes, rows, labels, background, feature_of, pairs, rng)
+
+    def rise(
+        self, score: str, rows: Floats, labels: Ints, feature_of: Ints, sets: Sequence[Ints]
+    ) -> Callable[[Floats], Floats]:
+        def loss(own: Floats) -> Floats:
+            cost, predicted = self._outcomes(own, labels)
+            return cost if score == "cost" else (predicted != labels).astype(np.float64)
+
+        return replacing(loss, rows, [np.flatnonzero(np.isin(feature_of, own)) for own in sets])
 
     def _outcomes(self, rows: Floats, labels: Ints) -> tuple[Floats, Ints]:
         """Each row's cross-entropy, and its predicted class."""

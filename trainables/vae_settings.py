@@ -15,6 +15,7 @@ ON_IMAGES: Params = {
     "learning_rate": 0.003,
     "weight_decay": 0.1,
 }
+MOST_FEATURES = 2000  # of a table: Shapley values and PFI run the network several times for each
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,8 @@ def conflict(params: Params, shape: Shape) -> str | None:
             "dimensions; raise latent_size"
         )
     if len(shape) == 1:
+        if shape[0] > MOST_FEATURES:
+            return f"a network takes up to {MOST_FEATURES:,} features, not {shape[0]:,}; use gmlvq"
         if settings.backbone != "dense":
             return f"the {settings.backbone} backbone needs images; a table takes dense"
         return "flip and shift need images" if settings.flip or settings.shift else None

@@ -1,13 +1,14 @@
 """Figure 1 of Panda, Kaden and Villmann (2025): each fold's CCM, its profiles and their Spearman matrix."""
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import altair as alt
+import numpy as np
 import pandas as pd
 
-from analysis.arrays import Floats
+from analysis.arrays import Floats, Ints
 from analysis.figures.style import BLUE, GREEN, ORANGE, PINK, SKY, diverging, names_axis, short
 from analysis.profiles import KINDS, LABELS
 from analysis.stability import spearman
@@ -26,8 +27,8 @@ class FoldPanels:
     correlations: pd.DataFrame  # fold, row, column, spearman
 
 
-def fold_panels(ccms: Mapping[int, Floats], profiles: Mapping[int, pd.DataFrame]) -> FoldPanels:
-    """From each fold's CCM, if it has one, and its profiles (one row a kind, one column a feature).
+def fold_panels(ccms: Mapping[int, Callable[[Ints], Floats]], profiles: Mapping[int, pd.DataFrame]) -> FoldPanels:
+    """From each fold's profiles (one row a kind, one column a feature), and what gives rows of its CCM, if any.
 
     A profile is shown as shares of its absolute sum. The features with the largest mean share are shown, in that
     order; the correlations are over all features.
@@ -41,7 +42,8 @@ def fold_panels(ccms: Mapping[int, Floats], profiles: Mapping[int, pd.DataFrame]
         title, kinds = f"Fold {fold + 1}", list(enumerate(LABELS[kind] for kind in table.index))
         values, rho = table.to_numpy(), spearman(table.to_numpy())
         if fold in ccms:
-            matrices += [(title, a, b, ccms[fold][i, j]) for (a, i), (b, j) in itertools.product(places, places)]
+            rows = zip(shown, ccms[fold](np.array([place for _, place in places])), strict=True)
+            matrices += [(title, a, b, row[j]) for (a, row), (b, j) in itertools.product(rows, places)]
         bars += [(title, kind, name, values[k, i]) for (k, kind), (name, i) in itertools.product(kinds, places)]
         correlations += [(title, a, b, rho[i, j]) for (i, a), (j, b) in itertools.product(kinds, kinds)]
     return FoldPanels(

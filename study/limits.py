@@ -1,0 +1,21 @@
+"""How large a table may be. docs/tables.md states these limits."""
+
+from study.errors import StudyError
+
+MOST_BYTES = 512 * 2**20  # of a file, once unpacked
+MOST_ROWS = 1_000_000
+MOST_INPUTS = 25_000  # number columns and the indicators of categories
+MOST_COLUMNS = MOST_INPUTS + 1000  # with room for those that are no features
+MOST_CELLS = 150_000_000  # rows × inputs, of which a fit holds a few copies
+MOST_CLASSES = 100
+MOST_CATEGORIES = 1000
+
+
+def check_extent(name: str, rows: int = 0, columns: int = 0) -> None:
+    if rows > MOST_ROWS:
+        raise StudyError(f"{name} has {rows:,} rows; the limit is {MOST_ROWS:,}. Study a random sample of them.")
+    if columns > MOST_COLUMNS:
+        raise StudyError(
+            f"{name} has {columns:,} columns; the limit is {MOST_INPUTS:,} features. Leave out those that vary least, "
+            "without looking at the classes. If each column is a case, transpose the table."
+        )
