@@ -106,7 +106,7 @@ def _sample(text: str, delimiter: str) -> list[Line]:
 
 
 def _delimiter(text: str) -> str:
-    """The delimiter that gives the most lines one width of at least two cells; spaces if none does for half."""
+    """The delimiter that gives the most lines one width of at least two cells. Spaces must do clearly better."""
     samples = {delimiter: _sample(text, delimiter) for delimiter in (*DELIMITERS, " ")}
 
     def evenness(delimiter: str) -> float:
@@ -116,6 +116,6 @@ def _delimiter(text: str) -> str:
     best = max(DELIMITERS, key=evenness)
     if best == "," and evenness(" ") >= evenness(","):
         rows = samples[" "][len(samples[" "]) // 2 :]
-        if all(is_number(cell) for line in rows for cell in line.cells if "," in cell):
-            return " "  # the commas are decimal marks
-    return best if evenness(best) >= min(0.5, evenness(" ")) else " "
+        if all(is_number(cell) for line in rows for cell in line.cells if "," in cell and " " not in cell):
+            return " "  # the commas are decimal marks, or in quoted text
+    return best if evenness(best) >= 0.85 * evenness(" ") else " "

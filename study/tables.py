@@ -134,8 +134,12 @@ def _from_lines(name: str, lines: list[Line], options: TableOptions, notes: list
         skipped = listed([next(filter(None, line.cells))[:30] for line in outside], 2)
         notes.append(f"Lines above or below the table in {name} were skipped: {skipped}.")
     top, *body = lines[first:last]
-    if options.header or (options.header is None and _is_header(top.cells, body)):
+    if options.header or (options.header is None and _is_header(top.cells, body, sure=bool(options.names))):
         header = top.cells
+        if options.header is None and 2 * sum(map(is_number, header)) >= len(header):
+            notes.append(
+                f"Line {top.number} of {name} was read as its header; --set table.header=false makes it a row."
+            )
         body = [line for line in body if line.cells != header]
     else:
         if options.header is None and not options.names:
@@ -195,7 +199,7 @@ def _is_header(cells: list[str], body: Sequence[Line], sure: bool = False) -> bo
         below = [row[place] for row in rows if place < len(row) and not is_gap(row[place])]
         if 2 * sum(map(is_number, below)) > len(below):
             numeric.append(any(map(str.isalpha, cell)) and not is_number(cell) and not is_gap(cell))
-        elif below and 2 * len(set(below)) <= len(below):
+        elif below and not is_gap(cell) and 2 * len(set(below)) <= len(below):
             novel.append(not any(line.cells[place : place + 1] == [cell] for line in body))
     if sure:
         return 2 * sum(numeric) > len(numeric)

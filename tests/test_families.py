@@ -98,6 +98,19 @@ def test_constant_columns_get_no_cip_and_copies_get_the_same(family):
     assert cip[0] == pytest.approx(cip[6], rel=1e-10)
 
 
+@every_kind
+@every_family
+def test_the_rises_of_pfi_equal_those_of_changed_rows(family, kind):
+    problem, model = PROBLEMS[kind], trained(family, kind).model
+    rows, labels, drawn = problem.rows[:20], problem.labels[:20], problem.rows[:][-20:][::-1]
+    feature_of, sets = np.arange(rows.shape[1]) % 4, [np.array(own) for own in ([0], [3], [1, 2], [0, 1, 2, 3])]
+    losses = {"cost": lambda own: model.cost(own, labels), "accuracy": lambda own: 1.0 * (model.predict(own) != labels)}
+    for score, loss in losses.items():
+        expected = [loss(np.where(np.isin(feature_of, own), drawn, rows)) - loss(rows) for own in sets]
+        np.testing.assert_allclose(model.rise(score, rows, labels, feature_of, sets)(drawn), expected, atol=1e-9)
+        assert np.any(expected)
+
+
 def slow_shapley(model, row, label, background, feature_of):
     count, kept = feature_of.max() + 1, model.predict(row[None])[0]
 

@@ -8,7 +8,7 @@ import pytest
 from scipy.stats import f_oneway, spearmanr, ttest_1samp
 from scipy.stats.contingency import association as cramer
 
-from analysis import stability, variation, verdicts
+from analysis import profiles, stability, variation, verdicts
 from analysis.clusters import association, clusters
 from analysis.importance import permutation_importance, replacing
 from analysis.multiplicity import multiplicity
@@ -133,3 +133,17 @@ def test_the_correction_keeps_a_clear_winner_and_follows_the_score():
     correct, people = np.array([majority, even], float), np.arange(400)
     assert bootstrap_scores(correct, labels, people, False, rng()).mean(axis=0) == pytest.approx([0.9, 0.5], abs=0.005)
     assert bootstrap_scores(correct, labels, people, True, rng()).mean(axis=0) == pytest.approx([0.8, 0.8], abs=0.01)
+
+
+def test_blocks_of_a_wide_table_give_the_whole_matrix(monkeypatch):
+    omega, feature_of = rng().normal(size=(3, 9)), np.array([0, 1, 1, 2, 3, 3, 3, 4, 5])
+    x = rng().normal(size=(50, 3))
+    frame = pd.DataFrame(x[:, [0, 1, 0, 2, 1]] + rng(1).normal(size=(50, 5)) / 9)
+    frame.insert(2, "kind", rng().choice(list("abc"), 50))
+    whole = association(frame), np.abs(profiles.ccm(omega, feature_of)).sum(axis=1)
+    for module in ("profiles", "clusters"):
+        monkeypatch.setattr(f"analysis.{module}.BLOCK_CELLS", 20)
+    np.testing.assert_allclose(association(frame), whole[0])
+    np.testing.assert_allclose(profiles.cip(omega, feature_of), whole[1])
+    np.testing.assert_allclose(profiles.cip(omega, np.arange(9)), np.abs(omega.T @ omega).sum(axis=1))
+    assert [own.tolist() for own in clusters(frame, 0.8)] == [[0, 3], [1, 5]]

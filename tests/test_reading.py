@@ -3,8 +3,10 @@ import pandas as pd
 import pytest
 
 from study import StudyError
+from study.coding import read_coding
 from study.pitfalls import pitfalls
 from study.reading import read_dataset
+from study.recoding import recoded
 from study.spec import Spec
 from tests.studies import patients
 
@@ -23,7 +25,7 @@ def read(tmp_path):
                 source = tmp_path / name
             sources.append(source if source is None or isinstance(source, pd.DataFrame) else str(source))
         spec, notes = Spec.of({"target": "y", **fields}), []
-        data, _ = read_dataset(spec, *sources, notes)
+        data = recoded(*read_dataset(spec, *sources, notes), spec)
         return data, " ".join([*notes, *pitfalls(data, spec)])
 
     return read
@@ -31,10 +33,9 @@ def read(tmp_path):
 
 SAME_TABLE = {
     "plain": PLAIN,
-    "windows": PLAIN.replace("\n", "\r\n").encode("cp1252"),
+    "windows": PLAIN.replace("\n", "\r\n"),
     "old mac": PLAIN.replace("\n", "\r"),
     "byte-order mark": PLAIN.encode("utf-8-sig"),
-    "unicode text": PLAIN.replace(",", "\t").encode("utf-16"),
     "decimal commas": GERMAN,
     "thousands": GERMAN.replace("1200", "1.200"),
     "quoted thousands": PLAIN.replace("1200", '"1,200"'),
@@ -56,6 +57,14 @@ def test_one_table_in_many_forms(read, form):
     data, _ = read(SAME_TABLE[form])
     pd.testing.assert_frame_equal(data.features, pd.DataFrame(EXPECTED))
     assert data.labels.tolist() == [0, 1, 0, 1]
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
+def test_another_encoding_is_asked_for_and_then_read(read, encoding):
+    with pytest.raises(StudyError, match="--encoding cp1252"):
+        read(PLAIN.encode(encoding))
+    data, _ = read(PLAIN.encode(encoding), table={"encoding": encoding})
+    pd.testing.assert_frame_equal(data.features, pd.DataFrame(EXPECTED))
 
 
 def test_workbooks_parquet_and_frames(read, tmp_path):
@@ -152,12 +161,72 @@ def test_test_rows_are_read_as_the_study_was(read):
     assert "another unit: 'share'" in notes
 
 
+def test_rows_are_chosen_by_value_in_both_tables(read):
+    text = "kind,site,u,y\nSample,n,1,a\nQC,n,x,QC\nsample ,s,2,b\nSample,,3,a\nSample,w,4,b\nSample,1.0,5,a\n"
+    data, _ = read(text, test=text.replace("w,4", "n,6"), drop_rows={"y": "qc"}, keep_rows={2: ["n", "S", "NA", 1]})
+    assert (data.features["u"].tolist(), data.size, data.classes) == ([1, 2, 3, 5, 1, 2, 3, 6, 5], 4, ("a", "b"))
+    assert data.rows["line"].tolist()[:4] == [2, 4, 5, 7]
+    assert list(read(text.replace("sample ", "Sample"), drop_rows={"kind": "QC"})[0].features) == ["site", "u"]
+    assert read(PLAIN + PLAIN, duplicates="drop")[0].rows["line"].tolist() == [2, 3, 4, 5]
+
+
+def test_labels_are_unified_cut_and_merged(read):
+    text = "u,sex,y\n1,f,Not ill\n2,F,not  ILL\n3,f,Not ill\n4,m,ill\n5,m,Ill \n6,m,ill\n"
+    data, notes = read(text, test="u,y\n7,ILL\n8,NotIll\n", sensitive="sex")
+    assert data.rows["label"].tolist() == [*["Not ill"] * 3, *["ill"] * 4, "Not ill"]
+    assert "one class, named by the first: 'Not ill', 'not  ILL'; 'ill', 'Ill'" in notes
+    assert data.own_sensitive["sex"].tolist() == list("fffmmm")
+    assert read("u,y\n1,a\n2,A\n3,a\n4,A\n", classes={"small": "a", "capital": "A"})[0].labels.tolist() == [1, 0] * 2
+    grades = "u;y\n1;9,5\n2;10\n3;\n4;0\n5;17\n"
+    data, _ = read(grades, test="u,y\n9,9.99\n", threshold=10, classes={"pass": "10 or more"})
+    assert data.rows["label"].tolist() == ["under 10", "pass", "under 10", "pass", "under 10"]
+
+
+def test_logarithms_and_their_floor_come_from_the_training_rows(read):
+    text = "u,v,y\n4,-1,a\n<LOD,2,b\n16,3,a\n,4,b\n0.5,5,a\n"
+    data, notes = read(text, log="all", table={"below_limit": "<lod"})
+    assert data.logged == ("u",) and "no logarithm: 'v'" in notes
+    coding = data.coding(np.arange(4))
+    expected = np.log([4, 2, 16, 4, 0.5])
+    coded = data.coded(coding, np.arange(5))
+    np.testing.assert_allclose(coded[:, 0], (expected - expected[:4].mean()) / expected[:4].std())
+    np.testing.assert_allclose(read_coding(coding.to_json()).invert(coded)["u"], [4, 2, 16, 4, 0.5])
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["2024-01-31", "2024-02-01", "2024-03-09"], "as dates: 'seen'"),
+        (["31.01.2024 10:30", "1.2.2024 9:00", "9.3.2024 9:00"], "as dates: 'seen'"),
+        (["3-Mar-24", "Jan 5, 2024", "7 May 2023"], "as dates: 'seen'"),
+        ([20240131, 20240201, 20231224], "as dates: 'seen'"),
+        ([f"felt dizzy on day {day}" for day in range(90)], "as free text: 'seen'"),
+        ([7.0], "rank last, which makes rankings look stabler; --drop 'seen'"),
+        (["AA", "Aa", "b"], "kept apart: 'AA', 'Aa'"),
+        (["1", "2", "unsure", "unsure", "unsure"], "mix numbers with text: 'seen'"),
+        (np.arange(90) / 999 + (np.arange(90) % 3 == 0), "real predictor: 'seen'"),
+    ],
+    ids=lambda value: value[:20] if isinstance(value, str) else "",
+)
+def test_unfit_columns_are_named(read, cells, expected):
+    frame = patients().rename(columns={"diagnosis": "y"})
+    assert expected in read(frame.assign(seen=np.resize(cells, 90)))[1]
+
+
+def test_ids_that_hint_at_subjects_and_a_target_of_many_numbers_are_warned_of(read):
+    frame = patients().assign(code=[f"m{row % 30}_{row}" for row in range(90)], y=np.arange(90) % 15)
+    notes = read(frame)[1]
+    assert "each of 30 subjects" in notes and "target's 15 numbers" in notes
+    data, notes = read(frame, group="code", group_pattern="(.*)_")
+    assert "subjects" not in notes and data.names[31] == "m1_31"
+
+
 def test_leaks_and_copies_are_named(read):
     frame = patients().rename(columns={"diagnosis": "y"})
     assert "away" not in read(frame)[1]
     _, notes = read(pd.concat([frame, frame[:9]]).assign(treated=lambda f: f["y"] == "ill"))
     assert "real predictor: 'treated'" in notes
-    assert "9 rows repeat another" in notes
+    assert "repeat another: 9." in notes
     assert "real predictor: 'ward', 'sex'" in read(frame.assign(y=frame["ward"] + frame["sex"]))[1]
     assert "real predictor: 'ward'." in read(frame.assign(y=frame["y"].mask(frame["ward"] == "north", "QC")))[1]
 
@@ -169,8 +238,16 @@ def test_leaks_and_copies_are_named(read):
         (b"\x89PNG\r\n\x1a\n\0\0\0\r", {}, "is not text"),
         (PLAIN, {"table": {"encoding": "nonsense"}}, "nonsense"),
         (PLAIN.replace("2.25", "<0.5"), {}, "line 3, column 'dose µg': '<0.5' is not a number"),
-        (PLAIN.replace("2.25", "inf"), {}, "'inf' is not a number"),
-        (PLAIN.replace("2.25", "1e999"), {}, "too large"),
+        (PLAIN.replace("2.25", "inf"), {}, "'inf' is infinite"),
+        (pd.DataFrame({"u": [1, 2, -np.inf, 3], "y": list("abab")}), {}, "row 3, column 'u': '-inf' is infinite"),
+        ("u,y\n1,a\nn.d.,b\nn.d.,a\nn.d.,b\n", {}, "table.below_limit=n.d. as 0"),
+        (PLAIN, {"log": 1}, "line 4, column 'dose µg': -3 has no logarithm"),
+        (PLAIN, {"log": "site"}, "must be a feature of numbers"),
+        (PLAIN, {"threshold": 1}, "threshold needs numbers"),
+        (PLAIN, {"drop_rows": {"site": "Bon"}}, "Did you mean 'Bonn'"),
+        (PLAIN, {"drop_rows": {"y": ["a", "b"]}}, "leave no row"),
+        (PLAIN, {"table": {"encoding": "hex"}}, "not a text encoding"),
+        (PLAIN.replace("2.25", "1e200"), {}, "too large"),
         (PLAIN.replace("2.25", '"2,25"'), {}, "another decimal mark"),
         (PLAIN.replace("2.25", "2,25"), {}, "line 3 has 5 cells"),
         (PLAIN.replace("Bonn,b\n-3", 'Bonn,"b\n-3'), {}, "line 3: a quotation mark"),
@@ -184,7 +261,10 @@ def test_leaks_and_copies_are_named(read):
         (PLAIN, {"test": PLAIN.replace(",b", ",c")}, "'c' is not among the study's classes"),
         (PLAIN, {"test": PLAIN.replace("level", "lvl")}, "lacks columns of the study: 'level'"),
         ("1,2,a\n3,4,b\n" * 2, {"target": 3, "test": "0,1,2,a\n0,3,4,b\n" * 2}, "same 3 columns"),
-        (pd.DataFrame(np.eye(4, 2001)).assign(y=list("abab")), {}, "the limit is 2,000"),
+        ("u,y\n" + "".join(f"{i % 25 / 7},{i % 25 / 7}\n" for i in range(99)), {}, "--set threshold"),
+        ("1," * 26_000 + "a\n", {}, "26,001 columns; the limit is 25,000"),
+        ("u,y\n" + "1,a\n" * 1_000_001, {}, "1,000,001 rows; the limit is 1,000,000"),
+        (pd.DataFrame({"u": range(1002), "y": ["a", "b"] * 501}), {"table": {"keep": "u", "text": "u"}}, "1,002 categ"),
     ],
     ids=lambda value: value[:25] if isinstance(value, str) else "",
 )

@@ -191,3 +191,29 @@ def test_a_study_without_results_opens_empty(tmp_path):
     results = run_here(tmp_path, stop_after=0, data="iris")
     assert results.summary["best"] is None
     assert all(getattr(results, name).empty for name in TABLES)
+
+
+def test_a_wide_table_has_a_limited_rank_and_keeps_its_logarithms(tmp_path):
+    labels, rows = np.arange(30) % 2, np.random.default_rng(0).normal(size=(30, 40))
+    rows[:, :5] += 3 * labels[:, None]
+    frame = pd.DataFrame(np.exp(rows)).add_prefix("x").assign(y=labels)
+    fields = {"data": frame, "target": "y", "trials": 1, "verdict_trials": 0}
+    logged = run_here(tmp_path / "logged", log="all", **fields)
+    plain = run_here(tmp_path / "plain", **fields | {"data": pd.DataFrame(rows).add_prefix("x").assign(y=labels)})
+    assert logged.summary["best"]["params"]["rank"] == 16
+    np.testing.assert_allclose(logged.profiles["value"], plain.profiles["value"], atol=1e-6)
+    assert logged.model().predict(frame).tolist() == list(map(str, labels))
+    with pytest.raises(study.StudyError, match="logged columns differ"):
+        run_here(tmp_path / "logged", **fields)
+    assert run_here(tmp_path / "full", stop_after=1, space={"rank": None}, **fields).trials["rank"].isna().all()
+
+
+def test_fits_in_chunks_equal_fits_together(tmp_path, monkeypatch):
+    fields = {"data": patients(), "target": "diagnosis", "space": FIXED, "verdict_trials": 0}
+    together = run_here(tmp_path / "together", **fields)
+    monkeypatch.setattr("study.work.CHUNK_CELLS", 1300)
+    key = ["purpose", "profile", "fold", "feature"]
+    tables = (
+        own.profiles.sort_values(key, ignore_index=True) for own in (together, run_here(tmp_path / "s", **fields))
+    )
+    pd.testing.assert_frame_equal(*tables, atol=1e-6)

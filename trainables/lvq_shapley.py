@@ -27,6 +27,11 @@ def _kernel(function: _Function) -> _Function:
     return cast(_Function, numba.njit(cache=True, error_model="numpy")(function))
 
 
+def _step(function: _Function) -> _Function:
+    """For the innermost functions. A call that counts references to the game's arrays takes longer than their work."""
+    return cast(_Function, numba.njit(error_model="numpy", forceinline=True)(function))
+
+
 class Game(NamedTuple):
     """A model as the kernels read it. `row @ effect` is z followed by −2 z·p for each prototype."""
 
@@ -94,22 +99,21 @@ def sampled(
     return Shapley.sampled(values, errors, 2 * len(background) * pairs)
 
 
-@_kernel
+@_step
 def _cost(plus: float, minus: float, slope: float) -> float:
     plus, minus = max(plus, 0.0), max(minus, 0.0)
     mu = 1.0 if plus == np.inf else (plus - minus) / (plus + minus + DISTANCE_FLOOR)
     return 1 / (1 + math.exp(-slope * mu)) if slope else mu
 
 
-@_kernel
+@_step
 def _move(state: Floats, game: Game, feature: int, source: Floats, target: Floats) -> None:
     """Change one feature of the row behind `state` from its value in `source` to that in `target`."""
     for column in range(game.bounds[feature], game.bounds[feature + 1]):
         change = target[column] - source[column]
         if change:
-            effect = game.effect[column]
             for i in range(len(state)):
-                state[i] += change * effect[i]
+                state[i] += change * game.effect[column, i]
 
 
 @_kernel
@@ -173,7 +177,7 @@ def _weigh(values: Floats, weights: Floats, features: int) -> Floats:
     return result
 
 
-@_kernel
+@_step
 def _play(state: Floats, game: Game, label: int, kept: int) -> tuple[float, float]:
     latent = len(state) - len(game.lengths)
     shared = 0.0
@@ -199,11 +203,12 @@ def rises(game: Game, rows: Floats, labels: Ints, drawn: Floats, ends: Ints, mem
     for r in range(len(rows)):
         row, other, label = rows[r], drawn[r], labels[r]
         base = row @ game.effect
-        cost, right = _play(base, game, label, label)
+        state, (cost, right) = base.copy(), _play(base, game, label, label)
         for s in range(len(ends) - 1):
-            state = base.copy()
-            for k in members[ends[s] : ends[s + 1]]:
-                _move(state, game, k, row, other)
+            for i in range(len(state)):
+                state[i] = base[i]
+            for place in range(ends[s], ends[s + 1]):
+                _move(state, game, members[place], row, other)
             new_cost, new_right = _play(state, game, label, label)
             risen[0, s, r], risen[1, s, r] = new_cost - cost, right - new_right
     return risen
