@@ -137,9 +137,7 @@ def _from_lines(name: str, lines: list[Line], options: TableOptions, notes: list
     if options.header or (options.header is None and _is_header(top.cells, body, sure=bool(options.names))):
         header = top.cells
         if options.header is None and 2 * sum(map(is_number, header)) >= len(header):
-            notes.append(
-                f"Line {top.number} of {name} was read as its header; --set table.header=false makes it a row."
-            )
+            notes.append(f"Line {top.number} of {name} was read as its header; see --set table.header=false.")
         body = [line for line in body if line.cells != header]
     else:
         if options.header is None and not options.names:
