@@ -2,7 +2,8 @@
 
     python benchmarks/tables.py DIR OUT [TASK ...]
 
-DIR holds the tables that the specs in examples/ name. The studies skip the stages that change no score.
+DIR holds the tables that the specs in examples/ name. The studies have 12 trials, and skip the stages that change no
+score.
 """
 
 import argparse
@@ -24,7 +25,7 @@ import study
 from study.spec_text import read_spec
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
-BRIEF = {"shuffles": 0, "verdict_trials": 0, "explain_trials": 1, "yardsticks": False}
+BRIEF = {"trials": 12, "shuffles": 0, "verdict_trials": 0, "explain_trials": 1, "yardsticks": False}
 BRIEF |= {"explain": {"background": 2, "rows": 2, "pairs": 2, "pfi_repeats": 1}}
 UNGROUPED = {"group": None, "group_pattern": None}
 PLAIN = ("thyroid", "breast-tissue", "cachexia", "gastric", "hepatitis", "cleveland", "parkinsons", "students")

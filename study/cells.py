@@ -50,8 +50,10 @@ def read_workbook(path: Path, options: TableOptions, notes: list[str]) -> list[L
         with CalamineWorkbook.from_filelike(io.BytesIO(unpacked(path))) as book:
             names = book.sheet_names
             if options.sheet is not None and options.sheet not in names:
-                raise StudyError(f"{path.name} has no sheet {options.sheet!r}. {hint(options.sheet, names)}")
-            sheets = [book.get_sheet_by_name(name) for name in ([options.sheet] if options.sheet else names)]
+                if len(names) > 1:
+                    raise StudyError(f"{path.name} has no sheet {options.sheet!r}. {hint(options.sheet, names)}")
+                notes.append(f"{path.name} has no sheet {options.sheet!r}, so its only one, {names[0]!r}, was read.")
+            sheets = [book.get_sheet_by_name(name) for name in ([options.sheet] if options.sheet in names else names)]
             sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
             check_extent(path.name, sheet.height - 1, sheet.width)
             rows = sheet.to_python(skip_empty_area=False)
@@ -59,7 +61,7 @@ def read_workbook(path: Path, options: TableOptions, notes: list[str]) -> list[L
         raise StudyError(f"{path.name} is not a readable workbook: {error}") from None
     if sum(other.height > 0 for other in sheets) > 1:
         notes.append(f"Sheet {sheet.name!r}, the largest of {path.name}, was read; --sheet picks another.")
-    lines = (Line(number, [cell_text(cell) for cell in row]) for number, row in enumerate(rows, 1))
+    lines = (Line(number, [cell_text(cell, options.decimal) for cell in row]) for number, row in enumerate(rows, 1))
     return [line for line in lines if any(line.cells)]
 
 

@@ -1,6 +1,8 @@
 """Give the feature columns of a table their types, and refuse to guess where a wrong guess would go unseen."""
 
 import contextlib
+import itertools
+import json
 import re
 import shlex
 from collections.abc import Collection, Iterable, Sequence
@@ -9,13 +11,14 @@ import numpy as np
 import pandas as pd
 
 from analysis.arrays import Floats
-from study.errors import StudyError
+from study.errors import StudyError, listed
 from study.spec import TableOptions
 from study.tables import Table
 from study.values import as_text, is_number
 
 LARGEST = 1e100
 FEW_VALUES = 10
+DOUBTFUL_GAPS = ("none", "-", "--", "\N{EN DASH}", "\N{EM DASH}")
 _INFINITE = re.compile(r"(?i)[+-]?(inf(inity)?|∞)")
 _BELOW_LIMIT = re.compile(r"(?i)(<|below )? ?(l?lo[dq]|dl)|b[dq]l|blq|n\.? ?d\.?|not detected")
 
@@ -48,6 +51,7 @@ def rough_numbers(table: Table, name: str, options: TableOptions) -> Floats:
     else:
         found = table.numbers(name, options)
         values = found.by_row(found.likeliest)
+    values = _decoded(values, options)
     return values[np.isfinite(values)]
 
 
@@ -55,9 +59,11 @@ def typed(
     table: Table, names: Sequence[str], numeric: Collection[str], options: TableOptions, notes: list[str]
 ) -> pd.DataFrame:
     """The named columns: float for those in `numeric`, text for the rest, NaN for gaps."""
-    numeric, codes, columns = set(numeric), _gap_codes(options), {}
+    numeric, columns = set(numeric), {}
     readings = _readings(table, [name for name in names if name in numeric], options)
     shown = _shown(readings.values()) or table.expected
+    _check_marks(table, readings, options, notes)
+    _note_doubtful_gaps(table, list(readings), options, notes)
     for name in names:
         if name not in numeric:
             columns[name] = as_text(table.frame[name], options.missing).array
@@ -66,10 +72,12 @@ def typed(
             values = table.numbers(name, options).by_row(_choose(table, name, readings[name], shown, options, notes))
         else:
             values = table.frame[name].to_numpy(np.float64, na_value=np.nan)
-        columns[name] = values = np.where(np.isin(values, codes), np.nan, values)
+        columns[name] = values = _decoded(values, options)
         if (wild := np.abs(values) > LARGEST).any():
             value = values[wild][0]
-            fault = _not_a_number(f"{value:g}") if np.isinf(value) else f"{value:g} is too large to compute with"
+            fault = (
+                _not_a_number([f"{value:g}"], options) if np.isinf(value) else f"{value:g} is too large to compute with"
+            )
             raise StudyError(f"{table.place(table.frame.index[wild][0], name)}: {fault}")
     return pd.DataFrame(columns, table.frame.index)
 
@@ -87,12 +95,42 @@ def decimal_mark(table: Table, numeric: Sequence[str], options: TableOptions) ->
     return _shown(_readings(table, numeric, options).values())
 
 
-def _gap_codes(options: TableOptions) -> list[float]:
-    codes = []
-    for code in options.missing:
-        with contextlib.suppress(ValueError):
-            codes.append(float(code))
-    return codes
+def _decoded(values: Floats, options: TableOptions) -> Floats:
+    """With the numbers that stand for a gap, or for a value below a limit, replaced however they were written."""
+    for codes, meaning in ((options.missing, np.nan), (options.below_limit, 0.0)):
+        for code in codes:
+            with contextlib.suppress(ValueError):
+                values = np.where(values == float(code), meaning, values)
+    return values
+
+
+def _check_marks(table: Table, readings: dict[str, dict[str, Floats]], options: TableOptions, notes: list[str]) -> None:
+    """One cell such as 7,4 must not turn a column of 7.281 into thousands, and columns of the rarer mark are named."""
+    marks = {name: next(iter(by_mark)) for name, by_mark in readings.items() if len(by_mark) == 1}
+    columns = {mark: [name for name in marks if marks[name] == mark] for mark in ".,"}
+    for name, mark in () if options.decimal else marks.items():
+        cells, other = table.numbers(name, options).cells, ",."[mark == ","]
+        supported = len(columns[mark]) > 1 + len(columns[other])
+        if not supported and sum(other in own and mark not in own for own in cells) > sum(mark in own for own in cells):
+            cell, place = _first(table, name, next(n for n, own in enumerate(cells) if mark in own), options)
+            raise StudyError(
+                f"{place}: {cell!r} would make each {other!r} in the column a thousands mark. Correct it, or "
+                f"confirm with --set table.decimal={mark}"
+            )
+    if all(columns.values()):
+        mark = min(",.", key=lambda own: len(columns[own]))
+        notes.append(f"Unlike the other columns, {listed(columns[mark])} were read with the decimal mark {mark!r}.")
+
+
+def _note_doubtful_gaps(table: Table, names: Sequence[str], options: TableOptions, notes: list[str]) -> None:
+    """Among numbers, `-` and `none` may mean 0."""
+    doubtful = set(DOUBTFUL_GAPS) - set(map(str.lower, (*options.missing, *options.below_limit)))
+    found = {name: own for name in names if (own := doubtful & table.numbers(name, options).gaps)}
+    if found:
+        notes.append(
+            f"Cells such as {listed(sorted(set().union(*found.values())))} were read as gaps in {listed(found)}. If "
+            "they mean 0, list them in table.below_limit."
+        )
 
 
 def _readings(table: Table, numeric: Sequence[str], options: TableOptions) -> dict[str, dict[str, Floats]]:
@@ -104,17 +142,21 @@ def _readings(table: Table, numeric: Sequence[str], options: TableOptions) -> di
         if not readings[name]:
             cell, place = _first(table, name, int(np.isnan(found.likeliest).argmax()), options)
             other = f"{cell!r} has another decimal mark or unit than the other numbers. Correct it."
-            raise StudyError(f"{place}: {other if is_number(cell) else _not_a_number(cell)}")
+            odd = [own for own in itertools.compress(found.cells, np.isnan(found.likeliest)) if not is_number(own)]
+            raise StudyError(f"{place}: {other if is_number(cell) else _not_a_number(odd, options)}")
     return readings
 
 
-def _not_a_number(cell: str) -> str:
-    gap, zero = (shlex.quote(f"table.{field}={cell}") for field in ("missing", "below_limit"))
-    if _INFINITE.fullmatch(cell):
-        return f"{cell!r} is infinite. --set {gap} reads it as a gap; or --drop the column."
+def _not_a_number(cells: Sequence[str], options: TableOptions) -> str:
+    def setting(field: str, known: Sequence[str]) -> str:
+        return "--set " + shlex.quote(f"table.{field}={json.dumps([*known, *cells[:5]], ensure_ascii=False)}")
+
+    gap, zero = setting("missing", options.missing), setting("below_limit", options.below_limit)
+    if _INFINITE.fullmatch(cells[0]):
+        return f"{cells[0]!r} is infinite. {gap} reads it as a gap; or --drop the column."
     return (
-        f"{cell!r} is not a number, as the column's other cells are. --set {gap} reads it as a gap, and --set {zero} "
-        "as 0. Or list the column in table.text, or --drop it."
+        f"{cells[0]!r} is not a number, as the column's other cells are. {gap} reads it as a gap, and {zero} as 0. Or "
+        "list the column in table.text, or --drop it."
     )
 
 

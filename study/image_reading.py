@@ -19,7 +19,7 @@ from study.image_layouts import holds_images, list_images
 from study.image_levels import array_levels
 from study.image_listing import LABEL, NAME, Listing, Part, files_under, is_image, legible
 from study.image_tables import file_column, table_part
-from study.labels import find_classes, known_labels, labelled, split_roles, target_column
+from study.labels import final_labels, find_classes, labelled, split_roles, target_column
 from study.roles import Roles
 from study.seeds import Stream, generator
 from study.spec import Spec
@@ -58,9 +58,7 @@ def read_images(
         raise StudyError(f"none of the images of {parts[0].table.name} can be read")
     images = _checked(images, len(kept[0]), spec, notes)
 
-    labels = [parts[0].table.frame[roles.target]]
-    classes = find_classes(labels[0], roles.target)
-    labels += [known_labels(part.table, roles.target, classes) for part in parts[1:]]
+    classes, labels = final_labels([part.table for part in parts], roles.target, spec)
     frames = [
         split_roles(part.table, replace(roles, identifier=part.name), known, spec, notes, test=place > 0)[1:]
         for place, (part, known) in enumerate(zip(parts, labels, strict=True))

@@ -9,7 +9,7 @@ import pandas as pd
 
 from analysis.groups import banded
 from study.columns import FEW_VALUES, check_logged, holds_numbers, typed
-from study.errors import StudyError, listed
+from study.errors import StudyError, hint, listed
 from study.limits import MOST_CLASSES
 from study.roles import Roles
 from study.row_choice import chosen_rows
@@ -52,7 +52,36 @@ def read_labels(table: Table, target: str, spec: Spec, notes: list[str]) -> pd.S
     labels = as_text(column, spec.table.missing)
     if isinstance(column.dtype, pd.CategoricalDtype):
         return labels  # the names of folders, where `a` and `A` may well be two letters
+    if all(is_number(name) or name == "." for name in labels.dropna().unique()):
+        labels = labels.mask(labels == ".")  # how SAS and Stata write a gap
     return _unified(labels, target, "class", notes, [value for values in spec.classes.values() for value in values])
+
+
+def final_labels(tables: Sequence[Table], target: str, spec: Spec) -> tuple[tuple[str, ...], list[pd.Series]]:
+    """The study's classes, and the labels of its `labelled` table and of any of test rows, as `classes` merges them."""
+    own = tables[0].frame[target]
+    labels = [own, *(respelled(table.frame[target], own.unique().tolist()) for table in tables[1:])]
+    seen, merged = pd.concat(labels).unique().tolist(), dict[str, str]()
+    for name, values in spec.classes.items():
+        for value in values:
+            if merged.setdefault(known_name(value, seen, "classes"), name) != name:
+                raise StudyError(f"classes: {value!r} is listed for two classes")
+    labels = [each.replace(merged) for each in labels]
+    classes = find_classes(labels[0], target)
+    for table, each in zip(tables, labels, strict=True):
+        if (unknown := ~each.isin(classes)).any():
+            raise StudyError(
+                f"{table.place(unknown.idxmax(), target)}: {each[unknown].iloc[0]!r} is not among the study's "
+                f"classes, {listed(classes)}"
+            )
+    return classes, labels
+
+
+def known_name(value: str, known: Sequence[str], field: str) -> str:
+    """A name from the spec as the study spells it."""
+    if (name := str(respelled(pd.Series([value], dtype="str"), known).iloc[0])) not in known:
+        raise StudyError(f"{field}: the data have no {value!r}. {hint(value, known)}")
+    return name
 
 
 def respelled(labels: pd.Series, names: Collection[str]) -> pd.Series:
@@ -67,8 +96,13 @@ def respelled(labels: pd.Series, names: Collection[str]) -> pd.Series:
     return labels.map({label: nearest(label) for label in labels.dropna().unique()}).astype("str")
 
 
-def _unified(names: pd.Series, column: str, kind: str, notes: list[str], exact: Collection[str] = ()) -> pd.Series:
-    """Names that differ only in case or spaces as the commonest of them, unless two of them are among `exact`."""
+def _unified(
+    names: pd.Series, column: str, kind: str | None, notes: list[str], exact: Collection[str] = ()
+) -> pd.Series:
+    """Names that differ only in case or spaces as the commonest of them, unless two of them are among `exact`.
+
+    The note names them as one `kind`. Without a kind they are IDs, which a note must not show.
+    """
     alike = defaultdict(list)
     for name in names.value_counts().sort_index().sort_values(ascending=False, kind="stable").index:
         alike[spelling(name)].append(name)
@@ -76,7 +110,8 @@ def _unified(names: pd.Series, column: str, kind: str, notes: list[str], exact: 
     if not merged:
         return names
     sets = "; ".join(map(listed, merged[:5])) + f"; and {len(merged) - 5} more" * (len(merged) > 5)
-    notes.append(f"Values of {column!r} that differ only in case or spaces are one {kind}, named by the first: {sets}.")
+    outcome = f"are one {kind}, named by the first: {sets}" if kind else f"were merged, for {len(merged)} groups"
+    notes.append(f"Values of {column!r} that differ only in case or spaces {outcome}.")
     return names.replace({name: own[0] for own in merged for name in own[1:]})
 
 
@@ -112,18 +147,7 @@ def split_roles(
         if not test and groups.isna().any():
             fault = "the row has no group" if spec.group_pattern is None else "group_pattern does not match the cell"
             raise StudyError(f"{table.place(groups.isna().idxmax(), roles.group)}: {fault}")
-        groups = _unified(groups, roles.group, "group", notes)
+        groups = _unified(groups, roles.group, None, notes)
     rows = pd.DataFrame({"test": test, "line": table.frame.index, "id": ids, "group": groups, "label": labels})
     worded = {name: _unified(values[name], name, "group", notes) for name in sensitive if name not in roles.numeric}
     return values[list(roles.features)], rows, values[sensitive].assign(**worded)
-
-
-def known_labels(table: Table, target: str, classes: Sequence[str]) -> pd.Series:
-    """Of a `labelled` table of test rows."""
-    labels = respelled(table.frame[target], classes)
-    if (unknown := ~labels.isin(classes)).any():
-        raise StudyError(
-            f"{table.place(unknown.idxmax(), target)}: {labels[unknown].iloc[0]!r} is not among the study's "
-            f"classes, {listed(classes)}"
-        )
-    return labels

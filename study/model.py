@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -183,7 +183,7 @@ def refitted(study: Snapshot, number: int | None) -> Model:
     card = Card(
         trial=trial,
         classes=data.classes,
-        roles=folder.manifest.roles,
+        roles=replace(folder.manifest.roles, omitted=()),
         spec=Spec(**{name: getattr(spec, name) for name in ("table", "images", "explain", "classes", "threshold")}),
         coding=fit.coding.to_json(),
         outline=outline(data.own_features) if data.images is None else {},

@@ -42,8 +42,15 @@ def pitfalls(data: Dataset, spec: Spec) -> Iterator[str]:
             f"The IDs suggest several rows from each of {subjects[0]} subjects. If so, scores are too high; give their "
             f"column to --group, with --set 'group_pattern={subjects[1]}'."
         )
+    if not grouped and data.images is None:
+        ids = data.rows["id"].iloc[: data.size]
+        if again := int(ids.dropna().duplicated().sum()):
+            yield f"{again:,} rows repeat an ID. If it names a subject, scores are too high; give it to --group."
+        held = data.rows["id"].iloc[data.size :].dropna()
+        if (both := int(held.isin(ids).sum())) and not _counts_from_one(held):
+            yield f"{both:,} test rows have an ID that is in the study, so the test score may be too high."
     if grouped:
-        groups = data.rows["group"]
+        groups = data.rows["group"].map(spelling, na_action="ignore")
         if data.groups.max() + 1 == data.size:
             yield "Every row is in a group of its own, so --group has no effect; see group_pattern."
         if known := int(groups.iloc[data.size :].isin(groups.iloc[: data.size]).sum()):
@@ -79,6 +86,11 @@ def _alike(names: Sequence[str]) -> list[str]:
     return list(itertools.compress(names, keys.duplicated(keep=False)))
 
 
+def _counts_from_one(ids: pd.Series) -> bool:
+    """Such IDs only number a file's lines."""
+    return any(ids.tolist() == [str(start + n) for n in range(len(ids))] for start in (0, 1))
+
+
 def _subjects(rows: pd.DataFrame) -> tuple[int, str] | None:
     """Where IDs such as `m7_2` share a first part only within a class: the number of such parts, and their pattern."""
     for mark in "_-":
@@ -99,10 +111,11 @@ def _separates(numbers: pd.DataFrame, labels: pd.Series) -> list[str]:
 
 
 def _leaks(features: pd.DataFrame, distinct: pd.Series, labels: pd.Series) -> list[str]:
-    """Features whose size or repeated values fix the class or mark one class, or text features that jointly do."""
+    """Features whose size, values or gaps fix the class or mark one class, or text features that jointly do."""
     few_values = features.loc[:, distinct <= len(labels) / 2]
     leaks = _separates(features.select_dtypes("number"), labels)
-    for name, column in few_values.items():
+    gaps = features.loc[:, distinct > len(labels) / 2].isna()
+    for name, column in (*few_values.items(), *gaps.loc[:, gaps.any()].items()):
         codes = pd.factorize(column, use_na_sentinel=False)[0]
         counts = np.zeros((codes.max() + 1, labels.max() + 1))
         np.add.at(counts, (codes, labels.to_numpy()), 1)

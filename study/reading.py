@@ -13,7 +13,7 @@ from study.errors import StudyError, hint
 from study.image_layouts import holds_images, list_images
 from study.image_reading import read_images
 from study.image_tables import table_listing
-from study.labels import find_classes, known_labels, labelled, split_roles, target_column
+from study.labels import final_labels, find_classes, labelled, split_roles, target_column
 from study.limits import MOST_CATEGORIES, MOST_CELLS, MOST_INPUTS
 from study.matching import conform, read_like
 from study.roles import Roles, assign_roles
@@ -35,24 +35,26 @@ def read_dataset(
     if spec.images != ImageOptions():
         raise StudyError(f"the images options need images, but {table.name} is a table; see images.column")
     target = target_column(table, target)
-    table = labelled(table, target, spec, notes)
-    labels = table.frame[target]
-    classes = find_classes(labels, target)
-    roles = assign_roles(table, target, spec, notes)
-    parts = [split_roles(table, roles, labels, spec, notes, test=False)]
-    _check_size(parts[0][0])
+    tables = [labelled(table, target, spec, notes)]
+    if not spec.classes:
+        find_classes(tables[0].frame[target], target)  # a wrong target is told before any fault of a feature
+    roles = assign_roles(tables[0], target, spec, notes)
+    if test is not None:
+        options = spec.table.model_copy(update={"sheet": spec.table.test_sheet or spec.table.sheet})
+        tables.append(labelled(read_like(roles, test, options, notes, target), target, spec, notes, test=True))
+    classes, labels = final_labels(tables, target, spec)
+    features, rows, sensitive = split_roles(tables[0], roles, labels[0], spec, notes, test=False)
+    _check_size(features)
+    parts, omitted = [(features, rows, sensitive)], list(roles.omitted)
     if spec.duplicates == "drop":
-        features, rows, sensitive = parts[0]
         copies = rows[["label"]].assign(values=pd.util.hash_pandas_object(features, index=False)).duplicated()
         parts[0] = features[~copies], rows[~copies], sensitive[~copies]
-        roles = replace(roles, omitted=(*roles.omitted, f"{copies.sum():,} that repeat an earlier one"))
+        omitted.append(f"{copies.sum():,} that repeat an earlier one")
     if test is not None:
-        held = labelled(read_like(roles, test, spec.table, notes, target), target, spec, notes, test=True)
-        features, rows, sensitive = split_roles(
-            held, roles, known_labels(held, target, classes), spec, notes, test=True
-        )
+        features, rows, sensitive = split_roles(tables[1], roles, labels[1], spec, notes, test=True)
         parts.append((conform(features, parts[0][0], "the test table", notes), rows, sensitive))
-        roles = replace(roles, omitted=(*roles.omitted, *(f"of the test rows, {rows}" for rows in held.omitted)))
+        omitted += [f"of the test rows, {own}" for own in tables[1].omitted]
+    roles = replace(roles, omitted=tuple(omitted))
     features, rows, sensitive = (pd.concat(frames, ignore_index=True) for frames in zip(*parts, strict=True))
     rows.insert(0, "row", np.arange(len(rows)))
     return Dataset(features, rows, sensitive, classes, logged=roles.logged), roles

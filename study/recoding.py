@@ -1,4 +1,4 @@
-"""The spec's say over what was read: merged classes, bands, and the groups and class that fairness looks at."""
+"""The spec's say over what was read: bands, and the groups and class that fairness looks at."""
 
 import itertools
 from collections.abc import Mapping
@@ -9,24 +9,15 @@ import pandas as pd
 
 from analysis.groups import AND, banded, groups
 from study.dataset import Dataset
-from study.errors import StudyError, hint, listed
-from study.labels import find_classes, respelled
+from study.errors import StudyError, listed
+from study.labels import known_name
 from study.roles import Roles
 from study.spec import Spec
 from study.tables import column_name
 
 
 def recoded(data: Dataset, roles: Roles, spec: Spec) -> Dataset:
-    """With the spec's `classes` and `bands` applied."""
-    if spec.classes:
-        merged: dict[str, str] = {}
-        for name, values in spec.classes.items():
-            for value in values:
-                if merged.setdefault(_known(value, data.classes, "classes"), name) != name:
-                    raise StudyError(f"classes: {value!r} is listed for two classes")
-        labels = data.rows["label"].map(lambda label: merged.get(label, label))
-        classes = find_classes(labels.iloc[: data.size], roles.target)
-        data = replace(data, rows=data.rows.assign(label=labels), classes=classes)
+    """With the spec's `bands` applied."""
     for reference, cuts in spec.bands.items():
         column = data.sensitive[_sensitive(reference, roles, "bands")]
         if not pd.api.types.is_numeric_dtype(column):
@@ -44,7 +35,7 @@ def positive_class(data: Dataset, spec: Spec) -> int | None:
             raise StudyError(f"positive needs two classes, but there are {len(data.classes)}; see classes")
         return None
     if spec.positive is not None:
-        return data.classes.index(_known(spec.positive, data.classes, "positive"))
+        return data.classes.index(known_name(spec.positive, data.classes, "positive"))
     sizes = np.bincount(data.own_labels)
     return 1 if data.classes == ("0", "1") else int(sizes[1] <= sizes[0])
 
@@ -67,7 +58,7 @@ def _named_group(data: Dataset, roles: Roles, wanted: Mapping[str, str]) -> tupl
     for reference, value in wanted.items():
         name = _sensitive(reference, roles, "compare")
         column = groups(data.own_sensitive[name])
-        value = _known(value, tuple(column.categories), f"compare: {name}")
+        value = known_name(value, tuple(column.categories), f"compare: {name}")
         names.append(f"{name} {value}")
         members &= np.asarray(column == value)
     if not wanted or not members.any():
@@ -81,11 +72,3 @@ def _sensitive(reference: str, roles: Roles, field: str) -> str:
     if (name := column_name(roles.columns, reference)) not in roles.sensitive:
         raise StudyError(f"{field}: {reference!r} is not among the sensitive columns, {listed(roles.sensitive)}")
     return str(name)
-
-
-def _known(value: str, known: tuple[str, ...], field: str) -> str:
-    """The name as the study spells it, whatever its case and spaces."""
-    name = str(respelled(pd.Series([value], dtype="str"), known).iloc[0])
-    if name not in known:
-        raise StudyError(f"{field}: the data have no {value!r}. {hint(value, known)}")
-    return name

@@ -77,8 +77,9 @@ def assign_roles(table: Table, target: str, spec: Spec, notes: list[str]) -> Rol
         raise StudyError(f"{table.name} has no column left to use as a feature. {' '.join(notes)}".strip())
     numbers = [name for name in dict.fromkeys([*features, *sensitive]) if name in numeric]
     if identifier is None:
+        unique = max(left_out[IDS], key=lambda name: table.frame[name].nunique(), default=None)
         fallback = group if spec.group_pattern else None
-        identifier = next(iter(left_out[IDS]), None) or _dropped_id(table, drop, spec.table) or fallback
+        identifier = unique or _dropped_id(table, drop, spec.table) or fallback
     return Roles(
         tuple(table.frame.columns),
         target,

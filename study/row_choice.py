@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from study.columns import FEW_VALUES
 from study.errors import StudyError, hint, listed
 from study.spec import Spec
 from study.tables import Table, column_name
@@ -27,7 +28,9 @@ def chosen_rows(table: Table, spec: Spec, notes: list[str], test: bool) -> Table
             for value in () if test else wanted[~wanted.map(spelling).isin(spelled)]:
                 raise StudyError(f"{field}: {name!r} has no value {value!r}. {hint(value, cells.unique())}")
             going = kept & (spelled.isin(wanted.map(spelling)) == (field == "drop_rows"))
-            omitted.append(f"{going.sum():,} whose {name!r} is {'not ' * (field == 'keep_rows')}{listed(wanted)}")
+            # The report repeats this, and the values of a column that has many may be IDs.
+            named = listed(wanted) if cells.nunique() <= FEW_VALUES else "a listed value"
+            omitted.append(f"{going.sum():,} whose {name!r} is {'not ' * (field == 'keep_rows')}{named}")
             kept &= ~going
     if omitted and not kept.any():
         raise StudyError(f"keep_rows and drop_rows leave no row of {table.name}")

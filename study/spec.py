@@ -67,6 +67,7 @@ class TableOptions(Part):
     """How to read a table, where looking at it cannot tell."""
 
     sheet: str | None = None
+    test_sheet: str | None = None
     header: bool | None = None
     names: Many[str] = ()
     delimiter: str | None = Field(default=None, pattern=r'^([^"\r\n]|tab|space)$')

@@ -13,6 +13,7 @@ import yaml
 from study.builtin import BUILTIN, IMAGE_SETS
 from study.errors import StudyError
 
+BY_NAME = ("keep_rows.", "drop_rows.", "bands.", "classes.")  # the user's own names follow, and may hold points
 NULLS = ("null", "~", "")
 
 
@@ -64,7 +65,7 @@ def read_setting(setting: str) -> dict[str, Any]:
     value: Any = None if text in NULLS else text
     if text.startswith(("[", "{")) and key != "group_pattern":
         value = _parse(text, f"--set {key}")
-    for part in reversed(key.strip().split(".")):
+    for part in reversed(key.strip().split(".", 1 if key.strip().startswith(BY_NAME) else -1)):
         value = {part: value}
     return dict(value)
 

@@ -13,7 +13,7 @@ from study.values import as_text
 USUAL_CATEGORIES = 100
 IDS, DATES, FREE_TEXT, MANY = "IDs", "dates", "free text", f"having over {USUAL_CATEGORIES} categories"
 # Names that mark an ID even where its values repeat, and names that do so only where they do not.
-_ID = re.compile(r"(?i:(^|[^a-z])id$|^id[^a-z])|[a-z](ID|Id)$")
+_ID = re.compile(r"(?i:(^|[^a-z])id$|^id[^a-z]|^(u?subj|pat|pt|study|[epsu])id$)|[a-z](ID|Id)$")
 _SUBJECT = re.compile(
     r"(?i)(patient|subject|participant|person|donor|animal|mouse|sample|case|record|mrn)"
     r"[\W_]*(id|no|nr|num|number|code)?\W*"

@@ -87,7 +87,7 @@ def column_name(names: Sequence[str], reference: str) -> str | None:
 def read_table(source: str | pd.DataFrame, options: TableOptions, notes: list[str]) -> Table:
     """Read a file or take a DataFrame. What the user should know is added to `notes`."""
     if isinstance(source, pd.DataFrame):
-        return from_frame("the DataFrame", source, notes)
+        return from_frame("the DataFrame", source, notes, options.decimal)
     path = Path(source).expanduser()
     if not path.is_file():
         raise StudyError(f"{source!r} is a folder, not a table" if path.is_dir() else f"there is no file {source!r}")
@@ -108,7 +108,7 @@ def read_table(source: str | pd.DataFrame, options: TableOptions, notes: list[st
     return replace(_from_lines(path.name, lines, options, notes), delimiter=delimiter)
 
 
-def from_frame(name: str, source: pd.DataFrame, notes: list[str]) -> Table:
+def from_frame(name: str, source: pd.DataFrame, notes: list[str], decimal: str | None = None) -> Table:
     check_extent(name, *source.shape)
     if any(level is not None and level not in source.columns for level in source.index.names):
         source = source.reset_index(allow_duplicates=True)
@@ -118,7 +118,8 @@ def from_frame(name: str, source: pd.DataFrame, notes: list[str]) -> Table:
         if pd.api.types.is_any_real_numeric_dtype(column):
             columns[label] = column
         else:
-            columns[label] = column.astype(object).map(cell_text, na_action="ignore").astype("str").fillna("")
+            cells = column.astype(object).map(lambda cell: cell_text(cell, decimal), na_action="ignore")
+            columns[label] = cells.astype("str").fillna("")
     frame = pd.DataFrame({label: column.array for label, column in columns.items()}, pd.RangeIndex(1, len(source) + 1))
     kinds = zip(names, source.dtypes, strict=True)
     categorical = frozenset(label for label, kind in kinds if isinstance(kind, pd.CategoricalDtype))
@@ -131,7 +132,9 @@ def _from_lines(name: str, lines: list[Line], options: TableOptions, notes: list
     width = max(Counter(len(line.cells) for line in lines).items(), key=lambda pair: pair[::-1])[0]
     first, last = _extent(lines, width)
     if outside := [*lines[:first], *lines[last:]]:
-        skipped = listed([next(filter(None, line.cells))[:30] for line in outside], 2)
+        skipped = ", ".join(str(line.number) for line in outside[:10]) + f" and {len(outside) - 10} more" * (
+            len(outside) > 10
+        )
         notes.append(f"Lines above or below the table in {name} were skipped: {skipped}.")
     top, *body = lines[first:last]
     if options.header or (options.header is None and _is_header(top.cells, body, sure=bool(options.names))):

@@ -42,10 +42,12 @@ _ANY_NUMBER = re.compile(rf"[{_UNITS}]?(?:{_PATTERNS['.']}|{_PATTERNS[',']})\s?[
 _WHOLE = re.compile(r"^(-?[0-9]+)[.,]0{1,2}$")
 
 
-def cell_text(cell: object) -> str:
-    """A typed cell as text, whole numbers without a decimal point."""
+def cell_text(cell: object, decimal: str | None = None) -> str:
+    """A typed cell as text, whole numbers without a decimal mark."""
     if isinstance(cell, float):
-        return str(int(cell)) if cell.is_integer() and abs(cell) < 1e15 else repr(float(cell))
+        return (
+            str(int(cell)) if cell.is_integer() and abs(cell) < 1e15 else repr(float(cell)).replace(".", decimal or ".")
+        )
     return str(cell).strip()
 
 
@@ -94,6 +96,7 @@ class Numbers:
     cells: list[str]
     by_mark: dict[str, Floats]
     codes: Ints
+    gaps: frozenset[str]  # as they were spelled, in lower case
 
     @classmethod
     def of(cls, column: pd.Series, options: TableOptions) -> "Numbers":
@@ -111,7 +114,7 @@ class Numbers:
         by_mark = {mark: np.array([_value(cell, mark, bool(fitting)) for cell in plain]) for mark in fitting or marks}
         renumbered = np.full(len(every) + 1, -1)
         renumbered[kept] = np.arange(len(kept))
-        return cls(cells, by_mark, renumbered[codes])
+        return cls(cells, by_mark, renumbered[codes], frozenset(gaps.intersection(map(str.lower, every))))
 
     @property
     def likeliest(self) -> Floats:

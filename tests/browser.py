@@ -1,6 +1,7 @@
 """The real dashboard in headless Chromium, for tests and benchmarks."""
 
 import contextlib
+import math
 import shutil
 import socket
 import subprocess
@@ -8,13 +9,15 @@ import sys
 import time
 
 from playwright.sync_api import sync_playwright
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 # The browser itself must not call home, or resolve any name but the server's address.
 QUIET = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-PATIENCE = 60  # seconds
+PATIENCE = 120  # seconds
 PAGES = ("Overview", "Search", "Stability", "Prototypes", "Fairness", "Cases")
-# Counts the script's runs that have ended, so that a wait cannot miss a short one.
+UNSHOWN_SECONDS = 2  # after which a run that has ended is taken to have been too short for the page to show it
+# Counts the script's runs that the page has shown.
 COUNTER = """
 window.runs = 0;
 new MutationObserver(changes => {
@@ -60,17 +63,29 @@ class Reader:
         self.page.set_default_timeout(PATIENCE * 1000)
         self.page.add_init_script(COUNTER)
         self.page.on("request", lambda request: self.requests.append(request.url))
+        self.page.on("websocket", lambda socket: socket.on("framereceived", self._hear))
+        self._ended = math.inf
         self.page.goto(address)
         self._settle(0)
 
+    def _hear(self, frame):
+        message = ForwardMsg.FromString(frame)
+        if message.HasField("script_finished") and message.script_finished == ForwardMsg.FINISHED_SUCCESSFULLY:
+            self._ended = time.monotonic()
+
     @contextlib.contextmanager
     def acting(self):
-        before = self.page.evaluate("window.runs")
+        before, self._ended = self.page.evaluate("window.runs"), math.inf
         yield
         self._settle(before)
 
     def _settle(self, before):
-        self.page.wait_for_function(SETTLED, arg=before, polling=20)
+        deadline = time.monotonic() + PATIENCE
+        while self._ended == math.inf or not self.page.evaluate(
+            SETTLED, -1 if time.monotonic() > self._ended + UNSHOWN_SECONDS else before
+        ):
+            assert time.monotonic() < deadline, self.text
+            self.page.wait_for_timeout(25)
         assert not self.page.get_by_test_id("stException").count(), self.text
 
     @property

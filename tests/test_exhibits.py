@@ -101,6 +101,11 @@ def test_the_methods_paragraph_says_what_ran(finished, awkward, pictured):
     assert "16 patches" in images and "1 of PanVAE" in images and "sampled from 2 antithetic" in images
 
 
+def test_a_perfect_score_still_has_an_interval(pictured):
+    corrected = study.load(pictured[0]).summary["corrected"]
+    assert corrected["accuracy"] == 1 and corrected["score_low"] == pytest.approx(36 / (36 + 1.96**2), abs=1e-4)
+
+
 def test_fold_panels_show_the_stored_model(finished):
     view = opened(finished)
     panels = stability.panels(view, view.trial(), 1, 0)

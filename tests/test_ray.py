@@ -1,6 +1,7 @@
 """The real command, on its embedded Ray."""
 
 import contextlib
+import functools
 import json
 import os
 import re
@@ -89,7 +90,9 @@ def test_workers_ask_for_whole_gpus_or_even_shares(monkeypatch, gpus, workers, s
 def test_one_worker_interrupted_and_killed_gives_the_same_results(watched, tmp_path):
     environment = marked_environment()
     for stop, batch, status in ((signal.SIGINT, "search-0001", 130), (signal.SIGKILL, "search-0006", -9)):
-        with subprocess.Popen([*COMMAND, "--workers", "1", "--out", tmp_path], env=environment) as process:
+        command = [*COMMAND, "--workers", "1", "--out", tmp_path]
+        heed = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a shell's background job ignores it
+        with subprocess.Popen(command, env=environment, preexec_fn=heed) as process:
             try:
                 wait_until((tmp_path / "batches" / batch).exists)
                 assert len(survivors(environment)) > 4

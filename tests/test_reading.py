@@ -1,3 +1,6 @@
+import re
+import shlex
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,6 +11,7 @@ from study.pitfalls import pitfalls
 from study.reading import read_dataset
 from study.recoding import recoded
 from study.spec import Spec
+from study.spec_text import read_setting
 from tests.studies import patients
 
 PLAIN = "dose µg,level,site,y\n1.5,1200,Köln,a\n2.25,30,Bonn,b\n-3,,Köln,a\n0.125,45,Bonn,b\n"
@@ -205,6 +209,7 @@ def test_logarithms_and_their_floor_come_from_the_training_rows(read):
         (["AA", "Aa", "b"], "kept apart: 'AA', 'Aa'"),
         (["1", "2", "unsure", "unsure", "unsure"], "mix numbers with text: 'seen'"),
         (np.arange(90) / 999 + (np.arange(90) % 3 == 0), "real predictor: 'seen'"),
+        (np.where(np.arange(90) % 3, np.arange(90) / 7, np.nan), "real predictor: 'seen'"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "",
 )
@@ -219,6 +224,46 @@ def test_ids_that_hint_at_subjects_and_a_target_of_many_numbers_are_warned_of(re
     assert "each of 30 subjects" in notes and "target's 15 numbers" in notes
     data, notes = read(frame, group="code", group_pattern="(.*)_")
     assert "subjects" not in notes and data.names[31] == "m1_31"
+
+
+def test_codes_match_by_value_and_doubtful_gaps_are_named(read):
+    text = "u,v,y\n-1.0,-,0\n-999.0,1,1\n2.5,2,0\n3,-,1\n4,1,.\n"
+    data, notes = read(text, log="all", table={"below_limit": -1, "missing": -999})
+    np.testing.assert_array_equal(data.features["u"], [0, np.nan, 2.5, 3])
+    assert (data.logged, data.classes) == (("u", "v"), ("0", "1")) and "'-' were read as gaps in 'v'" in notes
+
+
+def test_the_remedy_for_odd_cells_works_as_typed(read):
+    text = "u,Sample.Type,y\n1.5,s,a\n[Not Available],s,b\n2.5,s,a\nn.d.,s,b\n3.5,s,a\n4.5,QC,b\n"
+    with pytest.raises(StudyError) as refusal:
+        read(text)
+    [setting] = shlex.split(re.search(r"--set (.*?) reads it", str(refusal.value))[1])
+    data, _ = read(text, **read_setting(setting), **read_setting("drop_rows.Sample.Type=QC"))
+    np.testing.assert_array_equal(data.features["u"], [1.5, np.nan, 2.5, np.nan, 3.5])
+
+
+def test_a_workbook_keeps_its_numbers_under_a_decimal_comma_and_can_hold_the_test_rows(read, tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "t.xlsx") as book:
+        pd.DataFrame({"u": [7.391, "7,4", 7.2, 7.1], "y": list("abab")}).to_excel(book, sheet_name="A", index=False)
+        pd.DataFrame({"u": [7.125], "y": "a"}).to_excel(book, sheet_name="B", index=False)
+    data, _ = read(path, test=path, table={"decimal": ",", "sheet": "A", "test_sheet": "B"})
+    assert data.features["u"].tolist() == [7.391, 7.4, 7.2, 7.1, 7.125]
+
+
+def test_classes_merge_before_they_are_counted(read):
+    frame, merged = pd.DataFrame({"u": np.arange(120) / 7, "y": range(120)}), {"low": [*range(60), 999]}
+    data, _ = read(frame, test="u,y\n1.5,999\n", classes=merged | {"high": list(range(60, 120))})
+    assert data.class_sizes == {"high": 60, "low": 60} and data.labels[-1] == 1
+
+
+def test_repeated_and_shared_ids_are_warned_of_but_never_shown(read):
+    frame = patients().rename(columns={"diagnosis": "y"}).assign(SUBJID=np.arange(90) // 3 * 37 % 101)
+    assert "SUBJID" not in read(frame)[0].features
+    notes = read(frame, test=frame[:4], id="SUBJID")[1]
+    assert "60 rows repeat an ID" in notes and "4 test rows have an ID" in notes
+    frame.loc[1, "code"] = "p0-0"
+    _, roles = read_dataset(Spec(target="y", group="code", drop_rows={"code": "P0-7"}), frame, None, notes := [])
+    assert "merged, for 1 groups" in " ".join(notes) and "0-" not in " ".join([*notes, *roles.omitted])
 
 
 def test_leaks_and_copies_are_named(read):
@@ -240,7 +285,8 @@ def test_leaks_and_copies_are_named(read):
         (PLAIN.replace("2.25", "<0.5"), {}, "line 3, column 'dose µg': '<0.5' is not a number"),
         (PLAIN.replace("2.25", "inf"), {}, "'inf' is infinite"),
         (pd.DataFrame({"u": [1, 2, -np.inf, 3], "y": list("abab")}), {}, "row 3, column 'u': '-inf' is infinite"),
-        ("u,y\n1,a\nn.d.,b\nn.d.,a\nn.d.,b\n", {}, "table.below_limit=n.d. as 0"),
+        ("u,y\n1,a\nn.d.,b\nn.d.,a\nn.d.,b\n", {}, r'table.below_limit=\["n.d."\]. as 0'),
+        ('u,y\n7.281,a\n7.212,b\n"7,4",a\n7.301,b\n', {}, "line 4, column 'u': '7,4' would make each '.'"),
         (PLAIN, {"log": 1}, "line 4, column 'dose µg': -3 has no logarithm"),
         (PLAIN, {"log": "site"}, "must be a feature of numbers"),
         (PLAIN, {"threshold": 1}, "threshold needs numbers"),

@@ -5,7 +5,7 @@ import pytest
 
 from study import StudyError
 from study.builtin import IMAGE_SETS
-from study.defaults import with_defaults
+from study.defaults import ON_IMAGES
 from study.search import propose
 from study.space import Range, planned_trials, resolve
 from study.spec import Spec
@@ -92,4 +92,4 @@ def test_yaml_and_settings_keep_text_as_text(tmp_path):
 def test_examples_are_valid(path):
     fields = read_spec(path)
     images = fields["data"] in IMAGE_SETS
-    assert resolve(with_defaults(fields, images), images)
+    assert resolve(Spec.of(ON_IMAGES | fields if images else fields), images)

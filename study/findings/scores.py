@@ -48,7 +48,10 @@ class Scores:
         rng = generator(study.folder.spec.seed, Stream.BOOTSTRAP)
         draws = bootstrap_scores(correct, data.own_labels, data.groups, self._score == "balanced_accuracy", rng)
         low, high = np.quantile(draws[:, SCORES.index(self._score)], [0.025, 0.975])
-        return dict(zip(SCORES, draws.mean(axis=0), strict=True)) | {"score_low": low, "score_high": high}
+        means = dict(zip(SCORES, draws.mean(axis=0), strict=True))
+        # Without any error every draw agrees, so the interval is at least Wilson's.
+        least, most = wilson(np.array([means[self._score]]), np.array([data.groups.max() + 1]))
+        return means | {"score_low": min(low, least[0]), "score_high": max(high, most[0])}
 
     @lasting
     def test(self) -> dict[str, Any] | None:
