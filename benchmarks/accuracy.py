@@ -12,10 +12,11 @@ from pathlib import Path
 import numpy as np
 
 from analysis.arrays import by_block
-from study.defaults import with_defaults
+from study.defaults import ON_IMAGES
 from study.reading import read_dataset
 from study.space import corners, resolve
-from study.spec_text import read_spec
+from study.spec import Spec
+from study.spec_text import merged, read_spec
 from trainables.contract import Problem
 from trainables.families import FAMILIES
 from trainables.pixels import Pixels
@@ -28,7 +29,7 @@ def main() -> None:
     parser.add_argument("--device", default="auto")
     parser.add_argument("--validate", action="store_true")
     flags = parser.parse_args()
-    spec = with_defaults(read_spec(flags.spec), images=True)
+    spec = Spec.of(merged(ON_IMAGES, read_spec(flags.spec)))
     data, _ = read_dataset(spec, spec.data, spec.test, [])
     (model,), rows = spec.model, np.arange(len(data.rows))
     (params,) = corners(resolve(spec, images=True)[model])
