@@ -76,8 +76,8 @@ def _controls() -> Page:
     say(
         "caption",
         f"{Path(study.folder.spec.data or '').name}: {data.size:,} rows, {len(study.features)} features, "
-        f"{len(data.classes)} classes. Of {len(study.complete)} complete trials, {len(page.now.study.close)} are "
-        "close to optimum." + " The study is not finished." * (not study.finished),
+        f"{len(data.classes)} classes. Complete trials: {len(study.complete)}; close to optimum: "
+        f"{len(page.now.study.close)}." + " The study is not finished." * (not study.finished),
     )
     return page
 

@@ -88,7 +88,7 @@ def test_a_click_selects_a_trial_everywhere_the_slider_redraws_and_files_downloa
     assert reader.download("pareto", "PDF").startswith(b"%PDF")
     reader.visit("Stability")
     assert f"Trial {trial}, fold by fold" in reader.text
-    assert f"{len(results.summary['close_to_optimum']['trials'])} are close to optimum" in reader.text
+    assert f"close to optimum: {len(results.summary['close_to_optimum']['trials'])}." in reader.text
     reader.slide("Home")
     narrow = results.at(0).summary
     assert narrow["findings"]["features"] != results.summary["findings"]["features"]

@@ -46,8 +46,8 @@ def _search(summary: Summary) -> str:
     score, close, chosen = summary["objectives"][0], summary["close_to_optimum"], summary["recommended"]
     axes = " and ".join(map(words, summary["objectives"]))
     return (
-        f"Of {summary['trials']['complete']} trials, {len(close['trials'])} are within {close['epsilon']:.3f} "
-        f"of the best {words(score)}, and {len(summary['pareto'])} on the front of {axes}. "
+        f"Of {summary['trials']['complete']} trials, {len(close['trials'])} came within {close['epsilon']:.3f} "
+        f"of the best {words(score)}, and {len(summary['pareto'])} made the front of {axes}. "
         f"Trial {chosen['trial']} ({words(score)} {chosen[score]:.3f}) was r{chosen['reason'][1:]}"
     )
 
@@ -143,7 +143,7 @@ def _cases(summary: Summary) -> str:
 
 def pair_text(pair: Summary) -> str:
     return (
-        f"{words(pair['rate'])} of {pair['group']} less that of {pair['other']} is {pair['difference']:+.3f} "
+        f"{words(pair['rate'])} of {pair['group']} minus that of {pair['other']} is {pair['difference']:+.3f} "
         f"(95% interval {pair['low']:+.3f} to {pair['high']:+.3f})"
     )
 
