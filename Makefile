@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: study test lint
+.PHONY: study test test-cluster lint
 
 study: .venv/installed
 	$(BIN)/python -m study.run $(ARGS)
 
 test: .venv/installed
-	$(BIN)/python -m pytest -n 2 --dist loadfile $(ARGS)
+	$(BIN)/python -m pytest -n 2 --dist loadfile --ignore tests/cluster $(ARGS)
+
+test-cluster: .venv/installed
+	$(BIN)/python -m pytest -rs tests/cluster $(ARGS)
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -1,51 +1,121 @@
-"""The process that runs a prepared folder's batches on Ray. `study.launch` starts it; users do not.
+"""The process that runs a prepared folder's batches on Ray. `study.driving` starts it; users do not.
 
-It writes a line `DONE TOTAL` to standard output after each batch, for images first a line `SECONDS` that they
-may all take, and all else to standard error. When its standard input closes, because the command was interrupted or
-killed, it ends at once, and Ray with it.
+It writes events to standard output, and all else to standard error. When its standard input closes, because the command
+was interrupted or killed, it ends at once, and a Ray that it started ends with it.
 """
 
+import contextlib
 import functools
 import os
 import shutil
 import sys
 import threading
+import time
 import traceback
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
-from study.local_ray import end_descendants
+import numpy as np
+
+from study.capacity import Capacity
+from study.driving import PACKAGES
+from study.errors import StudyError
+from study.events import Event, Tell
+from study.local_ray import ONE_THREAD, end_descendants, local_workers
+from study.placement import LOCAL, head_config
 from study.schedule import Schedule
-from study.store import Folder
+from study.store import CHECKPOINTS, GO_ON, LOG, Folder
 from study.work import run_job
 
 # Jobs and files pass through the object store one at a time, so Ray's default third of the memory is waste.
 STORE_BYTES = 2**30
+CONNECT_SECONDS, JOIN_SECONDS, WATCH_SECONDS = 60, 120, 3
+NO_CLUSTER = "no Ray cluster answers at {}; start it with `ray up`, or pass --address local"
 
 
-def execute(folder: Folder, schedule: Schedule, workers: int, scratch: Path) -> None:
-    """Run every batch that has no files yet. Ray starts only if there is one."""
+def execute(folder: Folder, address: str, scratch: Path, tell: Tell, fail: Callable[[str], NoReturn]) -> None:
+    """Run every batch that has no files yet. Ray is needed only if there is one."""
+    spec, data = folder.spec, folder.data
+    schedule = Schedule(folder, lambda done, total: tell(Event(done, total)), lambda text: tell(Event(text=text)))
     if not schedule.ready():
         return
+    if address == LOCAL and data.images is not None:
+        from study.forecast import forecast  # it needs torch, which a table's driver is spared
+
+        tell(Event(text=forecast(folder, schedule.left(), local_workers(spec))))
     import ray
 
-    from trainables.tune import even_share, run_jobs
+    from trainables.tune import run_jobs
 
-    ray.init(address="local", num_cpus=workers, include_dashboard=False, object_store_memory=STORE_BYTES)
-    share = 0 if folder.spec.device == "cpu" else folder.spec.gpu_share or even_share(workers)
-    run_jobs(schedule, functools.partial(run_job, folder.data), workers, share, scratch)
+    if address == LOCAL:
+        cpus = local_workers(spec)
+        ray.init(address=LOCAL, num_cpus=cpus, include_dashboard=False, object_store_memory=STORE_BYTES)
+        workers, share = _capacity({}).request(spec, cpus)
+    else:
+        workers, share = _join(address, tell, fail).request(spec, spec.workers or spec.window)
+        if workers > spec.window and spec.search != "grid":
+            tell(Event(text=f"! window = {spec.window} leaves {workers - spec.window} workers idle during the search."))
+        if data.images is not None:
+            data = replace(data, images=np.asarray(data.images))  # other nodes cannot map the file
+    by_node = run_jobs(schedule, functools.partial(run_job, data), workers, share, scratch, folder.path / CHECKPOINTS)
+    schedule.check()
+    if address != LOCAL:
+        tell(Event(text="Batches by node: " + ", ".join(f"{node} {n}" for node, n in sorted(by_node.items())) + "."))
 
 
-def main(path: str, workers: str, scratch: str) -> NoReturn:
-    progress = os.fdopen(os.dup(1), "w", buffering=1)
+def _capacity(config: dict[str, Any]) -> Capacity:
+    import ray
+
+    return Capacity.of(ray.nodes(), config)  # type: ignore[no-untyped-call]
+
+
+def _join(address: str, tell: Tell, fail: Callable[[str], NoReturn]) -> Capacity:
+    """Connect with this code for the workers, wait for the cluster's machines, and keep telling of them."""
+    import ray
+
+    timer = threading.Timer(CONNECT_SECONDS, fail, [NO_CLUSTER.format(address)])  # Ray would try for many minutes
+    timer.start()
+    try:
+        ray.init(address=address, runtime_env={"py_modules": list(map(str, PACKAGES)), "env_vars": ONE_THREAD})
+    except ConnectionError:
+        traceback.print_exc()
+        raise StudyError(NO_CLUSTER.format(address)) from None
+    timer.cancel()
+    config, deadline = head_config(), time.monotonic() + JOIN_SECONDS
+
+    def watch(told: str = "") -> NoReturn:
+        while True:
+            if (text := _capacity(config).describe()) != told:
+                tell(Event(text=(told := text)))
+            time.sleep(WATCH_SECONDS)
+
+    threading.Thread(target=watch, daemon=True).start()
+    while len((found := _capacity(config)).live) < found.listed and time.monotonic() < deadline:
+        time.sleep(1)
+    return found
+
+
+def main(path: str, address: str, scratch: str) -> NoReturn:
+    events = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(2, 1)
+
+    def tell(event: Event) -> None:
+        events.write(event.line() + "\n")
 
     def leave(status: int) -> NoReturn:
         # Ray holds nothing worth saving, and its orderly shutdown takes seconds.
-        sys.stdout.flush()
+        with contextlib.suppress(OSError):  # the log's disk may be full
+            sys.stdout.flush()
         end_descendants()
         shutil.rmtree(scratch, ignore_errors=True)
         os._exit(status)
+
+    def fail(message: str) -> NoReturn:
+        with contextlib.suppress(OSError):
+            tell(Event(error=message))
+        leave(1)
 
     def watch() -> None:
         os.read(0, 1)
@@ -53,16 +123,13 @@ def main(path: str, workers: str, scratch: str) -> NoReturn:
 
     threading.Thread(target=watch, daemon=True).start()
     try:
-        folder = Folder(path)
-        schedule = Schedule(folder, lambda done, total: print(done, total, file=progress))
-        if folder.manifest.image_shape and schedule.ready():
-            from study.forecast import seconds_left  # it needs torch, which a table's driver is spared
-
-            print(round(seconds_left(folder, schedule.left(), int(workers))), file=progress)
-        execute(folder, schedule, int(workers), Path(scratch))
-    except BaseException:
-        traceback.print_exc()
-        leave(1)
+        execute(Folder(path), address, Path(scratch), tell, fail)
+    except StudyError as error:
+        fail(str(error))
+    except BaseException as error:
+        with contextlib.suppress(OSError):
+            traceback.print_exc()
+        fail(f"the study stopped early ({repr(error)[:300]}). {LOG} in its folder has the details. {GO_ON}")
     leave(0)
 
 

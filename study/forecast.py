@@ -15,7 +15,7 @@ YARDSTICK_SECONDS = 10  # a split
 MEASURING = 1.3  # a fit with its measures and history, against its steps alone
 
 
-def seconds_left(folder: Folder, left: Mapping[Purpose, int], workers: int) -> float:
+def forecast(folder: Folder, left: Mapping[Purpose, int], workers: int) -> str:
     """`left` counts fits. Each model's first configuration stands for all of them."""
     spec, data, manifest, explain = folder.spec, folder.data, folder.manifest, folder.spec.explain
     held_out = data.size // spec.folds
@@ -35,4 +35,6 @@ def seconds_left(folder: Folder, left: Mapping[Purpose, int], workers: int) -> f
     seconds = {"search": fit, "explain": explaining, "pfi": pfi, "reseed": fit + 2 * explaining}
     seconds |= {"refit": fit * data.size / len(rows), "yardsticks": YARDSTICK_SECONDS * spec.folds * spec.repeats}
     work = sum(count * seconds.get(purpose, fit + explaining) for purpose, count in left.items())
-    return float(START_SECONDS + work / min(workers, sum(left.values())))
+    minutes = max(1, round((START_SECONDS + work / min(workers, sum(left.values()))) / 60))
+    span = f"{minutes} min" if minutes < 120 else f"{minutes / 60:.0f} hours"
+    return f"Judged by a few steps, this will take roughly {span}. Ctrl-C keeps what is done."

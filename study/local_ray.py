@@ -11,28 +11,45 @@ import site
 import sys
 from pathlib import Path
 
+import joblib
 import psutil
+
+from study.spec import Spec
+
+# One thread a fit, for the one CPU that it is granted. Sums then have one order, whatever the number of workers.
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+
+
+def local_workers(spec: Spec) -> int:
+    return spec.workers or min(int(joblib.cpu_count()), spec.window)
+
+
+def driver_environment() -> dict[str, str]:
+    """Of any driver. On a cluster, Ray's settings and token are those of this machine."""
+    return {name: value for name, value in os.environ.items() if not name.startswith("TUNE_")} | {
+        "PYTHONPATH": os.pathsep.join(str(Path(entry).resolve()) for entry in sys.path),
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+        "TUNE_DISABLE_SIGINT_HANDLER": "1",
+        "TUNE_GLOBAL_CHECKPOINT_S": "1000000",  # the study folder is the checkpoint
+        **ONE_THREAD,
+    }
 
 
 def quiet_environment(scratch: Path) -> dict[str, str]:
-    """The environment of a driver and its workers. `scratch` becomes their home and Ray's folder."""
+    """The environment of a local driver and its workers. `scratch` becomes their home and Ray's folder."""
     # This file tells Ray that it is on no cloud, which stops its metadata requests.
     (scratch / "ray_bootstrap_config.yaml").write_text("provider:\n  type: local\n")
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith(("RAY_", "TUNE_", "XDG_"))}
+    inherited = {name: value for name, value in driver_environment().items() if not name.startswith(("RAY_", "XDG_"))}
     return inherited | {
         "HOME": str(scratch),
         "PYTHONUSERBASE": site.getuserbase(),
-        "PYTHONPATH": os.pathsep.join(str(Path(entry).resolve()) for entry in sys.path),
         "RAY_TMPDIR": str(scratch),
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # loopback only, on Linux too
         "RAY_USAGE_STATS_ENABLED": "0",
         "RAY_AUTH_MODE": "token",
         "RAY_AUTH_TOKEN": secrets.token_hex(32),
         "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
-        "TUNE_DISABLE_SIGINT_HANDLER": "1",
-        "TUNE_GLOBAL_CHECKPOINT_S": "1000000",  # the study folder is the checkpoint
-        # One thread a fit: sums then have one order, whatever the number of workers.
-        **dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1"),
     }
 
 

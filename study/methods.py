@@ -57,7 +57,7 @@ def _search(study: Snapshot, summary: dict[str, Any]) -> Iterator[str]:
     how = "on a grid" if spec.search == "grid" else "by Optuna (fixed opening trials, random ones, then TPE)"
     yield f"Configurations were chosen {how} for {' and '.join(map(words, spec.objectives))}: {tried}."
     if summary["trials"]["failed"]:
-        yield f"Of these, {summary['trials']['failed']} diverged and were left out."
+        yield f"Of these, {summary['trials']['failed']} failed and were left out."
     yield (
         f"Each was scored by stratified {spec.folds}-fold cross-validation"
         + f", grouped by {manifest.roles.group}" * bool(manifest.roles.group)

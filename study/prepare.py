@@ -18,6 +18,7 @@ from study.dataset import Dataset
 from study.defaults import with_defaults
 from study.errors import StudyError
 from study.pitfalls import pitfalls
+from study.placement import LOCAL, place
 from study.reading import read_dataset
 from study.recoding import comparison, positive_class, recoded
 from study.space import check_feasible, planned_trials, resolve
@@ -108,7 +109,8 @@ def _checked(fields: Mapping[str, Any]) -> tuple[Folder, _Request]:
     else:
         request = _read(fields, frames)
     _check_analysis(request.manifest, request.data)
-    _check_device(spec)
+    if place(request.manifest.spec.address) == LOCAL:
+        _check_device(request.manifest.spec)
     if folder.holds_study:
         _continued(folder, request)  # refuse another study without touching even its lock
     return folder, request
@@ -163,10 +165,11 @@ def _settled(manifest: Manifest, proposed: int) -> Manifest:
     versions = {"python": platform.python_version()}
     versions |= {found.name.lower(): found.version for name in LIBRARIES for found in metadata.distributions(name=name)}
     spec = manifest.spec
+    address = spec.address and str(place(spec.address))  # a file's whole path, for a run from another folder
     trials = max(planned_trials(spec, manifest.spaces, spec.trials, manifest.image_shape is not None), proposed)
     return manifest.model_copy(
         update={
-            "spec": spec.model_copy(update={"trials": trials, "out": None}),
+            "spec": spec.model_copy(update={"trials": trials, "out": None, "address": address}),
             "versions": manifest.versions if versions in manifest.versions else (*manifest.versions, versions),
         }
     )

@@ -81,6 +81,8 @@ def read_trial(folder: Folder, trial: Trial) -> TrialRecord:
 
 
 def _reason(fits: pd.DataFrame) -> str:
+    if "reason" in fits:
+        return str(fits["reason"].dropna().iloc[0])
     steps = fits.loc[fits["status"] != "complete", "steps"]
     return (
         f"{len(steps)} of {len(fits)} fits diverged: their loss or weights were not finite after {steps.min()} steps."

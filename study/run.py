@@ -1,6 +1,7 @@
 """`python -m study.run`: run, resume or extend a study."""
 
 import argparse
+import signal
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -53,6 +54,8 @@ def _parser() -> argparse.ArgumentParser:
     add("--seeds", metavar="S", help="fits a split (default 1)")
     add("--seed", metavar="N", help="the source of every random number (default 0)")
     add("--workers", metavar="N", help="batches that run at once (default: one a core, up to the window)")
+    add("--address", metavar="WHERE", help="local, a cluster's YAML file, or on one of its nodes auto or HOST:PORT")
+    add("--time-budget", metavar="MINUTES", help="start no trial after this time, and then finish the study")
     add("--set", nargs="+", action="extend", metavar="KEY=VALUE", help="any other field, such as space.rank=2")
     add(
         "--out",
@@ -84,4 +87,5 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # a scheduler's stop is as clean as Ctrl-C
     main()

@@ -1,23 +1,30 @@
 """Which batch comes next. All state comes from the folder, so resuming is starting again."""
 
+import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from math import isnan
+from math import inf, isnan
 
 from analysis.selection import sign
 from study import search
 from study.batches import Batch, Purpose, after_search, follow_up
+from study.errors import StudyError
 from study.jobs import Job, plan_job
 from study.records import read_trial
 from study.scoring import choose
-from study.store import Folder
+from study.store import GO_ON, Folder
+from study.work import failed_files
 
 
 class Schedule:
     """A `trainables.tune.Source` of jobs. It tells `report` how many batches are done, of how many."""
 
-    def __init__(self, folder: Folder, report: Callable[[int, int], None]) -> None:
-        self._folder, self._report = folder, report
+    def __init__(
+        self, folder: Folder, report: Callable[[int, int], None], say: Callable[[str], None] = lambda text: None
+    ) -> None:
+        self._folder, self._report, self._say = folder, report, say
+        self._deadline = time.monotonic() + 60 * (folder.spec.time_budget or inf)
+        self._abandoned: list[tuple[Job, str]] = []
         self._trials = folder.trials()
         stored = (trial for trial in self._trials if folder.has(Batch("search", trial.number)))
         self._rows = {trial.number: read_trial(folder, trial).row for trial in stored}
@@ -46,7 +53,30 @@ class Schedule:
         batch = self._waiting.pop(0)
         return plan_job(self._folder, batch, self._trials[batch.trial])
 
+    def name(self, job: Job) -> str:
+        return job.batch.name
+
     def deliver(self, job: Job, files: Mapping[str, bytes]) -> None:
+        self._store(job, files)
+        self._record_failures()
+
+    def give_up(self, job: Job, reason: str) -> None:
+        self._abandoned.append((job, reason))
+        self._record_failures()
+
+    def check(self) -> None:
+        """Once no job is left, refuse a study that lacks a batch."""
+        for job, reason in self._abandoned:
+            raise StudyError(f"the batch {job.batch.name} keeps failing: {reason}. {GO_ON}")
+
+    def _record_failures(self) -> None:
+        """Trials count as failed only once another has run, since a fault of the machines would fail them all."""
+        for job, reason in [pair for pair in self._abandoned if self._rows and pair[0].batch.purpose == "search"]:
+            self._abandoned = [pair for pair in self._abandoned if pair[0] is not job]
+            self._store(job, failed_files(job, len(self._folder.data.classes), f"the fits kept failing: {reason}."))
+            self._say(f"! Trial {job.trial.number} keeps failing, and is left out: {reason}.")
+
+    def _store(self, job: Job, files: Mapping[str, bytes]) -> None:
         self._folder.write_batch(job.batch, files)
         if job.batch.purpose == "search" and self._folder.has(Batch("search", job.trial.number)):
             self._rows[job.trial.number] = read_trial(self._folder, job.trial).row
@@ -54,6 +84,10 @@ class Schedule:
 
     def _propose(self) -> None:
         spec = self._folder.spec
+        if self._trials and time.monotonic() > self._deadline:
+            self._say(f"The time budget is spent, so the search ends with {len(self._trials)} trials.")
+            self._shorten()
+            return
         visible = search.visible(spec, len(self._trials))
         if any(number not in self._rows for number in visible):
             return
@@ -61,13 +95,16 @@ class Schedule:
         scores = {number: None if any(map(isnan, values)) else values for number, values in gains.items()}
         trial = search.propose(spec, self._folder.manifest.spaces, self._trials, scores, self._folder.manifest.shape)
         if trial is None:
-            # The space is used up, so the study is no larger than this.
-            shorter = spec.model_copy(update={"trials": len(self._trials)})
-            self._folder.write_manifest(self._folder.manifest.model_copy(update={"spec": shorter}))
+            self._shorten()  # the space is used up
             return
         self._folder.write_trial(trial)
         self._trials.append(trial)
         self._waiting += self._missing([Batch("search", trial.number)])
+
+    def _shorten(self) -> None:
+        """Make the study no larger than it is."""
+        shorter = self._folder.spec.model_copy(update={"trials": len(self._trials)})
+        self._folder.write_manifest(self._folder.manifest.model_copy(update={"spec": shorter}))
 
     def _missing(self, batches: Iterable[Batch]) -> list[Batch]:
         return [part for batch in batches for part in self._folder.parts(batch) if not self._folder.has(part)]
@@ -79,12 +116,15 @@ class Schedule:
 
     def left(self) -> Counter[Purpose]:
         """How many batches of each purpose are not done."""
-        unfinished = (Batch("search", number) for number in range(self._wanted) if number not in self._rows)
+        unfinished = (Batch("search", number) for number in range(len(self._trials)) if number not in self._rows)
+        unproposed = (self._wanted - len(self._trials)) * len(self._folder.parts(Batch("search", 0)))
         later = self._later()
         parts = (
             self._missing(later) if self._follow_up is not None else [p for b in later for p in self._folder.parts(b)]
         )
-        return Counter(part.purpose for part in [*self._missing(unfinished), *parts])
+        left = Counter(part.purpose for part in [*self._missing(unfinished), *parts])
+        left["search"] += unproposed
+        return left
 
     def _later(self) -> list[Batch]:
         """The batches after the search, or until it ends, about as many as there will be."""

@@ -170,6 +170,8 @@ class Spec(Part):
     out: Location | None = None
     trials: int | None = Field(default=None, ge=1, le=10_000)
     workers: int | None = Field(default=None, ge=1, le=256)
+    address: Location | None = None
+    time_budget: float | None = Field(default=None, gt=0)
     device: Literal["auto", "cpu", "cuda"] = "auto"
     gpu_share: float | None = Field(default=None, ge=0.01, le=1)
 

@@ -52,6 +52,8 @@ def read_spec(path: Path) -> dict[str, Any]:
         value = fields.get(key)
         if isinstance(value, str) and not (key == "data" and value in (*BUILTIN, *IMAGE_SETS)):
             fields[key] = str(path.parent / Path(value).expanduser())
+    if isinstance(address := fields.get("address"), str) and address.endswith((".yaml", ".yml")):
+        fields["address"] = str(path.parent / Path(address).expanduser())
     if isinstance(images := fields.get("images"), dict) and isinstance(images.get("root"), str):
         images["root"] = str(path.parent / Path(images["root"]).expanduser())
     return {key: value for key, value in fields.items() if value is not None}

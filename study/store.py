@@ -32,7 +32,10 @@ from trainables.pixels import Shape
 FORMAT_VERSION = 1
 MANIFEST, SUMMARY, LOG, LOCK, PARTIAL = "study.json", "summary.json", "ray.log", ".study.lock", ".partial"
 IMAGES, PICTURES, REPORT, INDEX = "data/images.npy", "pictures", "report.html", "index.safetensors"
-OWN_NAMES = (MANIFEST, SUMMARY, LOG, LOCK, PARTIAL, PICTURES, REPORT, INDEX, "data", "trials", "batches")
+CHECKPOINTS, REMOTE = "checkpoints", ".remote"
+OWN_NAMES: tuple[str, ...] = (MANIFEST, SUMMARY, LOG, LOCK, PARTIAL, PICTURES, REPORT, INDEX, CHECKPOINTS, REMOTE)
+OWN_NAMES += ("data", "trials", "batches")
+GO_ON = "Finished batches are kept, and the same command goes on from them."
 
 
 class Manifest(BaseModel, frozen=True):
@@ -219,10 +222,14 @@ class Folder:
         self.write(_trial_file(trial.number), json.dumps(asdict(trial), indent=2).encode())
 
     def write_batch(self, batch: Batch, files: Mapping[str, bytes]) -> None:
-        with self._staged(f"batches/{batch.name}") as staged:
+        self.write_folder(f"batches/{batch.name}", files)
+        (self.path / CHECKPOINTS / batch.name).unlink(missing_ok=True)
+
+    def write_folder(self, name: str, files: Mapping[str, bytes]) -> None:
+        with self._staged(name) as staged:
             staged.mkdir()
-            for name, content in files.items():
-                with _writing_through(staged / name) as file:
+            for own, content in files.items():
+                with _writing_through(staged / own) as file:
                     file.write(content)
 
     def write(self, name: str, content: bytes) -> None:
@@ -232,10 +239,14 @@ class Folder:
     @contextmanager
     def _staged(self, name: str) -> Iterator[Path]:
         staged, final = self.path / PARTIAL / uuid.uuid4().hex, self.path / name
-        for path in (staged, final):
-            path.parent.mkdir(exist_ok=True)
-        yield staged
-        staged.replace(final)
+        try:
+            for path in (staged, final):
+                path.parent.mkdir(exist_ok=True)
+            yield staged
+            staged.replace(final)
+        except OSError as error:
+            shutil.rmtree(staged.parent, ignore_errors=True)
+            raise StudyError(f"{final} cannot be written: {error.strerror or error}. {GO_ON}") from None
 
     def _frame(self, name: str) -> pd.DataFrame:
         with self._reading(name) as path:

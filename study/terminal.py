@@ -1,9 +1,10 @@
 """What a run prints while it goes: its opening lines and a progress bar."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from pathlib import Path
 
 import numpy as np
 from rich.console import Console
@@ -11,6 +12,9 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 
 from study.account import account
 from study.errors import printable
+from study.events import Event, Tell
+from study.local_ray import local_workers
+from study.placement import LOCAL
 from study.store import Folder
 
 LOG_SECONDS = 20  # between progress lines, where the output is not a terminal
@@ -21,27 +25,20 @@ def plain_console(stderr: bool) -> Console:
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
 
 
-def opening(folder: Folder, workers: int) -> None:
+def opening(folder: Folder, where: str | Path) -> None:
     """Say what was read and what will run, while there is still time to stop it."""
-    spec, lines = folder.spec, list(account(folder.manifest, folder.data))
-    lines.append(f"Up to {spec.trials} trials of {spec.fits} fits, {workers} at a time, in {folder.path}.")
-    if workers > spec.window and spec.search != "grid":
+    spec, lines, workers = folder.spec, list(account(folder.manifest, folder.data)), local_workers(folder.spec)
+    how = f"{workers} at a time on this machine" if where == LOCAL else f"on the cluster of {where}"
+    lines.append(f"Up to {spec.trials} trials of {spec.fits} fits, {how}, in {folder.path}.")
+    if where == LOCAL and workers > spec.window and spec.search != "grid":
         lines.append(f"! window = {spec.window} leaves {workers - spec.window} workers idle during the search.")
     for line in lines:
         plain_console(stderr=True).print(printable(line), soft_wrap=True)
 
 
-def forecast(seconds: int) -> None:
-    minutes = max(1, round(seconds / 60))
-    span = f"{minutes} min" if minutes < 120 else f"{minutes / 60:.0f} hours"
-    plain_console(stderr=True).print(
-        f"Judged by a few steps, this will take roughly {span}. Ctrl-C keeps what is done."
-    )
-
-
 @contextmanager
-def progress() -> Iterator[Callable[[int, int], None]]:
-    """A function that shows how many batches are done, of how many, and the time left at the pace so far."""
+def progress() -> Iterator[Tell]:
+    """A function that shows events: how many batches are done, of how many, and the time left at the pace so far."""
     console = plain_console(stderr=True)
     columns = (
         BarColumn(),
@@ -55,9 +52,13 @@ def progress() -> Iterator[Callable[[int, int], None]]:
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
         task, counts = bar.add_task("starting", total=None), set[int]()
 
-        def report(done: int, total: int) -> None:
+        def report(event: Event) -> None:
             nonlocal logged
-            now = time.monotonic()
+            now, done, total = time.monotonic(), event.done, event.total
+            if event.text:
+                console.print(printable(event.text), soft_wrap=True)
+            if done is None or total is None:
+                return
             if counts and done not in counts:
                 ends.append(now)  # timed from the first batch's end, since the start of Ray comes only once
             counts.add(done)

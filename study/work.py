@@ -23,7 +23,7 @@ from study.scoring import MEASURES
 from study.seeds import Stream, generator, sample, seed_of
 from study.spec import Explain
 from study.store import FitKey, batch_files
-from trainables.contract import Arrays, Fitted, Model, Problem
+from trainables.contract import Arrays, Fitted, Keeper, Model, Problem
 from trainables.families import FAMILIES
 from trainables.pixels import Pixels
 
@@ -171,8 +171,23 @@ class Record:
         self.tables[table].append(pd.DataFrame({**split.plan.key._asdict(), **columns}))
 
 
-def run_job(data: Dataset, job: Job) -> dict[str, bytes]:
-    """The files of the job's batch. They depend on nothing but the arguments."""
+def failed_files(job: Job, classes: int, reason: str) -> dict[str, bytes]:
+    """The batch of a job that could not be run."""
+    unknown: dict[str, Any] = {
+        **dict.fromkeys(MEASURES, np.nan),
+        "converged": False,
+        "steps": 0,
+        "loss": np.nan,
+        "device": "",
+    }
+    unknown |= {"recalls": np.full(classes, np.nan), "coding": "", "reason": reason}
+    return batch_files(
+        {"fits": pd.DataFrame({**own.key._asdict(), "status": "failed", **unknown} for own in job.fits)}, {}
+    )
+
+
+def run_job(data: Dataset, job: Job, keeper: Keeper | None = None) -> dict[str, bytes]:
+    """The files of the job's batch. They depend on nothing but the data and the job. A lone fit may use the keeper."""
     if job.batch.purpose == "yardsticks":
         from study.yardsticks import score_yardsticks  # scikit-learn is slow to import, and only one batch needs it
 
@@ -180,7 +195,7 @@ def run_job(data: Dataset, job: Job) -> dict[str, bytes]:
         return batch_files({"yardsticks": pd.concat(parts)}, {})
     record = Record(data, job)
     for splits in _chunks(data, job):
-        _run(record, job, splits)
+        _run(record, job, splits, keeper if len(job.fits) == 1 else None)
         splits.clear()  # before the next are coded
     return record.files()
 
@@ -196,13 +211,13 @@ def _chunks(data: Dataset, job: Job) -> Iterator[list[Split]]:
             splits = []
 
 
-def _run(record: Record, job: Job, splits: list[Split]) -> None:
+def _run(record: Record, job: Job, splits: list[Split], keeper: Keeper | None) -> None:
     family = FAMILIES[job.trial.model]
     models: list[Model | None] = []
     if job.stored is not None:
         models += [family.restore(job.stored[own.plan.key].arrays, job.trial.params, job.device) for own in splits]
     else:
-        outcomes = family.train([split.training for split in splits], job.trial.params, job.device)
+        outcomes = family.train([replace(own.training, keeper=keeper) for own in splits], job.trial.params, job.device)
         for split, fitted in zip(splits, outcomes, strict=True):
             record.score(split, fitted)
             models.append(fitted.model)

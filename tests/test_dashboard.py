@@ -124,7 +124,7 @@ def test_every_page_of_an_image_study_opens_without_torch(opened, site):
         ("empty", dict.fromkeys(PAGES, "No trial is complete yet") | {"Fairness": "--sensitive"}),
         (
             "failed",
-            dict.fromkeys(PAGES, "Every trial diverged") | {"Fairness": "--sensitive", "Search": "Failed trials"},
+            dict.fromkeys(PAGES, "Every trial failed") | {"Fairness": "--sensitive", "Search": "Failed trials"},
         ),
         ("unexplained", {"Stability": "explain_trials", "Fairness": "--sensitive", "Cases": "no stored Shapley"}),
     ],

@@ -77,16 +77,6 @@ def test_a_run_uses_loopback_only(watched):
     assert set(addresses) <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
 
 
-@pytest.mark.parametrize(
-    ("gpus", "workers", "share"), [(0, 4, 0), (4, 4, 1), (8, 2, 1), (1, 3, 0.3333), (2, 5, 0.3333)]
-)
-def test_workers_ask_for_whole_gpus_or_even_shares(monkeypatch, gpus, workers, share):
-    from trainables import tune
-
-    monkeypatch.setattr(tune.ray, "cluster_resources", lambda: {"GPU": float(gpus)} if gpus else {})
-    assert tune.even_share(workers) == share
-
-
 def test_one_worker_interrupted_and_killed_gives_the_same_results(watched, tmp_path):
     environment = marked_environment()
     for stop, batch, status in ((signal.SIGINT, "search-0001", 130), (signal.SIGKILL, "search-0006", -9)):

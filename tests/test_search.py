@@ -88,7 +88,10 @@ def test_yaml_and_settings_keep_text_as_text(tmp_path):
         read_spec(tmp_path / "s.yaml")
 
 
-@pytest.mark.parametrize("path", sorted(Path(__file__).parents[1].glob("examples/*.yaml")), ids=lambda path: path.name)
+EXAMPLES = sorted(path for path in Path(__file__).parents[1].glob("examples/*.yaml") if "cluster" not in path.name)
+
+
+@pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.name)
 def test_examples_are_valid(path):
     fields = read_spec(path)
     images = fields["data"] in IMAGE_SETS

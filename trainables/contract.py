@@ -15,6 +15,16 @@ Params: TypeAlias = Mapping[str, Value]
 Arrays: TypeAlias = dict[str, NDArray[Any]]
 
 
+class Keeper(Protocol):
+    """Holds the state of one long fit, so that it can go on after its worker is lost."""
+
+    def load(self) -> bytes | None:
+        """What was saved last, if anything."""
+
+    def offer(self, state: Callable[[], bytes]) -> None:
+        """Save the state, if enough time has passed for that to pay."""
+
+
 @dataclass(frozen=True)
 class Problem:
     """The input of one fit: coded rows (rows, inputs) or images, their class numbers, and the fit's own seed.
@@ -27,6 +37,7 @@ class Problem:
     seed: int
     weights: Floats | None = None  # of the rows, beside any that the parameters ask for
     watch: Callable[["Classifier"], Mapping[str, float]] | None = None
+    keeper: Keeper | None = None
 
     def row_weights(self, class_weight: str | None) -> Floats:
         """`weights`, times those that `class_weight` asks for, on no particular scale."""

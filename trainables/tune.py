@@ -4,7 +4,11 @@ Jobs and their outcomes pass through an actor on the driver's node, so Tune's ow
 workers need no access to the study folder.
 """
 
-from collections.abc import Callable, Mapping
+import contextlib
+import time
+import traceback
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Generic, Protocol, TypeVar
 
@@ -12,8 +16,13 @@ import ray
 from ray import cloudpickle, tune
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
+from trainables.contract import Keeper
+
 Job = TypeVar("Job")
 Files = Mapping[str, bytes]
+ATTEMPTS = 5
+CHECKPOINT_SECONDS = 30
+LOST = "its worker died, as when memory runs out"
 
 
 class Source(Protocol, Generic[Job]):
@@ -22,21 +31,64 @@ class Source(Protocol, Generic[Job]):
     def take(self) -> Job | None:
         """A job that can start now, if there is one."""
 
+    def name(self, job: Job) -> str:
+        """The same in every run, and fit to name a file."""
+
     def deliver(self, job: Job, files: Files) -> None:
         """Accept a job's outcome, which may make further jobs possible."""
 
+    def give_up(self, job: Job, reason: str) -> None:
+        """Accept that every attempt at a job has failed."""
+
+
+class _Stop(BaseException):
+    """Carries an error of the source past Tune, which would take an Exception for that of a trial."""
+
 
 class _Desk:
-    """Holds bytes only, so that its process imports nothing of the project's dependencies but Ray."""
+    """Holds jobs and outcomes, and writes checkpoints. It unpickles neither, so it imports little."""
 
-    def __init__(self) -> None:
+    def __init__(self, checkpoints: Path) -> None:
         self._held: dict[str, Any] = {}
+        self._checkpoints = checkpoints
 
     def put(self, key: str, item: Any) -> None:
         self._held[key] = item
 
     def pop(self, key: str) -> Any:
-        return self._held.pop(key)
+        return self._held.pop(key, None)
+
+    def load(self, name: str) -> bytes | None:
+        return path.read_bytes() if (path := self._checkpoints / name).exists() else None
+
+    def save(self, name: str, state: bytes) -> None:
+        """An empty state is none. A checkpoint that cannot be written is no reason to fail its fit."""
+        staged = self._checkpoints / ".staged"
+        with contextlib.suppress(OSError):
+            self._checkpoints.mkdir(exist_ok=True)
+            staged.write_bytes(state)
+            staged.replace(self._checkpoints / name)
+        staged.unlink(missing_ok=True)
+
+
+class _Keeper:
+    def __init__(self, desk: Any, name: str) -> None:
+        self._desk, self._name, self._last, self._resumed = desk, name, time.monotonic(), False
+
+    def load(self) -> bytes | None:
+        state: bytes | None = ray.get(self._desk.load.remote(self._name))
+        self._resumed = bool(state)
+        return state
+
+    def offer(self, state: Callable[[], bytes]) -> None:
+        if time.monotonic() - self._last > CHECKPOINT_SECONDS:
+            ray.get(self._desk.save.remote(self._name, state()))
+            self._last = time.monotonic()
+
+    def distrust(self) -> None:
+        """After an error, of which the checkpoint may be the cause."""
+        if self._resumed:
+            ray.get(self._desk.save.remote(self._name, b""))
 
 
 class _Worker(tune.Trainable):
@@ -44,9 +96,16 @@ class _Worker(tune.Trainable):
         self._work, self._desk = work, desk
 
     def step(self) -> dict[str, Any]:
-        key = self.config["job"]
-        job = cloudpickle.loads(ray.get(self._desk.pop.remote(key)))
-        ray.get(self._desk.put.remote(key, self._work(job)))
+        """The outcome is the files, or else the reason. An exception would cost the worker, which is slow to start."""
+        key, keeper = self.config["job"], _Keeper(self._desk, self.config["name"])
+        job = ray.get(self._desk.pop.remote(key))
+        try:
+            outcome = self._work(cloudpickle.loads(job), keeper)
+        except Exception as error:
+            traceback.print_exc()
+            keeper.distrust()
+            outcome = repr(error)[:300]
+        ray.get(self._desk.put.remote(key, outcome))
         return {"done": True}
 
     def reset_config(self, new_config: dict[str, Any]) -> bool:
@@ -54,25 +113,41 @@ class _Worker(tune.Trainable):
 
 
 class _Feeder(tune.search.Searcher):
-    """Gives Tune the source's jobs. It keeps no state worth saving: a resumed study asks its folder."""
+    """Gives Tune the source's jobs, and failed ones again. It keeps no state worth saving: a study has its folder."""
 
     def __init__(self, source: Source[Any], desk: Any) -> None:
         super().__init__(metric="done", mode="max")
         self._source, self._desk = source, desk
-        self._running: dict[str, Any] = {}
+        self._running: dict[str, tuple[Any, int]] = {}
+        self._again: list[tuple[Any, int]] = []
+        self.by_node = Counter[str]()
 
     def suggest(self, trial_id: str) -> Any:
-        job = self._source.take()
+        with self._noting():
+            job, attempt = self._again.pop(0) if self._again else (self._source.take(), 1)
         if job is None:
             return None if self._running else self.FINISHED
-        self._running[trial_id] = job
+        self._running[trial_id] = job, attempt
         ray.get(self._desk.put.remote(trial_id, cloudpickle.dumps(job)))  # type: ignore[no-untyped-call]
-        return {"job": trial_id}
+        return {"job": trial_id, "name": self._source.name(job)}
 
     def on_trial_complete(self, trial_id: str, result: Any = None, error: bool = False) -> None:
-        job = self._running.pop(trial_id)
-        if not error:
-            self._source.deliver(job, ray.get(self._desk.pop.remote(trial_id)))
+        (job, attempt), outcome = self._running.pop(trial_id), ray.get(self._desk.pop.remote(trial_id))
+        with self._noting():
+            if isinstance(outcome, Mapping):
+                self._source.deliver(job, outcome)
+                self.by_node.update([result["node_ip"]] if result else [])
+            elif attempt < ATTEMPTS:
+                self._again.append((job, attempt + 1))
+            else:
+                self._source.give_up(job, outcome if isinstance(outcome, str) else LOST)
+
+    @contextlib.contextmanager
+    def _noting(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            raise _Stop from error
 
     def __getstate__(self) -> dict[str, Any]:
         return {}
@@ -84,34 +159,34 @@ class _Feeder(tune.search.Searcher):
         pass
 
 
-def even_share(workers: int) -> float:
-    """The part of a GPU that lets that many workers run at once: a whole one if there are enough, 0 without any."""
-    gpus = int(ray.cluster_resources().get("GPU", 0))
-    return 10_000 // -(-workers // gpus) / 10_000 if gpus else 0  # Ray keeps four decimals
+def run_jobs(
+    source: Source[Job],
+    work: Callable[[Job, Keeper], Files],
+    workers: int,
+    share: float,
+    scratch: Path,
+    checkpoints: Path,
+) -> Counter[str]:
+    """Run `work` on every job of `source`, on a Ray that is already started. Returns the jobs done, by node.
 
-
-def run_jobs(source: Source[Job], work: Callable[[Job], Files], workers: int, share: float, scratch: Path) -> None:
-    """Run `work` on every job of `source`, on a Ray that is already started. The first error ends the run.
-
-    Each worker asks for one CPU and that share of a GPU.
+    Each worker asks for one CPU and that share of a GPU. An error of the source ends the run.
     """
-    if share and not ray.cluster_resources().get("GPU"):
-        raise RuntimeError("Ray finds no GPU")  # Tune would wait for one for ever
     here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
-    desk = ray.remote(_Desk).options(num_cpus=0, scheduling_strategy=here).remote()
-    trainable = tune.with_parameters(_Worker, work=work, desk=desk)
-    outcome = tune.Tuner(
-        tune.with_resources(trainable, {"cpu": 1, "gpu": share}),
-        tune_config=tune.TuneConfig(
-            search_alg=_Feeder(source, desk), num_samples=-1, max_concurrent_trials=workers, reuse_actors=True
-        ),
-        run_config=tune.RunConfig(
-            name="tune",
-            storage_path=str(scratch),
-            verbose=0,
-            failure_config=tune.FailureConfig(fail_fast=True),
-            checkpoint_config=tune.CheckpointConfig(checkpoint_at_end=False),
-        ),
-    ).fit()
-    if outcome.errors:
-        raise outcome.errors[0]
+    desk = ray.remote(_Desk).options(num_cpus=0, scheduling_strategy=here).remote(checkpoints)
+    trainable, feeder = tune.with_parameters(_Worker, work=work, desk=desk), _Feeder(source, desk)
+    try:
+        tune.Tuner(
+            tune.with_resources(trainable, {"cpu": 1, "gpu": share}),
+            tune_config=tune.TuneConfig(
+                search_alg=feeder, num_samples=-1, max_concurrent_trials=workers, reuse_actors=True
+            ),
+            run_config=tune.RunConfig(
+                name="tune",
+                storage_path=str(scratch),
+                verbose=0,
+                checkpoint_config=tune.CheckpointConfig(checkpoint_at_end=False),
+            ),
+        ).fit()
+    except _Stop as stop:
+        raise stop.__cause__ or stop from None
+    return feeder.by_node

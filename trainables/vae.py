@@ -5,12 +5,14 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from analysis.arrays import Ints
+from trainables import vae_checkpoint
 from trainables.contract import Arrays, Fitted, Pace, Params, Problem
 from trainables.devices import resolve_device
 from trainables.pixels import Pixels, shape_of
@@ -94,7 +96,10 @@ class VaeTrainer:
         with self._begun(problem, settings, device, epochs * steps) as (feed, learner):
             network = learner.network
             current = Encoded(network, shape_of(problem.rows), feed.classes)
-            for epoch in range(1, epochs + 1):
+            done = 0
+            if problem.keeper and (state := problem.keeper.load()):
+                done, history = vae_checkpoint.restore(learner, feed.rng, state)
+            for epoch in range(done + 1, epochs + 1):
                 means = torch.stack([learner.step(*batch) for batch in feed.epoch(steps)]).mean(0)
                 if epoch < epochs and epoch % math.ceil(LOOK_STEPS / steps):
                     continue
@@ -107,6 +112,8 @@ class VaeTrainer:
                 if problem.watch is not None:
                     history.append({"epoch": float(epoch), **terms, **problem.watch(current)})
                 network.train()
+                if problem.keeper and epoch < epochs:
+                    problem.keeper.offer(partial(vae_checkpoint.saved, learner, feed.rng, epoch, history))
             arrays, span = _finished(learner, problem, feed.classes)
         sound = all(np.isfinite(array).all() for array in arrays.values())
         model = Vae.restore(arrays, params, str(device)) if sound else None

@@ -37,7 +37,7 @@ class Opened:
         """A complete trial's number: the one asked for, or else the recommended one's."""
         if self.study.selection is None:
             if self.study.finished:
-                raise Absent("Every trial diverged. Lower the ranges in the space, and run a study with another --out.")
+                raise Absent("Every trial failed; the Search page says why. Narrow the space, and use another --out.")
             raise Absent(f"No trial is complete yet. {GO_ON}")
         return self.study.complete_trial(asked)
 

@@ -140,7 +140,7 @@ def _edge(domain: Domain, value: object) -> tuple[str, float] | None:
 def _faults(study: Snapshot) -> Iterator[str]:
     """What went wrong while the study ran."""
     if failed := len(study.trials) - len(study.complete):
-        yield f"{failed} of {len(study.trials)} trials diverged and were left out; lower the ranges in the space."
+        yield f"{failed} of {len(study.trials)} trials failed and were left out; the table of trials says why."
     batches = study.of("confirm", "reseed", "refit")
     later = study.once("later fits", lambda: study.gather("fits", batches, ["status", "converged"]))
     if diverged := int((later["status"] == "failed").sum()):
