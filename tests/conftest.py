@@ -8,6 +8,7 @@ import os
 import pytest
 import torch
 
+os.environ["RAY_ADDRESS"] = "local"  # even beside a filled-in cluster.yaml
 os.environ["OMP_NUM_THREADS"] = "1"
 torch.set_num_threads(1)  # as in a worker; these tensors are too small to gain from more
 

@@ -57,7 +57,7 @@ class Host:
     def __init__(self, name, place, key, stack):
         self.address, self.home = ADDRESSES[name], place / name / "home"
         self._furnish(key)
-        kept = [Path(path) for path in {sys.prefix, sys.base_prefix} for path in {path, os.path.realpath(path)}]
+        kept = {Path(path).resolve() for path in (sys.prefix, sys.base_prefix)}
         script = [
             "mount -t tmpfs none /run; mount -t tmpfs none /dev/shm; mkdir /run/outer /run/sshd",
             f"mount --rbind /tmp /run/outer; mount --bind {self.home}/passwd /etc/passwd",
@@ -65,7 +65,7 @@ class Host:
             *(
                 f"mkdir -p {path}; mount --bind /run/outer/{path.relative_to('/tmp')} {path}"
                 for path in kept
-                if path.is_relative_to("/tmp") and not path.is_symlink()
+                if path.is_relative_to("/tmp")
             ),
             f"ip link set lo up; /usr/sbin/sshd -f {HOME}/sshd_config; echo ready; read -r _",
         ]
@@ -79,7 +79,7 @@ class Host:
         own = self.home / ".protostudy"
         venv.create(own, symlinks=True)
         packages = Path(sysconfig.get_path("purelib", vars={"base": own}))
-        (packages / "libraries.pth").write_text(sysconfig.get_path("purelib"))
+        (packages / "libraries.pth").write_text(os.path.realpath(sysconfig.get_path("purelib")))
         (packages / "sitecustomize.py").write_text(OWN_ADDRESS.format(address=self.address))
         for name, module in (("ray", "ray.scripts.scripts"), ("pip", "pip._internal.cli.main")):
             lines = [f"#!{HOME}/.protostudy/bin/python", f"from {module} import main", "raise SystemExit(main())"]

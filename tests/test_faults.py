@@ -75,7 +75,7 @@ class Keeper:
 
 
 def test_a_network_resumed_from_a_checkpoint_equals_an_uninterrupted_one():
-    params = {"prototypes_per_class": 3, "epochs": 4, "batch_size": 4, "latent_size": 8}
+    params = {"prototypes_per_class": 3, "epochs": 8, "batch_size": 4, "latent_size": 8}
     params |= {"shift": 1, "latent": "sample", "prune": "during"}
     problem = replace(pictures(), watch=lambda model: {"kept": float(model.kept.sum())})
     whole = fit(replace(problem, keeper=(first := Keeper())), "panvae", **params)

@@ -1,0 +1,30 @@
+"""Kill a worker, a node or the driver at seeded random moments of a study on the test hosts. It needs root.
+
+python -m benchmarks.faults [FAULTS]
+"""
+
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from tests.faults import assert_same, suffer
+from tests.hosts import hosts
+from tests.studies import QUICK, run_here
+
+
+def main(faults: int = 20) -> None:
+    fields = {**QUICK, "data": "iris", "folds": 2, "trials": 30 + 14 * faults, "space": {"max_steps": 60}}
+    fields |= {"verdict_trials": 2, "explain_trials": 2}
+    with tempfile.TemporaryDirectory() as place, hosts(Path(place)) as found:
+        found["laptop"].run("ray up -y cluster.yaml")
+        start = time.perf_counter()
+        for number, kind in enumerate(suffer(found, fields, "study", faults), 1):
+            print(f"{number}. {kind}: going on, with nothing lost, at {time.perf_counter() - start:.0f} s", flush=True)
+        run_here(Path(place, "reference"), **fields)
+        assert_same(found["laptop"].home / "checkout/study", Path(place, "reference"))
+    print("The study equals an uninterrupted local one.")
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
