@@ -10,19 +10,18 @@ from pathlib import Path
 
 from tests.faults import assert_same, suffer
 from tests.hosts import hosts
-from tests.studies import QUICK, run_here
+from tests.studies import QUICK
 
 
 def main(faults: int = 20) -> None:
-    fields = {**QUICK, "data": "iris", "folds": 2, "trials": 30 + 14 * faults, "space": {"max_steps": 60}}
+    fields = {**QUICK, "data": "iris", "folds": 2, "space": {"max_steps": 60}}
     fields |= {"verdict_trials": 2, "explain_trials": 2}
     with tempfile.TemporaryDirectory() as place, hosts(Path(place)) as found:
         found["laptop"].run("ray up -y cluster.yaml")
         start = time.perf_counter()
         for number, kind in enumerate(suffer(found, fields, "study", faults), 1):
             print(f"{number}. {kind}: going on, with nothing lost, at {time.perf_counter() - start:.0f} s", flush=True)
-        run_here(Path(place, "reference"), **fields)
-        assert_same(found["laptop"].home / "checkout/study", Path(place, "reference"))
+        assert_same(found["laptop"].home / "checkout/study", fields, Path(place, "reference"))
     print("The study equals an uninterrupted local one.")
 
 

@@ -12,12 +12,15 @@ import study
 from dashboards import opening
 from study.exhibits import search
 from tests.hosts import ADDRESSES, command, wait_until
+from tests.studies import run_here
 
 KINDS = ("worker", "node", "driver")
 
 
-def assert_same(folder, reference):
-    ours, theirs = study.load(folder), study.load(reference)
+def assert_same(folder, fields, reference):
+    """As a study of as many trials that ran in this process, in the folder `reference`."""
+    ours = study.load(folder)
+    theirs = run_here(reference, **{**fields, "trials": len(ours.trials)})
     assert ours.finished and ours.summary == theirs.summary
     for name in ("trials", "fits", "predictions", "profiles"):
         pd.testing.assert_frame_equal(getattr(ours, name), getattr(theirs, name), check_exact=True)
@@ -30,8 +33,8 @@ def kill(processes):
 
 
 def suffer(hosts, fields, out, faults, seed=0):
-    """Run a study through that many faults, and yield each one's kind once the study has gone on after it."""
-    laptop, head, worker = hosts.values()
+    """Run a search through that many faults, and yield each one's kind once it has gone on. Then finish the study."""
+    (laptop, head, worker), endless = hosts.values(), command({**fields, "trials": 10_000}, out)
     rng, mirror, stamps = np.random.default_rng(seed), laptop.home / "checkout" / out, {}
 
     def stored():
@@ -46,25 +49,28 @@ def suffer(hosts, fields, out, faults, seed=0):
         wait_until(lambda: stored() >= wanted or run.poll() is not None)
         assert run.poll() is None, run.stdout.read()
 
-    run = laptop.start(command(fields, out))
+    run = laptop.start(endless)
     advance(2)
     for kind in np.concatenate([rng.permutation(KINDS) for _ in range(faults)])[:faults].tolist():
-        host = worker if kind == "node" else (head, worker)[rng.integers(2)]
-        busy = wait_until(lambda host=host, kind=kind: host.processes("Trainable") or head.processes("Trainable"))
+        targets = [worker] if kind == "node" else [head, worker]
+        busy = wait_until(
+            lambda targets=targets: [own for host in targets for own in host.processes("Trainable.train")]
+        )
         time.sleep(rng.uniform(0, 2))
         if kind == "worker":
             kill([busy[rng.integers(len(busy))]])
         elif kind == "node":
             kill(worker.processes("ray"))
-            worker.run(f"ray start --address={ADDRESSES['head']}:6379 >/dev/null 2>&1")
+            worker.run(f"ray start --address={ADDRESSES['head']}:6379 >/dev/null 2>&1 || true")
         else:
-            [driver] = head.processes("study.driver")
-            kill([driver])
+            kill(head.processes("study.driver"))
             assert "the driver was killed" in run.communicate(timeout=60)[0] and run.returncode == 2
-            run = laptop.start(command(fields, out))
+            run = laptop.start(endless)
         advance(2)
         wait_until(lambda: opening.current(mirror).study.complete)
         assert opening.exhibit(search.front, opening.current(mirror)).spec
         yield kind
-    output = run.communicate(timeout=900)[0]
-    assert run.returncode == 0, output
+    laptop.processes("study.run")[0].terminate()
+    assert "The same command goes on" in run.communicate(timeout=120)[0] and run.returncode == 130
+    wait_until(lambda: not head.processes("-m study."), 20)
+    laptop.run(command({**fields, "trials": 1}, out))  # a smaller number ends the search where it is

@@ -1,17 +1,19 @@
 """The repository's cluster.yaml through a real `ray up`, studies and `ray down`. The tests run in this order."""
 
 import re
-import signal
 
+import numpy as np
 import pytest
 
+import study
 from tests.faults import assert_same, kill, suffer
 from tests.hosts import ADDRESSES, command, hosts, obstacle, wait_until
-from tests.studies import QUICK, run_here
+from tests.problems import bars
+from tests.studies import BRIEF_EXPLAIN, QUICK
 
 pytestmark = pytest.mark.skipif(bool(obstacle()), reason=obstacle() or "")
-FIELDS = {**QUICK, "data": "iris", "trials": 70, "verdict_trials": 2, "explain_trials": 2, "shuffles": 19}
-FIELDS |= {"folds": 2, "space": {"max_steps": 60}}
+BRIEF = {**QUICK, "data": "iris", "folds": 2, "verdict_trials": 2, "explain_trials": 2, "space": {"max_steps": 60}}
+FIELDS = {**BRIEF, "trials": 70, "shuffles": 19}
 
 
 @pytest.fixture(scope="module")
@@ -22,13 +24,7 @@ def cluster(tmp_path_factory):
         yield found
 
 
-@pytest.fixture(scope="module")
-def reference(tmp_path_factory):
-    run_here(folder := tmp_path_factory.mktemp("reference"), **FIELDS)
-    return folder
-
-
-def test_a_study_runs_on_both_nodes_outlives_its_command_and_equals_a_local_one(cluster, reference):
+def test_a_study_runs_on_both_nodes_outlives_its_command_and_equals_a_local_one(cluster, tmp_path):
     laptop, head, _ = cluster.values()
     mirror = laptop.home / "checkout/a"
     with laptop.start(command(FIELDS, "a")) as first:
@@ -39,22 +35,21 @@ def test_a_study_runs_on_both_nodes_outlives_its_command_and_equals_a_local_one(
     wait_until(lambda: list(head.home.glob(".protostudy-runs/*/study/batches/confirm-*")))
     output = laptop.run(command(FIELDS, "a"))
     assert "Attached" in output and re.search(rf"by node: {ADDRESSES['head']} \d+, {ADDRESSES['worker']} \d+", output)
-    assert_same(mirror, reference)
+    assert_same(mirror, FIELDS, tmp_path)
     assert (mirror / "report.html").exists() and not list(head.home.glob(".protostudy-runs/*"))
 
 
-def test_a_killed_worker_node_and_driver_lose_nothing(cluster, reference):
-    assert len(set(suffer(cluster, FIELDS, "b", faults=3))) == 3
-    assert_same(cluster["laptop"].home / "checkout/b", reference)
+def test_a_killed_worker_node_and_driver_lose_nothing(cluster, tmp_path):
+    assert len(set(suffer(cluster, BRIEF, "b", faults=3))) == 3
+    assert_same(cluster["laptop"].home / "checkout/b", BRIEF, tmp_path)
 
 
-def test_sigterm_stops_the_run_on_the_head_too(cluster):
-    laptop, head, _ = cluster.values()
-    with laptop.start(command(FIELDS, "c")) as run:
-        wait_until(lambda: head.processes("study.driver"))
-        laptop.processes("study.run")[0].send_signal(signal.SIGTERM)
-        assert "The same command goes on" in run.stdout.read()
-    wait_until(lambda: not head.processes("-m study."), 20)
+def test_images_reach_the_nodes(cluster):
+    home, (images, labels) = cluster["laptop"].home / "checkout", bars(24)
+    np.savez(home / "bars.npz", images=images, labels=labels)
+    fields = {**BRIEF, "model": "gmlvq", "trials": 3, "explain": BRIEF_EXPLAIN}
+    cluster["laptop"].run(command({**fields, "data": "bars.npz"}, "c"))
+    assert study.load(home / "c").summary["trials"] == {"complete": 3, "failed": 0}
 
 
 def test_on_the_head_the_installed_project_finds_the_cluster_and_refuses_a_gpu_request(cluster):
