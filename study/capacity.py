@@ -58,4 +58,5 @@ class Capacity:
         even = 10_000 // -(-workers // gpus) / 10_000 if gpus else 0  # Ray keeps four decimals
         share = 0 if spec.device == "cpu" else spec.gpu_share or even
         room = (min(n.cpus, n.gpus * int(1 / share)) if share else n.cpus for n in (*now, *later))
-        return spec.workers or int(sum(room)), share
+        late = max(self.listed - len(self.live), 0) * max(node.cpus for node in (*now, *later))
+        return spec.workers or int(sum(room) + late), share

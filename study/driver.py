@@ -32,6 +32,7 @@ from study.work import run_job
 # Jobs and files pass through the object store one at a time, so Ray's default third of the memory is waste.
 STORE_BYTES = 2**30
 CONNECT_SECONDS, JOIN_SECONDS, WATCH_SECONDS = 60, 120, 3
+GPU_SECONDS = 1200  # the only machine with a GPU may still be installing
 NO_CLUSTER = "no Ray cluster answers at {}; start it with `ray up`, or pass --address local"
 
 
@@ -47,19 +48,26 @@ def execute(folder: Folder, address: str, scratch: Path, tell: Tell, fail: Calla
         tell(Event(text=forecast(folder, schedule.left(), local_workers(spec))))
     import ray
 
-    from trainables.tune import run_jobs
+    from trainables.tune import BrokenNode, run_jobs
 
     if address == LOCAL:
         cpus = local_workers(spec)
         ray.init(address=LOCAL, num_cpus=cpus, include_dashboard=False, object_store_memory=STORE_BYTES)
         workers, share = _capacity({}).request(spec, cpus)
     else:
-        workers, share = _join(address, tell, fail).request(spec, spec.workers or spec.window)
+        capacity = _join(address, GPU_SECONDS if spec.device == "cuda" or spec.gpu_share else JOIN_SECONDS, tell, fail)
+        workers, share = capacity.request(spec, spec.workers or spec.window)
+        if share and (idle := sum(node.cpus >= 1 and not node.gpus for node in capacity.live)):
+            tell(Event(text=f"! Batches ask for a GPU, which leaves {idle} of the nodes idle; device=cpu uses all."))
         if workers > spec.window and spec.search != "grid":
             tell(Event(text=f"! window = {spec.window} leaves {workers - spec.window} workers idle during the search."))
         if data.images is not None:
             data = replace(data, images=np.asarray(data.images))  # other nodes cannot map the file
-    by_node = run_jobs(schedule, functools.partial(run_job, data), workers, share, scratch, folder.path / CHECKPOINTS)
+    try:
+        work = functools.partial(run_job, data)
+        by_node = run_jobs(schedule, work, workers, share, scratch, folder.path / CHECKPOINTS)
+    except BrokenNode as error:
+        raise StudyError(f"{error}. {GO_ON}") from None
     schedule.check()
     if address != LOCAL:
         tell(Event(text="Batches by node: " + ", ".join(f"{node} {n}" for node, n in sorted(by_node.items())) + "."))
@@ -71,7 +79,7 @@ def _capacity(config: dict[str, Any]) -> Capacity:
     return Capacity.of(ray.nodes(), config)  # type: ignore[no-untyped-call]
 
 
-def _join(address: str, tell: Tell, fail: Callable[[str], NoReturn]) -> Capacity:
+def _join(address: str, patience: float, tell: Tell, fail: Callable[[str], NoReturn]) -> Capacity:
     """Connect with this code for the workers, wait for the cluster's machines, and keep telling of them."""
     import ray
 
@@ -83,7 +91,7 @@ def _join(address: str, tell: Tell, fail: Callable[[str], NoReturn]) -> Capacity
         traceback.print_exc()
         raise StudyError(NO_CLUSTER.format(address)) from None
     timer.cancel()
-    config, deadline = head_config(), time.monotonic() + JOIN_SECONDS
+    config, deadline = head_config(), time.monotonic() + patience
 
     def watch(told: str = "") -> NoReturn:
         while True:

@@ -17,7 +17,7 @@ from study.remote import drive_remotely
 from study.report import report
 from study.results import Results
 from study.snapshot import Snapshot
-from study.store import REPORT, SUMMARY, Folder
+from study.store import REMOTE, REPORT, SUMMARY, Folder
 
 
 def run_study(**fields: Any) -> Results:
@@ -32,14 +32,15 @@ def run_study(**fields: Any) -> Results:
 def run(fields: Mapping[str, Any]) -> tuple[Folder, Results]:
     with prepared(fields) as folder:
         where = place(folder.spec.address)
-        for name in (SUMMARY, REPORT):
-            (folder.path / name).unlink(missing_ok=True)  # it would outlive an interrupted extension
         terminal.opening(folder, where)
-        with terminal.progress() as tell:
-            if isinstance(where, Path):
-                drive_remotely(folder, where, tell)
-            else:
-                drive(folder, where, tell)
+        if (folder.path / REMOTE).exists() or not Snapshot(folder).finished:
+            for name in (SUMMARY, REPORT):
+                (folder.path / name).unlink(missing_ok=True)  # it would outlive an interrupted extension
+            with terminal.progress() as tell:
+                if isinstance(where, Path):
+                    drive_remotely(folder, where, tell)
+                else:
+                    drive(folder, where, tell)
         results = conclude(Folder(folder.path))
     if results.summary["best"] is None:
         reason = results.trials["reason"].iloc[0]

@@ -21,6 +21,7 @@ from study.pitfalls import pitfalls
 from study.placement import LOCAL, place
 from study.reading import read_dataset
 from study.recoding import comparison, positive_class, recoded
+from study.remote import check_unclaimed
 from study.space import check_feasible, planned_trials, resolve
 from study.spec import IDENTITY, Spec
 from study.spec_text import merged
@@ -109,7 +110,8 @@ def _checked(fields: Mapping[str, Any]) -> tuple[Folder, _Request]:
     else:
         request = _read(fields, frames)
     _check_analysis(request.manifest, request.data)
-    if place(request.manifest.spec.address) == LOCAL:
+    check_unclaimed(folder, where := place(request.manifest.spec.address))
+    if where == LOCAL:
         _check_device(request.manifest.spec)
     if folder.holds_study:
         _continued(folder, request)  # refuse another study without touching even its lock
@@ -165,12 +167,13 @@ def _settled(manifest: Manifest, proposed: int) -> Manifest:
     versions = {"python": platform.python_version()}
     versions |= {found.name.lower(): found.version for name in LIBRARIES for found in metadata.distributions(name=name)}
     spec = manifest.spec
+    known = versions in manifest.versions or isinstance(place(spec.address), Path)  # there the head records its own
     address = spec.address and str(place(spec.address))  # a file's whole path, for a run from another folder
     trials = max(planned_trials(spec, manifest.spaces, spec.trials, manifest.image_shape is not None), proposed)
     return manifest.model_copy(
         update={
             "spec": spec.model_copy(update={"trials": trials, "out": None, "address": address}),
-            "versions": manifest.versions if versions in manifest.versions else (*manifest.versions, versions),
+            "versions": manifest.versions if known else (*manifest.versions, versions),
         }
     )
 

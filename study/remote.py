@@ -3,9 +3,9 @@
 The run there depends on no connection: this side only looks now and then, so it can leave and come back.
 """
 
-import contextlib
 import hashlib
 import itertools
+import tempfile
 import time
 import uuid
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from study.driving import PACKAGES
 from study.errors import StudyError
 from study.events import Event, Tell
 from study.ssh import Head, Unreachable
-from study.store import LOG, MANIFEST, REMOTE, Folder, Manifest
+from study.store import CHECKPOINTS, LOG, MANIFEST, REMOTE, Folder, Manifest
 
 HOME = ".protostudy-runs"
 POLL_SECONDS, PATIENCE = 3, 10  # looks that may fail in a row
@@ -34,30 +34,45 @@ class State:
 
 def drive_remotely(folder: Folder, cluster_file: Path, tell: Tell) -> None:
     """Start the study on the head, or attach to it, and follow it to its end. Ctrl-C stops it there too."""
-    try:
-        run = Run(folder, Head.of(cluster_file), tell)
-        state = run.look()
-    except Unreachable as error:
-        raise StudyError(f"{error}. Run `ray up {cluster_file}`, or pass --address local.") from None
-    try:
-        if state.request == run.request and (state.running or state.ended):
-            tell(Event(text=f"Attached to the study on {run.head.address}."))
-        else:
-            run.stop()
-            run.start()
-        run.follow()
-    except KeyboardInterrupt:
-        with contextlib.suppress(StudyError):
-            run.stop()
-        raise
+    with tempfile.TemporaryDirectory(dir="/tmp") as sockets:  # a socket's path must be short
+        try:
+            run = Run(folder, cluster_file, Head.of(cluster_file, Path(sockets)), tell)
+            state = run.look()
+        except Unreachable as error:
+            raise StudyError(f"{error}. Run `ray up {cluster_file}`, or pass --address local.") from None
+        try:
+            if state.request == run.request and (state.running or state.ended):
+                tell(Event(text=f"Attached to the study on {run.head.address}."))
+            else:
+                run.stop()
+                run.start()
+            run.follow()
+        except KeyboardInterrupt:
+            try:
+                run.stop()
+                run.close()
+            except StudyError as error:
+                tell(Event(text=f"! The study may still be running there: {error}."))
+            raise
+
+
+def check_unclaimed(folder: Folder, where: str | Path) -> None:
+    """Two runs of one study could propose different trials under one number, if their hardware differs."""
+    if (mark := folder.path / REMOTE).is_file() and (other := mark.read_text().partition("\n")[2]) != str(where):
+        raise StudyError(
+            f"{str(folder.path)!r} has a run on another cluster. Attach to it with --address {other}. To give up what "
+            f"has not arrived, delete {mark}, and ~/{HOME} on that head."
+        )
 
 
 class Run:
-    def __init__(self, folder: Folder, head: Head, tell: Tell) -> None:
+    """The head has a copy of the study only from `start` to `close`. For that time the folder holds REMOTE."""
+
+    def __init__(self, folder: Folder, cluster_file: Path, head: Head, tell: Tell) -> None:
         self.folder, self.head, self._tell, self._seen = folder, head, tell, 0
-        if not (folder.path / REMOTE).is_file():
-            folder.write(REMOTE, uuid.uuid4().hex.encode())
-        self._place = f"{HOME}/{hashlib.sha256((folder.path / REMOTE).read_bytes()).hexdigest()[:16]}"
+        mark = folder.path / REMOTE
+        self._mark = mark.read_bytes() if mark.is_file() else f"{uuid.uuid4().hex}\n{cluster_file}".encode()
+        self._place = f"{HOME}/{hashlib.sha256(self._mark).hexdigest()[:16]}"
         code = (file.read_bytes() for package in PACKAGES for file in sorted(package.rglob("*.py")))
         spec = folder.spec.model_dump_json(exclude={"address", "data", "test"}).encode()
         self.request = hashlib.sha256(b"".join([spec, *code])).hexdigest()
@@ -67,14 +82,15 @@ class Run:
             cd {self._place} 2>/dev/null || {{ printf '\\n\\n\\n\\n'; exit; }}
             flock -n lock echo || echo running
             echo $(cat ended 2>/dev/null); echo $(cat request 2>/dev/null)
-            echo $(find study/data study/trials study/batches -mindepth 1 -maxdepth 1 2>/dev/null)
+            echo $(find study/data study/trials study/batches study/{CHECKPOINTS} -mindepth 1 -maxdepth 1 2>/dev/null)
             tail -n +{self._seen + 1} events 2>/dev/null || true"""
         running, ended, request, names, *events, _ = self.head.run(script).decode().split("\n")
-        stored = {name.removeprefix("study/") for name in names.split()}
+        stored = {name.removeprefix("study/") for name in names.split() if "/." not in name}
         return State(bool(running), bool(ended), request, stored, [Event.of(line) for line in events])
 
     def start(self) -> None:
         self._tell(Event(text=f"Sending the study to {self.head.address}."))
+        self.folder.write(REMOTE, self._mark)
         missing = [*sorted(self._stored() - self.look().stored), MANIFEST]
         entries = {f"study/{name}": self.folder.path / name for name in missing}
         self.head.put(self._place, {f"code/{package.name}": package for package in PACKAGES} | entries)
@@ -97,7 +113,9 @@ class Run:
         failures, error = 0, None
         while True:
             try:
-                self._fetch(state := self.look())
+                if (state := self.look()).request != self.request:
+                    raise StudyError(f"the study on {self.head.address} was replaced or removed by another command")
+                self._fetch(state)
             except Unreachable as lost:
                 if (failures := failures + 1) > PATIENCE:
                     raise StudyError(f"{lost}. The study may still run there; the same command attaches.") from None
@@ -109,23 +127,35 @@ class Run:
                 if not state.running:
                     break
             time.sleep(POLL_SECONDS)
-        log = self.head.run(f"cd {self._place}; tail -qc 1000000 study/{LOG} errors 2>/dev/null || true")
-        self.folder.write(LOG, log)
+        self.close()
         if not state.ended:
             cause = error or f"the run ended early. {self.folder.path / LOG} has its log, and the same command goes on."
             raise StudyError(f"on the head {self.head.address}: {cause}")
-        there = Manifest.model_validate_json(self.head.run(f"cat {self._place}/study/{MANIFEST}"))
-        spec = self.folder.spec.model_copy(update={"trials": there.spec.trials})
-        self.folder.write_manifest(self.folder.manifest.model_copy(update={"spec": spec, "versions": there.versions}))
-        self.head.run(f"rm -rf {self._place}")  # it holds the user's data
+
+    def close(self) -> None:
+        """Take the rest of a run that has stopped, and remove its copy of the user's data."""
+        if (state := self.look()).request:
+            log = self.head.run(f"cd {self._place}; tail -qc 1000000 study/{LOG} errors 2>/dev/null || true")
+            self.folder.write(LOG, log)
+            there = Manifest.model_validate_json(self.head.run(f"cat {self._place}/study/{MANIFEST}"))
+            spec = self.folder.spec.model_copy(update={"trials": there.spec.trials} if state.ended else {})
+            self.folder.write_manifest(
+                self.folder.manifest.model_copy(update={"spec": spec, "versions": there.versions})
+            )
+            self._take(sorted(name for name in state.stored if name.startswith(CHECKPOINTS)))
+        self.head.run(f"rm -rf {self._place}")
+        (self.folder.path / REMOTE).unlink(missing_ok=True)
 
     def _stored(self) -> set[str]:
-        kinds = ("data", "trials", "batches")
+        kinds = ("data", "trials", "batches", CHECKPOINTS)
         return {f"{kind}/{entry.name}" for kind in kinds for entry in self.folder.path.glob(f"{kind}/[!.]*")}
 
     def _fetch(self, state: State) -> None:
         """Trials first and in order, so that the folder opens at any moment."""
-        new = sorted(state.stored - self._stored(), key=lambda name: (not name.startswith("trials/"), name))
+        new = {name for name in state.stored - self._stored() if name.startswith(("trials/", "batches/"))}
+        self._take(sorted(new, key=lambda name: (not name.startswith("trials/"), name)))
+
+    def _take(self, new: list[str]) -> None:
         files = self.head.get(f"{self._place}/study", new) if new else iter(())
         done: tuple[str, dict[str, bytes]] | None = None
         for name, own in itertools.groupby(files, lambda file: "/".join(file[0].split("/")[:2])):

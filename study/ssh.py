@@ -14,7 +14,8 @@ from typing import IO
 from study.errors import StudyError
 from study.placement import read_config
 
-OPTIONS = ("BatchMode=yes", "StrictHostKeyChecking=accept-new", "ConnectTimeout=10", "ServerAliveInterval=10")
+OPTIONS = ["BatchMode=yes", "StrictHostKeyChecking=accept-new", "ConnectTimeout=10", "ServerAliveInterval=10"]
+OPTIONS += ["ControlMaster=auto", "ControlPersist=10"]
 NO_CONNECTION = 255  # ssh's own exit status
 
 
@@ -28,7 +29,8 @@ class Head:
     options: tuple[str, ...]
 
     @classmethod
-    def of(cls, path: Path) -> "Head":
+    def of(cls, path: Path, sockets: Path) -> "Head":
+        """Calls share one connection, whose socket lies in `sockets`."""
         config = read_config(path)
         if config.get("docker"):
             raise StudyError(f"{path.name} runs Ray in Docker; run the study inside the head's container")
@@ -39,11 +41,11 @@ class Head:
                 config, address = sdk.bootstrap_config(config), sdk.get_head_node_ip(str(path))
             except Exception as error:  # each cloud's library has its own
                 raise Unreachable(f"the head of {path.name} was not found ({error})") from None
-        auth, options = config.get("auth") or {}, list(OPTIONS)
+        auth, options = config.get("auth") or {}, [*OPTIONS, f"ControlPath={sockets}/head"]
         key = auth.get("ssh_private_key")
         given = {"User": auth.get("ssh_user"), "ProxyCommand": auth.get("ssh_proxy_command")}
         options += [f"{name}={value}" for name, value in given.items() if value]
-        identity = ["-i", str(Path(key).expanduser())] if key else []
+        identity = ["-i", str(Path(key).expanduser()), "-o", "IdentitiesOnly=yes"] if key else []
         return cls(str(address), (*identity, *(word for option in options for word in ("-o", option))))
 
     def run(self, script: str) -> bytes:

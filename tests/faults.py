@@ -32,6 +32,10 @@ def kill(processes):
             process.send_signal(signal.SIGKILL)
 
 
+def files(folder):
+    return {path.relative_to(folder): int(path.stat().st_mtime) for path in folder.glob("batches/*/*")}
+
+
 def suffer(hosts, fields, out, faults, seed=0):
     """Run a search through that many faults, and yield each one's kind once it has gone on. Then finish the study."""
     (laptop, head, worker), endless = hosts.values(), command({**fields, "trials": 10_000}, out)
@@ -39,7 +43,7 @@ def suffer(hosts, fields, out, faults, seed=0):
 
     def stored():
         """Every file that the head has stored is still the one that it first wrote."""
-        now = {path: path.stat().st_mtime_ns for path in head.home.glob(".protostudy-runs/*/study/batches/*/*")}
+        now = {name: at for copy in head.home.glob(".protostudy-runs/*/study") for name, at in files(copy).items()}
         assert stamps.items() <= now.items()
         stamps.update(now)
         return len({path.parent for path in now})
@@ -50,6 +54,7 @@ def suffer(hosts, fields, out, faults, seed=0):
         assert run.poll() is None, run.stdout.read()
 
     run = laptop.start(endless)
+    wait_until(lambda: head.processes("study.driver"))
     advance(2)
     for kind in np.concatenate([rng.permutation(KINDS) for _ in range(faults)])[:faults].tolist():
         targets = [worker] if kind == "node" else [head, worker]
@@ -63,9 +68,15 @@ def suffer(hosts, fields, out, faults, seed=0):
             kill(worker.processes("ray"))
             worker.run(f"ray start --address={ADDRESSES['head']}:6379 >/dev/null 2>&1 || true")
         else:
+            stored()
             kill(head.processes("study.driver"))
             assert "the driver was killed" in run.communicate(timeout=60)[0] and run.returncode == 2
+            assert not list(head.home.glob(".protostudy-runs/*"))
+            kept = files(mirror)
+            assert stamps.keys() <= kept.keys()
             run = laptop.start(endless)
+            wait_until(lambda: head.processes("study.driver"))
+            stamps.update(kept)  # the copies that went back to the head bear the mirror's times
         advance(2)
         wait_until(lambda: opening.current(mirror).study.complete)
         assert opening.exhibit(search.front, opening.current(mirror)).spec

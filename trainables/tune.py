@@ -7,7 +7,7 @@ workers need no access to the study folder.
 import contextlib
 import time
 import traceback
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Generic, Protocol, TypeVar
@@ -21,6 +21,7 @@ from trainables.contract import Keeper
 Job = TypeVar("Job")
 Files = Mapping[str, bytes]
 ATTEMPTS = 5
+BROKEN_JOBS = 3  # that fail on a node before any succeeds there
 CHECKPOINT_SECONDS = 30
 LOST = "its worker died, as when memory runs out"
 
@@ -39,6 +40,10 @@ class Source(Protocol, Generic[Job]):
 
     def give_up(self, job: Job, reason: str) -> None:
         """Accept that every attempt at a job has failed."""
+
+
+class BrokenNode(Exception):
+    """The fault lies with a machine, not with the jobs that fail there."""
 
 
 class _Stop(BaseException):
@@ -120,11 +125,14 @@ class _Feeder(tune.search.Searcher):
         self._source, self._desk = source, desk
         self._running: dict[str, tuple[Any, int]] = {}
         self._again: list[tuple[Any, int]] = []
+        self._failed: dict[str, set[str]] = defaultdict(set)
         self.by_node = Counter[str]()
 
     def suggest(self, trial_id: str) -> Any:
         with self._noting():
-            job, attempt = self._again.pop(0) if self._again else (self._source.take(), 1)
+            job, attempt = self._source.take(), 1
+        if job is None and self._again:  # after new jobs, so that a broken node shows before it uses up attempts
+            job, attempt = self._again.pop(0)
         if job is None:
             return None if self._running else self.FINISHED
         self._running[trial_id] = job, attempt
@@ -134,6 +142,10 @@ class _Feeder(tune.search.Searcher):
     def on_trial_complete(self, trial_id: str, result: Any = None, error: bool = False) -> None:
         (job, attempt), outcome = self._running.pop(trial_id), ray.get(self._desk.pop.remote(trial_id))
         with self._noting():
+            if isinstance(outcome, str) and result and not self.by_node[node := result["node_ip"]]:
+                self._failed[node].add(self._source.name(job))
+                if len(self._failed[node]) == BROKEN_JOBS:
+                    raise BrokenNode(f"every batch fails on the node {node}: {outcome}")
             if isinstance(outcome, Mapping):
                 self._source.deliver(job, outcome)
                 self.by_node.update([result["node_ip"]] if result else [])

@@ -32,6 +32,7 @@ def test_a_study_runs_on_both_nodes_outlives_its_command_and_equals_a_local_one(
         kill(laptop.processes("study.run"))
         output = first.stdout.read()
     assert re.search(r"has 2 nodes, \d+ CPUs, 0 GPUs\.", output), output
+    assert "has a run on another cluster" in laptop.run(command({**FIELDS, "address": "local"}, "a"), status=2)
     wait_until(lambda: list(head.home.glob(".protostudy-runs/*/study/batches/confirm-*")))
     output = laptop.run(command(FIELDS, "a"))
     assert "Attached" in output and re.search(rf"by node: {ADDRESSES['head']} \d+, {ADDRESSES['worker']} \d+", output)
@@ -67,4 +68,6 @@ def test_after_ray_down_a_study_is_refused_and_nothing_looked_outside(cluster):
     laptop.run("ray down -y cluster.yaml")
     assert not head.processes("raylet")
     assert "--address local" in laptop.run(command(FIELDS, "e"), status=2)
+    assert not list(head.home.glob(".protostudy-runs/*"))
+    laptop.run(command(FIELDS, "a"))  # a finished study needs no cluster
     assert [host.outside_attempts() for host in cluster.values()] == [0, 0, 0]
