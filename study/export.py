@@ -76,7 +76,8 @@ def _export(flags: argparse.Namespace) -> None:
         ),
         folder,
     )
-    drawn = what in FIGURES and (path.suffix.lower() in FORMATS or what not in TABLES)
+    printed = (what, path.suffix.lower()) == ("pareto", ".tex")  # a page has room for the figure's columns alone
+    drawn = what in FIGURES and (path.suffix.lower() in FORMATS or what not in TABLES or printed)
     taken = (
         inspect.signature(FIGURES[what]).parameters if drawn else {"model": ["trial"], "pareto": ["axes"]}.get(what, [])
     )
@@ -90,7 +91,7 @@ def _export(flags: argparse.Namespace) -> None:
     if path.suffix.lower() in TABLE_FORMATS:
         results = opened.results
         table = FIGURES[what](opened, **options).table if drawn else getattr(results, what)
-        write_table(results.front(*flags.axes) if flags.axes else table, path)
+        write_table(results.front(*flags.axes) if flags.axes and not drawn else table, path)
         if what in ("verdicts", "orderings") and (reason := results.summary["verdicts"]["reason"]):
             print(f"No feature gets a verdict: {reason}.")
     else:
