@@ -1,7 +1,6 @@
 """The real dashboard in headless Chromium, for tests and benchmarks."""
 
 import contextlib
-import math
 import shutil
 import socket
 import subprocess
@@ -24,9 +23,10 @@ new MutationObserver(changes => {
   for (const change of changes) if (change.oldValue == "running") window.runs++;
 }).observe(document, {subtree: true, attributeFilter: ["data-test-script-state"], attributeOldValue: true});
 """
-SETTLED = """before => window.runs > before && document.querySelector('[data-test-script-state=notRunning]')
+SETTLED = """([before, late]) => (window.runs > before || Date.now() > late)
+  && document.querySelector('[data-test-script-state=notRunning]')
   && !document.querySelector('[data-testid=stSkeleton]')
-  && [...document.querySelectorAll('.stVegaLiteChart')].every(chart => chart.querySelector('svg.marks'))"""
+  && [...document.querySelectorAll('.stVegaLiteChart')].every(chart => chart.querySelector('.marks'))"""
 
 
 @contextlib.contextmanager
@@ -64,28 +64,27 @@ class Reader:
         self.page.add_init_script(COUNTER)
         self.page.on("request", lambda request: self.requests.append(request.url))
         self.page.on("websocket", lambda socket: socket.on("framereceived", self._hear))
-        self._ended = math.inf
+        self._ended = False
         self.page.goto(address)
         self._settle(0)
 
     def _hear(self, frame):
         message = ForwardMsg.FromString(frame)
         if message.HasField("script_finished") and message.script_finished == ForwardMsg.FINISHED_SUCCESSFULLY:
-            self._ended = time.monotonic()
+            self._ended = True
 
     @contextlib.contextmanager
     def acting(self):
-        before, self._ended = self.page.evaluate("window.runs"), math.inf
+        before, self._ended = self.page.evaluate("window.runs"), False
         yield
         self._settle(before)
 
     def _settle(self, before):
         deadline = time.monotonic() + PATIENCE
-        while self._ended == math.inf or not self.page.evaluate(
-            SETTLED, -1 if time.monotonic() > self._ended + UNSHOWN_SECONDS else before
-        ):
+        while not self._ended:
             assert time.monotonic() < deadline, self.text
             self.page.wait_for_timeout(25)
+        self.page.wait_for_function(SETTLED, arg=[before, 1000 * (time.time() + UNSHOWN_SECONDS)], polling=25)
         assert not self.page.get_by_test_id("stException").count(), self.text
 
     @property
@@ -101,7 +100,10 @@ class Reader:
 
     def option(self, label, option):
         """Open a select box, and find an option by its text or its place."""
-        self.page.get_by_role("combobox", name=label).click()
+        box = self.page.get_by_role("combobox", name=label)
+        box.scroll_into_view_if_needed()
+        self.page.wait_for_timeout(300)  # a scroll that is still under way would close the list
+        box.click()
         by_place = isinstance(option, int)
         found = self.page.get_by_role("option", name=None if by_place else option).nth(option if by_place else 0)
         found.hover()

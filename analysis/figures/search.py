@@ -1,6 +1,7 @@
 """Figures of the trials: the front, the map of the search space, the history, and multiplicity by ε."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import altair as alt
 import numpy as np
@@ -22,7 +23,8 @@ def front_chart(
     """The first of `axes` against the second. `trials` has the flags, and each axis with its `_error`."""
     up, across = axes[:2]
     marks = trials[["best", "recommended"]].assign(selected=trials["trial"] == chosen)
-    names = [", ".join(marks.columns[own]) for own in marks.to_numpy()]
+    labels = marks.columns.tolist()
+    names = [", ".join(compress(labels, own)) for own in marks.to_numpy()]
     points = trials[list(dict.fromkeys(["trial", "model", "pareto", *parameters, *axes]))].assign(
         role=np.select([trials["pareto"], trials["close_to_optimum"]], list(ROLES)[:2], "other"),
         mark=[f"{trial}: {name}" if name else "" for trial, name in zip(trials["trial"], names, strict=True)],

@@ -1,32 +1,21 @@
-"""How a study scales.
+"""The driver's own work for a trial, at 100 and at 1,000 trials.
 
-python benchmarks/scaling.py workers    a default study of wine with 1 and with 2 workers
-python benchmarks/scaling.py driver     the driver's own work for a trial, at 100 and at 1,000 trials
+python benchmarks/driver.py
 """
 
 import io
-import sys
 import tempfile
 import time
 
 import numpy as np
 import pandas as pd
 
-import study
 from study.prepare import prepared
 from study.schedule import Schedule
 from study.work import run_job
 
 
-def workers() -> None:
-    for count in (1, 2):
-        with tempfile.TemporaryDirectory() as out:
-            start = time.perf_counter()
-            study.run_study(data="wine", workers=count, address="local", out=out)
-            print(f"{count} at a time: {time.perf_counter() - start:.0f} s", flush=True)
-
-
-def driver() -> None:
+def main() -> None:
     """Proposing, planning, storing and reading a trial, without Tune. One real trial's fits stand for all."""
     rng, spent, files = np.random.default_rng(0), [], {}
     with tempfile.TemporaryDirectory() as out, prepared({"data": "wine", "trials": 1001, "out": out}) as folder:
@@ -46,4 +35,4 @@ def driver() -> None:
 
 
 if __name__ == "__main__":
-    {"workers": workers, "driver": driver}[sys.argv[1]]()
+    main()
