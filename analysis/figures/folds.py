@@ -59,7 +59,7 @@ def fold_chart(panels: FoldPanels) -> alt.VConcatChart:
     labels = [LABELS[kind] for kind in KINDS]
     numbers = {name: place for place, name in enumerate(panels.features, 1)}
     shown = zip(panels.features, short(panels.features), strict=True)
-    named = {name: f"{text}  {numbers[name]}" for name, text in shown}
+    named = {name: f"{text} [{numbers[name]}]" for name, text in shown}
     order = alt.Scale(domain=list(named.values()))
     side, below = names_axis(labelFontSize=10), names_axis(labelFontSize=9, labelAngle=0)
 
