@@ -19,9 +19,9 @@ def main(faults: int = 20) -> None:
     with tempfile.TemporaryDirectory() as place, hosts(Path(place)) as found:
         found["laptop"].run("ray up -y cluster.yaml")
         start = time.perf_counter()
-        for number, kind in enumerate(suffer(found, fields, "study", faults), 1):
+        for number, kind in enumerate(suffer(found, fields, "run", faults), 1):
             print(f"{number}. {kind}: going on, with nothing lost, at {time.perf_counter() - start:.0f} s", flush=True)
-        assert_same(found["laptop"].home / "checkout/study", fields, Path(place, "reference"))
+        assert_same(found["laptop"].home / "checkout/run", fields, Path(place, "reference"))
     print("The study equals an uninterrupted local one.")
 
 

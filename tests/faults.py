@@ -54,7 +54,7 @@ def suffer(hosts, fields, out, faults, seed=0):
         assert run.poll() is None, run.stdout.read()
 
     run = laptop.start(endless)
-    wait_until(lambda: head.processes("study.driver"))
+    wait_until(lambda: head.processes("study.driver") or run.poll() is not None)
     advance(2)
     for kind in np.concatenate([rng.permutation(KINDS) for _ in range(faults)])[:faults].tolist():
         targets = [worker] if kind == "node" else [head, worker]
@@ -75,7 +75,7 @@ def suffer(hosts, fields, out, faults, seed=0):
             kept = files(mirror)
             assert stamps.keys() <= kept.keys()
             run = laptop.start(endless)
-            wait_until(lambda: head.processes("study.driver"))
+            wait_until(lambda run=run: head.processes("study.driver") or run.poll() is not None)
             stamps.update(kept)  # the copies that went back to the head bear the mirror's times
         advance(2)
         wait_until(lambda: opening.current(mirror).study.complete)
