@@ -59,8 +59,11 @@ def suffer(hosts, fields, out, faults, seed=0):
     for kind in np.concatenate([rng.permutation(KINDS) for _ in range(faults)])[:faults].tolist():
         targets = [worker] if kind == "node" else [head, worker]
         busy = wait_until(
-            lambda targets=targets: [own for host in targets for own in host.processes("Trainable.train")]
+            lambda targets=targets, run=run: (
+                [own for host in targets for own in host.processes("Trainable.train")] or run.poll() is not None
+            )
         )
+        assert run.poll() is None, run.stdout.read()
         time.sleep(rng.uniform(0, 2))
         if kind == "worker":
             kill([busy[rng.integers(len(busy))]])

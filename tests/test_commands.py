@@ -17,7 +17,7 @@ from tests.studies import contents, patients
 def refused(tmp_path, monkeypatch, capsys):
     """Runs a command that must end with status 2, one line, no Ray and no change to any file."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(launch, "_drive", lambda *_: pytest.fail("Ray would have started"))
+    monkeypatch.setattr(launch, "drive", lambda *_: pytest.fail("Ray would have started"))
     patients().to_csv("p.csv", index=False)
     patients().assign(diagnosis="ill").to_csv("one.csv", index=False)
 
