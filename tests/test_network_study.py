@@ -16,7 +16,7 @@ from analysis.profiles import KINDS
 from study import predict, terminal
 from study.batches import Batch
 from study.errors import StudyError
-from study.forecast import seconds_left
+from study.forecast import forecast
 from study.prepare import prepared
 from study.store import Folder
 from tests.problems import bars
@@ -119,8 +119,9 @@ def test_image_defaults_are_told_and_yield_to_the_spec(tmp_path, capsys):
     with prepared({"data": tmp_path / "set", "out": tmp_path / "s", "repeats": 2}) as folder:
         spec = folder.spec
         assert (spec.model, spec.trials, spec.folds, spec.repeats, spec.shuffles) == (("panvae",), 10, 3, 2, 0)
-        terminal.opening(folder, 1)
-        assert seconds_left(folder, {"search": 60, "refit": 1}, 1) > 40
+        terminal.opening(folder, "local")
+        few, many = (forecast(folder, {"search": fits, "refit": 1}, 1) for fits in (1, 10**7))
+    assert "roughly 1 min" in few and "hours" in many
     said = capsys.readouterr().err
     assert "12 grey images of 8 × 8" in said
     assert "suit a CPU: folds=3, shuffles=0." in said

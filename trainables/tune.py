@@ -1,4 +1,7 @@
-"""Run named jobs as Ray Tune trials. This is the only module of the package that imports Ray.
+"""Run named jobs on Ray Tune. This is the only module of the package that imports Ray.
+
+A Tune trial is a worker, and each of its steps one job. With a trial a job, Tune would end workers between jobs, and
+cancel those that are starting whenever another falls free, so short jobs would all run on one.
 
 Jobs and their outcomes pass through an actor on the driver's node, so Tune's own state stays small and
 workers need no access to the study folder.
@@ -7,7 +10,7 @@ workers need no access to the study folder.
 import contextlib
 import time
 import traceback
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Generic, Protocol, TypeVar
@@ -20,9 +23,11 @@ from trainables.contract import Keeper
 
 Job = TypeVar("Job")
 Files = Mapping[str, bytes]
+Outcome = Files | str  # or why there are none
 ATTEMPTS = 5
 BROKEN_JOBS = 3  # that fail on a node before any succeeds there
 CHECKPOINT_SECONDS = 30
+IDLE_SECONDS = 60  # after which a worker ends, so that an autoscaled node can go
 LOST = "its worker died, as when memory runs out"
 
 
@@ -47,21 +52,35 @@ class BrokenNode(Exception):
 
 
 class _Stop(BaseException):
-    """Carries an error of the source past Tune, which would take an Exception for that of a trial."""
+    """Ends Tune at once, with any error of the source as its cause. Tune would take an Exception for a trial's."""
 
 
 class _Desk:
     """Holds jobs and outcomes, and writes checkpoints. It unpickles neither, so it imports little."""
 
     def __init__(self, checkpoints: Path) -> None:
-        self._held: dict[str, Any] = {}
+        self._queued = deque[tuple[str, bytes]]()
+        self._held: dict[str, tuple[str, Outcome]] = {}
+        self._gone: set[str] = set()
         self._checkpoints = checkpoints
 
-    def put(self, key: str, item: Any) -> None:
-        self._held[key] = item
+    def queue(self, name: str, job: bytes) -> None:
+        self._queued.append((name, job))
 
-    def pop(self, key: str) -> Any:
-        return self._held.pop(key, None)
+    def take(self, worker: str) -> tuple[str, bytes] | None:
+        if not self._queued or worker in self._gone:
+            return None
+        self._held[worker] = self._queued[0][0], LOST
+        return self._queued.popleft()
+
+    def answer(self, worker: str, outcome: Outcome) -> None:
+        if worker in self._held:
+            self._held[worker] = self._held[worker][0], outcome
+
+    def collect(self, worker: str, last: bool = False) -> tuple[str, Outcome] | None:
+        """The name and outcome of the worker's job, if it took one. After the `last` call it gets no more."""
+        self._gone.update([worker] * last)
+        return self._held.pop(worker, None)
 
     def load(self, name: str) -> bytes | None:
         return path.read_bytes() if (path := self._checkpoints / name).exists() else None
@@ -101,58 +120,89 @@ class _Worker(tune.Trainable):
         self._work, self._desk = work, desk
 
     def step(self) -> dict[str, Any]:
-        """The outcome is the files, or else the reason. An exception would cost the worker, which is slow to start."""
-        key, keeper = self.config["job"], _Keeper(self._desk, self.config["name"])
-        job = ray.get(self._desk.pop.remote(key))
+        """One job. Its outcome is the files, or else the reason: an exception would cost the worker."""
+        worker, since = self.config["worker"], time.monotonic()
+        while (taken := ray.get(self._desk.take.remote(worker))) is None:
+            if (idle := time.monotonic() - since) > IDLE_SECONDS:
+                return {"done": True}
+            time.sleep(0.02 + idle / 50)
+        name, job = taken
+        keeper = _Keeper(self._desk, name)
         try:
             outcome = self._work(cloudpickle.loads(job), keeper)
         except Exception as error:
             traceback.print_exc()
             keeper.distrust()
             outcome = repr(error)[:300]
-        ray.get(self._desk.put.remote(key, outcome))
-        return {"done": True}
-
-    def reset_config(self, new_config: dict[str, Any]) -> bool:
-        return True
+        ray.get(self._desk.answer.remote(worker, outcome))
+        return {"done": False}
 
 
 class _Feeder(tune.search.Searcher):
-    """Gives Tune the source's jobs, and failed ones again. It keeps no state worth saving: a study has its folder."""
+    """Queues the source's jobs, and failed ones again, and asks Tune for a worker for each, up to a number.
 
-    def __init__(self, source: Source[Any], desk: Any) -> None:
+    It keeps no state worth saving: a study has its folder.
+    """
+
+    def __init__(self, source: Source[Any], desk: Any, workers: int) -> None:
         super().__init__(metric="done", mode="max")
-        self._source, self._desk = source, desk
-        self._running: dict[str, tuple[Any, int]] = {}
+        self._source, self._desk, self._most = source, desk, workers
+        self._workers = self._stillborn = 0
+        self._open: dict[str, tuple[Any, int]] = {}  # queued or running, with the number of the attempt
         self._again: list[tuple[Any, int]] = []
         self._failed: dict[str, set[str]] = defaultdict(set)
         self.by_node = Counter[str]()
 
     def suggest(self, trial_id: str) -> Any:
         with self._noting():
-            job, attempt = self._source.take(), 1
-        if job is None and self._again:  # after new jobs, so that a broken node shows before it uses up attempts
-            job, attempt = self._again.pop(0)
-        if job is None:
-            return None if self._running else self.FINISHED
-        self._running[trial_id] = job, attempt
-        ray.get(self._desk.put.remote(trial_id, cloudpickle.dumps(job)))  # type: ignore[no-untyped-call]
-        return {"job": trial_id, "name": self._source.name(job)}
+            self._fill()
+        if self._workers >= len(self._open):
+            return None
+        self._workers += 1
+        return {"worker": trial_id}
+
+    def on_trial_result(self, trial_id: str, result: dict[str, Any]) -> None:
+        with self._noting():
+            self._settle(ray.get(self._desk.collect.remote(trial_id)), result["node_ip"])
 
     def on_trial_complete(self, trial_id: str, result: Any = None, error: bool = False) -> None:
-        (job, attempt), outcome = self._running.pop(trial_id), ray.get(self._desk.pop.remote(trial_id))
+        self._workers -= 1
         with self._noting():
-            if isinstance(outcome, str) and result and not self.by_node[node := result["node_ip"]]:
-                self._failed[node].add(self._source.name(job))
+            held = ray.get(self._desk.collect.remote(trial_id, last=True))
+            self._stillborn += error and held is None
+            if self._stillborn > ATTEMPTS * self._most:
+                raise BrokenNode("workers keep dying before they take a batch")
+            self._settle(held, None)
+
+    def _settle(self, held: tuple[str, Outcome] | None, node: str | None) -> None:
+        if held is not None:
+            (name, outcome), self._stillborn = held, 0
+            job, attempt = self._open.pop(name)
+            if isinstance(outcome, str) and node and not self.by_node[node]:
+                self._failed[node].add(name)
                 if len(self._failed[node]) == BROKEN_JOBS:
                     raise BrokenNode(f"every batch fails on the node {node}: {outcome}")
-            if isinstance(outcome, Mapping):
+            if not isinstance(outcome, str):
                 self._source.deliver(job, outcome)
-                self.by_node.update([result["node_ip"]] if result else [])
+                self.by_node.update([node] if node else [])
             elif attempt < ATTEMPTS:
                 self._again.append((job, attempt + 1))
             else:
-                self._source.give_up(job, outcome if isinstance(outcome, str) else LOST)
+                self._source.give_up(job, outcome)
+        self._fill()
+
+    def _fill(self) -> None:
+        while len(self._open) < self._most:
+            job, attempt = self._source.take(), 1
+            if job is None and self._again:  # after new jobs, so that a broken node shows before it uses up attempts
+                job, attempt = self._again.pop(0)
+            if job is None:
+                break
+            name, pickled = self._source.name(job), cloudpickle.dumps(job)  # type: ignore[no-untyped-call]
+            self._open[name] = job, attempt
+            ray.get(self._desk.queue.remote(name, pickled))
+        if not self._open:
+            raise _Stop
 
     @contextlib.contextmanager
     def _noting(self) -> Iterator[None]:
@@ -185,13 +235,11 @@ def run_jobs(
     """
     here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
     desk = ray.remote(_Desk).options(num_cpus=0, scheduling_strategy=here).remote(checkpoints)
-    trainable, feeder = tune.with_parameters(_Worker, work=work, desk=desk), _Feeder(source, desk)
+    trainable, feeder = tune.with_parameters(_Worker, work=work, desk=desk), _Feeder(source, desk, workers)
     try:
         tune.Tuner(
             tune.with_resources(trainable, {"cpu": 1, "gpu": share}),
-            tune_config=tune.TuneConfig(
-                search_alg=feeder, num_samples=-1, max_concurrent_trials=workers, reuse_actors=True
-            ),
+            tune_config=tune.TuneConfig(search_alg=feeder, num_samples=-1, max_concurrent_trials=workers),
             run_config=tune.RunConfig(
                 name="tune",
                 storage_path=str(scratch),
@@ -200,5 +248,6 @@ def run_jobs(
             ),
         ).fit()
     except _Stop as stop:
-        raise stop.__cause__ or stop from None
+        if stop.__cause__:
+            raise stop.__cause__ from None
     return feeder.by_node
