@@ -32,10 +32,19 @@ class Diversity:
 
 
 def measure(
-    rows: Rows, labels: Ints, embedded: Floats, prototypes: Floats, owners: Ints, rng: np.random.Generator
+    rows: Rows,
+    labels: Ints,
+    embedded: Floats,
+    prototypes: Floats,
+    owners: Ints,
+    rng: np.random.Generator,
+    distances: Floats | None = None,
 ) -> Diversity:
-    """`rows` are the model's inputs, `embedded` the same in the space of `prototypes`, whose classes are `owners`."""
-    distances = cdist(embedded, prototypes, "sqeuclidean")
+    """`rows` are the model's inputs, `embedded` the same in the space of `prototypes`, whose classes are `owners`.
+
+    A model that compares more than those points gives its own squared `distances` (rows, prototypes).
+    """
+    distances = cdist(embedded, prototypes, "sqeuclidean") if distances is None else distances
     winners = distances.argmin(axis=1)
     coverages, randoms = [], []
     between = total = 0.0
@@ -110,12 +119,12 @@ def log_volume(embedded: Floats, prototypes: Floats, owners: Ints) -> float:
     return float(np.mean(logs))
 
 
-def group_entropy(embedded: Floats, groups: Ints, prototypes: Floats) -> float:
+def group_entropy(distances: Floats, groups: Ints) -> float:
     """Equation 10, in nats: the entropy of the groups of each prototype's nearest row. A group of −1 is unknown."""
     known = groups >= 0
     if not known.any():
         return np.nan
-    return float(entropy(np.bincount(groups[known][nearest(prototypes, embedded[known])])))
+    return float(entropy(np.bincount(groups[known][distances[known].argmin(axis=0)])))
 
 
 def _plane(centred: Floats) -> Floats:

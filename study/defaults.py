@@ -30,9 +30,11 @@ def is_wide(data: Dataset) -> bool:
 
 def with_defaults(fields: Mapping[str, Any], data: Dataset) -> Spec:
     """The spec of those fields, with fitting values for the ones that they leave open."""
+    families = [FAMILIES[model] for model in Spec.of(fields).model]
+    if all("prototypes" in family.lacks for family in families):
+        fields = merged({"objectives": ["accuracy"]}, fields)
     if data.images is not None:
         return Spec.of(merged(ON_IMAGES, fields))
-    families = [FAMILIES[model] for model in Spec.of(fields).model]
     explain = {name: value for family in families for name, value in family.explain.items()}
     space = (
         {name: value for family in families for name, value in family.wide_defaults.items()} if is_wide(data) else {}

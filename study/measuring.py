@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.spatial.distance import cdist
 
 from analysis import diversity, latent
 from analysis.arrays import Floats, Ints, Rows, by_block
@@ -23,19 +23,25 @@ PLANE_SIDE = 32  # larger images are reduced before their principal components a
 
 @dataclass(frozen=True)
 class Measured:
-    """A model with the rows of its fit in its own space. `winners` are the training rows' nearest prototypes."""
+    """A model with the rows of its fit in its own space: their points, and their distances to its prototypes."""
 
     model: Model
     plan: FitPlan
     problem: Problem
     training: Floats
-    held_out: Floats
-    winners: Ints
+    distances: Floats
+    held_out_distances: Floats
 
     @classmethod
-    def of(cls, model: Model, plan: FitPlan, problem: Problem, held_out: Rows) -> "Measured":
+    def of(cls, model: Model, plan: FitPlan, problem: Problem, held_out: Floats) -> "Measured":
+        """`held_out` is embedded."""
         training = by_block(model.embed, problem.rows)
-        return cls(model, plan, problem, training, by_block(model.embed, held_out), _winners(model, training))
+        return cls(model, plan, problem, model.points(training), model.distances(training), model.distances(held_out))
+
+    @cached_property
+    def winners(self) -> Ints:
+        """The training rows' nearest prototypes."""
+        return winners(self.model, self.distances)
 
     def diversity(self, groups: Ints) -> dict[str, float]:
         """Every measure, over the prototypes that are not pruned. `groups` holds a sensitive group for each row."""
@@ -47,26 +53,28 @@ class Measured:
             model.prototypes[model.kept],
             model.prototype_labels[model.kept],
             generator(self.plan.seed, Stream.DIVERSITY),
+            self.distances[:, model.kept],
         )
-        live = model.prototypes[np.unique(self.winners)]
-        entropy = diversity.group_entropy(self.held_out, groups[self.plan.held_out], live)
+        entropy = diversity.group_entropy(
+            self.held_out_distances[:, np.unique(self.winners)], groups[self.plan.held_out]
+        )
         return {**asdict(measured), "diversity": measured.diversity, "group_entropy": entropy}
 
     def prototypes(self) -> dict[str, NDArray[Any]]:
         """The columns of the prototypes' table."""
-        count, prototypes = len(self.model.prototypes), self.model.prototypes
-        held_out = self.plan.held_out[diversity.nearest(prototypes, self.held_out)] if len(self.held_out) else -1
+        count = len(self.model.prototypes)
+        held_out = self.plan.held_out[self.held_out_distances.argmin(axis=0)] if len(self.plan.held_out) else -1
         return {
             "prototype": np.arange(count),
             "pruned": ~self.model.kept,
             "rows": np.bincount(self.winners, minlength=count),
-            "nearest_row": self.plan.training[diversity.nearest(prototypes, self.training)],
+            "nearest_row": self.plan.training[self.distances.argmin(axis=0)],
             "nearest_held_out": np.broadcast_to(held_out, count),
         }
 
     def neighbours(self) -> Arrays:
         """(held-out rows, NEIGHBOURS): the nearest prototypes that are not pruned, and their distances."""
-        distances = cdist(self.held_out, self.model.prototypes[self.model.kept])
+        distances = np.sqrt(self.held_out_distances[:, self.model.kept])
         order = distances.argsort(axis=1, kind="stable")[:, :NEIGHBOURS]
         return {
             "neighbours": np.flatnonzero(self.model.kept)[order].astype(np.int16),
@@ -87,8 +95,8 @@ class Measured:
     def assigned(self, size: int) -> NDArray[np.int16]:
         """The nearest prototype of each of the study's rows, held out or not. Test rows lie past `size`."""
         positions = np.concatenate([self.plan.training, self.plan.held_out])
-        winners = np.concatenate([self.winners, _winners(self.model, self.held_out)])
-        return winners[positions.argsort()][:size].astype(np.int16)
+        nearest = np.concatenate([self.winners, winners(self.model, self.held_out_distances)])
+        return nearest[positions.argsort()][:size].astype(np.int16)
 
 
 def watcher(problem: Problem, held_out: Rows, labels: Ints) -> Callable[[Classifier], dict[str, float]]:
@@ -101,17 +109,19 @@ def watcher(problem: Problem, held_out: Rows, labels: Ints) -> Callable[[Classif
             by_block(model.embed, subset(problem.rows, seen)),
             by_block(model.embed, subset(held_out, unseen)),
         )
+        live = model.prototypes[model.kept]
         return {
             "training_accuracy": float(np.mean(model.classify(training) == problem.labels[seen])),
             "accuracy": float(np.mean(model.classify(others) == labels[unseen])) if len(unseen) else np.nan,
-            "davies_bouldin": diversity.davies_bouldin(training, model.prototypes[model.kept]),
+            "davies_bouldin": diversity.davies_bouldin(model.points(training), live) if len(live) else np.nan,
         }
 
     return watch
 
 
-def _winners(model: Classifier, embedded: Floats) -> Ints:
-    return np.flatnonzero(model.kept)[diversity.nearest(embedded, model.prototypes[model.kept])]
+def winners(model: Classifier, distances: Floats) -> Ints:
+    """Each row's nearest prototype that is not pruned."""
+    return np.asarray(np.flatnonzero(model.kept)[distances[:, model.kept].argmin(axis=1)])
 
 
 def shapley_values(

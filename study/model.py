@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from analysis.arrays import by_block
-from analysis.diversity import nearest
 from analysis.profiles import GAMES
 from study.batches import Batch, Trial
 from study.coding import read_coding
@@ -22,7 +21,7 @@ from study.dataset import Dataset
 from study.errors import StudyError
 from study.jobs import plan_job
 from study.labels import respelled
-from study.measuring import shapley_values
+from study.measuring import shapley_values, winners
 from study.new_rows import NewRows, outline, read_new
 from study.roles import Roles
 from study.seeds import sample
@@ -109,7 +108,8 @@ class Model:
         """Write one .safetensors file. It holds no rows, but each column's range, mean, median and categories."""
         if Path(path).suffix != SUFFIX:
             raise StudyError(f"a model's file must end in {SUFFIX}; got {Path(path).name!r}")
-        arrays = {name: array.copy(order="C") for name, array in self._arrays.items() if name not in OF_ROWS}
+        private = [*OF_ROWS, *["decoded"] * FAMILIES[self._card.trial.model].real_prototypes]
+        arrays = {name: array.copy(order="C") for name, array in self._arrays.items() if name not in private}
         write_file(Path(path).expanduser(), safetensors.numpy.save(arrays, {KEY: self._card.model_dump_json()}))
 
     @cached_property
@@ -140,12 +140,11 @@ class Model:
     def _table(self, rows: NewRows) -> pd.DataFrame:
         model, classes = self._fitted, np.array(self.classes)
         embedded = by_block(model.embed, rows.coded(self._fit.coding))
-        winners = np.flatnonzero(model.kept)[nearest(embedded, model.prototypes[model.kept])]
-        return rows.source.assign(
-            predicted=classes[model.classify(embedded)],
-            nearest_prototype=winners,
-            prototype_label=classes[model.prototype_labels[winners]],
-        )
+        table = rows.source.assign(predicted=classes[model.classify(embedded)])
+        if not len(model.prototypes):
+            return table.assign(nearest_prototype=None, prototype_label=None)
+        nearest = winners(model, model.distances(embedded))
+        return table.assign(nearest_prototype=nearest, prototype_label=classes[model.prototype_labels[nearest]])
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:

@@ -8,14 +8,15 @@ from study.prototypes import prototype_table
 from study.snapshot import Snapshot
 from study.space import varying
 from study.store import PICTURES
+from trainables.families import FAMILIES
 from trainables.pixels import as_images
 
 
 def picture(study: Snapshot, batch: Batch, real: bool = True) -> bytes | None:
-    """Of the batch's first fit, unless that failed. With `real`, the nearest training images stand beside it."""
+    """Of the batch's first fit, if that has prototypes. With `real`, the nearest training images stand beside them."""
     folder, trial = study.folder, study.trials[batch.trial]
     stored, images = folder.stored_fits(folder.parts(batch)[0], only=["decoded"]), folder.data.images
-    if images is None or not stored:
+    if images is None or not stored or "prototypes" in FAMILIES[trial.model].lacks:
         return None
     key, fit = next(iter(stored.items()))
     decoded = as_images(fit.arrays["decoded"], images.shape[1:])

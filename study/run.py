@@ -46,7 +46,7 @@ def _parser() -> argparse.ArgumentParser:
         nargs="+",
         action="extend",
         metavar="NAME",
-        help="gmlvq (default), glvq, panvae (default for images), protovae; several share one front",
+        help="gmlvq (default), glvq, panvae (default for images), protovae, protopnet, blackbox; or several",
     )
     add("--trials", metavar="N", help="configurations to try (default 30, for images 10, or a whole grid)")
     add("--folds", metavar="K", help="folds of a cross-validation (default 5, for images 3)")

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from analysis import profiles, scores
-from analysis.arrays import Floats, Ints
+from analysis.arrays import Floats, Ints, by_block
 from analysis.clusters import clusters
 from analysis.importance import permutation_importance
 from analysis.profiles import GAMES
@@ -70,16 +70,12 @@ class Record:
         measures = dict.fromkeys(MEASURES, np.nan)
         recalls = np.full(len(classes), np.nan)
         if model is not None:
-            measured = Measured.of(model, split.plan, split.training, split.rows)
-            measures |= measured.diversity(self.data.first_groups)
-            self.models[split.plan.key] = arrays = dict(model.arrays())
-            if self.purpose not in ("shuffle", "reseed"):
-                arrays["assigned"] = measured.assigned(self.data.size)
-                self._add("prototypes", split, label=classes[model.prototype_labels], **measured.prototypes())
-            if self.purpose == "search":
-                arrays |= measured.neighbours() | ({} if any(split.plan.key) else measured.latent_map())
+            held_out = by_block(model.embed, split.rows)
+            self.models[split.plan.key] = dict(model.arrays())
+            if len(model.prototypes):
+                measures |= self._prototypes(split, Measured.of(model, split.plan, split.training, held_out))
             if len(split.rows):
-                predicted = model.classify(measured.held_out)
+                predicted = model.classify(held_out)
                 recalls = scores.recalls(split.labels, predicted, len(classes))
                 measures["accuracy"] = float(np.mean(predicted == split.labels))
                 measures["balanced_accuracy"] = scores.balanced_accuracy(recalls[None])
@@ -104,6 +100,16 @@ class Record:
             recalls=[recalls],
             coding=split.coding.to_json(),
         )
+
+    def _prototypes(self, split: Split, measured: Measured) -> dict[str, float]:
+        """Record what the batch's purpose needs of a fit's prototypes, and return their diversity."""
+        arrays, labels = self.models[split.plan.key], np.array(self.data.classes)[measured.model.prototype_labels]
+        if self.purpose not in ("shuffle", "reseed"):
+            arrays["assigned"] = measured.assigned(self.data.size)
+            self._add("prototypes", split, label=labels, **measured.prototypes())
+        if self.purpose == "search":
+            arrays |= measured.neighbours() | ({} if any(split.plan.key) else measured.latent_map())
+        return measured.diversity(self.data.first_groups)
 
     def explain(self, split: Split, model: Model, settings: Explain) -> None:
         """Record a fit's PFI and Shapley values, as far as the batch's purpose needs them."""

@@ -152,9 +152,9 @@ def test_davies_bouldin_is_scikit_learns_where_prototypes_are_centroids():
 
 def test_group_entropy_counts_the_nearest_row_with_a_known_group():
     rows, groups = np.arange(6.0)[:, None], np.array([0, 0, 1, -1, 2, 2])
-    entropy = diversity.group_entropy(rows, groups, np.array([[0.0], [1], [2], [3.2]]))
+    entropy = diversity.group_entropy(np.square(rows - [0, 1, 2, 3.2]), groups)
     assert entropy == pytest.approx(-(0.5 * np.log(0.5) + 2 * 0.25 * np.log(0.25)))
-    assert np.isnan(diversity.group_entropy(rows, np.full(6, -1), rows))
+    assert np.isnan(diversity.group_entropy(rows, np.full(6, -1)))
 
 
 def test_prototypes_match_by_their_rows_and_only_within_a_class():

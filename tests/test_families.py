@@ -18,8 +18,8 @@ from trainables.pixels import Pixels
 SMALL = {"prototypes_per_class": 2, "epochs": 15, "batch_size": 32, "latent_size": 8}
 BRIEF = {**SMALL, "epochs": 2, "max_steps": 20}
 PROBLEMS = {"table": wine(), "images": pictures()}
-every_family = pytest.mark.parametrize("family", FAMILIES)
-every_kind = pytest.mark.parametrize("kind", PROBLEMS)
+PAIRS = [pair for pair in itertools.product(FAMILIES, PROBLEMS) if pair != ("protopnet", "table")]
+every_pair = pytest.mark.parametrize(("family", "kind"), PAIRS)
 
 
 @functools.cache
@@ -31,18 +31,22 @@ def trained(family, kind):
     return fit(replace(problem, watch=watch), family, **SMALL)
 
 
-@every_kind
-@every_family
+@every_pair
 def test_it_learns_and_its_parts_agree(family, kind):
     fitted, rows, labels = trained(family, kind), PROBLEMS[kind].rows[:], PROBLEMS[kind].labels
-    model, count = fitted.model, 2 * len(set(labels))
+    model, count = fitted.model, 0 if "prototypes" in FAMILIES[family].lacks else 2 * len(set(labels))
     assert np.mean(model.predict(rows) == labels) == fitted.history[-1]["seen"] > 0.95
     assert fitted.history[-1]["loss"] == fitted.loss
     assert np.all(np.diff([entry["epoch"] for entry in fitted.history]) > 0)
     np.testing.assert_array_equal(model.predict(rows), model.classify(model.embed(rows)))
-    assert model.prototypes.shape == (count, model.embed(rows).shape[1])
+    points, distances = model.points(model.embed(rows)), model.distances(model.embed(rows))
+    assert (model.prototypes.shape, distances.shape) == ((count, points.shape[1]), (len(rows), count))
+    if count:
+        apart = np.square(points[:, None] - model.prototypes).sum(axis=2)
+        np.testing.assert_allclose(distances.min(axis=1), apart.min(axis=1), atol=1e-6)
+        assert (distances <= apart + 1e-6).all()
+        assert set(model.prototype_labels[model.kept]) == set(labels)
     assert model.decoded.shape == (count, rows.shape[1])
-    assert set(model.prototype_labels[model.kept]) == set(labels)
     assert model.cost(rows, labels).mean() < model.cost(rows, np.roll(labels, 59)).mean()
     assert len(model.predict(rows[:0])) == 0
     has_ccm = "cip" in FAMILIES[family].on(kind == "images").profiles
@@ -50,8 +54,7 @@ def test_it_learns_and_its_parts_agree(family, kind):
     assert not has_ccm or np.square(model.omega).sum() == pytest.approx(1)
 
 
-@every_kind
-@every_family
+@every_pair
 def test_a_stored_model_is_the_same_model(family, kind):
     problem, model = PROBLEMS[kind], trained(family, kind).model
     stored = safetensors.numpy.save({name: array.copy(order="C") for name, array in model.arrays().items()})
@@ -60,8 +63,7 @@ def test_a_stored_model_is_the_same_model(family, kind):
     np.testing.assert_array_equal(model.kept, restored.kept)
 
 
-@every_kind
-@every_family
+@every_pair
 def test_a_fit_depends_on_its_seed_and_on_nothing_around_it(family, kind):
     problem, state = PROBLEMS[kind], torch.random.get_rng_state()
     watched = replace(problem, watch=lambda model: {"first": model.embed(problem.rows[:5])[0, 0]})
@@ -70,23 +72,26 @@ def test_a_fit_depends_on_its_seed_and_on_nothing_around_it(family, kind):
     )
     with torch.no_grad():
         alone = fit(problem, family, **BRIEF).model
+    costs = [model.cost(problem.rows[:], problem.labels) for model in (alone, second.model, other.model)]
     np.testing.assert_allclose(second.model.prototypes, alone.prototypes, atol=1e-9)
-    assert not np.allclose(other.model.prototypes, alone.prototypes, atol=1e-3)
+    np.testing.assert_allclose(costs[0], costs[1], atol=1e-9)
+    assert not np.allclose(costs[0], costs[2], atol=1e-4)
     assert torch.equal(state, torch.random.get_rng_state())
 
 
-@every_family
-def test_a_diverged_fit_has_no_model(family):
-    fitted = fit(wine(), family, **BRIEF, volume_scale=1e308, orthonormality_scale=1e308)
+@every_pair
+def test_a_diverged_fit_has_no_model(family, kind):
+    huge = dict.fromkeys(("volume_scale", "orthonormality_scale", "weight_decay"), 1e308)
+    fitted = fit(PROBLEMS[kind], family, **BRIEF, **huge)
     assert (fitted.model, fitted.converged) == (None, False)
 
 
-@every_family
-def test_a_class_that_training_lacked_is_never_predicted_and_has_a_finite_cost(family):
-    problem = blobs(20, 3)
+@every_pair
+def test_a_class_that_training_lacked_is_never_predicted_and_has_a_finite_cost(family, kind):
+    problem = blobs(20, 3) if kind == "table" else pictures(20)
     model = fit(replace(problem, labels=2 * problem.labels), family, **BRIEF).model
-    assert set(model.predict(problem.rows)) <= {0, 2}
-    assert np.isfinite(model.cost(problem.rows, np.ones(20, int))).all()
+    assert set(model.predict(problem.rows[:])) <= {0, 2}
+    assert np.isfinite(model.cost(problem.rows[:], np.ones(20, int))).all()
 
 
 @pytest.mark.parametrize("family", [name for name, record in FAMILIES.items() if "cip" in record.profiles])
@@ -98,8 +103,7 @@ def test_constant_columns_get_no_cip_and_copies_get_the_same(family):
     assert cip[0] == pytest.approx(cip[6], rel=1e-10)
 
 
-@every_kind
-@every_family
+@every_pair
 def test_the_rises_of_pfi_equal_those_of_changed_rows(family, kind):
     problem, model = PROBLEMS[kind], trained(family, kind).model
     rows, labels, drawn = problem.rows[:20], problem.labels[:20], problem.rows[:][-20:][::-1]
@@ -125,8 +129,7 @@ def slow_shapley(model, row, label, background, feature_of):
     return values / math.factorial(count)
 
 
-@every_kind
-@every_family
+@every_pair
 def test_shapley_values_equal_their_definition(family, kind):
     problem, model = PROBLEMS[kind], trained(family, kind).model
     rows, labels, background = problem.rows[[0, -1]], problem.labels[[0, -1]], problem.rows[5:50:3]
@@ -141,8 +144,7 @@ def test_shapley_values_equal_their_definition(family, kind):
     np.testing.assert_allclose(sampled.cost.sum(axis=1), slow[0].sum(axis=1), atol=1e-5)
 
 
-@every_kind
-@every_family
+@every_pair
 def test_its_pace_is_a_time(family, kind):
     pace = FAMILIES[family].pace(PROBLEMS[kind], settled(PROBLEMS[kind], family), "cpu")
     assert math.inf > pace.fit > pace.row > 0
@@ -155,8 +157,7 @@ def test_reduced_images_are_block_means():
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-@every_kind
-@every_family
+@every_pair
 def test_it_learns_on_a_gpu_and_then_answers_alike_on_the_cpu(family, kind):
     problem = PROBLEMS[kind]
     fitted = fit(problem, family, "auto", **SMALL)

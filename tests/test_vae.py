@@ -15,11 +15,11 @@ from tests.devices import OneDevice
 from tests.problems import bars, blobs, fit, pictures, wine
 from trainables import PanVAE, ProtoVAE, vae
 from trainables.contract import Problem
-from trainables.vae_backbones import BACKBONES
+from trainables.learner import augmented
+from trainables.network_backbones import BACKBONES
+from trainables.network_settings import Settings
 from trainables.vae_losses import orthonormality_loss, volume_loss
-from trainables.vae_network import Network
-from trainables.vae_settings import Settings
-from trainables.vae_steps import Learner, augmented
+from trainables.vae_network import VaeNetwork
 
 CPU = torch.device("cpu")
 TRAINERS = {"panvae": vae.PANVAE, "protovae": vae.PROTOVAE}
@@ -76,7 +76,7 @@ def slow_terms(learner, family, rows, labels, weights, z, mean, log_variance):
 @torch.no_grad()
 def test_every_term_equals_its_equation_with_some_prototypes_pruned(family, params):
     settings = Settings(4, volume_scale=0.3, latent_size=6, reconstruction_weight=2, kl_weight=3, **params)
-    learner = Learner(settings, TRAINERS[family].diversity, (5,), 3, 1, CPU)
+    learner = TRAINERS[family].learner(settings, (5,), 3, 1, CPU)
     learner.network.head += torch.randn(12, 3)
     learner.network.kept[0, 1] = learner.network.kept[2, 1:] = 0
     rows, labels, weights = torch.randn(9, 5), torch.arange(9) % 3, torch.rand(9)
@@ -92,7 +92,7 @@ def test_every_term_equals_its_equation_with_some_prototypes_pruned(family, para
 @pytest.mark.parametrize(("family", "form"), [("panvae", "per_prototype"), ("panvae", "paper"), ("protovae", "paper")])
 def test_loss_and_gradient_are_finite_at_50_prototypes_in_512_dimensions(family, form, noise):
     settings = Settings(50, latent_size=512, volume_form=form)
-    learner = Learner(settings, TRAINERS[family].diversity, (5,), 3, 1, CPU)
+    learner = TRAINERS[family].learner(settings, (5,), 3, 1, CPU)
     learner.network.prototypes.data = noise * torch.randn(3, 50, 512) + torch.randn(3, 1, 512)
     assert learner.step(torch.randn(6, 5), torch.arange(6) % 3, torch.ones(6)).isfinite().all()
     assert all(weight.isfinite().all() for weight in learner.network.parameters())
@@ -117,7 +117,7 @@ def test_the_volume_scale_raises_coverage():
 
 
 def test_pruning_keeps_the_live_prototypes_one_for_a_class_without_any_and_the_votes():
-    network = Network(Settings(3, latent_size=3), (2,), 3)
+    network = VaeNetwork(Settings(3, latent_size=3), (2,), 3)
     places = torch.tensor([[0.0, 0, 0], [5, 6, 900], [300, 200, 400]])  # the first class has three copies
     network.prototypes.data = torch.nn.functional.pad(places[..., None], (0, 2))
     z = torch.nn.functional.pad(torch.tensor([[0.5], [-1], [5.2], [6.1], [7]]), (0, 2))
@@ -203,7 +203,7 @@ def test_images_read_from_their_store_train_the_same_model(monkeypatch):
     problem = pictures()
     problem = replace(problem, rows=replace(problem.rows, positions=np.arange(60)[::-1]))
     resident = fit(problem, "panvae", epochs=2, batch_size=16).model
-    monkeypatch.setattr(vae, "HOST_BYTES", 0)
+    monkeypatch.setattr("trainables.learner.HOST_BYTES", 0)
     np.testing.assert_array_equal(fit(problem, "panvae", epochs=2, batch_size=16).model.decoded, resident.decoded)
 
 
@@ -235,7 +235,7 @@ def test_steps_and_pruning_keep_to_their_device_and_never_read_a_value(family, p
 
 
 def test_in_half_precision_only_the_encoder_and_the_decoder_lose_digits():
-    learner = Learner(Settings(backbone="compact"), vae.PANVAE.diversity, (8, 8, 1), 2, 1, CPU)
+    learner = vae.PanLearner(Settings(backbone="compact"), (8, 8, 1), 2, 1, CPU)
     given, seen = (torch.randn(8, 8, 8, 1), torch.arange(8) % 2, torch.ones(8)), []
     full = learner.terms(*given)
     for part in (learner.network.encoder, learner.decoder):

@@ -77,14 +77,20 @@ class Classifier(Protocol):
 
     @property
     def prototypes(self) -> Floats:
-        """(prototypes, latent), in the space of `embed`."""
+        """(prototypes, latent), in the space of `points`. A black box has none."""
 
     @property
     def kept(self) -> Mask:
         """(prototypes,), False for those that are pruned and take no part in any decision."""
 
     def embed(self, rows: Floats) -> Floats:
-        """Rows in the space where Euclidean distance is the model's own nearness."""
+        """All that `points`, `distances` and `classify` need of the rows."""
+
+    def points(self, embedded: Floats) -> Floats:
+        """(rows, latent). The prototype that is nearest to a row's point is the row's nearest."""
+
+    def distances(self, embedded: Floats) -> Floats:
+        """(rows, prototypes): the model's own squared distances."""
 
     def classify(self, embedded: Floats) -> Ints:
         """The class number of each embedded row."""

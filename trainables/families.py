@@ -5,10 +5,10 @@ import pkgutil
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Integral, Real
-from typing import cast
+from typing import Any, cast
 
 from analysis.profiles import CCM_KINDS, KINDS
-from trainables import vae_settings
+from trainables import network_settings
 from trainables.contract import Arrays, Fitted, Model, Pace, Params, Problem, Trainer, Value
 from trainables.lvq_settings import Settings
 from trainables.pixels import Shape
@@ -49,7 +49,8 @@ class Parameter:
 
 @dataclass(frozen=True)
 class Family:
-    """A kind of model. `trainer` and `model` are import paths; `lacks` gives a reason for each absent profile.
+    """A kind of model. `trainer` and `model` are import paths; `lacks` gives a reason for each absent profile,
+    and for `prototypes` if it has none. `real_prototypes` are training rows, and so as private as those.
 
     `conflict` says why a configuration cannot train on rows of a shape, if it cannot. `image_side` is the longest
     side that images keep unless the spec sets one. `explain` holds the explain settings that suit its speed.
@@ -66,6 +67,7 @@ class Family:
     conflict: Callable[[Params, Shape], str | None] = lambda params, shape: None
     explain: Mapping[str, int] = field(default_factory=dict)
     wide_defaults: Params = field(default_factory=dict)
+    real_prototypes: bool = False
     image_side: int = 64
     image_defaults: Params = field(default_factory=dict)
     image_lacks: dict[str, str] = field(default_factory=dict)
@@ -118,23 +120,27 @@ _MATRIX = (
 )
 _LVQ_PIXELS = 3072
 
-_VAE = vae_settings.Settings
+_NET = network_settings.Settings
+_CONVOLUTIONAL = ("compact", "paper", "resnet34")
+_BACKBONE = Parameter("backbone", _NET.backbone, choices=(*_CONVOLUTIONAL, "dense"))
+_COUNT = Parameter("prototypes_per_class", _NET.prototypes_per_class, int, 1, 100, searched=(1, 10))
+_VAE = (
+    Parameter("reconstruction_weight", _NET.reconstruction_weight, float),
+    Parameter("kl_weight", _NET.kl_weight, float),
+    Parameter("similarity", _NET.similarity, choices=("distance", "squared")),
+    Parameter("latent", _NET.latent, choices=("mean", "sample")),
+    Parameter("prune", _NET.prune, choices=("after", "during", None)),
+)
 _NETWORK = (
-    Parameter("backbone", _VAE.backbone, choices=("compact", "paper", "resnet34", "dense")),
-    Parameter("latent_size", _VAE.latent_size, int, 1, 4096),
-    Parameter("reconstruction_weight", _VAE.reconstruction_weight, float),
-    Parameter("kl_weight", _VAE.kl_weight, float),
-    Parameter("similarity", _VAE.similarity, choices=("distance", "squared")),
-    Parameter("latent", _VAE.latent, choices=("mean", "sample")),
+    Parameter("latent_size", _NET.latent_size, int, 1, 4096),
     _CLASS_WEIGHT,
-    Parameter("prune", _VAE.prune, choices=("after", "during", None)),
-    Parameter("flip", _VAE.flip, choices=(None, "horizontal", "vertical", "both")),
-    Parameter("shift", _VAE.shift, int),
-    Parameter("recipe", _VAE.recipe, choices=("fast", "paper")),
-    Parameter("epochs", _VAE.epochs, int, 1, 100_000, choices=(None,)),
-    Parameter("batch_size", _VAE.batch_size, int, 4),
-    Parameter("learning_rate", _VAE.learning_rate, float, 1e-6, 1),
-    Parameter("weight_decay", _VAE.weight_decay, float),
+    Parameter("flip", _NET.flip, choices=(None, "horizontal", "vertical", "both")),
+    Parameter("shift", _NET.shift, int),
+    Parameter("recipe", _NET.recipe, choices=("fast", "paper")),
+    Parameter("epochs", _NET.epochs, int, 1, 100_000, choices=(None,)),
+    Parameter("batch_size", _NET.batch_size, int, 4),
+    Parameter("learning_rate", _NET.learning_rate, float, 1e-6, 1),
+    Parameter("weight_decay", _NET.weight_decay, float),
 )
 
 
@@ -144,18 +150,23 @@ def _few_pixels(params: Params, shape: Shape) -> str | None:
     return None
 
 
-def _vae(title: str, own: tuple[Parameter, ...], openers: tuple[Params, ...]) -> Family:
-    count = Parameter("prototypes_per_class", _VAE.prototypes_per_class, int, 1, 100, searched=(1, 10))
+def _network(name: str, title: str, own: tuple[Parameter, ...], trainer: str, model: str, **more: Any) -> Family:
+    explain = {"exact_features": 7, "background": 20, "rows": 100}
+    paths = f"trainables.{trainer}", f"trainables.{trainer.partition(':')[0]}:{model}"
     return Family(
+        name, title, (*own, *_NETWORK), *paths, explain=explain, image_defaults=network_settings.ON_IMAGES, **more
+    )
+
+
+def _vae(title: str, own: tuple[Parameter, ...], openers: tuple[Params, ...]) -> Family:
+    return _network(
         title.lower(),
         title,
-        (count, *own, *_NETWORK),
-        f"trainables.vae:{title.upper()}",
-        "trainables.vae_model:Vae",
+        (_COUNT, *own, _BACKBONE, *_VAE),
+        f"vae:{title.upper()}",
+        "Vae",
         openers=openers,
-        conflict=vae_settings.conflict,
-        explain={"exact_features": 7, "background": 20, "rows": 100},
-        image_defaults=vae_settings.ON_IMAGES,
+        conflict=network_settings.vae_conflict,
         image_lacks=dict.fromkeys(CCM_KINDS, "a network has a CCM only on tables"),
     )
 
@@ -189,8 +200,8 @@ FAMILIES = {
         _vae(
             "PanVAE",
             (
-                Parameter("volume_scale", _VAE.volume_scale, float, searched=(0, 0.3)),
-                Parameter("volume_form", _VAE.volume_form, choices=("per_prototype", "paper")),
+                Parameter("volume_scale", _NET.volume_scale, float, searched=(0, 0.3)),
+                Parameter("volume_form", _NET.volume_form, choices=("per_prototype", "paper")),
             ),
             openers=({}, {"volume_scale": 0.0}),  # the second is ProtoVAE without its loss too
         ),
@@ -199,13 +210,37 @@ FAMILIES = {
             (
                 Parameter(
                     "orthonormality_scale",
-                    _VAE.orthonormality_scale,
+                    _NET.orthonormality_scale,
                     float,
                     searched=(0, 1),
                     idle=lambda params: params["prototypes_per_class"] == 1,
                 ),
             ),
             openers=({},),
+        ),
+        _network(
+            "protopnet",
+            "ProtoPNet",
+            (
+                _COUNT,
+                Parameter("cluster_weight", _NET.cluster_weight, float),
+                Parameter("separation_weight", _NET.separation_weight, float),
+                replace(_BACKBONE, choices=_CONVOLUTIONAL),
+            ),
+            "protopnet:PROTOPNET",
+            "ProtoPNet",
+            conflict=network_settings.patch_conflict,
+            lacks=dict.fromkeys(CCM_KINDS, "ProtoPNet learns no matrix"),
+            real_prototypes=True,
+        ),
+        _network(
+            "blackbox",
+            "a black-box network",
+            (_BACKBONE,),
+            "black_box:BLACK_BOX",
+            "BlackBox",
+            conflict=network_settings.conflict,
+            lacks=dict.fromkeys((*CCM_KINDS, "prototypes"), "a black box has neither prototypes nor a matrix"),
         ),
     )
 }

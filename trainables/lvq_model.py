@@ -50,6 +50,9 @@ class Lvq:
     def embed(self, rows: Floats) -> Floats:
         return rows / float(np.sqrt(rows.shape[1])) if self.learned is None else rows @ self.learned.T
 
+    def points(self, embedded: Floats) -> Floats:
+        return embedded
+
     def distances(self, embedded: Floats) -> Floats:
         """(rows, prototypes): d(x, p) = |Ωx − p|²."""
         return np.asarray(cdist(embedded, self.prototypes, "sqeuclidean"))

@@ -55,8 +55,8 @@ class Pixels:
         return means.ravel()
 
 
-def shape_of(rows: Floats | Pixels) -> Shape:
-    return tuple((rows.store if isinstance(rows, Pixels) else rows).shape[1:])
+def shape_of(rows: Rows) -> Shape:
+    return tuple((rows.store if isinstance(rows, Pixels) else rows[:0]).shape[1:])
 
 
 def as_images(rows: Floats, shape: Shape) -> Bytes:

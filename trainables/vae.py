@@ -1,145 +1,96 @@
-"""The trainers of the PanVAE and ProtoVAE families: one VAE, with two diversity losses."""
+"""The PanVAE and ProtoVAE families: one VAE, with two diversity losses."""
 
 import math
-import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import partial
 
-import numpy as np
 import torch
 from torch import Tensor
 
-from analysis.arrays import Ints
-from trainables import vae_checkpoint
-from trainables.contract import Arrays, Fitted, Pace, Params, Problem
-from trainables.devices import resolve_device
-from trainables.pixels import Pixels, shape_of
+from analysis.arrays import Floats
+from trainables.contract import Arrays
+from trainables.learner import Feed, Learner
+from trainables.network_backbones import BACKBONES
+from trainables.network_model import NetworkModel, embed_all
+from trainables.network_settings import Settings
+from trainables.network_training import NetworkTrainer
+from trainables.pixels import Pixels, Shape
 from trainables.vae_ccm import ccm_factor, confine
-from trainables.vae_losses import orthonormality_loss, volume_loss
-from trainables.vae_model import WEIGHTS, Encoded, Vae
-from trainables.vae_settings import Settings
-from trainables.vae_steps import TERMS, DiversityLoss, Learner
+from trainables.vae_losses import of_own_class, orthonormality_loss, squared_distances, volume_loss, weighted_kl
+from trainables.vae_network import VaeNetwork
 
-LOOK_STEPS = 20  # where epochs are shorter than this, the history skips some
-GPU_PARTS = 8  # a fit's images may take one of these parts of the free memory; other workers need theirs
-HOST_BYTES = 2**28  # on a CPU, more images than this are read from their store at each step
+DECODED_SHARE = 4  # the fast recipe decodes one of this many images
 
 
-class Feed:
-    """A problem's rows, labels and weights on the device. Images that would crowd it stay in their store."""
+class Vae(NetworkModel):
+    """The decoder is gone once it has decoded the prototypes."""
 
-    def __init__(self, problem: Problem, settings: Settings, device: torch.device) -> None:
-        self.device, self.rng = device, np.random.default_rng(problem.seed)
-        self.classes, labels = np.unique(problem.labels, return_inverse=True)
-        weights = problem.row_weights(settings.class_weight)
-        self.labels = torch.tensor(labels).to(device)
-        self.weights = torch.tensor(weights / weights.mean(), dtype=torch.float32).to(device)
-        self.rows: Tensor | Pixels
-        if not isinstance(rows := problem.rows, Pixels):
-            self.rows = torch.tensor(np.ascontiguousarray(rows), dtype=torch.float32).to(device)
-            return
-        room = torch.cuda.mem_get_info(device)[0] // GPU_PARTS if device.type == "cuda" else HOST_BYTES
-        fits = len(rows) * math.prod(shape_of(rows)) <= room
-        self.rows = torch.from_numpy(rows.store[rows.positions]).to(device) if fits else rows
-
-    def epoch(self, steps: int) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
-        """Every row in random order, in batches of one size; the first few rows come again to fill the last."""
-        order = np.resize(self.rng.permutation(len(self.labels)), (steps, -(-len(self.labels) // steps)))
-        for positions, index in zip(order, torch.from_numpy(order).to(self.device), strict=True):
-            yield self._rows(positions, index), self.labels[index], self.weights[index]
-
-    def _rows(self, positions: Ints, index: Tensor) -> Tensor:
-        if isinstance(self.rows, Tensor):
-            return self.rows[index]
-        batch = torch.from_numpy(self.rows.store[self.rows.positions[positions]])
-        return batch.pin_memory().to(self.device, non_blocking=True) if self.device.type == "cuda" else batch
+    architecture = VaeNetwork
 
 
-@dataclass(frozen=True)
-class VaeTrainer:
-    """See `contract.Trainer`."""
+class VaeLearner(Learner):
+    network: VaeNetwork
+    TERMS = ("loss", "prediction_loss", "reconstruction_loss", "kl_loss", "diversity_loss")
 
-    diversity: DiversityLoss
+    def __init__(self, settings: Settings, shape: Shape, classes: int, steps: int, device: torch.device) -> None:
+        network = VaeNetwork(settings, shape, classes)
+        decoder = BACKBONES[settings.backbone].decoder(shape, settings.latent_size)
+        super().__init__(settings, network, steps, device, decoder)
+        self.sparing = settings.recipe == "fast" and len(shape) > 1
 
-    def train(self, problems: Sequence[Problem], params: Params, device: str) -> list[Fitted]:
-        return [self._fit(problem, params, resolve_device(device)) for problem in problems]
+    def diversity(self) -> tuple[float, Tensor]:
+        """The loss's weight, and the loss."""
+        raise NotImplementedError
 
-    def pace(self, problem: Problem, params: Params, device: str) -> Pace:
-        settings, place, times = Settings.of(params), resolve_device(device), []
-        epochs, steps = settings.plan(len(problem.rows))
-        with self._begun(problem, settings, place, 4) as (feed, learner):
-            batch = next(feed.epoch(steps))
-            for _ in range(4):
-                learner.step(*batch).cpu()
-                times.append(time.perf_counter())
-        step = float(np.diff(times).min())
-        return Pace(epochs * steps * step, step / len(batch[0]) / 3)
+    def terms(self, rows: Tensor, labels: Tensor, weights: Tensor) -> Tensor:
+        """Equation 2 or 6."""
+        settings, network = self.settings, self.network
+        with self.precision():
+            mean, log_variance = network.encode(rows)
+        z = mean + torch.randn_like(mean) * (log_variance / 2).exp() if settings.latent == "sample" else mean
+        squares, similarity, logits = network.compare(z)
+        if z is not mean:
+            squares = squared_distances(mean, network.prototypes)
+        prediction = self.cross_entropy(logits, labels, weights)
+        kl = weighted_kl(of_own_class(squares, labels), of_own_class(similarity, labels), log_variance).mean()
+        # A batch is in random order, so its first rows are a sample of it.
+        count = math.ceil(len(rows) / DECODED_SHARE) if self.sparing else len(rows)
+        with self.precision():
+            decoded = self.decode(z[:count])
+        reconstruction = (decoded.to(rows.dtype) - rows[:count]).square().mean()
+        scale, diversity = self.diversity()
+        loss = prediction + settings.reconstruction_weight * reconstruction + settings.kl_weight * kl
+        return torch.stack([loss + scale * diversity if scale else loss, prediction, reconstruction, kl, diversity])
 
-    @contextmanager
-    def _begun(
-        self, problem: Problem, settings: Settings, device: torch.device, steps: int
-    ) -> Iterator[tuple[Feed, Learner]]:
-        """With random numbers of the fit's own; the caller's stay as they were."""
-        with torch.random.fork_rng(range(torch.cuda.device_count()) if device.type == "cuda" else []):
-            torch.default_generator.manual_seed(problem.seed)
-            if device.type == "cuda":
-                torch.cuda.manual_seed_all(problem.seed)
-            feed = Feed(problem, settings, device)
-            with torch.enable_grad():
-                yield feed, Learner(settings, self.diversity, shape_of(problem.rows), len(feed.classes), steps, device)
+    def decode(self, z: Tensor) -> Tensor:
+        """Rows in their stored layout."""
+        rows: Tensor = self.decoder(z)
+        return rows.movedim(1, -1)
 
-    def _fit(self, problem: Problem, params: Params, device: torch.device) -> Fitted:
-        settings, history = Settings.of(params), list[dict[str, float]]()
-        epochs, steps = settings.plan(len(problem.rows))
-        with self._begun(problem, settings, device, epochs * steps) as (feed, learner):
-            network = learner.network
-            current = Encoded(network, shape_of(problem.rows), feed.classes)
-            done = 0
-            if problem.keeper and (state := problem.keeper.load()):
-                done, history = vae_checkpoint.restore(learner, feed.rng, state)
-            for epoch in range(done + 1, epochs + 1):
-                means = torch.stack([learner.step(*batch) for batch in feed.epoch(steps)]).mean(0)
-                if epoch < epochs and epoch % math.ceil(LOOK_STEPS / steps):
-                    continue
-                terms = dict(zip(TERMS, means.tolist(), strict=True))  # the only wait for the device
-                if not math.isfinite(terms["loss"]):
-                    return Fitted(None, False, epoch * steps, terms["loss"], 0, device.type, tuple(history))
-                network.eval()
-                if settings.prune and (epoch == epochs or (settings.prune == "during" and 2 * epoch >= epochs)):
-                    network.prune(network.head.new_tensor(current.embed(problem.rows)), feed.labels)
-                if problem.watch is not None:
-                    history.append({"epoch": float(epoch), **terms, **problem.watch(current)})
-                network.train()
-                if problem.keeper and epoch < epochs:
-                    problem.keeper.offer(partial(vae_checkpoint.saved, learner, feed.rng, epoch, history))
-            arrays, span = _finished(learner, problem, feed.classes)
-        sound = all(np.isfinite(array).all() for array in arrays.values())
-        model = Vae.restore(arrays, params, str(device)) if sound else None
-        return Fitted(model, sound, epochs * steps, terms["loss"], span, device.type, tuple(history))
+    def pause(self, feed: Feed, epoch: int, epochs: int) -> None:
+        if self.settings.prune and (epoch == epochs or (self.settings.prune == "during" and 2 * epoch >= epochs)):
+            self.network.prune(self.network.head.new_tensor(embed_all(self.network, feed.source)), feed.labels)
+
+    def finish(self, rows: Floats | Pixels) -> tuple[Arrays, int]:
+        network, span = self.network, 0
+        self.decoder.eval()
+        with torch.no_grad():
+            decoded = torch.cat([self.decode(own) for own in network.prototypes])
+        arrays: Arrays = {"decoded": decoded.flatten(1).cpu().numpy()}
+        if not isinstance(rows, Pixels) and all(weight.isfinite().all() for weight in network.parameters()):
+            # So small a network costs little in float64, where equal features get equal ranks.
+            span = confine(network.cpu().double(), rows)
+            arrays["omega"] = ccm_factor(network, rows)
+        return arrays, span
 
 
-def _finished(learner: Learner, problem: Problem, classes: Ints) -> tuple[Arrays, int]:
-    """The model's arrays, and on a table the number of directions in which its rows vary."""
-    network, span = learner.network.eval(), 0
-    learner.decoder.eval()
-    with torch.no_grad():
-        decoded = torch.cat([learner.decode(own) for own in network.prototypes])
-    arrays: Arrays = {
-        "decoded": decoded.flatten(1).cpu().numpy(),
-        "prototype_labels": classes.repeat(network.prototypes.shape[1]),
-        "shape": np.array(shape_of(problem.rows)),
-    }
-    network.cpu()
-    if not isinstance(problem.rows, Pixels) and all(weight.isfinite().all() for weight in network.parameters()):
-        # So small a network costs little in float64, where equal features get equal ranks.
-        span = confine(network.double(), problem.rows)
-        arrays["omega"] = ccm_factor(network, problem.rows)
-    return arrays | {WEIGHTS + name: weight.numpy() for name, weight in network.state_dict().items()}, span
+class PanLearner(VaeLearner):
+    def diversity(self) -> tuple[float, Tensor]:
+        loss = volume_loss(self.network.prototypes, self.network.kept, self.settings.volume_form != "paper")
+        return self.settings.volume_scale, loss
 
 
-PANVAE = VaeTrainer(
-    lambda s, prototypes, kept: (s.volume_scale, volume_loss(prototypes, kept, s.volume_form != "paper"))
-)
-PROTOVAE = VaeTrainer(lambda s, prototypes, kept: (s.orthonormality_scale, orthonormality_loss(prototypes, kept)))
+class ProtoLearner(VaeLearner):
+    def diversity(self) -> tuple[float, Tensor]:
+        return self.settings.orthonormality_scale, orthonormality_loss(self.network.prototypes, self.network.kept)
+
+
+PANVAE, PROTOVAE = NetworkTrainer(PanLearner, Vae), NetworkTrainer(ProtoLearner, Vae)

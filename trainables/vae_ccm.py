@@ -7,8 +7,8 @@ import torch
 from torch import nn
 
 from analysis.arrays import Floats
+from trainables.network import Network
 from trainables.row_space import row_space
-from trainables.vae_network import Network
 
 
 def confine(network: Network, rows: Floats) -> int:

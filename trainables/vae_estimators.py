@@ -8,8 +8,8 @@ from scipy.special import softmax
 
 from analysis.arrays import Floats
 from trainables.classifier import Classifier
-from trainables.vae_model import Vae
-from trainables.vae_settings import Settings
+from trainables.network_model import Encoded
+from trainables.network_settings import Settings
 
 
 class _Network(Classifier):
@@ -18,7 +18,7 @@ class _Network(Classifier):
     def predict_proba(self, X: ArrayLike) -> Floats:
         """(rows, classes), in the order of `classes_`."""
         embedded = self._embed(X)
-        return np.asarray(softmax(cast(Vae, self._model).logits(embedded), axis=1))
+        return np.asarray(softmax(cast(Encoded, self._model).logits(embedded), axis=1))
 
     def _remember(self, arguments: dict[str, Any]) -> None:
         self.__dict__.update({name: value for name, value in arguments.items() if name != "self"})

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from trainables.lvq_losses import logdet
-from trainables.vae_settings import SIMILARITY_FLOOR
+from trainables.network_settings import SIMILARITY_FLOOR
 
 # Of each prototype's squared length. Much less would be lost to rounding in float32.
 GRAM_JITTER = 1e-5
@@ -29,6 +29,11 @@ def similarities(squares: Tensor, kept: Tensor, squared: bool) -> Tensor:
     """Equation 1, ln((D + 1) / (D + ε)), where D is the distance or its square. (N, K, M)."""
     distances = squares if squared else squares.sqrt()
     return torch.log1p((1 - SIMILARITY_FLOOR) / (distances + SIMILARITY_FLOOR)) * kept
+
+
+def of_own_class(values: Tensor, labels: Tensor) -> Tensor:
+    """(N, K, M) -> (N, M)."""
+    return values.take_along_dim(labels[:, None, None], 1)[:, 0]
 
 
 def weighted_kl(squares: Tensor, similarity: Tensor, log_variance: Tensor) -> Tensor:

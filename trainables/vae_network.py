@@ -3,17 +3,14 @@
 import torch
 from torch import Tensor, nn
 
+from trainables.network import Network
+from trainables.network_backbones import BACKBONES
+from trainables.network_settings import Settings
 from trainables.pixels import Shape
-from trainables.vae_backbones import BACKBONES
-from trainables.vae_losses import similarities, squared_distances
-from trainables.vae_settings import Settings
+from trainables.vae_losses import of_own_class, similarities, squared_distances
 
 
-class Network(nn.Module):
-    """It takes rows as they are stored: (N, inputs), or (N, height, width, channels)."""
-
-    kept: Tensor
-
+class VaeNetwork(Network):
     def __init__(self, settings: Settings, shape: Shape, classes: int) -> None:
         super().__init__()
         count, self.squared = settings.prototypes_per_class, settings.similarity == "squared"
@@ -28,6 +25,12 @@ class Network(nn.Module):
         both: Tensor = self.encoder(rows.movedim(-1, 1)).to(self.prototypes.dtype)
         mean, log_variance = both.chunk(2, dim=1)
         return mean, log_variance
+
+    def embed(self, rows: Tensor) -> Tensor:
+        return self.encode(rows)[0]
+
+    def logits(self, embedded: Tensor) -> Tensor:
+        return self.compare(embedded)[2]
 
     def compare(self, z: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Squared distances and similarities (N, K, M), and the head's logits (N, K)."""
@@ -55,8 +58,3 @@ class Network(nn.Module):
         head = torch.unflatten(self.head, 0, kept.shape)
         self.head.copy_((head * kept[..., None] + shares.mT @ head).flatten(0, 1))
         self.kept.copy_(kept)
-
-
-def of_own_class(values: Tensor, labels: Tensor) -> Tensor:
-    """(N, K, M) -> (N, M)."""
-    return values.take_along_dim(labels[:, None, None], 1)[:, 0]

@@ -9,7 +9,7 @@ from analysis.profiles import LABELS
 from study.coding import Coding
 from study.errors import hint
 from study.exhibits.base import Absent, Exhibit, Opened
-from study.exhibits.prototypes import cell_texts, stored_fit
+from study.exhibits.prototypes import cell_texts, stored_fit, with_prototypes
 from study.measuring import shapley_values
 from study.scoring import KEY
 from study.store import FitKey
@@ -57,7 +57,9 @@ def _holder(opened: Opened, row: int) -> tuple[FitKey, int]:
 
 def resembled(opened: Opened, trial: int, row: int) -> Exhibit:
     data, (key, place) = opened.study.folder.data, _holder(opened, row)
-    fit = stored_fit(opened, trial, key, "decoded", "prototype_labels", "neighbours", "distances")
+    fit = stored_fit(
+        opened, with_prototypes(opened, trial), key, "decoded", "prototype_labels", "neighbours", "distances"
+    )
     near, distances, classes = fit.arrays["neighbours"][place], fit.arrays["distances"][place], np.array(data.classes)
     labels = classes[fit.arrays["prototype_labels"][near]]
     names = [f"{label} #{number}" for label, number in zip(labels, near, strict=True)]

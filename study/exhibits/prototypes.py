@@ -15,6 +15,7 @@ from study.exhibits.base import Absent, Exhibit, Opened
 from study.pictures import picture
 from study.prototypes import prototype_table
 from study.store import FitKey, StoredFit
+from trainables.families import FAMILIES
 
 MOST_FEATURES, MOST_PROTOTYPES = 20, 50
 METHODS = ("PCA", "UMAP")
@@ -23,11 +24,21 @@ _UNSTORED = "Trial {0} was stored without this. Delete batches/search-{0:04d}*, 
 
 def finding(opened: Opened, trial: int | None = None) -> str:
     row = opened.study.rows[opened.trial(trial)]
+    if lack := FAMILIES[row["model"]].lacks.get("prototypes"):
+        return f"Trial {row['trial']} has nothing to show here: {lack}."
     total = row["prototypes_per_class"] * len(opened.study.folder.data.classes)
     text = f"In trial {row['trial']}, on average {row['live_prototypes']:.3g} of {total} prototypes are live. They "
     if np.isnan(row["coverage"]):
         return text + f"explain {row['explained']:.0%} of the variance within classes."
     return text + f"cover {row['coverage']:.0%} of their classes, where random rows cover {row['random_coverage']:.0%}."
+
+
+def with_prototypes(opened: Opened, trial: int | None) -> int:
+    """`Opened.trial`, if that has prototypes."""
+    trial = opened.trial(trial)
+    if "prototypes" in FAMILIES[opened.study.trials[trial].model].lacks:
+        raise Absent("This needs a trial with prototypes; select one of another model.")
+    return trial
 
 
 def stored_fit(opened: Opened, trial: int, key: FitKey, *names: str) -> StoredFit:
@@ -54,7 +65,9 @@ def cell_texts(values: pd.DataFrame, digits: int = 6) -> pd.DataFrame:
 
 def decoded(opened: Opened, trial: int | None = None, real: bool = True) -> Exhibit:
     """With `real`, the nearest training rows stand beside the prototypes."""
-    study, trial = opened.study, opened.trial(trial)
+    study, trial = opened.study, with_prototypes(opened, trial)
+    if not real and FAMILIES[study.trials[trial].model].real_prototypes:
+        raise Absent("This model's prototypes are training images.")
     data, batch, title = study.folder.data, Batch("search", trial), f"The prototypes of trial {trial}"
     if (table := prototype_table(study, [batch], first=True)).empty:
         raise Absent(_UNSTORED.format(trial))
@@ -101,7 +114,7 @@ def _cells(opened: Opened, trial: int, values: pd.DataFrame, won: pd.Series) -> 
 
 
 def latent_map(opened: Opened, trial: int | None = None, method: str = "PCA") -> Exhibit:
-    study, trial = opened.study, opened.trial(trial)
+    study, trial = opened.study, with_prototypes(opened, trial)
     names = ("map_rows", "map_latent", "map_prototypes", "map_live", "prototype_labels")
     arrays = stored_fit(opened, trial, FitKey(0, 0, 0), *names).arrays
     positions, rows, prototypes, live, owners = (arrays[name] for name in names)
@@ -131,7 +144,7 @@ def _umap(points: Floats) -> Floats:
 
 
 def epochs(opened: Opened, trial: int | None = None, panel: str = "Davies-Bouldin") -> Exhibit:
-    trial = opened.trial(trial)
+    trial = with_prototypes(opened, trial) if panel == "Davies-Bouldin" else opened.trial(trial)
     if (table := opened.study.folder.table(Batch("search", trial), "epochs")) is None:
         raise Absent(_UNSTORED.format(trial))
     caption = "One line a fit." + " Lower means tighter, better separated clusters." * (panel == "Davies-Bouldin")

@@ -39,6 +39,8 @@ def front(opened: Opened, axes: tuple[str, ...] = (), chosen: int | None = None)
     opened.trial()
     axes = tuple(dict.fromkeys(axes or opened.study.folder.spec.objectives))
     drawn = axes if len(axes) > 1 else (*axes, "diversity" if axes != ("diversity",) else opened.score)
+    if opened.results.trials[list(drawn[:2])].isna().any(axis=1).all():
+        raise Absent(f"No trial has both {' and '.join(map(words, drawn[:2]))}.")
     leaders, trials = opened.results.front(*axes), opened.results.trials.dropna(subset=list(drawn[:2]))
     parameters = searched(opened.study.folder.manifest.spaces)
     chart = search.front_chart(trials.assign(pareto=trials["trial"].isin(leaders["trial"])), drawn, parameters, chosen)
@@ -60,8 +62,10 @@ def space_map(opened: Opened, measure: str | None = None) -> Exhibit:
     opened.trial()
     trials, measure = opened.results.trials.query("status == 'complete'"), measure or opened.score
     scales = [name for name in trials.columns if name.endswith("_scale")]
+    if not scales:
+        raise Absent("No model of this study has a diversity loss, so there is no scale to map.")
     points = trials[["trial", "model", measure]].assign(
-        count=trials["prototypes_per_class"], scale=trials[scales].sum(axis=1)
+        count=trials["prototypes_per_class"], scale=trials[scales].sum(axis=1, min_count=1)
     )
     title = " or ".join(name.removesuffix("_scale") for name in scales) + " scale"
     table = trials[["trial", "model", "prototypes_per_class", *scales, measure]]

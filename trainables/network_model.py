@@ -1,20 +1,22 @@
-"""A PanVAE or ProtoVAE model: a network behind a NumPy interface."""
+"""A fitted network behind a NumPy interface."""
 
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import ClassVar, Self
 
 import numpy as np
 import torch
+from scipy.spatial.distance import cdist
 from scipy.special import log_softmax
 
 from analysis.arrays import Floats, Ints, Mask, Rows, by_block
 from analysis.importance import replacing
 from trainables.contract import Arrays, Params, Shapley
 from trainables.devices import resolve_device
-from trainables.pixels import Shape
-from trainables.vae_network import Network
-from trainables.vae_settings import Settings
+from trainables.network import Network
+from trainables.network_settings import Settings
+from trainables.pixels import Shape, shape_of
 
 WEIGHTS = "network."
 # The cost of a class that the training part lacked. Any constant would do, since no feature can change it.
@@ -39,35 +41,36 @@ class Encoded:
     def kept(self) -> Mask:
         return _array(self.network.kept.flatten()) > 0
 
-    @torch.no_grad()
     def embed(self, rows: Rows) -> Floats:
-        cells = GPU_CELLS if self.network.head.is_cuda else CPU_CELLS
-        return by_block(
-            lambda block: _array(self.network.encode(self._tensor(block).view(-1, *self.shape))[0]), rows, cells
-        )
+        return embed_all(self.network, rows, self.shape)
+
+    def points(self, embedded: Floats) -> Floats:
+        return embedded[:, : self.network.prototypes.shape[2]]
+
+    def distances(self, embedded: Floats) -> Floats:
+        given = embedded[:, self.network.prototypes.shape[2] :]
+        return given if given.shape[1] else np.asarray(cdist(embedded, self.prototypes, "sqeuclidean"))
 
     @torch.no_grad()
     def logits(self, embedded: Floats) -> Floats:
-        return by_block(lambda block: _array(self.network.compare(self._tensor(block))[2]), embedded, CPU_CELLS)
+        return by_block(lambda block: _array(self.network.logits(_tensor(self.network, block))), embedded, CPU_CELLS)
 
     def classify(self, embedded: Floats) -> Ints:
         return np.asarray(self.classes[self.logits(embedded).argmax(axis=1)])
 
-    def _tensor(self, array: Floats) -> torch.Tensor:
-        return self.network.head.new_tensor(np.ascontiguousarray(array))
-
 
 @dataclass(frozen=True)
-class Vae(Encoded):
-    """See `contract.Model`. The decoder is gone once it has decoded the prototypes."""
+class NetworkModel(Encoded):
+    """See `contract.Model`. Each family names its `architecture`."""
 
+    architecture: ClassVar[type[Network]]
     stored: Arrays
 
     @classmethod
-    def restore(cls, arrays: Arrays, params: Params, device: str) -> "Vae":
-        shape, classes = tuple(arrays["shape"].tolist()), np.unique(arrays["prototype_labels"])
+    def restore(cls, arrays: Arrays, params: Params, device: str) -> Self:
+        shape, classes = tuple(arrays["shape"].tolist()), np.unique(arrays.get("classes", arrays["prototype_labels"]))
         with torch.device("meta"):  # draws no random numbers
-            network = Network(Settings.of(params), shape, len(classes))
+            network = cls.architecture(Settings.of(params), shape, len(classes))
         weights = {n.removeprefix(WEIGHTS): torch.tensor(a) for n, a in arrays.items() if n.startswith(WEIGHTS)}
         network.load_state_dict(weights, assign=True)
         network.to(resolve_device(device), memory_format=torch.channels_last)  # type: ignore[call-overload]
@@ -121,6 +124,23 @@ class Vae(Encoded):
         logits, own = self.logits(self.embed(rows)), labels[:, None] == self.classes
         cost = -log_softmax(logits, axis=1).max(axis=1, where=own, initial=-math.inf)
         return np.where(own.any(axis=1), cost, UNSEEN_COST), self.classes[logits.argmax(axis=1)]
+
+
+@torch.no_grad()
+def embed_all(network: Network, rows: Rows, shape: Shape | None = None) -> Floats:
+    """Images that are given as flat rows need their `shape`."""
+    own = shape or shape_of(rows)
+    return by_block(
+        lambda part: _array(network.embed(_tensor(network, part).view(-1, *own))), rows, pass_cells(network)
+    )
+
+
+def pass_cells(network: Network) -> int:
+    return GPU_CELLS if network.head.is_cuda else CPU_CELLS
+
+
+def _tensor(network: Network, array: Floats) -> torch.Tensor:
+    return network.head.new_tensor(np.ascontiguousarray(array))
 
 
 def _array(tensor: torch.Tensor) -> Floats:

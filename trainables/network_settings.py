@@ -1,4 +1,4 @@
-"""The parameters of a PanVAE or ProtoVAE fit, with their defaults for tables."""
+"""The parameters of a network's fit, with their defaults for tables."""
 
 import math
 from dataclasses import dataclass
@@ -26,6 +26,8 @@ class Settings:
     volume_scale: float = 0.02
     volume_form: str = "per_prototype"
     orthonormality_scale: float = 0.02
+    cluster_weight: float = 0.8
+    separation_weight: float = 0.08
     backbone: str = "dense"
     latent_size: int = 16
     reconstruction_weight: float = 1.0
@@ -52,14 +54,23 @@ class Settings:
         return self.epochs or max(LEAST_EPOCHS, math.ceil(LEAST_STEPS / steps)), steps
 
 
-def conflict(params: Params, shape: Shape) -> str | None:
-    """Why these parameters cannot train on rows of that shape, if they cannot."""
+def vae_conflict(params: Params, shape: Shape) -> str | None:
     settings = Settings.of(params)
     if settings.prototypes_per_class > settings.latent_size:
         return (
             f"{settings.prototypes_per_class} prototypes a class span no volume in {settings.latent_size} "
             "dimensions; raise latent_size"
         )
+    return conflict(params, shape)
+
+
+def patch_conflict(params: Params, shape: Shape) -> str | None:
+    return "its prototypes are patches, so it needs images" if len(shape) == 1 else conflict(params, shape)
+
+
+def conflict(params: Params, shape: Shape) -> str | None:
+    """Why these parameters cannot train on rows of that shape, if they cannot."""
+    settings = Settings.of(params)
     if len(shape) == 1:
         if shape[0] > MOST_FEATURES:
             return f"a network takes up to {MOST_FEATURES:,} features, not {shape[0]:,}; use gmlvq"

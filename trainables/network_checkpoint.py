@@ -1,4 +1,4 @@
-"""The whole state of a VAE's training at the end of an epoch, as safetensors."""
+"""The whole state of a network's training at the end of an epoch, as safetensors."""
 
 import json
 
@@ -7,7 +7,7 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from trainables.vae_steps import Learner
+from trainables.learner import Learner
 
 History = list[dict[str, float]]
 
