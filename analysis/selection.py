@@ -61,6 +61,8 @@ def select(trials: pd.DataFrame, objectives: Sequence[str], epsilon: float | Non
         pick = close.sort_values(["diversity", score, "trial"], ascending=[False, False, True])
         lack = "an informative CIP" if close["cip_stability"].notna().any() else "a CIP"
         reason = f"Recommended as the most diverse close-to-optimum trial, since none has {lack}."
+        if close["diversity"].isna().all():
+            reason = "Recommended for its score, since no close-to-optimum trial has prototypes."
     return Selection(
         best=int(best["trial"]),
         recommended=int(pick["trial"].iloc[0]),

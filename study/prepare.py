@@ -190,6 +190,10 @@ def _check_analysis(manifest: Manifest, data: Dataset) -> None:
     for model in spec.model if "cip_stability" in spec.objectives else ():
         if reason := manifest.family(model).lacks.get("cip"):
             raise StudyError(f"the objective cip_stability needs a CIP, but {reason}")
+    lacks = [manifest.family(model).lacks.get("prototypes") for model in spec.model]
+    for name in spec.objectives if all(lacks) else ():
+        if name not in ("accuracy", "balanced_accuracy", "fairness_gap"):
+            raise StudyError(f"the objective {name} needs a model with prototypes, but {lacks[0]}")
     if spec.top_k is not None and spec.top_k >= len(roles.features):
         raise StudyError(f"top_k must be below the number of features, {len(roles.features)}; got {spec.top_k}")
     positive_class(data, spec)

@@ -81,3 +81,12 @@ def pictured(tmp_path_factory):
 
     folder = built_once(tmp_path_factory, "pictured", build)
     return folder, fields | {"data": folder.parent}
+
+
+@pytest.fixture(scope="session")
+def baselines(tmp_path_factory, pictured):
+    """Of ProtoPNet and the black box, on the images of `pictured`."""
+    from tests.studies import run_here
+
+    fields = pictured[1] | {"model": ["protopnet", "blackbox"], "trials": 2, "yardsticks": False}
+    return built_once(tmp_path_factory, "baselines", lambda home: run_here(home / "study", **fields))

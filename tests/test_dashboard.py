@@ -34,11 +34,12 @@ def browser():
 
 
 @pytest.fixture(scope="module")
-def site(tmp_path_factory, awkward, pictured):
+def site(tmp_path_factory, awkward, pictured, baselines):
     """One server for a folder of studies."""
     home = tmp_path_factory.mktemp("site")
     shutil.copytree(awkward, home / "table")
     shutil.copytree(pictured[0], home / "deeper/images")
+    shutil.copytree(baselines, home / "baselines")
     fields = {"data": patients(), "target": "diagnosis"}
     run_here(home / "empty", stop_after=0, trials=2, **fields)
     run_here(home / "failed", space={**FIXED, "prototypes_per_class": 2, "volume_scale": 1e308}, **fields)
@@ -116,6 +117,18 @@ def test_every_page_of_an_image_study_opens_without_torch(opened, site):
     assert not any("libtorch" in mapped.path for mapped in server.memory_maps())
     sockets = server.net_connections()
     assert {address.ip for own in sockets for address in (own.laddr, own.raddr) if address} == {"127.0.0.1"}
+
+
+def test_a_black_box_has_every_page_and_says_what_it_lacks(opened):
+    reader = opened("baselines")
+    for title in ("Search", "Stability", "Fairness", "Cases", "Prototypes"):
+        reader.visit(title)
+    assert reader.page.locator(".stMain img").count() == 1
+    reader.choose("Selected trial", 1)
+    assert "a black box has neither prototypes nor a matrix" in reader.text
+    for title in ("Cases", "Fairness", "Stability", "Search"):
+        reader.visit(title)
+        assert reader.page.locator(".stVegaLiteChart").count()
 
 
 @pytest.mark.parametrize(

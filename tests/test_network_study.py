@@ -9,14 +9,17 @@ import sys
 import numpy as np
 import pytest
 from PIL import Image
+from safetensors.numpy import load_file
 from scipy.stats import entropy
 
 import study
 from analysis.profiles import KINDS
 from study import predict, terminal
 from study.batches import Batch
+from study.closing import closing
 from study.errors import StudyError
 from study.forecast import forecast
+from study.launch import conclude
 from study.prepare import prepared
 from study.store import Folder
 from tests.problems import bars
@@ -136,3 +139,28 @@ def test_panvae_on_a_table_has_all_five_profiles_and_a_diverged_trial_stops_noth
     first = results.features.query("feature == 'marker'")
     assert first["profile"].tolist() == list(KINDS)
     assert (first["rank_median"] == 1).all()
+
+
+def test_the_baselines_are_explained_and_keep_training_images_out_of_what_is_shared(baselines, tmp_path):
+    results, images = study.load(baselines), bars(4, seed=1)
+    assert results.finished and results.trials["accuracy"].tolist() == [1, 1]
+    assert results.trials["diversity"].isna().tolist() == [False, True]
+    leading = results.features.query("profile == 'shap_cost'").nsmallest(2, "rank_median")
+    assert set(leading["feature"]) == {"r1c1", "r1c2"}
+    assert "The prototypes of trial" not in (baselines / "report.html").read_text()
+    for trial in (0, 1):
+        results.model(trial).save(path := tmp_path / f"{trial}.safetensors")
+        assert list(study.load_model(path).predict(images[0])) == ["left", "right"] * 2
+        assert not any(array.size for name, array in load_file(path).items() if "decoded" in name)
+
+
+def test_a_black_box_alone_is_judged_by_accuracy(tmp_path):
+    fields = {"data": patients(), "target": "diagnosis", "model": "blackbox", "sensitive": "sex"}
+    with pytest.raises(StudyError, match="diversity needs a model with prototypes"):
+        run_here(tmp_path, objectives=["accuracy", "diversity"], **fields)
+    results = run_here(tmp_path, space={"epochs": 30}, **fields)
+    conclude(Folder(tmp_path))
+    closing(results.summary, Folder(tmp_path))
+    assert results.finished and results.summary["recommended"]["diversity"] is None
+    assert "for its score" in results.summary["recommended"]["reason"]
+    assert (results.features.query("feature == 'marker'")["rank_median"] == 1).all()

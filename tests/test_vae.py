@@ -13,7 +13,7 @@ from torch.utils._pytree import tree_leaves
 from analysis import diversity
 from tests.devices import OneDevice
 from tests.problems import bars, blobs, fit, pictures, wine
-from trainables import PanVAE, ProtoVAE, vae
+from trainables import PanVAE, ProtoVAE, black_box, protopnet, vae
 from trainables.contract import Problem
 from trainables.learner import augmented
 from trainables.network_backbones import BACKBONES
@@ -23,6 +23,7 @@ from trainables.vae_network import VaeNetwork
 
 CPU = torch.device("cpu")
 TRAINERS = {"panvae": vae.PANVAE, "protovae": vae.PROTOVAE}
+NETWORKS = TRAINERS | {"protopnet": protopnet.PROTOPNET, "blackbox": black_box.BLACK_BOX}
 
 
 @pytest.fixture(autouse=True)
@@ -214,6 +215,8 @@ def test_images_read_from_their_store_train_the_same_model(monkeypatch):
         ("protovae", pictures(8), {"backbone": "compact", "flip": "both", "shift": 1}),
         ("panvae", pictures(8, (28, 28, 1)), {"backbone": "paper", "recipe": "paper", "volume_form": "paper"}),
         ("panvae", pictures(8, (40, 40, 3)), {"backbone": "resnet34"}),
+        ("protopnet", pictures(8), {"backbone": "compact"}),
+        ("blackbox", pictures(8), {"backbone": "compact"}),
     ],
 )
 def test_steps_and_pruning_keep_to_their_device_and_never_read_a_value(family, problem, params, monkeypatch):
@@ -224,13 +227,14 @@ def test_steps_and_pruning_keep_to_their_device_and_never_read_a_value(family, p
     monkeypatch.setattr(torch, "_fused_adamw_", kernel)
     monkeypatch.setattr(sys.modules["torch.optim.adam"], "_device_dtype_check_for_fused", lambda *_, **__: None)
     settings, elsewhere = Settings(**params), torch.device("meta")
-    with TRAINERS[family]._begun(problem, settings, elsewhere, 2) as (feed, learner):
+    with NETWORKS[family]._begun(problem, settings, elsewhere, 2) as (feed, learner):
         batches = list(feed.epoch(2))
         with FakeTensorMode(allow_non_fake_inputs=True):
             learner.step(*batches[0])  # the optimiser makes its state
             with OneDevice() as watch:
                 learner.step(*batches[1])
-                learner.network.prune(torch.zeros(len(feed.labels), 16, device=elsewhere), feed.labels)
+                if family in TRAINERS:
+                    learner.network.prune(torch.zeros(len(feed.labels), 16, device=elsewhere), feed.labels)
     assert watch.count > 100
 
 
@@ -248,10 +252,10 @@ def test_in_half_precision_only_the_encoder_and_the_decoder_lose_digits():
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 @pytest.mark.filterwarnings("ignore:Synchronization debug mode")
-@pytest.mark.parametrize("family", TRAINERS)
+@pytest.mark.parametrize("family", NETWORKS)
 def test_a_step_never_waits_for_the_gpu(family):
     settings = Settings(backbone="compact", flip="both", shift=1)
-    with TRAINERS[family]._begun(pictures(), settings, torch.device("cuda"), 2) as (feed, learner):
+    with NETWORKS[family]._begun(pictures(), settings, torch.device("cuda"), 2) as (feed, learner):
         first, second = feed.epoch(2)
         learner.step(*first)
         torch.cuda.set_sync_debug_mode("error")
