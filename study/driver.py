@@ -27,7 +27,7 @@ from study.local_ray import ONE_THREAD, end_descendants, local_workers
 from study.placement import LOCAL, head_config
 from study.schedule import Schedule
 from study.store import CHECKPOINTS, GO_ON, LOG, Folder
-from study.work import run_job
+from study.work import run_job, run_on_cpu
 
 # Jobs and files pass through the object store one at a time, so Ray's default third of the memory is waste.
 STORE_BYTES = 2**30
@@ -64,7 +64,7 @@ def execute(folder: Folder, address: str, scratch: Path, tell: Tell, fail: Calla
         if data.images is not None:
             data = replace(data, images=np.asarray(data.images))  # other nodes cannot map the file
     try:
-        work = functools.partial(run_job, data)
+        work = functools.partial(run_job if share else run_on_cpu, data)
         by_node = run_jobs(schedule, work, workers, share, scratch, folder.path / CHECKPOINTS)
     except BrokenNode as error:
         raise StudyError(f"{error}. {GO_ON}") from None

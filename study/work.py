@@ -206,6 +206,11 @@ def run_job(data: Dataset, job: Job, keeper: Keeper | None = None) -> dict[str, 
     return record.files()
 
 
+def run_on_cpu(data: Dataset, job: Job, keeper: Keeper | None = None) -> dict[str, bytes]:
+    """For a worker that was granted no GPU, and so need not import torch to look for one."""
+    return run_job(data, replace(job, device="cpu"), keeper)
+
+
 def _chunks(data: Dataset, job: Job) -> Iterator[list[Split]]:
     """A job's fits, as many at a time as fit in memory with ease."""
     splits: list[Split] = []

@@ -13,10 +13,12 @@ from tests.problems import blobs, fit, wine
 from trainables import GLVQ, GMLVQ
 from trainables.contract import Problem
 from trainables.families import FAMILIES
+from trainables.lvq_batches import Batch, BatchStepper, Descent, _draws
+from trainables.lvq_kernels import CompiledStepper
 from trainables.lvq_losses import contrasts, volume_loss
 from trainables.lvq_settings import Settings
 from trainables.lvq_start import start
-from trainables.lvq_training import Batch, Descent, _draws
+from trainables.lvq_training import descend
 
 CPU = torch.device("cpu")
 EVERYTHING = {"prototypes_per_class": 3, "volume_scale": 0.02, "class_weight": "balanced"}
@@ -51,6 +53,43 @@ def test_objective_equals_its_equation_whatever_the_padding(params):
     np.testing.assert_allclose(loss, [slow_objective(begun, settings) for begun in starts], rtol=1e-7)
 
 
+def descended(stepper, problems, adaptive, params, *device):
+    settings = Settings(**params)
+    starts = [start(problem, settings, adaptive) for problem in problems]
+    return descend(stepper(starts, settings, adaptive, *device), len(starts), settings, adaptive, lambda *_: None)
+
+
+@pytest.mark.parametrize("adaptive", [True, False])
+@pytest.mark.parametrize(
+    "params",
+    [
+        {"tolerance": 1e-6},
+        EVERYTHING,
+        # On a line, prototypes span no volume, and rounding grows from step to step.
+        {**EVERYTHING, "activation": "identity", "rank": 1, "logdet_weight": 0, "max_steps": 5},
+    ],
+)
+def test_compiled_steps_of_single_fits_equal_autograd_on_a_padded_batch(adaptive, params):
+    # They differ in rows, width, rank and classes, and the last is large enough to train on draws.
+    problems = [wine(), blobs(40, 4), blobs(12, 16, 4), blobs(1100, 3)]
+    together = descended(BatchStepper, problems, adaptive, params, CPU)
+    assert len({end.steps for end in together}) > 1 or "max_steps" in params
+    for problem, end in zip(problems, together, strict=True):
+        (alone,) = descended(CompiledStepper, [problem], adaptive, params)
+        assert (alone.steps, alone.converged) == (end.steps, "max_steps" not in params)
+        assert alone.state.terms == pytest.approx(end.state.terms, abs=1e-7)
+        np.testing.assert_allclose(alone.state.omega, end.state.omega, atol=1e-7)
+        np.testing.assert_allclose(alone.state.prototypes, end.state.prototypes, atol=1e-7)
+
+
+@pytest.mark.parametrize("stepper", [(CompiledStepper,), (BatchStepper, CPU)])
+@pytest.mark.parametrize("params", [{"logdet_weight": 1e308}, {**EVERYTHING, "volume_scale": 1e308}])
+def test_a_diverged_fit_stops_without_an_error(stepper, params):
+    (end,) = descended(stepper[0], [wine()], True, params, *stepper[1:])
+    assert not np.isfinite(end.loss)
+    assert (end.steps, end.converged) == (20, False)
+
+
 def test_gradient_equals_finite_differences():
     settings = Settings(**EVERYTHING)
     batch = Batch.of([start(blobs(20, 3), settings, True)], CPU)
@@ -67,17 +106,15 @@ def test_volume_loss_of_two_prototypes_is_their_inverse_spread():
 
 
 @pytest.mark.parametrize("family", ["gmlvq", "glvq"])
-@pytest.mark.parametrize("params", [{"tolerance": 1e-6}, EVERYTHING])
-def test_a_fit_in_a_batch_equals_the_same_fit_alone(family, params):
-    # They differ in rows, width, rank and classes, and the last is large enough to train on draws.
+def test_a_fit_in_a_batch_equals_the_same_fit_alone(family):
     problems = [wine(), blobs(40, 4), blobs(12, 16, 4), blobs(1100, 3)]
-    together = FAMILIES[family].train(problems, params, "cpu")
+    together = FAMILIES[family].train(problems, EVERYTHING, "cpu")
     assert len({fitted.steps for fitted in together}) > 1
     for problem, fitted in zip(problems, together, strict=True):
-        alone = fit(problem, family, **params)
+        alone = fit(problem, family, **EVERYTHING)
         assert (alone.steps, alone.converged) == (fitted.steps, True)
         for name, array in alone.model.arrays().items():
-            np.testing.assert_allclose(fitted.model.arrays()[name], array, atol=1e-7)
+            np.testing.assert_array_equal(fitted.model.arrays()[name], array)
 
 
 def test_the_scored_model_is_the_trained_one():
@@ -173,7 +210,7 @@ def test_a_step_keeps_to_its_device_and_never_reads_a_value(problem):
     batch, (draw,) = Batch.of(starts, elsewhere), _draws(starts, 1, elsewhere)
     descent = Descent(settings, True, elsewhere)
     with FakeTensorMode(allow_non_fake_inputs=True), OneDevice():
-        descent.step(batch, 1, draw)
+        descent.step(batch, batch.rank / 100, 1, draw)
         assert descent.objective(descent.terms(batch, batch.omega, batch.prototypes)).device == elsewhere
 
 

@@ -6,14 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-import torch
 
 from trainables.contract import Fitted, Pace, Params, Problem
-from trainables.devices import resolve_device
+from trainables.lvq_kernels import CompiledStepper
 from trainables.lvq_model import Lvq
 from trainables.lvq_settings import Settings
 from trainables.lvq_start import Start, start
-from trainables.lvq_training import ROUND, STEP_ROWS, End, descend
+from trainables.lvq_training import ROUND, STEP_ROWS, End, Stepper, descend
 
 USUAL_ROUNDS = 20
 
@@ -26,7 +25,6 @@ class LvqTrainer:
 
     def train(self, problems: Sequence[Problem], params: Params, device: str) -> list[Fitted]:
         settings = Settings.of(params)
-        place = resolve_device(device)
         starts = [start(problem, settings, self.adaptive) for problem in problems]
         histories: list[list[dict[str, float]]] = [[] for _ in problems]
 
@@ -34,12 +32,12 @@ class LvqTrainer:
             watch = problems[fit].watch
             if watch is not None and (model := self._model(starts[fit], end, settings)) is not None:
                 epoch = end.steps * min(1, STEP_ROWS / len(starts[fit].rows))
-                histories[fit].append({"epoch": epoch, "loss": end.loss, **end.terms, **watch(model)})
+                histories[fit].append({"epoch": epoch, "loss": end.loss, **end.state.terms, **watch(model)})
 
-        with torch.enable_grad():
-            ends = descend(starts, settings, self.adaptive, place, look)
+        stepper, place = self._stepper(starts, settings, device)
+        ends = descend(stepper, len(starts), settings, self.adaptive, look)
         return [
-            Fitted(self._model(s, end, settings), end.converged, end.steps, end.loss, s.span, place.type, tuple(seen))
+            Fitted(self._model(s, end, settings), end.converged, end.steps, end.loss, s.span, place, tuple(seen))
             for s, end, seen in zip(starts, ends, histories, strict=True)
         ]
 
@@ -49,17 +47,28 @@ class LvqTrainer:
         begun = start(Problem(problem.rows[some], problem.labels[some], 0), settings, self.adaptive)
         times.append(time.perf_counter())
         short = replace(settings, max_steps=2 * ROUND)
-        descend([begun], short, self.adaptive, resolve_device(device), lambda *_: times.append(time.perf_counter()))
+        stepper, _ = self._stepper([begun], short, device)
+        descend(stepper, 1, short, self.adaptive, lambda *_: times.append(time.perf_counter()))
         setting_up, *_, a_round = np.diff(times)
         rounds = min(USUAL_ROUNDS, settings.max_steps / ROUND)
         return Pace(setting_up * len(problem.rows) / len(some) + rounds * a_round, a_round / ROUND / len(some) / 3)
+
+    def _stepper(self, starts: Sequence[Start], settings: Settings, device: str) -> tuple[Stepper, str]:
+        """The one for the device, and the kind of that device."""
+        if device != "cpu":
+            from trainables.devices import resolve_device  # torch is slow to import, and the CPU needs none
+            from trainables.lvq_batches import BatchStepper
+
+            if (place := resolve_device(device)).type != "cpu":
+                return BatchStepper(starts, settings, self.adaptive, place), place.type
+        return CompiledStepper(starts, settings, self.adaptive), "cpu"
 
     def _model(self, begun: Start, end: End, settings: Settings) -> Lvq | None:
         if not math.isfinite(end.loss):
             return None
         return Lvq(
-            learned=end.omega @ begun.basis.T if self.adaptive else None,
-            decoded=begun.centre + begun.unit * end.prototypes.reshape(-1, begun.span) @ begun.basis.T,
+            learned=end.state.omega @ begun.basis.T if self.adaptive else None,
+            decoded=begun.centre + begun.unit * end.state.prototypes.reshape(-1, begun.span) @ begun.basis.T,
             prototype_labels=np.repeat(begun.classes, settings.prototypes_per_class),
             slope=settings.slope,
         )

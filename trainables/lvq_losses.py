@@ -11,10 +11,7 @@ import torch
 from scipy.linalg import helmert
 from torch import Tensor
 
-from trainables.lvq_settings import DISTANCE_FLOOR
-
-GRAM_JITTER = 1e-6
-LOGDET_JITTER = 1e-12
+from trainables.lvq_settings import DISTANCE_FLOOR, GRAM_JITTER, LOGDET_JITTER
 
 
 class _SquaredLength(torch.autograd.Function):

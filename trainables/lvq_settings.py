@@ -6,6 +6,8 @@ from trainables.contract import Params
 
 # Added to d⁺ + d⁻, so that a row which lies on prototypes of two classes has μ = 0.
 DISTANCE_FLOOR = 1e-12
+GRAM_JITTER, LOGDET_JITTER = 1e-6, 1e-12
+TERMS = ("prediction_loss", "logdet_loss", "diversity_loss")
 
 
 @dataclass(frozen=True)
@@ -31,3 +33,8 @@ class Settings:
     def slope(self) -> float:
         """The sigmoid's steepness, or 0 for the identity."""
         return self.steepness if self.activation == "sigmoid" else 0.0
+
+    def weights(self, adaptive: bool) -> dict[str, float]:
+        """Of the objective's terms that are in use. `adaptive` is False for GLVQ."""
+        weights = 1.0, self.logdet_weight * adaptive, self.volume_scale * (self.prototypes_per_class > 1)
+        return {name: weight for name, weight in zip(TERMS, weights, strict=True) if weight}

@@ -1,0 +1,25 @@
+"""Decorators for the functions that numba compiles. Each is compiled on first use, and then kept on disk."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+# Sums may be reordered, so that they vectorise. Infinities and NaN keep their meaning.
+_OPTIONS = {"error_model": "numpy", "fastmath": {"reassoc", "contract"}, "no_cfunc_wrapper": True}
+
+
+def kernel(function: _Function) -> _Function:
+    """For those that Python calls."""
+    return cast(_Function, numba.njit(cache=True, **_OPTIONS)(function))
+
+
+def helper(function: _Function) -> _Function:
+    """For those that only kernels call. They compile sooner, and a call from Python would crash."""
+    return cast(_Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def inlined(function: _Function) -> _Function:
+    """For the innermost helpers. A call that counts references to its arrays takes longer than their work."""
+    return cast(_Function, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
