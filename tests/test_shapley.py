@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import shap
@@ -39,6 +41,16 @@ def test_exact_values_equal_shap(family, params):
         for game, values in zip(games(model, row, problem.labels[pick]), (ours.cost, ours.out), strict=True):
             reference = shap.ExactExplainer(game, problem.rows[::9])(row[None], silent=True).values[0]
             np.testing.assert_allclose(values[place], reference, atol=1e-5, rtol=0)
+
+
+@pytest.mark.parametrize("label", range(3))
+def test_exact_values_hold_over_several_blocks_at_the_steepest_sigmoid_and_any_label(label):
+    problem = wine(10)
+    model, row = replace(fit(problem, prototypes_per_class=2).model, slope=100.0), problem.rows[70]
+    ours = model.shapley(row[None], np.array([label]), problem.rows[::9], np.arange(10), None, None)
+    for game, values in zip(games(model, row, label), (ours.cost, ours.out), strict=True):
+        reference = shap.ExactExplainer(game, problem.rows[::9])(row[None], silent=True).values
+        np.testing.assert_allclose(values, reference, atol=1e-10, rtol=0)
 
 
 @pytest.mark.parametrize("pairs", [None, 2])

@@ -9,27 +9,19 @@ The games are ShapCosts (f(μ) at the true label) and ShapOut (1 if the predicte
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import NamedTuple
 
-import numba
 import numpy as np
 from scipy.special import comb
 
 from analysis.arrays import Floats, Ints
+from trainables.compiled import helper, inlined, kernel
 from trainables.contract import Shapley
 from trainables.lvq_model import Lvq
 from trainables.lvq_settings import DISTANCE_FLOOR
 
-_Function = TypeVar("_Function", bound=Callable[..., Any])
-
-
-def _kernel(function: _Function) -> _Function:
-    return cast(_Function, numba.njit(cache=True, error_model="numpy")(function))
-
-
-def _step(function: _Function) -> _Function:
-    """For the innermost functions. A call that counts references to the game's arrays takes longer than their work."""
-    return cast(_Function, numba.njit(error_model="numpy", forceinline=True)(function))
+BLOCK_BITS = 8  # so many players' coalitions make a block, whose tables fit the first-level cache
+_TAYLOR = tuple(1 / math.factorial(power) for power in reversed(range(12)))
 
 
 class Game(NamedTuple):
@@ -65,7 +57,7 @@ def exact(game: Game, rows: Floats, labels: Ints, predicted: Ints, background: F
     """From every coalition."""
     features = len(game.bounds) - 1
     sizes = np.bitwise_count(np.arange(2**features)).astype(np.int64)
-    weights = 1 / (features * comb(features - 1, np.minimum(sizes, features - 1)))
+    weights = 1 / (features * comb(features - 1, np.minimum(sizes, features - 1)) * len(background))
     values = np.stack(
         [
             _weigh(_all_coalitions(game, row, label, kept, background), weights, features)
@@ -99,14 +91,31 @@ def sampled(
     return Shapley.sampled(values, errors, 2 * len(background) * pairs)
 
 
-@_step
+@inlined
+def _exp(x: float) -> float:
+    """To 11 digits for |x| up to 100, the steepest sigmoid. Unlike a call of the C library, this vectorises."""
+    value = 0.0
+    for coefficient in _TAYLOR:
+        value = value * (x / 256) + coefficient
+    for _ in range(8):
+        value *= value
+    return value
+
+
+@inlined
 def _cost(plus: float, minus: float, slope: float) -> float:
-    plus, minus = max(plus, 0.0), max(minus, 0.0)
-    mu = 1.0 if plus == np.inf else (plus - minus) / (plus + minus + DISTANCE_FLOOR)
-    return 1 / (1 + math.exp(-slope * mu)) if slope else mu
+    plus, minus = -_least(-plus, 0.0), -_least(-minus, 0.0)
+    mu = (plus - minus) / (plus + minus + DISTANCE_FLOOR)
+    mu = 1.0 if plus == np.inf else mu
+    return 1 / (1 + _exp(-slope * mu)) if slope else mu
 
 
-@_step
+@inlined
+def _least(first: float, second: float) -> float:
+    return first if first < second else second  # this form vectorises; min() does not
+
+
+@inlined
 def _move(state: Floats, game: Game, feature: int, source: Floats, target: Floats) -> None:
     """Change one feature of the row behind `state` from its value in `source` to that in `target`."""
     for column in range(game.bounds[feature], game.bounds[feature + 1]):
@@ -116,7 +125,7 @@ def _move(state: Floats, game: Game, feature: int, source: Floats, target: Float
                 state[i] += change * game.effect[column, i]
 
 
-@_kernel
+@helper
 def _double(table: Floats, steps: Floats, count: int) -> None:
     """Fill table[S] = table[0] + the sum of steps[k] over k in S, for all subsets of `count` players."""
     for k in range(count):
@@ -125,59 +134,87 @@ def _double(table: Floats, steps: Floats, count: int) -> None:
             high[subset] = low[subset] + step
 
 
-@_kernel
+@helper
+def _squares(square: Floats, z: Floats, shifts: Floats) -> None:
+    """Fill square[S] = |z + the sum of shifts[k] over k in S|²."""
+    products = 2 * (shifts @ shifts.T)
+    square[0] = z @ z
+    for k in range(len(shifts)):
+        low, high = square[: 1 << k], square[1 << k : 2 << k]
+        high[0] = 2 * (z @ shifts[k]) + products[k, k] / 2
+        _double(high, products[k], k)
+        for subset in range(1 << k):
+            high[subset] += low[subset]
+
+
+@kernel
 def _all_coalitions(game: Game, row: Floats, label: int, kept: int, background: Floats) -> Floats:
-    """(2, 2ⁿ): both games' values, averaged over the background. Bit k of the index is feature k."""
-    features = len(game.bounds) - 1
-    latent = game.effect.shape[1] - len(game.lengths)
-    size = 1 << features
-    values = np.zeros((2, size))
-    square, table = np.empty(size), np.empty(size)
-    # The least distance to the true class, the other classes, the kept class, and those before and after it.
-    least = np.empty((5, size))
+    """(2, 2ⁿ): both games' values, summed over the background. Bit k of the index is feature k."""
+    features, count = len(game.bounds) - 1, len(game.labels)
+    latent, bits = game.effect.shape[1] - count, min(features, BLOCK_BITS)
+    size, blocks = 1 << bits, 1 << (features - bits)
+    values, square = np.zeros((2, size * blocks)), np.empty(size * blocks)
+    # A prototype's offset is a part for the place in a block, plus one for the block.
+    inner, outer = np.empty((count, size)), np.zeros((count, blocks))
+    # The least offset in the true class, and among the others in the kept class and in those before and after it.
+    least = np.empty((4, size))
     for b in range(len(background)):
-        absent = background[b]
-        base = absent @ game.effect
+        base = background[b] @ game.effect
         moves = np.zeros((features, len(base)))
         for k in range(features):
-            _move(moves[k], game, k, absent, row)
-        z, shifts = base[:latent].copy(), moves[:, :latent].copy()
-        products = 2 * (shifts @ shifts.T)
-        square[0] = z @ z
-        for k in range(features):
-            table[0] = 2 * (z @ shifts[k]) + products[k, k] / 2
-            _double(table, products[k], k)
-            for subset in range(1 << k):
-                square[(1 << k) + subset] = square[subset] + table[subset]
-        least[:] = np.inf
-        for j, owner in enumerate(game.labels):
-            table[0] = base[latent + j] + game.lengths[j]
-            _double(table, moves[:, latent + j].copy(), features)
-            for side in (int(owner != label), 2 if owner == kept else 3 if owner < kept else 4):
-                nearest = least[side]
-                for subset in range(size):
-                    old, new = nearest[subset], table[subset]
-                    nearest[subset] = new if new < old else old  # this form vectorises; min() does not
-        for subset in range(size):
-            shared, own = square[subset], least[2, subset]
-            values[0, subset] += _cost(shared + least[0, subset], shared + least[1, subset], game.slope)
-            values[1, subset] += (own < least[3, subset]) & (own <= least[4, subset])
-    return values / len(background)
+            _move(moves[k], game, k, background[b], row)
+        _squares(square, base[:latent], moves[:, :latent].copy())
+        steps = moves[:, latent:].T.copy()
+        for j in range(count):
+            inner[j, 0] = base[latent + j] + game.lengths[j]
+            _double(inner[j], steps[j], bits)
+            _double(outer[j], steps[j, bits:], features - bits)
+        for block in range(blocks):
+            least.fill(np.inf)
+            for j in range(count):
+                owner, added = game.labels[j], outer[j, block]
+                side = 0 if owner == label else 1 if owner == kept else 2 if owner < kept else 3
+                for place in range(size):
+                    least[side, place] = _least(inner[j, place] + added, least[side, place])
+            part = slice(block * size, (block + 1) * size)
+            _add_costs(values[0, part], square[part], least, game.slope)
+            _add_kept(values[1, part], least, label - kept)
+    return values
 
 
-@_kernel
+@inlined
+def _add_costs(values: Floats, square: Floats, least: Floats, slope: float) -> None:
+    for i in range(len(values)):
+        other = _least(least[1, i], _least(least[2, i], least[3, i]))
+        values[i] += _cost(square[i] + least[0, i], square[i] + other, slope)
+
+
+@inlined
+def _add_kept(values: Floats, least: Floats, order: int) -> None:
+    """The true class lies `order` after the kept one. A tie goes to the earlier class."""
+    for i in range(len(values)):
+        true, other, before, after = least[0, i], least[1, i], least[2, i], least[3, i]
+        own = other if order else true
+        before, after = _least(before, true if order < 0 else np.inf), _least(after, true if order > 0 else np.inf)
+        values[i] += 1.0 if (own < before) & (own <= after) else 0.0
+
+
+@kernel
 def _weigh(values: Floats, weights: Floats, features: int) -> Floats:
     """Shapley's sum, over differences, so that a feature without effect gets exactly 0."""
     result = np.zeros((2, features))
     for k in range(features):
-        for subset in range(len(weights)):
-            if not subset >> k & 1:
-                for which in range(2):
-                    result[which, k] += weights[subset] * (values[which, subset | 1 << k] - values[which, subset])
+        cost = out = 0.0
+        for other in range(len(weights) // 2):
+            absent = np.uint64((other >> k << k + 1) | (other & (1 << k) - 1))
+            present = absent | np.uint64(1 << k)
+            cost += weights[absent] * (values[0, present] - values[0, absent])
+            out += weights[absent] * (values[1, present] - values[1, absent])
+        result[0, k], result[1, k] = cost, out
     return result
 
 
-@_step
+@inlined
 def _play(state: Floats, game: Game, label: int, kept: int) -> tuple[float, float]:
     latent = len(state) - len(game.lengths)
     shared = 0.0
@@ -196,7 +233,7 @@ def _play(state: Floats, game: Game, label: int, kept: int) -> tuple[float, floa
     return _cost(shared + plus, shared + minus, game.slope), 1.0 if winner == kept else 0.0
 
 
-@_kernel
+@kernel
 def rises(game: Game, rows: Floats, labels: Ints, drawn: Floats, ends: Ints, members: Ints) -> Floats:
     """(2, sets, rows): of the cost and the error. Set s takes the features members[ends[s]:ends[s + 1]] of `drawn`."""
     risen = np.empty((2, len(ends) - 1, len(rows)))
@@ -214,7 +251,7 @@ def rises(game: Game, rows: Floats, labels: Ints, drawn: Floats, ends: Ints, mem
     return risen
 
 
-@_kernel
+@kernel
 def _permutations(game: Game, row: Floats, label: int, kept: int, background: Floats, orders: Ints) -> Floats:
     """(2, background, pairs, features): each feature's mean gain along a permutation and its reverse."""
     count, pairs, features = orders.shape
