@@ -64,6 +64,15 @@ def test_values_sum_to_the_row_less_the_background(pairs):
             assert values[place].sum() == pytest.approx(total, abs=1e-10)
 
 
+@pytest.mark.parametrize("family", ["gmlvq", "glvq"])
+@pytest.mark.parametrize("pairs", [None, 3])
+def test_a_constant_column_gets_exactly_nothing(family, pairs):
+    problem = wine(10)
+    problem = replace(problem, rows=np.where(np.isin(np.arange(10), [0, 4, 9]), 0.5, problem.rows))
+    ours = explain(fit(problem, family, prototypes_per_class=2).model, problem, slice(0, None, 10), pairs)
+    assert np.flatnonzero(~np.vstack([ours.cost, ours.out, ours.cost_error]).any(axis=0)).tolist() == [0, 4, 9]
+
+
 def test_sampled_values_lie_within_their_stated_error():
     problem = wine(10)
     model = fit(problem, prototypes_per_class=2).model

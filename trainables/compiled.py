@@ -1,4 +1,7 @@
-"""Decorators for the functions that numba compiles. Each is compiled on first use, and then kept on disk."""
+"""Decorators for the functions that numba compiles. A kernel is compiled on first use, and then kept on disk.
+
+Numba renews it only when its own file changes, so a kernel and its helpers share one file.
+"""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast

@@ -7,7 +7,6 @@ all 2ⁿ distances follow by doubling, and a step along a permutation is one upd
 The games are ShapCosts (f(μ) at the true label) and ShapOut (1 if the predicted label is kept).
 """
 
-import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -21,7 +20,6 @@ from trainables.lvq_model import Lvq
 from trainables.lvq_settings import DISTANCE_FLOOR
 
 BLOCK_BITS = 8  # so many players' coalitions make a block, whose tables fit the first-level cache
-_TAYLOR = tuple(1 / math.factorial(power) for power in reversed(range(12)))
 
 
 class Game(NamedTuple):
@@ -83,23 +81,26 @@ def sampled(
     """
     features = len(game.bounds) - 1
     unshuffled = np.tile(np.arange(features), (len(background), pairs, 1))
-    values, errors = np.empty((2, 2, len(rows), features))
+    values, variances = np.empty((2, 2, len(rows), features))
     for place, (row, label, kept) in enumerate(zip(rows, labels, predicted, strict=True)):
-        draws = _permutations(game, row, label, kept, background, rng.permuted(unshuffled, axis=-1))
-        values[:, place] = draws.mean(axis=(1, 2))
-        errors[:, place] = np.sqrt(draws.var(axis=2, ddof=1).mean(axis=1) / (len(background) * pairs))
-    return Shapley.sampled(values, errors, 2 * len(background) * pairs)
+        orders = rng.permuted(unshuffled, axis=-1)
+        values[:, place], variances[:, place] = _permutations(game, row, label, kept, background, orders)
+    return Shapley.sampled(values, np.sqrt(variances / (len(background) * pairs)), 2 * len(background) * pairs)
 
 
 @inlined
-def _exp(x: float) -> float:
-    """To 11 digits for |x| up to 100, the steepest sigmoid. Unlike a call of the C library, this vectorises."""
-    value = 0.0
-    for coefficient in _TAYLOR:
-        value = value * (x / 256) + coefficient
-    for _ in range(8):
-        value *= value
-    return value
+def _sigmoid(x: float) -> float:
+    """Within 10⁻¹⁴ for |x| up to 100, the most steepness. Unlike a call of the C library's exp, this vectorises.
+
+    exp(x / 8) is `up` / `down`, its Padé approximant of degree 6.
+    """
+    square = (x / 8) ** 2
+    even = 1 + square * (5 / 44 + square * (1 / 792 + square * (1 / 665280)))
+    odd = x / 8 * (1 / 2 + square * (1 / 66 + square * (1 / 15840)))
+    up, down = even + odd, even - odd
+    for _ in range(3):
+        up, down = up * up, down * down
+    return up / (up + down)
 
 
 @inlined
@@ -107,7 +108,7 @@ def _cost(plus: float, minus: float, slope: float) -> float:
     plus, minus = -_least(-plus, 0.0), -_least(-minus, 0.0)
     mu = (plus - minus) / (plus + minus + DISTANCE_FLOOR)
     mu = 1.0 if plus == np.inf else mu
-    return 1 / (1 + _exp(-slope * mu)) if slope else mu
+    return _sigmoid(slope * mu) if slope else mu
 
 
 @inlined
@@ -126,6 +127,42 @@ def _move(state: Floats, game: Game, feature: int, source: Floats, target: Float
 
 
 @helper
+def _moves(game: Game, absent: Floats, row: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    """Of the background row, z and what each feature adds to it; then its offsets and (prototypes, features) theirs.
+
+    A prototype's offset is its squared distance less |z|².
+    """
+    features, latent = len(game.bounds) - 1, game.effect.shape[1] - len(game.labels)
+    base, moves = absent @ game.effect, np.zeros((features, game.effect.shape[1]))
+    shifts, steps = np.empty((features, latent)), np.empty((len(game.labels), features))
+    for k in range(features):
+        _move(moves[k], game, k, absent, row)
+        for i in range(latent):
+            shifts[k, i] = moves[k, i]
+        for j in range(len(steps)):
+            steps[j, k] = moves[k, latent + j]
+    for j in range(len(steps)):
+        base[latent + j] += game.lengths[j]
+    return base[:latent], shifts, base[latent:], steps
+
+
+@inlined
+def _side(owner: int, label: int, kept: int) -> int:
+    """A prototype's line in `least`: the true class; of the others the kept class, those before it, those after it."""
+    return 0 if owner == label else 1 if owner == kept else 2 if owner < kept else 3
+
+
+@inlined
+def _acts(shifts: Floats, steps: Floats, k: int) -> bool:
+    acts = False
+    for i in range(shifts.shape[1]):
+        acts |= shifts[k, i] != 0
+    for j in range(len(steps)):
+        acts |= steps[j, k] != 0
+    return acts
+
+
+@helper
 def _double(table: Floats, steps: Floats, count: int) -> None:
     """Fill table[S] = table[0] + the sum of steps[k] over k in S, for all subsets of `count` players."""
     for k in range(count):
@@ -137,43 +174,37 @@ def _double(table: Floats, steps: Floats, count: int) -> None:
 @helper
 def _squares(square: Floats, z: Floats, shifts: Floats) -> None:
     """Fill square[S] = |z + the sum of shifts[k] over k in S|²."""
-    products = 2 * (shifts @ shifts.T)
+    products = shifts @ shifts.T
     square[0] = z @ z
     for k in range(len(shifts)):
         low, high = square[: 1 << k], square[1 << k : 2 << k]
-        high[0] = 2 * (z @ shifts[k]) + products[k, k] / 2
+        high[0] = z @ shifts[k] + products[k, k] / 2
         _double(high, products[k], k)
         for subset in range(1 << k):
-            high[subset] += low[subset]
+            high[subset] = 2 * high[subset] + low[subset]
 
 
 @kernel
 def _all_coalitions(game: Game, row: Floats, label: int, kept: int, background: Floats) -> Floats:
     """(2, 2ⁿ): both games' values, summed over the background. Bit k of the index is feature k."""
     features, count = len(game.bounds) - 1, len(game.labels)
-    latent, bits = game.effect.shape[1] - count, min(features, BLOCK_BITS)
+    bits = min(features, BLOCK_BITS)
     size, blocks = 1 << bits, 1 << (features - bits)
     values, square = np.zeros((2, size * blocks)), np.empty(size * blocks)
     # A prototype's offset is a part for the place in a block, plus one for the block.
     inner, outer = np.empty((count, size)), np.zeros((count, blocks))
-    # The least offset in the true class, and among the others in the kept class and in those before and after it.
     least = np.empty((4, size))
     for b in range(len(background)):
-        base = background[b] @ game.effect
-        moves = np.zeros((features, len(base)))
-        for k in range(features):
-            _move(moves[k], game, k, background[b], row)
-        _squares(square, base[:latent], moves[:, :latent].copy())
-        steps = moves[:, latent:].T.copy()
+        z, shifts, offsets, steps = _moves(game, background[b], row)
+        _squares(square, z, shifts)
         for j in range(count):
-            inner[j, 0] = base[latent + j] + game.lengths[j]
+            inner[j, 0] = offsets[j]
             _double(inner[j], steps[j], bits)
             _double(outer[j], steps[j, bits:], features - bits)
         for block in range(blocks):
             least.fill(np.inf)
             for j in range(count):
-                owner, added = game.labels[j], outer[j, block]
-                side = 0 if owner == label else 1 if owner == kept else 2 if owner < kept else 3
+                side, added = _side(game.labels[j], label, kept), outer[j, block]
                 for place in range(size):
                     least[side, place] = _least(inner[j, place] + added, least[side, place])
             part = slice(block * size, (block + 1) * size)
@@ -251,23 +282,65 @@ def rises(game: Game, rows: Floats, labels: Ints, drawn: Floats, ends: Ints, mem
     return risen
 
 
+@helper
+def _walk(square: Floats, z: Floats, shifts: Floats, orders: Ints) -> None:
+    """Fill (2, pairs · (features + 1)): |z|² of each coalition along the permutations, and of its complement."""
+    both, state, place = z.copy(), z.copy(), 0
+    for k in range(len(shifts)):
+        for i in range(len(z)):
+            both[i] += shifts[k, i] + (0.0 if k else z[i])
+    for pair in range(len(orders)):
+        for step in range(-1, len(shifts)):
+            own = other = 0.0
+            k = orders[pair, step]
+            for i in range(len(z)):
+                moved = state[i] = z[i] if step < 0 else state[i] + shifts[k, i]
+                own, other = own + moved**2, other + (both[i] - moved) ** 2
+            square[0, place], square[1, place], place = own, other, place + 1
+
+
 @kernel
 def _permutations(game: Game, row: Floats, label: int, kept: int, background: Floats, orders: Ints) -> Floats:
-    """(2, background, pairs, features): each feature's mean gain along a permutation and its reverse."""
+    """(2, 2, features): in each game, a feature's mean gain along a permutation and its reverse; then the variance.
+
+    The reverse passes through the complements of the permutation's coalitions, so one walk serves both.
+    """
     count, pairs, features = orders.shape
-    draws = np.zeros((2, count, pairs, features))
+    length = pairs * (features + 1)
+    square, table, least = np.empty((2, length)), np.empty(length), np.empty((2, 4, length))
+    values, sums, result = np.empty((2, 2, length)), np.empty((2, 2, features)), np.zeros((2, 2, features))
     for b in range(count):
-        absent = background[b]
-        base = absent @ game.effect
-        for pair in range(pairs):
-            for backwards in (False, True):
-                state = base.copy()
-                cost, out = _play(state, game, label, kept)
+        z, shifts, offsets, steps = _moves(game, background[b], row)
+        _walk(square, z, shifts, orders[b])
+        least.fill(np.inf)
+        for j in range(len(offsets)):
+            for pair in range(pairs):
+                first = pair * (features + 1)
+                table[first] = offset = offsets[j]
                 for step in range(features):
-                    k = orders[b, pair, features - 1 - step if backwards else step]
-                    _move(state, game, k, absent, row)
-                    new_cost, new_out = _play(state, game, label, kept)
-                    draws[0, b, pair, k] += (new_cost - cost) / 2
-                    draws[1, b, pair, k] += (new_out - out) / 2
-                    cost, out = new_cost, new_out
-    return draws
+                    table[first + step + 1] = offset = offset + steps[j, orders[b, pair, step]]
+            side, both = _side(game.labels[j], label, kept), table[0] + table[features]
+            for place in range(length):
+                least[0, side, place] = _least(table[place], least[0, side, place])
+            for place in range(length):
+                least[1, side, place] = _least(both - table[place], least[1, side, place])
+        values.fill(0)
+        sums.fill(0)
+        for way in range(2):
+            _add_costs(values[way, 0], square[way], least[way], game.slope)
+            _add_kept(values[way, 1], least[way], label - kept)
+        for which in range(2):
+            for pair in range(pairs):
+                for step in range(features):
+                    k, at = orders[b, pair, step], pair * (features + 1) + step
+                    gain = values[0, which, at + 1] - values[0, which, at]
+                    gain = (gain + values[1, which, at] - values[1, which, at + 1]) / 2
+                    sums[0, which, k] += gain
+                    sums[1, which, k] += gain**2
+        for k in range(features):
+            if _acts(shifts, steps, k):  # or else it gets exactly 0, whatever the rounding
+                for which in range(2):
+                    spread = sums[1, which, k] - sums[0, which, k] ** 2 / pairs
+                    result[0, which, k] += sums[0, which, k] / (pairs * count)
+                    result[1, which, k] += max(spread, 0.0) / ((pairs - 1) * count)
+    return result
