@@ -1,21 +1,21 @@
 """Rates by group in which each person counts once, with their intervals and their spread under chance."""
 
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.stats import norm, random_table
+import scipy  # its parts load on first use, and checking a request needs none
 
 from analysis.arrays import Floats, Ints
 
-Z = float(norm.ppf(0.975))
+Z = NormalDist().inv_cdf(0.975)
 
 
 @dataclass(frozen=True)
 class Members:
     """The people of each group. `averaging` (members, rows) takes the mean over one person's rows in one group."""
 
-    averaging: csr_array
+    averaging: "scipy.sparse.csr_array"
     group_of: Ints
     counts: Ints
 
@@ -25,7 +25,7 @@ class Members:
         rows, span = np.flatnonzero(group_of_row >= 0), people.max() + 1
         pairs = group_of_row[rows].astype(np.int64) * span + people[rows]
         found, member, sizes = np.unique(pairs, return_inverse=True, return_counts=True)
-        averaging = csr_array((1 / sizes[member], (member, rows)), shape=(len(found), len(people)))
+        averaging = scipy.sparse.csr_array((1 / sizes[member], (member, rows)), shape=(len(found), len(people)))
         return cls(averaging, found // span, np.bincount(found // span, minlength=groups))
 
     def rates(self, values: Floats) -> Floats:
@@ -42,7 +42,7 @@ class Members:
         filled, rates = self.counts > 0, np.full((draws, len(self.counts)), np.nan)
         if len(levels) == 1 or filled.sum() == 1:  # nothing to shuffle, and SciPy's answer is wrong there
             return np.tile(self.rates(values), (draws, 1))
-        tables = random_table(self.counts[filled], frequencies)
+        tables = scipy.stats.random_table(self.counts[filled], frequencies)
         for block in np.array_split(np.arange(draws), min(draws, 1 + draws * filled.sum() * len(levels) // 2**22)):
             rates[np.ix_(block, filled)] = tables.rvs(len(block), random_state=rng) @ levels / self.counts[filled]
         return rates

@@ -18,7 +18,7 @@ import numpy as np
 import pandas as pd
 from sklearn.datasets import load_breast_cancer
 
-from study.launch import conclude
+from study.conclusion import conclude
 from study.store import REPORT, Folder
 from tests.browser import PAGES, Reader, chromium, served
 from tests.studies import run_here

@@ -1,16 +1,19 @@
 """The real data sets that have a name. The tables come with scikit-learn."""
 
-import numpy as np
-import pandas as pd
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 BUILTIN = ("wine", "breast_cancer", "diabetes", "digits", "iris")
 IMAGE_SETS = ("mnist", "fashion-mnist", "quickdraw")  # study.image_sets finds or fetches these
 TARGET = "target"
 
 
-def builtin_frame(name: str) -> pd.DataFrame:
+def builtin_frame(name: str) -> "pd.DataFrame":
     """The features, and the class in the column `target`."""
-    from sklearn import datasets  # slow to import, and few commands need it
+    import numpy as np  # these are slow to import, and --help needs only the names
+    from sklearn import datasets
 
     if name == "diabetes":
         # Its target is a measure of progression, so the classes are the halves below and above the median.

@@ -1,26 +1,22 @@
 """Run a study from start to summary."""
 
-import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from study import terminal
 from study.driving import drive
 from study.errors import StudyError
-from study.exhibits.base import Opened
-from study.index import write_index
-from study.pictures import write_pictures
 from study.placement import place
 from study.prepare import prepared
 from study.remote import drive_remotely
-from study.report import report
-from study.results import Results
-from study.snapshot import Snapshot
 from study.store import REMOTE, REPORT, SUMMARY, Folder
 
+if TYPE_CHECKING:
+    from study.results import Results
 
-def run_study(**fields: Any) -> Results:
+
+def run_study(**fields: Any) -> "Results":
     """Run, resume or extend a study, with a progress bar on standard error, and return its results.
 
     The keywords are the fields of the spec (docs/spec.md); `data` and `test` may be DataFrames. Raises
@@ -29,8 +25,11 @@ def run_study(**fields: Any) -> Results:
     return run(fields)[1]
 
 
-def run(fields: Mapping[str, Any]) -> tuple[Folder, Results]:
+def run(fields: Mapping[str, Any]) -> tuple[Folder, "Results"]:
     with prepared(fields) as folder:
+        from study.conclusion import conclude  # these are slow to import, and a refusal should be quick
+        from study.snapshot import Snapshot
+
         where = place(folder.spec.address)
         terminal.opening(folder, where)
         if (folder.path / REMOTE).exists() or not Snapshot(folder).finished:
@@ -46,14 +45,3 @@ def run(fields: Mapping[str, Any]) -> tuple[Folder, Results]:
         reason = results.trials["reason"].iloc[0]
         raise StudyError(f"every trial failed. In the first, {reason} Narrow the space, and choose another --out.")
     return folder, results
-
-
-def conclude(folder: Folder) -> Results:
-    """Write what follows from the batches: the summary, the index, the pictures and the report."""
-    opened = Opened(Snapshot(folder, known={}))
-    folder.write(SUMMARY, json.dumps(opened.results.summary, indent=2, allow_nan=False).encode())
-    write_index(folder, opened.study.records)
-    write_pictures(opened.study)
-    if opened.study.selection is not None:
-        folder.write(REPORT, report(opened))
-    return opened.results

@@ -74,16 +74,25 @@ def main(arguments: Sequence[str] | None = None) -> None:
             fields = merged(fields, read_setting(setting))
         if table := {name: flags.pop(name) for name in ("sheet", "encoding") if name in flags}:
             fields = merged(fields, {"table": table})
-        if flags.pop("dry_run", False):
+        dry = flags.pop("dry_run", False)
+
+        # Each stage imports what it needs, so that --help and refusals are quick.
+        from study.spec import Spec
+
+        Spec.of(fields | flags)
+        if dry:
             from study.prepare import dry_run
 
             print(*map(printable, dry_run(fields | flags)), sep="\n")
             return
 
-        from study import closing, launch  # slow to import, and --help should be quick
+        from study.launch import run
 
-        folder, results = launch.run(fields | flags)
-        closing.closing(results.summary, folder)
+        folder, results = run(fields | flags)
+
+        from study.closing import closing
+
+        closing(results.summary, folder)
 
 
 if __name__ == "__main__":

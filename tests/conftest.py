@@ -17,7 +17,7 @@ def built_once(tmp_path_factory, name, build):
     """The folder of the study that `build` runs in a home of its own, once for all of pytest's workers."""
     from filelock import FileLock
 
-    from study.launch import conclude
+    from study.conclusion import conclude
     from study.store import INDEX, Folder
 
     base = tmp_path_factory.getbasetemp()

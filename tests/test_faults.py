@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import study
-from study.launch import conclude
+from study.conclusion import conclude
 from study.prepare import prepared
 from study.schedule import Schedule
 from study.work import run_job

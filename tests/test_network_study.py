@@ -17,9 +17,9 @@ from analysis.profiles import KINDS
 from study import predict, terminal
 from study.batches import Batch
 from study.closing import closing
+from study.conclusion import conclude
 from study.errors import StudyError
 from study.forecast import forecast
-from study.launch import conclude
 from study.prepare import prepared
 from study.store import Folder
 from tests.problems import bars

@@ -119,7 +119,7 @@ def latent_map(opened: Opened, trial: int | None = None, method: str = "PCA") ->
     arrays = stored_fit(opened, trial, FitKey(0, 0, 0), *names).arrays
     positions, rows, prototypes, live, owners = (arrays[name] for name in names)
     labels, both = study.folder.data.labels[positions], np.vstack([rows, prototypes[live]]).astype(np.float64)
-    plane = both[:, :2] if method == "PCA" else _umap(both)
+    plane = both[:, :2] if method == "PCA" else umap_plane(both)
     points = pd.DataFrame({"x": plane[:, 0], "y": plane[:, 1], "label": np.concatenate([labels, owners[live]])})
     points["prototype"] = pd.array([None] * len(rows) + np.flatnonzero(live).tolist(), "Int64")
     hulls = latent.hulls(rows, plane[: len(rows)], labels, prototypes, owners, live)
@@ -133,7 +133,7 @@ def latent_map(opened: Opened, trial: int | None = None, method: str = "PCA") ->
     return Exhibit(f"latent-{trial}", f"The latent map of trial {trial}", caption, table, chart, wide=True)
 
 
-def _umap(points: Floats) -> Floats:
+def umap_plane(points: Floats) -> Floats:
     """With the settings of the Pantypes paper."""
     with warnings.catch_warnings(action="ignore"):  # of its optional packages, and that a seed means one thread
         try:
