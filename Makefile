@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: study test test-cluster lint
+.PHONY: study test test-cluster lint speed
 
 study: .venv/installed
 	$(BIN)/python -m study.run $(ARGS)
@@ -17,6 +17,9 @@ lint: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+speed: .venv/installed
+	for name in gmlvq shapley panvae cores; do OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.$$name $(DEVICE) || exit; done
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

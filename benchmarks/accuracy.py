@@ -1,25 +1,51 @@
 """The accuracy of a spec's one configuration on an official test set, seed by seed.
 
-    python benchmarks/accuracy.py SPEC.yaml [--seeds 0 1 2] [--device cpu] [--validate]
+    python -m benchmarks.accuracy SPEC.yaml [--seeds 0 1 2] [--device cpu] [--validate]
 
 With --validate it holds out the last 10,000 training images and leaves the test set alone. Choose recipes that way.
 """
 
 import argparse
-import time
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from analysis.arrays import by_block
+from benchmarks.timing import timed
+from study.dataset import Dataset
 from study.defaults import ON_IMAGES
 from study.reading import read_dataset
 from study.space import corners, resolve
 from study.spec import Spec
 from study.spec_text import merged, read_spec
-from trainables.contract import Problem
+from trainables.contract import Params, Problem
 from trainables.families import FAMILIES
 from trainables.pixels import Pixels
+
+
+def configured(path: Path) -> tuple[Dataset, str, Params]:
+    """A spec's data, its model and its one configuration."""
+    spec = Spec.of(merged(ON_IMAGES, read_spec(path)))
+    (model,) = spec.model
+    (params,) = corners(resolve(spec, images=True)[model])
+    return read_dataset(spec, spec.data, spec.test, [])[0], model, params
+
+
+def score(data: Dataset, model: str, params: Params, seeds: Sequence[int], device: str, validate: bool) -> float:
+    """Print each seed's accuracy and their mean. Returns the mean time of a fit."""
+    rows, figures = np.arange(len(data.rows)), []
+    training, held_out = np.split(rows[: data.size], [-10_000]) if validate else np.split(rows, [data.size])
+    for seed in seeds:
+        problem = Problem(Pixels(data.images, training), data.labels[training], seed)
+        seconds, (fitted,) = timed(partial(FAMILIES[model].train, [problem], params, device))
+        predicted = fitted.model.classify(by_block(fitted.model.embed, Pixels(data.images, held_out)))
+        figures.append((accuracy := np.mean(predicted == data.labels[held_out]), seconds))
+        print(f"seed {seed}: {accuracy:.4f}, {seconds:.0f} s on {fitted.device}", flush=True)
+    accuracy, seconds = np.mean(figures, axis=0)
+    print(f"mean: {accuracy:.4f}")
+    return seconds
 
 
 def main() -> None:
@@ -29,21 +55,7 @@ def main() -> None:
     parser.add_argument("--device", default="auto")
     parser.add_argument("--validate", action="store_true")
     flags = parser.parse_args()
-    spec = Spec.of(merged(ON_IMAGES, read_spec(flags.spec)))
-    data, _ = read_dataset(spec, spec.data, spec.test, [])
-    (model,), rows = spec.model, np.arange(len(data.rows))
-    (params,) = corners(resolve(spec, images=True)[model])
-    training, held_out = np.split(rows[: data.size], [-10_000]) if flags.validate else np.split(rows, [data.size])
-    accuracies = []
-    for seed in flags.seeds:
-        problem, start = Problem(Pixels(data.images, training), data.labels[training], seed), time.perf_counter()
-        (fitted,) = FAMILIES[model].train([problem], params, flags.device)
-        seconds = time.perf_counter() - start
-        predicted = fitted.model.classify(by_block(fitted.model.embed, Pixels(data.images, held_out)))
-        accuracies.append(np.mean(predicted == data.labels[held_out]))
-        kept = fitted.model.kept.sum()
-        print(f"seed {seed}: {accuracies[-1]:.4f}, {kept} prototypes, {seconds:.0f} s on {fitted.device}", flush=True)
-    print(f"mean: {np.mean(accuracies):.4f}")
+    score(*configured(flags.spec), flags.seeds, flags.device, flags.validate)
 
 
 if __name__ == "__main__":
