@@ -88,11 +88,11 @@ def test_yaml_and_settings_keep_text_as_text(tmp_path):
         read_spec(tmp_path / "s.yaml")
 
 
-EXAMPLES = sorted(path for path in Path(__file__).parents[1].glob("examples/*.yaml") if "cluster" not in path.name)
+EXAMPLES = sorted(path for path in Path(__file__).parents[1].glob("examples/**/*.yaml") if "cluster" not in path.name)
 
 
 @pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.name)
 def test_examples_are_valid(path):
     fields = read_spec(path)
-    images = fields["data"] in IMAGE_SETS
+    images = fields["data"] in IMAGE_SETS or "images" in fields
     assert resolve(Spec.of(ON_IMAGES | fields if images else fields), images)

@@ -1,0 +1,13 @@
+# NOT RUN. Tables 1 and 2 with the authors' settings. They took ten classes; name yours in images.classes.
+data: quickdraw
+images: {sample: all}
+model: [blackbox, protopnet, protovae, panvae]
+search: grid
+folds: 5
+space:
+  {recipe: paper, learning_rate: 0.001, weight_decay: 0, prune: null,
+   backbone: paper, epochs: 100, prototypes_per_class: 10, latent_size: 512,
+   reconstruction_weight: 1, volume_form: paper, volume_scale: 1, orthonormality_scale: 1}
+explain_trials: 1
+verdict_trials: 0
+yardsticks: false

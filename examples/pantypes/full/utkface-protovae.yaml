@@ -1,0 +1,15 @@
+# NOT RUN. Table 3 and Figure 5 with the authors' settings. Unpack UTKFace into a folder `utkface` beside this file.
+data: utkface
+drop_rows: {age: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18]}
+sensitive: [race]
+images: {sample: all, size: 32}
+model: protovae
+search: grid
+folds: 5
+space:
+  {recipe: paper, learning_rate: 0.001, weight_decay: 0, prune: null,
+   backbone: paper, epochs: 50, prototypes_per_class: 20, latent_size: 512,
+   reconstruction_weight: 1, kl_weight: 1000, orthonormality_scale: 1}
+explain_trials: 1
+verdict_trials: 0
+yardsticks: false
