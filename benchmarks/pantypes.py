@@ -56,7 +56,7 @@ class Fit:
 
 
 def fits(folder: Folder, first: bool = False) -> Iterator[Fit]:
-    for trial in folder.trials():
+    for trial in sorted(folder.trials(), key=lambda trial: folder.spec.model.index(trial.model)):
         for part in folder.parts(Batch("search", trial.number))[: 1 if first else None]:
             for stored in folder.stored_fits(part).values():
                 model = FAMILIES[trial.model].restore(stored.arrays, trial.params)

@@ -40,7 +40,7 @@ def main(device: str = "cpu") -> None:
     start, counts = timed(lambda: [operations(data, own, device) for own in recipes.values()])
     print(f"start-up and counting: {start:.0f} s")
     most = peak(torch.float32 if device == "cpu" else torch.bfloat16, device)
-    ours = score(data, model, params, [0, 1, 2], device, validate=False)
+    ours = score(data, model, params, [0], device, validate=False)
     paper = 5 * timed(partial(train, data, data.size // 5, params | PAPER, device))[0]  # all steps cost the same
     for name, seconds, count in zip(recipes, (ours, paper), counts, strict=True):
         print(f"{name}: {seconds:.0f} s, {count / seconds / most:.0%} of the peak of {most / 1e9:.0f} GFLOP/s")

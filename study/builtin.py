@@ -13,6 +13,7 @@ TARGET = "target"
 def builtin_frame(name: str) -> "pd.DataFrame":
     """The features, and the class in the column `target`."""
     import numpy as np  # these are slow to import, and --help needs only the names
+    import pandas as pd
     from sklearn import datasets
 
     if name == "diabetes":

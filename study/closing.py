@@ -11,7 +11,7 @@ from rich.table import Table
 from analysis.fairness import DETECTED
 from analysis.figures.style import words
 from analysis.profiles import LABELS
-from study.errors import printable
+from study.errors import counted, printable
 from study.findings.sentences import Summary, always_important, joined, main_source
 from study.space import searched
 from study.store import PICTURES, REPORT, Folder
@@ -32,7 +32,7 @@ def closing(summary: Summary, folder: Folder) -> None:
     """Print the findings of a finished study."""
     console, close = plain_console(stderr=False), summary["close_to_optimum"]
     console.print(
-        f"{summary['trials']['complete']} trials: {len(close['trials'])} close to optimum (within "
+        f"{counted(summary['trials']['complete'], 'trial')}: {len(close['trials'])} close to optimum (within "
         f"{close['epsilon']:.3f} of the best), {len(summary['pareto'])} on the front."
     )
     front_rows = min(max(console.height - OTHER_LINES, 1), FRONT_ROWS)

@@ -28,6 +28,10 @@ def printable(text: str) -> str:
     return "".join(character if character.isprintable() else " " for character in text)
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
 def listed(names: Iterable[object], most: int = 5) -> str:
     """`'a', 'b' and 3 more`."""
     quoted = [repr(str(name)) for name in names]

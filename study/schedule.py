@@ -8,7 +8,7 @@ from math import inf, isnan
 from analysis.selection import sign
 from study import search
 from study.batches import Batch, Purpose, after_search, follow_up
-from study.errors import StudyError
+from study.errors import StudyError, counted
 from study.jobs import Job, plan_job
 from study.records import read_trial
 from study.scoring import choose
@@ -85,7 +85,7 @@ class Schedule:
     def _propose(self) -> None:
         spec = self._folder.spec
         if self._trials and time.monotonic() > self._deadline:
-            self._say(f"The time budget is spent, so the search ends with {len(self._trials)} trials.")
+            self._say(f"The time budget is spent, so the search ends with {counted(len(self._trials), 'trial')}.")
             self._shorten()
             return
         visible = search.visible(spec, len(self._trials))

@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from study.account import account
-from study.errors import printable
+from study.errors import counted, printable
 from study.events import Event, Tell
 from study.local_ray import local_workers
 from study.placement import LOCAL
@@ -29,7 +29,7 @@ def opening(folder: Folder, where: str | Path) -> None:
     """Say what was read and what will run, while there is still time to stop it."""
     spec, lines, workers = folder.spec, list(account(folder.manifest, folder.data)), local_workers(folder.spec)
     how = f"{workers} at a time on this machine" if where == LOCAL else f"on the cluster of {where}"
-    lines.append(f"Up to {spec.trials} trials of {spec.fits} fits, {how}, in {folder.path}.")
+    lines.append(f"Up to {counted(spec.trials or 0, 'trial')} of {spec.fits} fits, {how}, in {folder.path}.")
     if where == LOCAL and workers > spec.window and spec.search != "grid":
         lines.append(f"! window = {spec.window} leaves {workers - spec.window} workers idle during the search.")
     for line in lines:

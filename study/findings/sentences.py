@@ -9,6 +9,7 @@ from analysis.profiles import LABELS
 from analysis.variation import SOURCES
 from analysis.verdicts import ALWAYS
 from study.batches import Trial
+from study.errors import counted
 from study.space import varying
 from study.store import Manifest
 
@@ -46,7 +47,7 @@ def _search(summary: Summary) -> str:
     score, close, chosen = summary["objectives"][0], summary["close_to_optimum"], summary["recommended"]
     axes = " and ".join(map(words, summary["objectives"]))
     return (
-        f"Of {summary['trials']['complete']} trials, {len(close['trials'])} came within {close['epsilon']:.3f} "
+        f"Of {counted(summary['trials']['complete'], 'trial')}, {len(close['trials'])} came within {close['epsilon']:.3f} "
         f"of the best {words(score)}, and {len(summary['pareto'])} made the front of {axes}. "
         f"Trial {chosen['trial']} ({words(score)} {chosen[score]:.3f}) was r{chosen['reason'][1:]}"
     )
@@ -55,7 +56,7 @@ def _search(summary: Summary) -> str:
 def _accuracy(summary: Summary) -> str:
     score, corrected = summary["objectives"][0], summary["corrected"]
     text = (
-        f"The best of {summary['trials']['complete']} trials has a cross-validated {words(score)} of "
+        f"The best of {counted(summary['trials']['complete'], 'trial')} has a cross-validated {words(score)} of "
         f"{summary['best'][score]:.3f}, or {corrected[score]:.3f} once corrected for the search (95% interval "
         f"{corrected['score_low']:.3f} to {corrected['score_high']:.3f})."
     )
