@@ -47,8 +47,8 @@ def _search(summary: Summary) -> str:
     score, close, chosen = summary["objectives"][0], summary["close_to_optimum"], summary["recommended"]
     axes = " and ".join(map(words, summary["objectives"]))
     return (
-        f"Of {counted(summary['trials']['complete'], 'trial')}, {len(close['trials'])} came within {close['epsilon']:.3f} "
-        f"of the best {words(score)}, and {len(summary['pareto'])} made the front of {axes}. "
+        f"Of {counted(summary['trials']['complete'], 'trial')}, {len(close['trials'])} came within "
+        f"{close['epsilon']:.3f} of the best {words(score)}, and {len(summary['pareto'])} made the front of {axes}. "
         f"Trial {chosen['trial']} ({words(score)} {chosen[score]:.3f}) was r{chosen['reason'][1:]}"
     )
 
