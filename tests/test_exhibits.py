@@ -41,6 +41,7 @@ def texts(svg):
 def test_every_figure_is_valid_and_draws(awkward, tmp_path, what):
     export.main([str(awkward), "--what", what, "--to", str(tmp_path / "f.svg")])
     assert len(texts((tmp_path / "f.svg").read_bytes())) > 3
+    assert 'font-family="sans-serif"' not in (tmp_path / "f.svg").read_text()
 
 
 def test_the_exported_front_carries_parameters_and_errors(finished, tmp_path):

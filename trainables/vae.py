@@ -73,7 +73,7 @@ class VaeLearner(Learner):
         network, span = self.network, 0
         self.decoder.eval()
         with torch.no_grad():
-            decoded = torch.cat([self.decode(own) for own in network.prototypes])
+            decoded = torch.cat([self.decode(own) for own in network.prototypes.detach()])
         arrays: Arrays = {"decoded": decoded.flatten(1).cpu().numpy()}
         if not isinstance(rows, Pixels) and all(weight.isfinite().all() for weight in network.parameters()):
             # So small a network costs little in float64, where equal features get equal ranks.

@@ -9,6 +9,8 @@ from study.exhibits.base import Absent, Exhibit
 
 FORMATS = {".png": "image/png", ".svg": "image/svg+xml", ".pdf": "application/pdf"}
 DOTS = 300  # an inch, in a PNG
+# Labels are measured in these equally wide fonts. On Linux a viewer's plain sans-serif is wider, and cuts them off.
+SVG_FONT = "Arial, Liberation Sans, Helvetica, sans-serif"
 
 
 def figure_file(exhibit: Exhibit, suffix: str) -> bytes:
@@ -20,7 +22,7 @@ def figure_file(exhibit: Exhibit, suffix: str) -> bytes:
     import vl_convert  # slow to import, and a page needs it only for a download
 
     if suffix == ".svg":
-        return vl_convert.vegalite_to_svg(exhibit.spec, allowed_base_urls=[]).encode()
+        return vl_convert.vegalite_to_svg(exhibit.spec, config={"font": SVG_FONT}, allowed_base_urls=[]).encode()
     if suffix == ".pdf":
         return vl_convert.vegalite_to_pdf(exhibit.spec, allowed_base_urls=[])
     return vl_convert.vegalite_to_png(exhibit.spec, ppi=DOTS, allowed_base_urls=[])
