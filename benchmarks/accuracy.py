@@ -14,15 +14,15 @@ import numpy as np
 
 from analysis.arrays import by_block
 from benchmarks.timing import timed
-from study.dataset import Dataset
-from study.defaults import ON_IMAGES
-from study.reading import read_dataset
-from study.space import corners, resolve
-from study.spec import Spec
-from study.spec_text import merged, read_spec
-from trainables.contract import Params, Problem
-from trainables.families import FAMILIES
-from trainables.pixels import Pixels
+from study.config.defaults import ON_IMAGES
+from study.config.parsing import merged, read_spec
+from study.config.space import corners, resolve
+from study.config.spec import Spec
+from study.data.dataset import Dataset
+from study.readers.load import read_dataset
+from trainables.core.images import Pixels
+from trainables.core.protocols import Params, Problem
+from trainables.registry import FAMILIES
 
 
 def configured(path: Path) -> tuple[Dataset, str, Params]:

@@ -12,11 +12,11 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.timing import timed
-from study.batches import Batch
-from study.jobs import plan_job
-from study.snapshot import Snapshot
-from study.store import Folder
-from study.work import run_job
+from study.fitting.jobs import plan_job
+from study.fitting.run_job import run_job
+from study.results.snapshot import Snapshot
+from study.storage.folder import Folder
+from study.storage.keys import Batch
 
 CORES = 2
 

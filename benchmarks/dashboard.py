@@ -18,10 +18,10 @@ import numpy as np
 import pandas as pd
 from sklearn.datasets import load_breast_cancer
 
-from study.conclusion import conclude
-from study.store import REPORT, Folder
-from tests.browser import PAGES, Reader, chromium, served
-from tests.studies import run_here
+from study.reporting.outputs import conclude
+from study.storage.folder import REPORT, Folder
+from tests.helpers.browser import PAGES, Reader, chromium, served
+from tests.helpers.studies import run_here
 
 REAL, TRIALS = 10, 1000
 

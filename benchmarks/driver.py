@@ -10,9 +10,9 @@ import time
 import numpy as np
 import pandas as pd
 
+from study.fitting.run_job import run_job
 from study.prepare import prepared
-from study.schedule import Schedule
-from study.work import run_job
+from study.search.scheduler import Schedule
 
 
 def main() -> None:

@@ -8,9 +8,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.faults import assert_same, suffer
-from tests.hosts import hosts
-from tests.studies import QUICK
+from tests.helpers.faults import assert_same, suffer
+from tests.helpers.hosts import hosts
+from tests.helpers.studies import QUICK
 
 
 def main(faults: int = 20) -> None:

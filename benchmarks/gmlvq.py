@@ -14,9 +14,9 @@ from statistics import geometric_mean
 import torch
 
 from benchmarks.timing import peak, table, timed
-from trainables.contract import Problem
-from trainables.families import FAMILIES
-from trainables.lvq_training import STEP_ROWS
+from trainables.core.protocols import Problem
+from trainables.lvq.descent import STEP_ROWS
+from trainables.registry import FAMILIES
 
 HERE = Path(__file__).parent
 PEERS, TABLES, WITHIN = ("sklvq", "prosemble", "prototorch"), ("wine", "breast_cancer", "digits"), 0.005

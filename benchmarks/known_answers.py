@@ -14,11 +14,11 @@ import numpy as np
 import pandas as pd
 
 import study
-from analysis import fairness
-from analysis.fairness import Attribute, Outcomes
+from analysis.fairness import gaps as fairness
+from analysis.fairness.gaps import Attribute, Outcomes
+from study.fitting.run_job import run_job
 from study.prepare import prepared
-from study.schedule import Schedule
-from study.work import run_job
+from study.search.scheduler import Schedule
 
 FIELDS = {"target": "y", "trials": 12, "repeats": 1, "shuffles": 0, "yardsticks": False, "explain_trials": 3}
 ROWS, SIMULATIONS = 300, 2000

@@ -16,18 +16,18 @@ import pandas as pd
 from scipy.spatial.distance import cdist
 
 from analysis.arrays import by_block
-from analysis.diversity import area, group_entropy
+from analysis.figures.gallery import Tile, gallery
 from analysis.figures.style import coloured
-from analysis.gallery import Tile, gallery
-from study.batches import Batch
-from study.exhibits.base import Exhibit, Opened
-from study.exhibits.files import figure_file
-from study.exhibits.prototypes import latent_map, umap_plane
-from study.snapshot import Snapshot
-from study.store import Folder
-from trainables.contract import Model
-from trainables.families import FAMILIES
-from trainables.pixels import Pixels, as_images
+from analysis.prototypes.diversity import area, group_entropy
+from study.reporting.figure_files import figure_file
+from study.reporting.panels.base import Exhibit, Opened
+from study.reporting.panels.prototypes import latent_map, umap_plane
+from study.results.snapshot import Snapshot
+from study.storage.folder import Folder
+from study.storage.keys import Batch
+from trainables.core.images import Pixels, as_images
+from trainables.core.protocols import Model
+from trainables.registry import FAMILIES
 
 VAES, SETS = ("protovae", "panvae"), ("mnist", "fashion-mnist", "quickdraw")
 NEAREST_SHARE = 100 / 6000  # of a class, for each prototype

@@ -13,10 +13,10 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from benchmarks.accuracy import configured, score
 from benchmarks.timing import peak, timed
-from study.dataset import Dataset
-from trainables.contract import Params, Problem
-from trainables.families import FAMILIES
-from trainables.pixels import Pixels
+from study.data.dataset import Dataset
+from trainables.core.images import Pixels
+from trainables.core.protocols import Params, Problem
+from trainables.registry import FAMILIES
 
 PAPER: Params = {"backbone": "paper", "recipe": "paper", "volume_form": "paper", "volume_scale": 1, "latent_size": 256}
 PAPER |= {"learning_rate": 0.001, "weight_decay": 0, "prune": None, "epochs": 1}

@@ -59,8 +59,8 @@ def prototorch(device: str, steps: int = 100, rate: float = 0.01) -> Trainer:
 
 
 def protostudy(device: str, steps: int = 2000, rate: float = 0.15) -> Trainer:
-    from trainables.contract import Problem
-    from trainables.families import FAMILIES
+    from trainables.core.protocols import Problem
+    from trainables.registry import FAMILIES
 
     def train(splits: Sequence[Split]) -> list[tuple[np.ndarray, np.ndarray]]:
         params = {"activation": "identity", "logdet_weight": 0, "max_steps": steps, "learning_rate": rate}

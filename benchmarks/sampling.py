@@ -9,11 +9,11 @@ import sys
 
 import numpy as np
 
-from analysis.stability import spearman
-from study.snapshot import Snapshot
-from study.store import Folder
-from trainables.families import FAMILIES
-from trainables.pixels import Pixels
+from analysis.explanations.stability import spearman
+from study.results.snapshot import Snapshot
+from study.storage.folder import Folder
+from trainables.core.images import Pixels
+from trainables.registry import FAMILIES
 
 SIZES = ((32, 8), (128, 16), (200, 50))
 SAMPLES = 8

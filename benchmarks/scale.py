@@ -16,10 +16,10 @@ import numpy as np
 import pandas as pd
 import psutil
 
-from study.batches import Batch, Trial
-from study.jobs import plan_job
+from study.fitting.jobs import plan_job
+from study.fitting.run_job import run_job
 from study.prepare import prepared
-from study.work import run_job
+from study.storage.keys import Batch, Trial
 
 ROWS, FEATURES, INFORMATIVE = 200, 5000, 50
 

@@ -8,8 +8,8 @@ import shap
 from scipy.special import expit
 
 from benchmarks.timing import table, timed
-from trainables.contract import Problem
-from trainables.families import FAMILIES
+from trainables.core.protocols import Problem
+from trainables.registry import FAMILIES
 
 PARAMS = {"prototypes_per_class": 3, "volume_scale": 0.003}
 ROWS, BACKGROUND, PAIRS, TRUE_PAIRS, PERMUTATIONS = 10, 50, 8, 2000, 50

@@ -22,7 +22,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import study
-from study.spec_text import read_spec
+from study.config.parsing import read_spec
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 BRIEF = {"trials": 12, "shuffles": 0, "verdict_trials": 0, "explain_trials": 1, "yardsticks": False}

@@ -19,7 +19,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     flags = parser.parse_args(arguments)
     with exit_on_error():
         _check_address(flags.host, flags.port)
-        from dashboards import opening, views  # noqa: F401 - the first page need not wait for these imports
+        from dashboards import loading as opening
+        from dashboards import views  # noqa: F401 - the first page need not wait for these imports
 
         opening.current(opening.find_studies(flags.folder)[0]).results.summary  # noqa: B018 - nor for the study
     _serve(flags.folder.expanduser().resolve(), flags.host, flags.port)
@@ -35,7 +36,7 @@ def _check_address(host: str, port: int | None) -> None:
 def _serve(path: Path, host: str, port: int | None) -> None:
     from streamlit.web import cli
 
-    from dashboards.opening import stay_local
+    from dashboards.loading import stay_local
 
     stay_local()
     options = [f"--server.address={host}", *([f"--server.port={port}"] if port else [])]

@@ -7,13 +7,13 @@ import altair as alt
 import numpy as np
 import streamlit as st
 
-from dashboards import opening
-from dashboards.showing import say
+from dashboards import loading as opening
 from dashboards.views import PAGES, Page
+from dashboards.widgets import say
 from study.errors import StudyError
-from study.exhibits.base import Absent, Opened
-from study.exhibits.terms import TERMS
-from study.snapshot import Snapshot
+from study.reporting.glossary import TERMS
+from study.reporting.panels.base import Absent, Opened
+from study.results.snapshot import Snapshot
 
 STEPS = 40  # of the ε slider
 ROOM = "<style>.stMainBlockContainer { padding: 4.5rem 2.5rem 4rem } .stVegaLiteChart { overflow-x: auto }</style>"

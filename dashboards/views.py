@@ -7,17 +7,18 @@ from functools import partial
 
 import streamlit as st
 
-from analysis.fairness import RATES
+from analysis.explanations.profiles import GAMES, KINDS, LABELS
+from analysis.fairness.gaps import RATES
 from analysis.figures.prototypes import EPOCH_PANELS
 from analysis.figures.style import words
-from analysis.profiles import GAMES, KINDS, LABELS
-from dashboards import opening
-from dashboards.showing import display, download, say, show
-from study.exhibits import cases, fairness, prototypes, search, stability
-from study.exhibits.base import Opened
-from study.findings.sentences import trial_text
-from study.report import report
-from study.spec import OBJECTIVES
+from dashboards import loading as opening
+from dashboards.widgets import display, download, say, show
+from study.config.spec import OBJECTIVES
+from study.reporting.panels import disagreement as cases
+from study.reporting.panels import fairness, prototypes, search, stability
+from study.reporting.panels.base import Opened
+from study.reporting.report import report
+from study.results.sentences import trial_text
 
 POLL_SECONDS = 5
 LISTED_ROWS = 200

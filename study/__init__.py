@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 from study.errors import StudyError
 
 if TYPE_CHECKING:
-    from study.launch import run_study
-    from study.model import load_model
-    from study.results import load
+    from study.api import run_study
+    from study.results.model import load_model
+    from study.results.tables import load
 
 __all__ = ["StudyError", "load", "load_model", "run_study"]
-_HOMES = {"load": "study.results", "load_model": "study.model", "run_study": "study.launch"}
+_HOMES = {"load": "study.results.tables", "load_model": "study.results.model", "run_study": "study.api"}
 
 
 def __getattr__(name: str) -> Any:

@@ -6,14 +6,15 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from study.errors import StudyError, exit_on_error, hint
-from study.exhibits import cases, fairness, prototypes, search, stability
-from study.exhibits.base import Exhibit, Opened
-from study.exhibits.files import FORMATS, figure_file
-from study.model import SUFFIX
-from study.report import report
-from study.snapshot import Snapshot
-from study.store import Folder
-from study.writing import TABLE_FORMATS, check_target, write_file, write_table
+from study.reporting.figure_files import FORMATS, figure_file
+from study.reporting.panels import disagreement as cases
+from study.reporting.panels import fairness, prototypes, search, stability
+from study.reporting.panels.base import Exhibit, Opened
+from study.reporting.report import report
+from study.reporting.table_files import TABLE_FORMATS, check_target, write_file, write_table
+from study.results.model import SUFFIX
+from study.results.snapshot import Snapshot
+from study.storage.folder import Folder
 
 OF_GROUPS = ("fairness", "gaps", "group_pairs")
 TABLES = (

@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 
 from analysis.arrays import by_block
-from study.batches import Batch
+from study.config.spec import Spec
 from study.errors import StudyError, exit_on_error, printable
-from study.model import load_model, refitted
-from study.new_rows import NewRows
-from study.snapshot import Snapshot
-from study.spec import Spec
-from study.store import Folder
-from study.writing import TABLE_FORMATS, check_target, source_files, write_table
-from trainables.families import FAMILIES
+from study.readers.new_data import NewRows
+from study.reporting.table_files import TABLE_FORMATS, check_target, source_files, write_table
+from study.results.model import load_model, refitted
+from study.results.snapshot import Snapshot
+from study.storage.folder import Folder
+from study.storage.keys import Batch
+from trainables.registry import FAMILIES
 
 VOTING_TRIALS = 30
 

@@ -12,22 +12,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.fairness import SOLID_GROUP
-from study.account import account
-from study.dataset import Dataset
-from study.defaults import with_defaults
+from analysis.fairness.gaps import SOLID_GROUP
+from study.config.address import LOCAL, place
+from study.config.defaults import with_defaults
+from study.config.parsing import merged
+from study.config.space import check_feasible, planned_trials, resolve
+from study.config.spec import IDENTITY, Spec
+from study.data.dataset import Dataset
+from study.data.sensitive import comparison, positive_class, recoded
+from study.data.splits import make_splits
 from study.errors import StudyError
-from study.pitfalls import pitfalls
-from study.placement import LOCAL, place
-from study.reading import read_dataset
-from study.recoding import comparison, positive_class, recoded
-from study.remote import check_unclaimed
-from study.space import check_feasible, planned_trials, resolve
-from study.spec import IDENTITY, Spec
-from study.spec_text import merged
-from study.splits import make_splits
-from study.store import Folder, Manifest
-from study.writing import source_files
+from study.execution.cluster.client import check_unclaimed
+from study.readers.data_checks import pitfalls
+from study.readers.load import read_dataset
+from study.reporting.console.account import account
+from study.reporting.table_files import source_files
+from study.storage.folder import Folder, Manifest
 
 DEMO = {
     "data": "wine",

@@ -5,9 +5,9 @@ import signal
 from collections.abc import Sequence
 from pathlib import Path
 
-from study.builtin import BUILTIN, IMAGE_SETS
+from study.config.named_data import BUILTIN, IMAGE_SETS
+from study.config.parsing import merged, read_setting, read_spec
 from study.errors import exit_on_error, printable
-from study.spec_text import merged, read_setting, read_spec
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -77,7 +77,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         dry = flags.pop("dry_run", False)
 
         # Each stage imports what it needs, so that --help and refusals are quick.
-        from study.spec import Spec
+        from study.config.spec import Spec
 
         Spec.of(fields | flags)
         if dry:
@@ -86,11 +86,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
             print(*map(printable, dry_run(fields | flags)), sep="\n")
             return
 
-        from study.launch import run
+        from study.api import run
 
         folder, results = run(fields | flags)
 
-        from study.closing import closing
+        from study.reporting.console.summary import closing
 
         closing(results.summary, folder)
 

@@ -17,8 +17,8 @@ def built_once(tmp_path_factory, name, build):
     """The folder of the study that `build` runs in a home of its own, once for all of pytest's workers."""
     from filelock import FileLock
 
-    from study.conclusion import conclude
-    from study.store import INDEX, Folder
+    from study.reporting.outputs import conclude
+    from study.storage.folder import INDEX, Folder
 
     base = tmp_path_factory.getbasetemp()
     home = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / name
@@ -33,7 +33,7 @@ def built_once(tmp_path_factory, name, build):
 @pytest.fixture(scope="session")
 def finished(tmp_path_factory):
     """Of a small table, with both LVQ families, test rows and a chance level."""
-    from tests.studies import QUICK, patients, run_here
+    from tests.helpers.studies import QUICK, patients, run_here
 
     def build(home):
         patients().to_csv(home / "patients.csv", index=False)
@@ -48,7 +48,7 @@ def finished(tmp_path_factory):
 @pytest.fixture(scope="session")
 def awkward(tmp_path_factory):
     """Of a table in which every name could be taken for markup, a formula or an expression."""
-    from tests.studies import awkward_table, run_here
+    from tests.helpers.studies import awkward_table, run_here
 
     def build(home):
         fields = {"data": awkward_table(), "target": "y", "sensitive": "<u>sex</u>", "trials": 10, "epsilon": 0.1}
@@ -63,8 +63,8 @@ def pictured(tmp_path_factory):
     import numpy as np
     import pandas as pd
 
-    from tests.problems import bars
-    from tests.studies import BRIEF, BRIEF_EXPLAIN, run_here, save_image
+    from tests.helpers.problems import bars
+    from tests.helpers.studies import BRIEF, BRIEF_EXPLAIN, run_here, save_image
 
     fields = {"target": "side", "sensitive": "site", "model": ["panvae", "protovae", "gmlvq"], "yardsticks": True}
     fields |= {"space": BRIEF, "explain": BRIEF_EXPLAIN, "trials": 3, "explain_trials": 3, "folds": 2}
@@ -86,7 +86,7 @@ def pictured(tmp_path_factory):
 @pytest.fixture(scope="session")
 def baselines(tmp_path_factory, pictured):
     """Of ProtoPNet and the black box, on the images of `pictured`."""
-    from tests.studies import run_here
+    from tests.helpers.studies import run_here
 
     fields = pictured[1] | {"model": ["protopnet", "blackbox"], "trials": 2, "yardsticks": False}
     return built_once(tmp_path_factory, "baselines", lambda home: run_here(home / "study", **fields))

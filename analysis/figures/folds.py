@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from analysis.arrays import Floats, Ints
+from analysis.explanations.profiles import KINDS, LABELS
+from analysis.explanations.stability import spearman
 from analysis.figures.style import BLUE, GREEN, ORANGE, PINK, SKY, diverging, names_axis, short
-from analysis.profiles import KINDS, LABELS
-from analysis.stability import spearman
 
 MOST_FEATURES = 12
 PANEL = 156

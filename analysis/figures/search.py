@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.figures.style import BLUE, GREEN, GREY, HEIGHT, ORANGE, PINK, SKY, WIDTH, coloured, legend, words
-from analysis.selection import sign
+from analysis.performance.selection import sign
 
 ROLES = {"on the front": BLUE, "close to optimum": SKY, "other": GREY}
 PICK = "pick"  # the selection that a click on a trial fills

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 import study
-from tests.faults import assert_same, kill, suffer
-from tests.hosts import ADDRESSES, command, hosts, obstacle, wait_until
-from tests.problems import bars
-from tests.studies import BRIEF_EXPLAIN, QUICK
+from tests.helpers.faults import assert_same, kill, suffer
+from tests.helpers.hosts import ADDRESSES, command, hosts, obstacle, wait_until
+from tests.helpers.problems import bars
+from tests.helpers.studies import BRIEF_EXPLAIN, QUICK
 
 pytestmark = pytest.mark.skipif(bool(obstacle()), reason=obstacle() or "")
 BRIEF = {**QUICK, "data": "iris", "folds": 2, "verdict_trials": 2, "explain_trials": 2, "space": {"max_steps": 60}}

@@ -5,12 +5,12 @@ import subprocess
 import sys
 import tempfile
 
-from study.local_ray import quiet_environment
+from study.execution.ray.environment import quiet_environment
 
 SCRIPT = """
 import json, os, pathlib, ray
-from study.local_ray import end_descendants
-from trainables.tune import run_jobs
+from study.execution.ray.environment import end_descendants
+from study.execution.ray.worker_pool import run_jobs
 
 class Source:
     jobs, outcomes = ["raises", "dies once", "fills the disk"], {}
@@ -26,8 +26,8 @@ class Source:
         self.outcomes[job] = reason
 
 def work(job, keeper):
-    import trainables.tune
-    trainables.tune.CHECKPOINT_SECONDS = 0
+    import study.execution.ray.worker_pool
+    study.execution.ray.worker_pool.CHECKPOINT_SECONDS = 0
     if job == "raises":
         raise MemoryError("too large")
     if job == "dies once" and not keeper.load():

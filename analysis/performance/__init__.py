@@ -1,0 +1,1 @@
+"""How good trials are, and which to choose."""

@@ -1,0 +1,1 @@
+"""How diverse prototypes are, and whether they recur."""

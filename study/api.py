@@ -1,0 +1,47 @@
+"""Run a study from start to summary."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from study.config.address import place
+from study.errors import StudyError
+from study.execution.cluster.client import drive_remotely
+from study.execution.driver_process import drive
+from study.prepare import prepared
+from study.reporting.console import progress as terminal
+from study.storage.folder import REMOTE, REPORT, SUMMARY, Folder
+
+if TYPE_CHECKING:
+    from study.results.tables import Results
+
+
+def run_study(**fields: Any) -> "Results":
+    """Run, resume or extend a study, with a progress bar on standard error, and return its results.
+
+    The keywords are the fields of the spec (docs/spec.md); `data` and `test` may be DataFrames. Raises
+    `StudyError` for anything that the caller can mend.
+    """
+    return run(fields)[1]
+
+
+def run(fields: Mapping[str, Any]) -> tuple[Folder, "Results"]:
+    with prepared(fields) as folder:
+        from study.reporting.outputs import conclude  # these are slow to import, and a refusal should be quick
+        from study.results.snapshot import Snapshot
+
+        where = place(folder.spec.address)
+        terminal.opening(folder, where)
+        if (folder.path / REMOTE).exists() or not Snapshot(folder).finished:
+            for name in (SUMMARY, REPORT):
+                (folder.path / name).unlink(missing_ok=True)  # it would outlive an interrupted extension
+            with terminal.progress() as tell:
+                if isinstance(where, Path):
+                    drive_remotely(folder, where, tell)
+                else:
+                    drive(folder, where, tell)
+        results = conclude(Folder(folder.path))
+    if results.summary["best"] is None:
+        reason = results.trials["reason"].iloc[0]
+        raise StudyError(f"every trial failed. In the first, {reason} Narrow the space, and choose another --out.")
+    return folder, results

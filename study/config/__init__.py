@@ -1,0 +1,1 @@
+"""The spec, its defaults and the search space."""

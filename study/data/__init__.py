@@ -1,0 +1,1 @@
+"""The dataset in memory, its preprocessing and its splits."""

@@ -1,0 +1,1 @@
+"""Run a study on a cluster's head, from another machine."""

@@ -1,0 +1,1 @@
+"""List and decode images."""

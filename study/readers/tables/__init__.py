@@ -1,0 +1,1 @@
+"""Read CSV files, workbooks and Parquet files."""

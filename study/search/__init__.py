@@ -1,0 +1,1 @@
+"""Which trial and which batch come next."""

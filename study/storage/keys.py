@@ -1,0 +1,75 @@
+"""Trials, and the batches of fits that a study consists of."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from analysis.performance.selection import Selection
+from study.config.spec import Spec
+from trainables.core.protocols import Value
+
+Purpose: TypeAlias = Literal["search", "confirm", "reseed", "explain", "pfi", "shuffle", "refit", "yardsticks"]
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One configuration."""
+
+    number: int
+    model: str
+    params: dict[str, Value]
+
+
+@dataclass(frozen=True)
+class Batch:
+    """One unit of work, whose name is its key in the folder.
+
+    `recipe` stands for the explain settings, in the batches that compute Shapley values and PFI. On images the
+    work is done and stored fit by fit; `part` then counts the fits of the whole.
+    """
+
+    purpose: Purpose
+    trial: int
+    recipe: str | None = None
+    shuffle: int | None = None
+    part: int | None = None
+
+    @property
+    def name(self) -> str:
+        parts = (self.purpose, f"{self.trial:04d}", self.recipe, self.shuffle)
+        last = "" if self.part is None else f"-fit{self.part}"
+        return "-".join(str(part) for part in parts if part is not None) + last
+
+    def size(self, spec: Spec) -> int:
+        """The number of parts that the whole has on images."""
+        return {"refit": 1, "yardsticks": 1, "shuffle": spec.folds, "reseed": spec.folds}.get(self.purpose, spec.fits)
+
+
+def recipe(spec: Spec) -> str:
+    """A short key of the explain settings that differ from their defaults.
+
+    A new setting therefore renames no stored batch; a changed default needs a migration.
+    """
+    return hashlib.sha256(spec.explain.model_dump_json(exclude_defaults=True).encode()).hexdigest()[:8]
+
+
+def follow_up(spec: Spec, selection: Selection) -> list[Batch]:
+    """The batches that a selection calls for."""
+    explained = selection.to_explain(spec.explain_trials)
+    judged = [trial for trial in selection.close[: spec.verdict_trials] if trial not in explained]
+    return after_search(spec, selection.recommended, explained, judged)
+
+
+def after_search(spec: Spec, chosen: int, explained: Iterable[int], judged: Iterable[int]) -> list[Batch]:
+    """The longest come first. The `judged` trials get PFI alone."""
+    key = recipe(spec)
+    return [
+        Batch("confirm", chosen, key),
+        *([Batch("reseed", chosen, key)] if spec.verdict_trials else []),
+        *(Batch("explain", trial, key) for trial in explained),
+        *([Batch("yardsticks", 0)] if spec.yardsticks else []),
+        *(Batch("shuffle", chosen, key, number) for number in range(spec.shuffles)),
+        *(Batch("pfi", trial, key) for trial in judged),
+        Batch("refit", chosen),
+    ]

@@ -1,0 +1,1 @@
+"""What every model family implements and shares."""

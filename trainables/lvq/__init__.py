@@ -1,0 +1,1 @@
+"""GMLVQ and GLVQ."""

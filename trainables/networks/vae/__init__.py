@@ -1,0 +1,1 @@
+"""PanVAE and ProtoVAE."""

@@ -1,0 +1,246 @@
+"""The torch-free record of each model family: all that a search, a store or a dashboard knows of it."""
+
+import math
+import pkgutil
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from numbers import Integral, Real
+from typing import Any, cast
+
+from analysis.explanations.profiles import CCM_KINDS, KINDS
+from trainables.core.images import Shape
+from trainables.core.protocols import Arrays, Fitted, Model, Pace, Params, Problem, Trainer, Value
+from trainables.lvq.settings import Settings
+from trainables.networks import settings as network_settings
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """A number from `low` to `high` of the type `number`, or one of `choices`.
+
+    `searched` is the default range, if it has one. `balanced` lists the values that are searched by default
+    when the score is balanced accuracy. `idle` tells from the other parameters that this one has no effect.
+    """
+
+    name: str
+    default: Value
+    number: type[int] | type[float] | None = None
+    low: float = 0
+    high: float = math.inf
+    choices: tuple[Value, ...] = ()
+    searched: tuple[float, float] | None = None
+    balanced: tuple[Value, ...] = ()
+    idle: Callable[[Params], bool] | None = None
+
+    def check(self, value: object) -> Value:
+        """The value in its own type, or a ValueError that says what is allowed."""
+        if (value is None or isinstance(value, str)) and value in self.choices:
+            return value
+        allowed = ["null" if choice is None else repr(choice) for choice in self.choices]
+        if self.number is not None:
+            if isinstance(value, Integral if self.number is int else Real) and not isinstance(value, bool):
+                number = self.number(cast(float, value))
+                if math.isfinite(number) and self.low <= number <= self.high:
+                    return number
+            bounds = f"of at least {self.low:g}" if math.isinf(self.high) else f"from {self.low:g} to {self.high:g}"
+            allowed.insert(0, f"a {'whole ' if self.number is int else ''}number {bounds}")
+        raise ValueError(f"{self.name} must be {' or '.join(allowed)}; got {value!r}")
+
+
+@dataclass(frozen=True)
+class Family:
+    """A kind of model. `trainer` and `model` are import paths; `lacks` gives a reason for each absent profile,
+    and for `prototypes` if it has none. `real_prototypes` are training rows, and so as private as those.
+
+    `conflict` says why a configuration cannot train on rows of a shape, if it cannot. `image_side` is the longest
+    side that images keep unless the spec sets one. `explain` holds the explain settings that suit its speed.
+    `wide_defaults` hold on tables with many inputs.
+    """
+
+    name: str
+    title: str
+    parameters: tuple[Parameter, ...]
+    trainer: str
+    model: str
+    lacks: dict[str, str] = field(default_factory=dict)
+    openers: tuple[Params, ...] = ({},)  # the first trials of a search, as changes to the defaults
+    conflict: Callable[[Params, Shape], str | None] = lambda params, shape: None
+    explain: Mapping[str, int] = field(default_factory=dict)
+    wide_defaults: Params = field(default_factory=dict)
+    real_prototypes: bool = False
+    image_side: int = 64
+    image_defaults: Params = field(default_factory=dict)
+    image_lacks: dict[str, str] = field(default_factory=dict)
+
+    def on(self, images: bool) -> "Family":
+        """The record as it holds for that kind of data."""
+        if not images:
+            return self
+        parameters = tuple(replace(p, default=self.image_defaults.get(p.name, p.default)) for p in self.parameters)
+        return replace(self, parameters=parameters, lacks=self.lacks | self.image_lacks)
+
+    @property
+    def profiles(self) -> tuple[str, ...]:
+        return tuple(kind for kind in KINDS if kind not in self.lacks)
+
+    def train(self, problems: Sequence[Problem], params: Params, device: str) -> list[Fitted]:
+        trainer: Trainer = pkgutil.resolve_name(self.trainer)
+        return trainer.train(problems, params, device)
+
+    def pace(self, problem: Problem, params: Params, device: str) -> Pace:
+        trainer: Trainer = pkgutil.resolve_name(self.trainer)
+        return trainer.pace(problem, params, device)
+
+    def restore(self, arrays: Arrays, params: Params, device: str = "cpu") -> Model:
+        """The model whose `arrays()` these are."""
+        model: Model = pkgutil.resolve_name(self.model).restore(arrays, params, device)
+        return model
+
+
+_CLASS_WEIGHT = Parameter("class_weight", None, choices=(None, "balanced"), balanced=(None, "balanced"))
+_LVQ = (
+    Parameter("prototypes_per_class", Settings.prototypes_per_class, int, 1, 100, searched=(1, 5)),
+    Parameter(
+        "volume_scale",
+        Settings.volume_scale,
+        float,
+        searched=(0, 0.05),
+        idle=lambda params: params["prototypes_per_class"] == 1,
+    ),
+    Parameter("activation", Settings.activation, choices=("sigmoid", "identity")),
+    Parameter("steepness", Settings.steepness, float, 0.01, 100, idle=lambda p: p["activation"] != "sigmoid"),
+    _CLASS_WEIGHT,
+    Parameter("learning_rate", Settings.learning_rate, float, 1e-6, 1),
+    Parameter("max_steps", Settings.max_steps, int, 1),
+    Parameter("tolerance", Settings.tolerance, float),
+)
+_MATRIX = (
+    Parameter("logdet_weight", Settings.logdet_weight, float, searched=(0, 1)),
+    Parameter("rank", Settings.rank, int, 1, choices=(None,)),
+)
+_LVQ_PIXELS = 3072
+
+_NET = network_settings.Settings
+_CONVOLUTIONAL = ("compact", "paper", "resnet34")
+_BACKBONE = Parameter("backbone", _NET.backbone, choices=(*_CONVOLUTIONAL, "dense"))
+_COUNT = Parameter("prototypes_per_class", _NET.prototypes_per_class, int, 1, 100, searched=(1, 10))
+_VAE = (
+    Parameter("reconstruction_weight", _NET.reconstruction_weight, float),
+    Parameter("kl_weight", _NET.kl_weight, float),
+    Parameter("similarity", _NET.similarity, choices=("distance", "squared")),
+    Parameter("latent", _NET.latent, choices=("mean", "sample")),
+    Parameter("prune", _NET.prune, choices=("after", "during", None)),
+)
+_NETWORK = (
+    Parameter("latent_size", _NET.latent_size, int, 1, 4096),
+    _CLASS_WEIGHT,
+    Parameter("flip", _NET.flip, choices=(None, "horizontal", "vertical", "both")),
+    Parameter("shift", _NET.shift, int),
+    Parameter("recipe", _NET.recipe, choices=("fast", "paper")),
+    Parameter("epochs", _NET.epochs, int, 1, 100_000, choices=(None,)),
+    Parameter("batch_size", _NET.batch_size, int, 4),
+    Parameter("learning_rate", _NET.learning_rate, float, 1e-6, 1),
+    Parameter("weight_decay", _NET.weight_decay, float),
+)
+
+
+def _few_pixels(params: Params, shape: Shape) -> str | None:
+    if len(shape) > 1 and math.prod(shape) > _LVQ_PIXELS:
+        return f"it takes up to {_LVQ_PIXELS:,} values an image, not {math.prod(shape):,}; lower images.size"
+    return None
+
+
+def _network(name: str, title: str, own: tuple[Parameter, ...], trainer: str, model: str, **more: Any) -> Family:
+    explain = {"exact_features": 7, "background": 20, "rows": 100}
+    paths = f"trainables.networks.{trainer}", f"trainables.networks.{trainer.partition(':')[0]}:{model}"
+    return Family(
+        name, title, (*own, *_NETWORK), *paths, explain=explain, image_defaults=network_settings.ON_IMAGES, **more
+    )
+
+
+def _vae(title: str, own: tuple[Parameter, ...], openers: tuple[Params, ...]) -> Family:
+    return _network(
+        title.lower(),
+        title,
+        (_COUNT, *own, _BACKBONE, *_VAE),
+        f"vae.training:{title.upper()}",
+        "Vae",
+        openers=openers,
+        conflict=network_settings.vae_conflict,
+        image_lacks=dict.fromkeys(CCM_KINDS, "a network has a CCM only on tables"),
+    )
+
+
+FAMILIES = {
+    family.name: family
+    for family in (
+        Family(
+            "gmlvq",
+            "GMLVQ",
+            (*_LVQ[:2], *_MATRIX, *_LVQ[2:]),
+            "trainables.lvq.trainer:GMLVQ",
+            "trainables.lvq.model:Lvq",
+            # One prototype a class is often the most accurate, but a search for diversity seldom goes there.
+            openers=({}, {"logdet_weight": 0.3}, {"logdet_weight": 1.0}),
+            conflict=_few_pixels,
+            image_side=32,
+            image_defaults={"rank": 16},
+            wide_defaults={"rank": 16},
+        ),
+        Family(
+            "glvq",
+            "GLVQ",
+            _LVQ,
+            "trainables.lvq.trainer:GLVQ",
+            "trainables.lvq.model:Lvq",
+            lacks=dict.fromkeys(CCM_KINDS, "GLVQ learns no matrix"),
+            conflict=_few_pixels,
+            image_side=32,
+        ),
+        _vae(
+            "PanVAE",
+            (
+                Parameter("volume_scale", _NET.volume_scale, float, searched=(0, 0.3)),
+                Parameter("volume_form", _NET.volume_form, choices=("per_prototype", "paper")),
+            ),
+            openers=({}, {"volume_scale": 0.0}),  # the second is ProtoVAE without its loss too
+        ),
+        _vae(
+            "ProtoVAE",
+            (
+                Parameter(
+                    "orthonormality_scale",
+                    _NET.orthonormality_scale,
+                    float,
+                    searched=(0, 1),
+                    idle=lambda params: params["prototypes_per_class"] == 1,
+                ),
+            ),
+            openers=({},),
+        ),
+        _network(
+            "protopnet",
+            "ProtoPNet",
+            (
+                _COUNT,
+                Parameter("cluster_weight", _NET.cluster_weight, float),
+                Parameter("separation_weight", _NET.separation_weight, float),
+                replace(_BACKBONE, choices=_CONVOLUTIONAL),
+            ),
+            "protopnet:PROTOPNET",
+            "ProtoPNet",
+            conflict=network_settings.patch_conflict,
+            lacks=dict.fromkeys(CCM_KINDS, "ProtoPNet learns no matrix"),
+            real_prototypes=True,
+        ),
+        _network(
+            "blackbox",
+            "a black-box network",
+            (_BACKBONE,),
+            "black_box:BLACK_BOX",
+            "BlackBox",
+            conflict=network_settings.conflict,
+            lacks=dict.fromkeys((*CCM_KINDS, "prototypes"), "a black box has neither prototypes nor a matrix"),
+        ),
+    )
+}
