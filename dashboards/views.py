@@ -10,7 +10,7 @@ import streamlit as st
 from analysis.explanations.profiles import GAMES, KINDS, LABELS
 from analysis.fairness.gaps import RATES
 from analysis.figures.prototypes import EPOCH_PANELS
-from analysis.figures.style import words
+from analysis.labels import words
 from dashboards import loading as opening
 from dashboards.widgets import display, download, say, show
 from study.config.spec import OBJECTIVES

@@ -1,6 +1,6 @@
 """Run a study from start to summary."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -8,8 +8,9 @@ from study.config.address import place
 from study.errors import StudyError
 from study.execution.cluster.client import drive_remotely
 from study.execution.driver_process import drive
-from study.prepare import prepared
+from study.prepare import checked_request, prepared
 from study.reporting.console import progress as terminal
+from study.reporting.console.account import account
 from study.storage.folder import REMOTE, REPORT, SUMMARY, Folder
 
 if TYPE_CHECKING:
@@ -45,3 +46,10 @@ def run(fields: Mapping[str, Any]) -> tuple[Folder, "Results"]:
         reason = results.trials["reason"].iloc[0]
         raise StudyError(f"every trial failed. In the first, {reason} Narrow the space, and choose another --out.")
     return folder, results
+
+
+def dry_run(fields: Mapping[str, Any]) -> Iterator[str]:
+    """The account of a request that passes every check."""
+    folder, request = checked_request(fields)
+    yield from account(request.manifest, request.data)
+    yield f"Nothing was written. Without --dry-run, the study runs in {folder.path}."

@@ -2,48 +2,21 @@
 
 import argparse
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-from study.errors import StudyError, exit_on_error, hint
+from study.errors import StudyError, exit_on_error
+from study.reporting.catalogue import FIGURES, OF_GROUPS, OTHERS, TABLES
 from study.reporting.figure_files import FORMATS, figure_file
-from study.reporting.panels import disagreement as cases
-from study.reporting.panels import fairness, prototypes, search, stability
-from study.reporting.panels.base import Exhibit, Opened
+from study.reporting.panels.base import Opened
 from study.reporting.report import report
-from study.reporting.table_files import TABLE_FORMATS, check_target, write_file, write_table
+from study.reporting.table_files import TABLE_FORMATS, write_table
 from study.results.model import SUFFIX
 from study.results.snapshot import Snapshot
 from study.storage.folder import Folder
+from study.storage.safe_write import check_target, write_file
+from study.wording import hint
 
-OF_GROUPS = ("fairness", "gaps", "group_pairs")
-TABLES = (
-    *("pareto", "trials", "scores", "fits", "predictions", "prototypes", "epochs"),
-    *("verdicts", "clusters", "orderings", "features", "profiles"),
-    *("stability", "agreement", "variation", "strategies", "multiplicity", "cases", *OF_GROUPS),
-)
-FIGURES: dict[str, Callable[..., Exhibit]] = {
-    "pareto": search.front,
-    "scores": search.scores,
-    "search_map": search.space_map,
-    "history": search.history,
-    "parameters": search.parameters,
-    "folds": stability.folds,
-    "features": stability.ranks,
-    "verdicts": stability.ranks,
-    "stability": stability.against_chance,
-    "variation": stability.variation,
-    "strategies": stability.strategies,
-    "prototypes": prototypes.decoded,
-    "latent": prototypes.latent_map,
-    "epochs": prototypes.epochs,
-    "fairness": fairness.by_group,
-    "gaps": fairness.gaps,
-    "gap_by_trial": fairness.across_front,
-    "representation": fairness.representation,
-    "multiplicity": cases.multiplicity,
-}
-OTHERS = {"report": [".html"], "model": [SUFFIX]}
 OPTIONS = ("axes", "trial", "profile", "attribute")
 
 

@@ -9,13 +9,15 @@ import pandas as pd
 
 from analysis.arrays import by_block
 from study.config.spec import Spec
-from study.errors import StudyError, exit_on_error, printable
+from study.errors import StudyError, exit_on_error
 from study.readers.new_data import NewRows
-from study.reporting.table_files import TABLE_FORMATS, check_target, source_files, write_table
+from study.reporting.table_files import TABLE_FORMATS, write_table
 from study.results.model import load_model, refitted
 from study.results.snapshot import Snapshot
 from study.storage.folder import Folder
 from study.storage.keys import Batch
+from study.storage.safe_write import check_target, source_files
+from study.wording import printable
 from trainables.registry import FAMILIES
 
 VOTING_TRIALS = 30

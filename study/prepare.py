@@ -14,7 +14,7 @@ import pandas as pd
 
 from analysis.fairness.gaps import SOLID_GROUP
 from study.config.address import LOCAL, place
-from study.config.defaults import with_defaults
+from study.config.defaults import DEMO, DEMO_OUT, DEMO_SPACE, DEMO_TRIALS, with_defaults
 from study.config.parsing import merged
 from study.config.space import check_feasible, planned_trials, resolve
 from study.config.spec import IDENTITY, Spec
@@ -22,22 +22,12 @@ from study.data.dataset import Dataset
 from study.data.sensitive import comparison, positive_class, recoded
 from study.data.splits import make_splits
 from study.errors import StudyError
-from study.execution.cluster.client import check_unclaimed
 from study.readers.data_checks import pitfalls
 from study.readers.load import read_dataset
-from study.reporting.console.account import account
-from study.reporting.table_files import source_files
-from study.storage.folder import Folder, Manifest
+from study.storage.folder import Folder, check_unclaimed
+from study.storage.manifest import Manifest
+from study.storage.safe_write import source_files
 
-DEMO = {
-    "data": "wine",
-    "model": ["gmlvq", "panvae"],
-    "folds": 3,
-    "repeats": 1,
-    "explain": {"rows": 30, "background": 10},
-}
-DEMO_SPACE = {"epochs": 100}  # unless the models are the user's choice
-DEMO_TRIALS, DEMO_OUT = 12, "runs/demo"
 LIBRARIES = ("protostudy", "torch", "numpy", "scipy", "numba", "pandas", "optuna", "ray")
 # The fields that say what to read. Without `data` they have nothing to act on.
 DATA_FIELDS = (
@@ -71,7 +61,7 @@ class _Request:
 @contextmanager
 def prepared(fields: Mapping[str, Any]) -> Iterator[Folder]:
     """The study's folder, locked and ready to execute. Nothing is written unless every check passes."""
-    folder, request = _checked(fields)
+    folder, request = checked_request(fields)
     with folder.locked():
         manifest = request.manifest
         if folder.holds_study:
@@ -82,14 +72,7 @@ def prepared(fields: Mapping[str, Any]) -> Iterator[Folder]:
         yield folder
 
 
-def dry_run(fields: Mapping[str, Any]) -> Iterator[str]:
-    """The account of a request that passes every check."""
-    folder, request = _checked(fields)
-    yield from account(request.manifest, request.data)
-    yield f"Nothing was written. Without --dry-run, the study runs in {folder.path}."
-
-
-def _checked(fields: Mapping[str, Any]) -> tuple[Folder, _Request]:
+def checked_request(fields: Mapping[str, Any]) -> tuple[Folder, _Request]:
     frames = {key: fields[key] for key in ("data", "test") if isinstance(fields.get(key), pd.DataFrame)}
     fields = {**fields, **dict.fromkeys(frames, "DataFrame")}
     spec = Spec.of(fields)

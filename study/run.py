@@ -7,7 +7,8 @@ from pathlib import Path
 
 from study.config.named_data import BUILTIN, IMAGE_SETS
 from study.config.parsing import merged, read_setting, read_spec
-from study.errors import exit_on_error, printable
+from study.errors import exit_on_error
+from study.wording import printable
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -81,7 +82,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
         Spec.of(fields | flags)
         if dry:
-            from study.prepare import dry_run
+            from study.api import dry_run
 
             print(*map(printable, dry_run(fields | flags)), sep="\n")
             return

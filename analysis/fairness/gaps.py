@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from analysis.arrays import Classes, Floats, Ints
-from analysis.fairness.rates import Members, differences, holm, wilson
+from analysis.fairness.rates import Members, differences
+from analysis.intervals import holm, wilson
 
 MEASURES = {
     "accuracy": ("accuracy",),

@@ -1,14 +1,12 @@
 """Rates by group in which each person counts once, with their intervals and their spread under chance."""
 
 from dataclasses import dataclass
-from statistics import NormalDist
 
 import numpy as np
 import scipy  # its parts load on first use, and checking a request needs none
 
 from analysis.arrays import Floats, Ints
-
-Z = NormalDist().inv_cdf(0.975)
+from analysis.intervals import wilson
 
 
 @dataclass(frozen=True)
@@ -56,13 +54,6 @@ class Members:
         return np.asarray(np.nansum(self.counts * np.square(rates - own.mean()), axis=-1) / max(own.var(), 1e-12))
 
 
-def wilson(rates: Floats, counts: Ints) -> tuple[Floats, Floats]:
-    """95% intervals. A mean of values from 0 to 1 varies at most as a proportion does, so they are wide enough."""
-    pull = Z**2 / counts.clip(min=1)
-    centre, half = rates + pull / 2, np.sqrt(pull * (rates * (1 - rates)).clip(min=0) + pull**2 / 4)
-    return ((centre - half) / (1 + pull)).clip(0, 1), ((centre + half) / (1 + pull)).clip(0, 1)
-
-
 def differences(rates: Floats, counts: Ints, first: Ints, second: Ints) -> tuple[Floats, Floats, Floats]:
     """rates[first] − rates[second], with Newcombe's 95% interval from the two Wilson intervals."""
     low, high = wilson(rates, counts)
@@ -72,11 +63,3 @@ def differences(rates: Floats, counts: Ints, first: Ints, second: Ints) -> tuple
         difference - np.hypot(below[first], above[second]),
         difference + np.hypot(above[first], below[second]),
     )
-
-
-def holm(p_values: Floats) -> Floats:
-    """Holm's adjustment over those that are not NaN."""
-    order = p_values.argsort()[: np.count_nonzero(~np.isnan(p_values))]
-    adjusted = np.full(len(p_values), np.nan)
-    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1)).clip(max=1)
-    return adjusted

@@ -7,7 +7,8 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from analysis.figures.style import BLUE, GREEN, GREY, HEIGHT, ORANGE, PINK, SKY, WIDTH, coloured, legend, words
+from analysis.figures.style import BLUE, GREEN, GREY, HEIGHT, ORANGE, PINK, SKY, WIDTH, coloured, legend
+from analysis.labels import words
 from analysis.performance.selection import sign
 
 ROLES = {"on the front": BLUE, "close to optimum": SKY, "other": GREY}

@@ -47,9 +47,3 @@ def coloured(field: str, names: Sequence[str], colours: Sequence[str] = COLOURS)
 def diverging(field: str, title: str, limit: float) -> alt.Color:
     scale = alt.Scale(scheme="redblue", reverse=True, domain=[-limit, limit])
     return alt.Color(f"{field}:Q", title=title, scale=scale, legend=alt.Legend(titleLimit=0, gradientLength=110))
-
-
-def words(name: str) -> str:
-    """A measure's name as it reads in a title or a sentence."""
-    known = {"cip_stability": "CIP stability", "pfi_stability": "PFI stability", "davies_bouldin": "Davies-Bouldin"}
-    return known.get(name, name.replace("_", " "))

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
-from analysis.performance.pareto import on_front
+from analysis.arrays import Floats, Mask
 
 # A Λ whose effective rank is above this share of the most it could be is near the identity: its CIP is
 # stable because it says little.
@@ -76,3 +77,12 @@ def select(trials: pd.DataFrame, objectives: Sequence[str], epsilon: float | Non
 def _ranked(trials: pd.DataFrame, objectives: Sequence[str]) -> pd.DataFrame:
     order = list(dict.fromkeys([*objectives, "diversity"]))
     return trials.sort_values([*order, "trial"], ascending=[*(sign(name) < 0 for name in order), True])
+
+
+def on_front(scores: Floats) -> Mask:
+    """Which rows of (trials, objectives) no other row dominates. Higher is better; a row with NaN is off."""
+    standing = np.asarray(~np.isnan(scores).any(axis=1))
+    for place in np.lexsort(-scores.T):  # a row that has fallen beats none that its victor does not
+        if standing[place]:
+            standing &= ~((scores <= scores[place]).all(axis=1) & (scores < scores[place]).any(axis=1))
+    return standing

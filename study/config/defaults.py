@@ -54,3 +54,14 @@ def describe_defaults(spec: Spec, data: Dataset) -> Iterator[str]:
         own = [pair for model in spec.model for pair in FAMILIES[model].wide_defaults.items()]
         if kept := ", ".join(f"space.{name}={value}" for name, value in own if spec.space.get(name) == value):
             yield f"The table is wide, so the matrix has a limited rank: {kept}."
+
+
+DEMO = {
+    "data": "wine",
+    "model": ["gmlvq", "panvae"],
+    "folds": 3,
+    "repeats": 1,
+    "explain": {"rows": 30, "background": 10},
+}
+DEMO_SPACE = {"epochs": 100}  # unless the models are the user's choice
+DEMO_TRIALS, DEMO_OUT = 12, "runs/demo"

@@ -9,10 +9,12 @@ from typing import Any, TypeAlias
 from pydantic import ValidationError
 
 from study.config.spec import Part, Spec, describe
-from study.errors import StudyError, hint
+from study.errors import StudyError
+from study.wording import hint
+from trainables.core.family import Parameter
 from trainables.core.images import Shape
 from trainables.core.protocols import Value
-from trainables.registry import FAMILIES, Parameter
+from trainables.registry import FAMILIES
 
 DEFAULT_TRIALS, IMAGE_TRIALS = 30, 10
 MOST_COMBINATIONS = 10_000

@@ -16,7 +16,8 @@ from pydantic import (
     model_validator,
 )
 
-from study.errors import StudyError, hint
+from study.errors import StudyError
+from study.wording import hint
 from trainables.registry import FAMILIES
 
 # The fields that no later run in a folder may change. The data are compared too, by content.

@@ -10,10 +10,10 @@ import pandas as pd
 from analysis.fairness.groups import AND, banded, groups
 from study.config.spec import Spec
 from study.data.dataset import Dataset
-from study.errors import StudyError, listed
-from study.readers.labels import known_name
-from study.readers.tables.roles import Roles
-from study.readers.tables.table import column_name
+from study.data.names import column_name, known_name
+from study.data.schema import Roles
+from study.errors import StudyError
+from study.wording import listed
 
 
 def recoded(data: Dataset, roles: Roles, spec: Spec) -> Dataset:

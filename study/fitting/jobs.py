@@ -9,8 +9,8 @@ from analysis.arrays import Ints
 from study.config.spec import Explain
 from study.data.splits import assign_folds, shuffle_labels
 from study.seeds import Stream, generator, seed_of
-from study.storage.folder import FitKey, Folder, StoredFit
-from study.storage.keys import Batch, Trial
+from study.storage.folder import Folder, StoredFit
+from study.storage.keys import Batch, FitKey, Trial
 
 
 @dataclass(frozen=True)

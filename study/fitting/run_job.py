@@ -22,7 +22,8 @@ from study.data.preprocessing import Coding, PatchCoding
 from study.fitting.jobs import FitPlan, Job
 from study.fitting.prototype_measures import Measured, shapley_values, watcher
 from study.seeds import Stream, generator, sample, seed_of
-from study.storage.folder import FitKey, batch_files
+from study.storage.folder import batch_files
+from study.storage.keys import FitKey
 from study.storage.trial_scores import MEASURES
 from trainables.core.images import Pixels
 from trainables.core.protocols import Arrays, Fitted, Keeper, Model, Problem

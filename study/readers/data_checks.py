@@ -9,9 +9,10 @@ import pandas as pd
 
 from study.config.spec import Spec
 from study.data.dataset import Dataset
-from study.errors import listed
+from study.data.names import spelling
 from study.readers.tables.column_types import FEW_VALUES
-from study.readers.tables.numbers import is_number, spelling
+from study.readers.tables.numbers import is_number
+from study.wording import listed
 
 SEPARATED_ROWS = 15  # in each of two classes
 

@@ -9,13 +9,15 @@ import pandas as pd
 
 from analysis.fairness.groups import banded
 from study.config.spec import Spec
-from study.errors import StudyError, hint, listed
+from study.data.names import known_name, respelled, spelling
+from study.data.schema import Roles
+from study.errors import StudyError
 from study.readers.limits import MOST_CLASSES
 from study.readers.row_choice import chosen_rows
 from study.readers.tables.column_types import FEW_VALUES, check_logged, holds_numbers, typed
-from study.readers.tables.numbers import as_text, is_number, spelling
-from study.readers.tables.roles import Roles
+from study.readers.tables.numbers import as_text, is_number
 from study.readers.tables.table import Table
+from study.wording import listed
 
 
 def target_column(table: Table, asked: str | None) -> str:
@@ -75,25 +77,6 @@ def final_labels(tables: Sequence[Table], target: str, spec: Spec) -> tuple[tupl
                 f"classes, {listed(classes)}"
             )
     return classes, labels
-
-
-def known_name(value: str, known: Sequence[str], field: str) -> str:
-    """A name from the spec as the study spells it."""
-    if (name := str(respelled(pd.Series([value], dtype="str"), known).iloc[0])) not in known:
-        raise StudyError(f"{field}: the data have no {value!r}. {hint(value, known)}")
-    return name
-
-
-def respelled(labels: pd.Series, names: Collection[str]) -> pd.Series:
-    """Labels that differ from one of the names only in case, spaces or a closing full stop, as that name."""
-    by_spelling = {spelling(name): name for name in names}
-
-    def nearest(label: str) -> str:
-        # Files in the C4.5 tradition end each test row with a full stop.
-        key = spelling(label)
-        return label if label in names else by_spelling.get(key, by_spelling.get(key.removesuffix("."), label))
-
-    return labels.map({label: nearest(label) for label in labels.dropna().unique()}).astype("str")
 
 
 def _unified(

@@ -1,5 +1,8 @@
 """How large a table may be. docs/tables.md states these limits."""
 
+import pandas as pd
+
+from study.data.preprocessing import input_widths
 from study.errors import StudyError
 
 MOST_BYTES = 512 * 2**20  # of a file, once unpacked
@@ -18,4 +21,24 @@ def check_extent(name: str, rows: int = 0, columns: int = 0) -> None:
         raise StudyError(
             f"{name} has {columns:,} columns; the limit is {MOST_INPUTS:,} features. Leave out those that vary least, "
             "without looking at the classes. If each column is a case, transpose the table."
+        )
+
+
+def check_size(features: pd.DataFrame) -> None:
+    if all(column.nunique(dropna=False) == 1 for _, column in features.items()):
+        raise StudyError("every feature is constant")
+    widths = input_widths(features)
+    if widths.max() > MOST_CATEGORIES:
+        raise StudyError(
+            f"{widths.idxmax()!r} has {widths.max():,} categories; the limit is {MOST_CATEGORIES:,}. --drop it, or "
+            "merge its rare categories."
+        )
+    if (inputs := int(widths.sum())) > MOST_INPUTS:
+        raise StudyError(
+            f"the features make {inputs:,} inputs once text is coded; the limit is {MOST_INPUTS:,}. --drop some."
+        )
+    if (cells := inputs * len(features)) > MOST_CELLS:
+        raise StudyError(
+            f"{len(features):,} rows × {inputs:,} inputs is {cells:,} numbers; the limit is {MOST_CELLS:,}. Study a "
+            "random sample of the rows, or --drop some columns."
         )

@@ -6,19 +6,21 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from study.config.named_data import BUILTIN, IMAGE_SETS, TARGET, builtin_frame
+from study.config.named_data import BUILTIN, IMAGE_SETS, TARGET
 from study.config.spec import ImageOptions, Spec
 from study.data.dataset import Dataset
-from study.data.preprocessing import input_widths
-from study.errors import StudyError, hint
+from study.data.schema import Roles
+from study.errors import StudyError
+from study.readers.builtin import builtin_frame
 from study.readers.images.folders import holds_images, list_images
 from study.readers.images.label_tables import table_listing
 from study.readers.images.load import read_images
 from study.readers.labels import final_labels, find_classes, labelled, split_roles, target_column
-from study.readers.limits import MOST_CATEGORIES, MOST_CELLS, MOST_INPUTS
+from study.readers.limits import check_size
 from study.readers.matching import conform, read_like
-from study.readers.tables.roles import Roles, assign_roles
+from study.readers.tables.roles import assign_roles
 from study.readers.tables.table import Table, from_frame, read_table
+from study.wording import hint
 
 
 def read_dataset(
@@ -44,7 +46,7 @@ def read_dataset(
         tables.append(labelled(read_like(roles, test, options, notes, target), target, spec, notes, test=True))
     classes, labels = final_labels(tables, target, spec)
     features, rows, sensitive = split_roles(tables[0], roles, labels[0], spec, notes, test=False)
-    _check_size(features)
+    check_size(features)
     parts, omitted = [(features, rows, sensitive)], list(roles.omitted)
     if spec.duplicates == "drop":
         copies = rows[["label"]].assign(values=pd.util.hash_pandas_object(features, index=False)).duplicated()
@@ -69,23 +71,3 @@ def _open(spec: Spec, data: str | pd.DataFrame, notes: list[str]) -> tuple[Table
     else:
         table = read_table(data, spec.table, notes)
     return table.named(spec.table.names, notes) if spec.table.names else table, target
-
-
-def _check_size(features: pd.DataFrame) -> None:
-    if all(column.nunique(dropna=False) == 1 for _, column in features.items()):
-        raise StudyError("every feature is constant")
-    widths = input_widths(features)
-    if widths.max() > MOST_CATEGORIES:
-        raise StudyError(
-            f"{widths.idxmax()!r} has {widths.max():,} categories; the limit is {MOST_CATEGORIES:,}. --drop it, or "
-            "merge its rare categories."
-        )
-    if (inputs := int(widths.sum())) > MOST_INPUTS:
-        raise StudyError(
-            f"the features make {inputs:,} inputs once text is coded; the limit is {MOST_INPUTS:,}. --drop some."
-        )
-    if (cells := inputs * len(features)) > MOST_CELLS:
-        raise StudyError(
-            f"{len(features):,} rows × {inputs:,} inputs is {cells:,} numbers; the limit is {MOST_CELLS:,}. Study a "
-            "random sample of the rows, or --drop some columns."
-        )

@@ -6,9 +6,10 @@ from dataclasses import replace
 import pandas as pd
 
 from study.config.spec import TableOptions
-from study.errors import StudyError, listed
-from study.readers.tables.roles import Roles
+from study.data.schema import Roles
+from study.errors import StudyError
 from study.readers.tables.table import Table, read_table
+from study.wording import listed
 
 
 def read_like(roles: Roles, source: str | pd.DataFrame, options: TableOptions, notes: list[str], *more: str) -> Table:

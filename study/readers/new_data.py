@@ -12,14 +12,15 @@ from numpy.typing import NDArray
 from analysis.arrays import Floats, Ints
 from study.config.spec import Spec
 from study.data.dataset import Dataset
+from study.data.names import as_name, respelled
 from study.data.preprocessing import Coding, PatchCoding
+from study.data.schema import Roles
 from study.errors import StudyError
 from study.readers.images.load import new_images
-from study.readers.labels import read_labels, respelled
+from study.readers.labels import read_labels
 from study.readers.matching import conform, read_like
 from study.readers.tables.column_types import check_logged, typed
-from study.readers.tables.numbers import as_name, as_text
-from study.readers.tables.roles import Roles
+from study.readers.tables.numbers import as_text
 from study.readers.tables.table import Table
 from trainables.core.images import Bytes, Pixels
 

@@ -5,10 +5,12 @@ from dataclasses import replace
 import pandas as pd
 
 from study.config.spec import Spec
-from study.errors import StudyError, hint, listed
+from study.data.names import column_name, spelling
+from study.errors import StudyError
 from study.readers.tables.column_types import FEW_VALUES
-from study.readers.tables.numbers import as_text, spelling
-from study.readers.tables.table import Table, column_name
+from study.readers.tables.numbers import as_text
+from study.readers.tables.table import Table
+from study.wording import hint, listed
 
 
 def chosen_rows(table: Table, spec: Spec, notes: list[str], test: bool) -> Table:

@@ -6,12 +6,11 @@ from typing import Any
 
 from analysis.explanations import verdicts
 from analysis.fairness import gaps as fairness
-from analysis.figures.style import words
+from analysis.labels import words
 from analysis.performance import selection_bias as search_bias
 from study.config.space import describe_space, varying
-from study.readers.images.decoding import describe_images
-from study.results.sentences import joined
 from study.results.snapshot import Snapshot
+from study.wording import describe_images, joined
 
 
 def methods(study: Snapshot, summary: dict[str, Any]) -> str:

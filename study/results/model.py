@@ -17,18 +17,18 @@ from analysis.arrays import by_block
 from analysis.explanations.profiles import GAMES
 from study.config.spec import Spec, TableOptions
 from study.data.dataset import Dataset
+from study.data.names import respelled
 from study.data.preprocessing import read_coding
+from study.data.schema import Roles
 from study.errors import StudyError
 from study.fitting.jobs import plan_job
 from study.fitting.prototype_measures import shapley_values, winners
-from study.readers.labels import respelled
 from study.readers.new_data import NewRows, outline, read_new
-from study.readers.tables.roles import Roles
-from study.reporting.table_files import write_file
 from study.results.snapshot import Snapshot
 from study.seeds import sample
 from study.storage.folder import StoredFit
 from study.storage.keys import Batch, Trial
+from study.storage.safe_write import write_file
 from trainables.core import protocols as contract
 from trainables.registry import FAMILIES
 

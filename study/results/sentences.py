@@ -1,24 +1,20 @@
 """The findings of a summary in sentences that can be quoted. Each topic gives None if it has nothing to say."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 from analysis.explanations.profiles import LABELS
 from analysis.explanations.variance_sources import SOURCES
 from analysis.explanations.verdicts import ALWAYS
 from analysis.fairness.gaps import DETECTED, INESTIMABLE
-from analysis.figures.style import words
+from analysis.labels import words
 from study.config.space import varying
-from study.errors import counted
-from study.storage.folder import Manifest
 from study.storage.keys import Trial
+from study.storage.manifest import Manifest
+from study.wording import counted, joined
 
 Summary = dict[str, Any]
 NAMED = 8
-
-
-def joined(names: Sequence[str], most: int = NAMED) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
 def always_important(verdicts: Summary, most: int = 3) -> list[str]:

@@ -13,9 +13,10 @@ from analysis.arrays import Classes, Floats
 from analysis.explanations.profiles import Profiles
 from analysis.performance.selection import Selection
 from study.errors import StudyError
+from study.fitting.stages import follow_up
 from study.storage.folder import Folder
 from study.storage.index import read_index
-from study.storage.keys import Batch, Purpose, follow_up
+from study.storage.keys import Batch, Purpose
 from study.storage.trial_records import TrialRecord, read_profiles, read_trial
 from study.storage.trial_scores import KEY, choose
 

@@ -20,7 +20,8 @@ from study.results.findings.trials import Choices
 from study.results.model import Model, refitted
 from study.results.sentences import sentences
 from study.results.snapshot import Snapshot
-from study.storage.folder import FORMAT_VERSION, Folder
+from study.storage.folder import Folder
+from study.storage.manifest import FORMAT_VERSION
 
 if TYPE_CHECKING:
     import shap

@@ -11,9 +11,10 @@ from study.config.space import Domain, Range, Space, corners
 from study.config.spec import Spec
 from study.seeds import Stream, seed_of
 from study.storage.keys import Trial
+from trainables.core.family import Family
 from trainables.core.images import Shape
 from trainables.core.protocols import Value
-from trainables.registry import FAMILIES, Family
+from trainables.registry import FAMILIES
 
 STARTUP = 8  # finished trials before TPE takes over from random proposals
 TPE_TRIES, RANDOM_TRIES = 8, 200

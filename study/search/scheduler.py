@@ -6,14 +6,16 @@ from collections.abc import Callable, Iterable, Mapping
 from math import inf, isnan
 
 from analysis.performance.selection import sign
-from study.errors import StudyError, counted
+from study.errors import StudyError
 from study.fitting.jobs import Job, plan_job
 from study.fitting.run_job import failed_files
+from study.fitting.stages import after_search, follow_up
 from study.search import sampler as search
 from study.storage.folder import GO_ON, Folder
-from study.storage.keys import Batch, Purpose, after_search, follow_up
+from study.storage.keys import Batch, Purpose
 from study.storage.trial_records import read_trial
 from study.storage.trial_scores import choose
+from study.wording import counted
 
 
 class Schedule:

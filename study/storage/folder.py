@@ -9,73 +9,29 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import BinaryIO
 
 import filelock
 import numpy as np
 import pandas as pd
 import safetensors.numpy
-from pydantic import BaseModel, field_validator
 
 from analysis.arrays import Ints
-from study.config.space import Space
 from study.config.spec import Spec
 from study.data.dataset import Dataset
 from study.data.preprocessing import Coding, PatchCoding, read_coding
 from study.errors import StudyError
-from study.readers.tables.roles import Roles
-from study.storage.keys import Batch, Trial
-from trainables.core.images import Shape
+from study.storage.keys import Batch, FitKey, Trial
+from study.storage.manifest import FORMAT_VERSION, Manifest
 from trainables.core.protocols import Arrays
-from trainables.registry import FAMILIES, Family
 
-FORMAT_VERSION = 1
 MANIFEST, SUMMARY, LOG, LOCK, PARTIAL = "study.json", "summary.json", "ray.log", ".study.lock", ".partial"
 IMAGES, PICTURES, REPORT, INDEX = "data/images.npy", "pictures", "report.html", "index.safetensors"
 CHECKPOINTS, REMOTE = "checkpoints", ".remote"
 OWN_NAMES: tuple[str, ...] = (MANIFEST, SUMMARY, LOG, LOCK, PARTIAL, PICTURES, REPORT, INDEX, CHECKPOINTS, REMOTE)
 OWN_NAMES += ("data", "trials", "batches")
+REMOTE_HOME = ".protostudy-runs"  # in the home folder of a cluster's head
 GO_ON = "Finished batches are kept, and the same command goes on from them."
-
-
-class Manifest(BaseModel, frozen=True):
-    """What a folder knows beside its tables. `versions` has an entry for each environment that worked on it."""
-
-    format_version: int = FORMAT_VERSION
-    spec: Spec
-    spaces: dict[str, Space]
-    sources: tuple[str, ...]  # absolute paths, which exports must not overwrite
-    roles: Roles
-    classes: tuple[str, ...]
-    warnings: tuple[str, ...]
-    versions: tuple[dict[str, str], ...]
-    image_shape: tuple[int, int, int] | None = None  # height, width, channels
-
-    @field_validator("spec", mode="before")
-    @classmethod
-    def _as_it_ran(cls, spec: Any) -> Any:
-        """A stored spec lists every field, so one that lacks these did not ask for their batches."""
-        return {"verdict_trials": 0, "yardsticks": False, **spec} if isinstance(spec, dict) else spec
-
-    @property
-    def shape(self) -> Shape:
-        """Of a row before it is coded."""
-        return self.image_shape or (len(self.roles.features),)
-
-    def family(self, model: str) -> Family:
-        return FAMILIES[model].on(images=self.image_shape is not None)
-
-
-class FitKey(NamedTuple):
-    """Which fit of a batch. `seed` counts the seeds of one split from 0."""
-
-    repeat: int
-    fold: int
-    seed: int
-
-    @property
-    def prefix(self) -> str:
-        return f"{self.repeat}/{self.fold}/{self.seed}/"
 
 
 @dataclass(frozen=True)
@@ -274,3 +230,12 @@ def _writing_through(path: Path) -> Iterator[BinaryIO]:
         yield file
         file.flush()
         os.fsync(file.fileno())
+
+
+def check_unclaimed(folder: Folder, where: str | Path) -> None:
+    """Two runs of one study could propose different trials under one number, if their hardware differs."""
+    if (mark := folder.path / REMOTE).is_file() and (other := mark.read_text().partition("\n")[2]) != str(where):
+        raise StudyError(
+            f"{str(folder.path)!r} has a run on another cluster. Attach to it with --address {other}. To give up what "
+            f"has not arrived, delete {mark}, and ~/{REMOTE_HOME} on that head."
+        )

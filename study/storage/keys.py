@@ -1,11 +1,9 @@
 """Trials, and the batches of fits that a study consists of."""
 
 import hashlib
-from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
-from analysis.performance.selection import Selection
 from study.config.spec import Spec
 from trainables.core.protocols import Value
 
@@ -54,22 +52,13 @@ def recipe(spec: Spec) -> str:
     return hashlib.sha256(spec.explain.model_dump_json(exclude_defaults=True).encode()).hexdigest()[:8]
 
 
-def follow_up(spec: Spec, selection: Selection) -> list[Batch]:
-    """The batches that a selection calls for."""
-    explained = selection.to_explain(spec.explain_trials)
-    judged = [trial for trial in selection.close[: spec.verdict_trials] if trial not in explained]
-    return after_search(spec, selection.recommended, explained, judged)
+class FitKey(NamedTuple):
+    """Which fit of a batch. `seed` counts the seeds of one split from 0."""
 
+    repeat: int
+    fold: int
+    seed: int
 
-def after_search(spec: Spec, chosen: int, explained: Iterable[int], judged: Iterable[int]) -> list[Batch]:
-    """The longest come first. The `judged` trials get PFI alone."""
-    key = recipe(spec)
-    return [
-        Batch("confirm", chosen, key),
-        *([Batch("reseed", chosen, key)] if spec.verdict_trials else []),
-        *(Batch("explain", trial, key) for trial in explained),
-        *([Batch("yardsticks", 0)] if spec.yardsticks else []),
-        *(Batch("shuffle", chosen, key, number) for number in range(spec.shuffles)),
-        *(Batch("pfi", trial, key) for trial in judged),
-        Batch("refit", chosen),
-    ]
+    @property
+    def prefix(self) -> str:
+        return f"{self.repeat}/{self.fold}/{self.seed}/"

@@ -8,7 +8,8 @@ import pandas as pd
 
 from analysis.performance import scores
 from analysis.performance.selection import Selection, select
-from study.storage.folder import FitKey, Folder
+from study.storage.folder import Folder
+from study.storage.keys import FitKey
 
 KEY = list(FitKey._fields)
 MEANS = (

@@ -11,8 +11,7 @@ from sklearn.metrics import balanced_accuracy_score, davies_bouldin_score
 
 from analysis.explanations import profiles, stability
 from analysis.performance import scores
-from analysis.performance.pareto import on_front
-from analysis.performance.selection import select
+from analysis.performance.selection import on_front, select
 from analysis.prototypes import diversity
 from analysis.prototypes.recurrence import overlaps
 

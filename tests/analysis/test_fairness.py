@@ -6,6 +6,7 @@ from scipy.stats import binomtest, chi2_contingency, entropy, fisher_exact
 from sklearn.metrics import accuracy_score
 
 import study
+from analysis import intervals
 from analysis.fairness import gaps as fairness
 from analysis.fairness import groups, rates
 from analysis.fairness.gaps import Attribute, Outcomes
@@ -68,13 +69,15 @@ def test_drawn_tables_vary_as_shuffles_do():
 
 
 def test_intervals_equal_published_ones():
-    low, high = rates.wilson(np.array([7 / 20, 1]), np.array([20, 5]))
+    low, high = intervals.wilson(np.array([7 / 20, 1]), np.array([20, 5]))
     for place, given in enumerate([(7, 20), (5, 5)]):
         assert (low[place], high[place]) == pytest.approx(binomtest(*given).proportion_ci(method="wilson"))
     # Newcombe's (1998) first example.
     found = rates.differences(np.array([56 / 70, 48 / 80]), np.array([70, 80]), np.array([0]), np.array([1]))
     assert np.ravel(found) == pytest.approx([0.2, 0.0524, 0.3339], abs=1e-4)
-    assert rates.holm(np.array([0.04, np.nan, 0.01, 0.03])) == pytest.approx([0.06, np.nan, 0.03, 0.06], nan_ok=True)
+    assert intervals.holm(np.array([0.04, np.nan, 0.01, 0.03])) == pytest.approx(
+        [0.06, np.nan, 0.03, 0.06], nan_ok=True
+    )
 
 
 def test_neither_repeats_nor_a_persons_further_rows_shrink_an_interval():

@@ -11,6 +11,7 @@ import torch
 from scipy.linalg import helmert
 from torch import Tensor
 
+from trainables.core.torch_utils import logdet
 from trainables.lvq.settings import DISTANCE_FLOOR, GRAM_JITTER, LOGDET_JITTER
 
 
@@ -75,9 +76,3 @@ def volume_loss(centred: Tensor, mean_square: Tensor, rank: Tensor, present: Ten
     spanned = rank.clamp_max(edges)[:, None]
     log_volume = (logdet(gram) - (edges - spanned) * math.log(GRAM_JITTER)) / 2
     return (torch.exp(-log_volume / spanned) * present).sum(-1) / present.sum(-1)
-
-
-def logdet(gram: Tensor) -> Tensor:
-    # The _ex form never raises, so one diverged fit cannot end the others.
-    factor: Tensor = torch.linalg.cholesky_ex(gram).L
-    return 2 * factor.diagonal(dim1=-2, dim2=-1).log().sum(-1)

@@ -13,12 +13,13 @@ from analysis.arrays import Floats, blocks
 from trainables.core.images import Pixels, Shape, shape_of
 from trainables.core.protocols import Arrays
 from trainables.networks.backbones import BACKBONES
+from trainables.networks.batches import Feed
 from trainables.networks.model import NetworkModel, embed_all, pass_cells
 from trainables.networks.network import Network
 from trainables.networks.settings import Settings
-from trainables.networks.step import Feed, Learner
+from trainables.networks.similarity import of_own_class, similarities, squared_distances
+from trainables.networks.step import Learner
 from trainables.networks.trainer import NetworkTrainer
-from trainables.networks.vae.losses import of_own_class, similarities, squared_distances
 
 HEAD_STEPS, HEAD_RATE, SPARSITY = 300, 0.05, 1e-4  # of the last layer's tuning
 BOXED, DIMMED = 0.95, 0.3  # a picture is bright in the box round the similarities above this quantile

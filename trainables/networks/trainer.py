@@ -14,9 +14,10 @@ from trainables.core.images import Shape, shape_of
 from trainables.core.protocols import Fitted, Pace, Params, Problem
 from trainables.core.torch_utils import resolve_device
 from trainables.networks import checkpoint as network_checkpoint
+from trainables.networks.batches import Feed
 from trainables.networks.model import WEIGHTS, Encoded, NetworkModel
 from trainables.networks.settings import Settings
-from trainables.networks.step import Feed, Learner
+from trainables.networks.step import Learner
 
 LOOK_STEPS = 20  # where epochs are shorter than this, the history skips some
 

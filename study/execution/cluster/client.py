@@ -15,9 +15,9 @@ from study.errors import StudyError
 from study.execution.cluster.ssh import Head, Unreachable
 from study.execution.driver_process import PACKAGES
 from study.execution.events import Event, Tell
-from study.storage.folder import CHECKPOINTS, LOG, MANIFEST, REMOTE, Folder, Manifest
+from study.storage.folder import CHECKPOINTS, LOG, MANIFEST, REMOTE, REMOTE_HOME, Folder
+from study.storage.manifest import Manifest
 
-HOME = ".protostudy-runs"
 POLL_SECONDS, PATIENCE = 3, 10  # looks that may fail in a row
 
 
@@ -56,15 +56,6 @@ def drive_remotely(folder: Folder, cluster_file: Path, tell: Tell) -> None:
             raise
 
 
-def check_unclaimed(folder: Folder, where: str | Path) -> None:
-    """Two runs of one study could propose different trials under one number, if their hardware differs."""
-    if (mark := folder.path / REMOTE).is_file() and (other := mark.read_text().partition("\n")[2]) != str(where):
-        raise StudyError(
-            f"{str(folder.path)!r} has a run on another cluster. Attach to it with --address {other}. To give up what "
-            f"has not arrived, delete {mark}, and ~/{HOME} on that head."
-        )
-
-
 class Run:
     """The head has a copy of the study only from `start` to `close`. For that time the folder holds REMOTE."""
 
@@ -72,7 +63,7 @@ class Run:
         self.folder, self.head, self._tell, self._seen = folder, head, tell, 0
         mark = folder.path / REMOTE
         self._mark = mark.read_bytes() if mark.is_file() else f"{uuid.uuid4().hex}\n{cluster_file}".encode()
-        self._place = f"{HOME}/{hashlib.sha256(self._mark).hexdigest()[:16]}"
+        self._place = f"{REMOTE_HOME}/{hashlib.sha256(self._mark).hexdigest()[:16]}"
         code = (file.read_bytes() for package in PACKAGES for file in sorted(package.rglob("*.py")))
         spec = folder.spec.model_dump_json(exclude={"address", "data", "test"}).encode()
         self.request = hashlib.sha256(b"".join([spec, *code])).hexdigest()

@@ -14,10 +14,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from study.errors import StudyError, listed
+from study.errors import StudyError
 from study.readers.images.listing import LABEL, NAME, SPLITS, Listing, Part, entries, legible, split_of, words
 from study.readers.limits import MOST_CLASSES
 from study.readers.tables.numbers import as_text
+from study.wording import listed
 
 MOST_CHANNELS = 16
 IDX = re.compile(r"(?i).*idx\d-ubyte(\.gz)?")

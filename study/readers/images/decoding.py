@@ -12,20 +12,16 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps
 
 from study.config.spec import ImageOptions
-from study.errors import StudyError, listed
+from study.errors import StudyError
 from study.readers.images.levels import ADVICE, Levels, given_levels, type_of
 from study.readers.images.listing import Source
+from study.wording import describe_images, listed
 from trainables.core.images import Bytes, Shape
 
 MOST_BYTES = 64 * 2**30
 MEMORY_BYTES = 2**29  # more are decoded into a temporary file
 BACKDROP = (128, 128, 128, 255)  # behind transparent pixels, so that both black and white strokes show
 DAMAGE = (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError)
-
-
-def describe_images(shape: Shape) -> str:
-    kind = {1: "grey", 3: "colour"}.get(shape[2], f"{shape[2]}-channel")
-    return f"{kind} images of {shape[1]} × {shape[0]}"
 
 
 def common_shape(sources: Sequence[Source], options: ImageOptions, side: int, notes: list[str]) -> Shape:

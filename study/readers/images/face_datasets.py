@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from study.config.spec import Spec
-from study.errors import StudyError, listed
+from study.errors import StudyError
 from study.readers.images.label_tables import table_part
 from study.readers.images.listing import NAME, Listing, Part, legible
+from study.wording import listed
 
 UTK_FOLDERS = ("utkface", "crop_part1", "part1", "part2", "part3")
 GENDERS, RACES = ("male", "female"), ("White", "Black", "Asian", "Indian", "Others")

@@ -6,7 +6,7 @@ import numpy as np
 
 from study.config.named_data import BUILTIN, IMAGE_SETS
 from study.config.spec import Spec
-from study.errors import StudyError, listed
+from study.errors import StudyError
 from study.readers.images import arrays as image_arrays
 from study.readers.images import face_datasets as image_faces
 from study.readers.images.downloads import named_listing
@@ -24,6 +24,7 @@ from study.readers.images.listing import (
     split_of,
 )
 from study.readers.tables.table import read_table
+from study.wording import listed
 
 TABLES = (".csv", ".tsv", ".xlsx", ".parquet")
 SUBFOLDER = "subfolder"

@@ -8,11 +8,12 @@ from pathlib import Path, PurePosixPath
 import pandas as pd
 
 from study.config.spec import ImageOptions, Spec
-from study.errors import StudyError, listed
+from study.errors import StudyError
 from study.readers.images.listing import SUFFIXES, Listing, Part, files_under, is_image, split_of
 from study.readers.tables.column_types import FEW_VALUES, holds_numbers
 from study.readers.tables.id_columns import suspicion
 from study.readers.tables.table import Table
+from study.wording import listed
 
 SEARCH_DEPTH = 2
 

@@ -12,7 +12,8 @@ from study.config.defaults import ON_IMAGES
 from study.config.spec import Spec
 from study.data.dataset import Dataset
 from study.data.preprocessing import PatchCoding
-from study.errors import StudyError, listed
+from study.data.schema import Roles
+from study.errors import StudyError
 from study.readers.images import arrays as image_arrays
 from study.readers.images.decoding import common_shape, decode
 from study.readers.images.folders import holds_images, list_images
@@ -21,9 +22,9 @@ from study.readers.images.levels import array_levels
 from study.readers.images.listing import LABEL, NAME, Listing, Part, files_under, is_image, legible
 from study.readers.labels import final_labels, find_classes, labelled, split_roles, target_column
 from study.readers.tables.column_types import holds_numbers
-from study.readers.tables.roles import Roles
 from study.readers.tables.table import read_table
 from study.seeds import Stream, generator
+from study.wording import listed
 from trainables.core.images import Bytes, Pixels, Shape
 from trainables.registry import FAMILIES
 

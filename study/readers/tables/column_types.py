@@ -12,9 +12,10 @@ import pandas as pd
 
 from analysis.arrays import Floats
 from study.config.spec import TableOptions
-from study.errors import StudyError, listed
+from study.errors import StudyError
 from study.readers.tables.numbers import as_text, is_number
 from study.readers.tables.table import Table
+from study.wording import listed
 
 LARGEST = 1e100
 FEW_VALUES = 10

@@ -13,9 +13,10 @@ from typing import NamedTuple
 from python_calamine import CalamineError, CalamineWorkbook
 
 from study.config.spec import TableOptions
-from study.errors import StudyError, hint
+from study.errors import StudyError
 from study.readers.limits import MOST_BYTES, check_extent
 from study.readers.tables.numbers import cell_text, is_number
+from study.wording import hint
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 # Commas come last, since they also occur inside the numbers of files that use the others.

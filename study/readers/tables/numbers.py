@@ -1,7 +1,6 @@
 """What the cells of a column mean: numbers, text or gaps."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,6 +9,7 @@ import pandas as pd
 
 from analysis.arrays import Floats, Ints
 from study.config.spec import TableOptions
+from study.data.names import as_name
 
 GAPS = ("", "na", "n/a", "nan", "?", "#n/a", "<na>", "null")
 # Among text these may be real answers.
@@ -39,7 +39,6 @@ _PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 _NUMBER = {mark: re.compile(pattern) for mark, pattern in _PATTERNS.items()}
 _PLAIN = {mark: str.maketrans(mark, ".", other + _SPACERS) for mark, other in (".,", ",.")}
 _ANY_NUMBER = re.compile(rf"[{_UNITS}]?(?:{_PATTERNS['.']}|{_PATTERNS[',']})\s?[{_UNITS}]?")
-_WHOLE = re.compile(r"^(-?[0-9]+)[.,]0{1,2}$")
 
 
 def cell_text(cell: object, decimal: str | None = None) -> str:
@@ -58,16 +57,6 @@ def is_number(cell: str) -> bool:
 
 def is_gap(cell: str) -> bool:
     return cell.lower() in NUMBER_GAPS
-
-
-def as_name(cell: str) -> str:
-    """`1.0` is `1`, as it would be after a trip through a spreadsheet."""
-    return _WHOLE.sub(r"\1", unicodedata.normalize("NFC", cell))
-
-
-def spelling(name: str) -> str:
-    """What names that differ only in case or spaces share."""
-    return "".join(as_name(name).casefold().split())
 
 
 def as_text(column: pd.Series, missing: Sequence[str]) -> pd.Series:

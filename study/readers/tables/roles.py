@@ -2,38 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
 
 import numpy as np
 
 from study.config.spec import Spec, TableOptions
-from study.errors import StudyError, listed
+from study.data.schema import Roles
+from study.errors import StudyError
 from study.readers.limits import MOST_INPUTS
 from study.readers.tables.column_types import decimal_mark, holds_numbers, rough_numbers
 from study.readers.tables.id_columns import IDS, MANY, suspicion
 from study.readers.tables.numbers import as_text
 from study.readers.tables.table import Table
+from study.wording import listed
 
 NAMED = 20  # columns in a note
-
-
-@dataclass(frozen=True)
-class Roles:
-    """Column names, and how the table was written: without a header, and with which decimal mark, if any shows."""
-
-    columns: tuple[str, ...]
-    target: str
-    features: tuple[str, ...]
-    numeric: tuple[str, ...]
-    sensitive: tuple[str, ...]
-    group: str | None
-    identifier: str | None
-    headless: bool
-    decimal: str | None
-    levels: dict[str, tuple[float, float]] = field(default_factory=dict)  # black and white, by type of image array
-    logged: tuple[str, ...] = ()
-    unused: dict[str, str] = field(default_factory=dict)  # the columns that the spec keeps from the features, and why
-    omitted: tuple[str, ...] = ()  # the rows that it leaves out
 
 
 def assign_roles(table: Table, target: str, spec: Spec, notes: list[str]) -> Roles:

@@ -12,10 +12,12 @@ import pandas as pd
 import pyarrow.parquet
 
 from study.config.spec import TableOptions
-from study.errors import StudyError, hint, listed
+from study.data.names import column_name
+from study.errors import StudyError
 from study.readers.limits import check_extent
 from study.readers.tables.files import SAMPLE, WORKBOOKS, Line, read_text, read_workbook, unpacked
 from study.readers.tables.numbers import Numbers, cell_text, is_gap, is_number
+from study.wording import hint, listed
 
 FOREIGN = (".zip", ".tar", ".tgz", ".bz2", ".xz", ".sav", ".dta", ".sas7bdat", ".rds", ".mat", ".feather", ".pdf")
 SAMPLE_CELLS = 20_000
@@ -73,15 +75,6 @@ class Table:
 
     def place(self, label: object, column: object) -> str:
         return f"{self.name}, {self.unit} {label}, column {column!r}"
-
-
-def column_name(names: Sequence[str], reference: str) -> str | None:
-    """The column with that name, or else with that number from 1."""
-    if (name := " ".join(reference.split())) in names:
-        return name
-    if len(alike := [other for other in names if other.casefold() == name.casefold()]) == 1:
-        return alike[0]
-    return names[int(name) - 1] if name.isdecimal() and 1 <= int(name) <= len(names) else None
 
 
 def read_table(source: str | pd.DataFrame, options: TableOptions, notes: list[str]) -> Table:

@@ -9,10 +9,9 @@ import pandas as pd
 from study.config.defaults import describe_defaults
 from study.config.space import describe_space, varying
 from study.data.dataset import Dataset
-from study.errors import listed
-from study.readers.images.decoding import describe_images
 from study.readers.tables.roles import NAMED
-from study.storage.folder import Manifest
+from study.storage.manifest import Manifest
+from study.wording import describe_images, listed
 
 
 def account(manifest: Manifest, data: Dataset) -> Iterator[str]:

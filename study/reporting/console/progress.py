@@ -11,11 +11,11 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from study.config.address import LOCAL
-from study.errors import counted, printable
 from study.execution.events import Event, Tell
 from study.execution.ray.environment import local_workers
 from study.reporting.console.account import account
 from study.storage.folder import Folder
+from study.wording import counted, printable
 
 LOG_SECONDS = 20  # between progress lines, where the output is not a terminal
 

@@ -10,12 +10,12 @@ from rich.table import Table
 
 from analysis.explanations.profiles import LABELS
 from analysis.fairness.gaps import DETECTED
-from analysis.figures.style import words
+from analysis.labels import words
 from study.config.space import searched
-from study.errors import counted, printable
 from study.reporting.console.progress import plain_console
-from study.results.sentences import Summary, always_important, joined, main_source
+from study.results.sentences import Summary, always_important, main_source
 from study.storage.folder import PICTURES, REPORT, Folder
+from study.wording import counted, joined, printable
 
 FRONT_ROWS, WARNINGS = 3, 2
 OTHER_LINES = 23  # beside the front's rows, where none wraps

@@ -8,12 +8,12 @@ from analysis.figures import bars as lists
 from analysis.figures import search
 from analysis.figures.gallery import as_png, strip
 from study.data.preprocessing import Coding
-from study.errors import hint
 from study.fitting.prototype_measures import shapley_values
 from study.reporting.panels.base import Absent, Exhibit, Opened
 from study.reporting.panels.prototypes import cell_texts, stored_fit, with_prototypes
-from study.storage.folder import FitKey
+from study.storage.keys import FitKey
 from study.storage.trial_scores import KEY
+from study.wording import hint
 from trainables.core.images import as_images
 
 MOST_FEATURES = 15

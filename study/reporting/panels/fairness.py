@@ -5,11 +5,13 @@ import pandas as pd
 
 from analysis.fairness.gaps import DETECTED, SOLID_GROUP, UNDETECTED
 from analysis.figures import bars as lists
-from analysis.figures.style import BLUE, GREY, ORANGE, words
-from study.errors import StudyError, hint
+from analysis.figures.style import BLUE, GREY, ORANGE
+from analysis.labels import words
+from study.errors import StudyError
 from study.reporting.panels.base import GO_ON, Absent, Exhibit, Opened
 from study.results.findings.fairness import Fairness
 from study.results.sentences import fairness_text
+from study.wording import hint
 
 MOST_GROUPS = 40
 

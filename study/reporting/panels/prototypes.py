@@ -13,8 +13,8 @@ from study.data.preprocessing import Coding
 from study.reporting.panels.base import Absent, Exhibit, Opened
 from study.reporting.prototype_pictures import picture
 from study.results.findings.prototypes import prototype_table
-from study.storage.folder import FitKey, StoredFit
-from study.storage.keys import Batch
+from study.storage.folder import StoredFit
+from study.storage.keys import Batch, FitKey
 from trainables.registry import FAMILIES
 
 MOST_FEATURES, MOST_PROTOTYPES = 20, 50

@@ -6,7 +6,8 @@ from scipy.stats import t as student
 
 from analysis.figures import bars as lists
 from analysis.figures import search
-from analysis.figures.style import BLUE, GREY, words
+from analysis.figures.style import BLUE, GREY
+from analysis.labels import words
 from analysis.performance.selection import sign
 from study.config.space import searched, varying
 from study.reporting.panels.base import Absent, Exhibit, Opened

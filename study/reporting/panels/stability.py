@@ -11,10 +11,11 @@ from analysis.explanations.variance_sources import SOURCES
 from analysis.figures import bars as lists
 from analysis.figures import folds as figure
 from analysis.figures.style import AMBER, BLUE, GREEN, GREY, ORANGE
-from study.errors import StudyError, hint
+from study.errors import StudyError
 from study.reporting.panels.base import GO_ON, Absent, Exhibit, Opened
 from study.results.findings.features import RANKS, close_ranks
 from study.storage.keys import Batch
+from study.wording import hint
 
 MOST_FEATURES = 25
 VERDICT_COLOURS = {**dict(zip(rules.VERDICTS, (BLUE, AMBER, GREY), strict=True)), "no verdict": GREY}

@@ -12,7 +12,7 @@ from analysis.explanations.profiles import CCM_KINDS, GAMES, KINDS
 from study.results.findings.features import NO_SIGNAL
 from study.results.findings.stability import Stability
 from study.results.snapshot import Snapshot
-from study.storage.folder import FitKey
+from study.storage.keys import FitKey
 
 DIFFERENT = 1 / 3  # of the importance, beyond what sampling moves
 STANDS_IN = {"yes": 0.8, "partly": 0.5, "no": -np.inf}  # the least mean Spearman with both games

@@ -8,8 +8,8 @@ import pandas as pd
 
 from analysis.prototypes.recurrence import RECURS, overlaps
 from study.results.snapshot import BATCH, Snapshot
-from study.storage.folder import FitKey, Folder
-from study.storage.keys import Batch
+from study.storage.folder import Folder
+from study.storage.keys import Batch, FitKey
 from study.storage.trial_scores import KEY
 from trainables.core.protocols import Arrays
 

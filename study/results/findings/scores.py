@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.fairness.rates import wilson
+from analysis.intervals import wilson
 from analysis.performance import scores
 from analysis.performance.selection_bias import bootstrap_scores
 from study.config.spec import SCORES

@@ -8,10 +8,11 @@ import pandas as pd
 
 from analysis.performance import selection
 from study.config.spec import OBJECTIVES
-from study.errors import StudyError, hint
+from study.errors import StudyError
 from study.results.findings.stability import trial_stability
 from study.results.snapshot import Snapshot
 from study.storage.trial_scores import MEASURES
+from study.wording import hint
 
 HEADLINE = ("accuracy", "balanced_accuracy", "diversity")
 OF_TRIAL = ("cip_stability", "relevance_stability", "fairness_gap")

@@ -11,9 +11,9 @@ from analysis.explanations.profiles import LABELS
 from analysis.explanations.stability import tied_share
 from analysis.performance.selection import RANK_SHARE
 from study.config.space import Domain, Range, varying
-from study.errors import listed
 from study.results.snapshot import Snapshot
 from study.storage.trial_scores import mean_scores, score_error
+from study.wording import listed
 
 LEVEL = 0.05
 FEW_CATEGORIES, FEW_PEOPLE, FEW_HELD_OUT = 4, 30, 20

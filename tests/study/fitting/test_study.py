@@ -13,7 +13,7 @@ from sklearn.metrics import accuracy_score, balanced_accuracy_score
 
 import study
 from analysis.explanations.profiles import KINDS
-from study.export import TABLES
+from study.reporting.catalogue import TABLES
 from study.storage.folder import Folder
 from study.storage.keys import Batch
 from tests.helpers.studies import FIXED, contents, patients, run_here

@@ -25,8 +25,8 @@ from study.reporting.panels import prototypes, search, stability
 from study.reporting.panels.base import Opened
 from study.reporting.table_files import write_table
 from study.results.snapshot import Snapshot
-from study.storage.folder import INDEX, FitKey, Folder
-from study.storage.keys import Batch
+from study.storage.folder import INDEX, Folder
+from study.storage.keys import Batch, FitKey
 from tests.helpers.studies import AWKWARD, patients
 
 

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 import study
-from study.export import TABLES
-from study.storage.folder import FORMAT_VERSION
+from study.reporting.catalogue import TABLES
+from study.storage.manifest import FORMAT_VERSION
 from tests.helpers.studies import run_here
 
 FOLDERS = [Path(__file__).parents[2] / "folders" / f"format-{version}" for version in range(1, FORMAT_VERSION + 1)]

@@ -7,9 +7,9 @@ from scipy.spatial.distance import cdist
 from scipy.special import log_softmax
 
 from tests.helpers.problems import fit, pictures
+from trainables.networks.batches import Feed
 from trainables.networks.protopnet import DIMMED, PatchLearner
 from trainables.networks.settings import Settings
-from trainables.networks.step import Feed
 
 CPU = torch.device("cpu")
 SETTINGS = Settings(backbone="compact", latent_size=4, prototypes_per_class=2)

@@ -17,8 +17,8 @@ from trainables import PanVAE, ProtoVAE
 from trainables.core.protocols import Problem
 from trainables.networks import black_box, protopnet
 from trainables.networks.backbones import BACKBONES
+from trainables.networks.batches import augmented
 from trainables.networks.settings import Settings
-from trainables.networks.step import augmented
 from trainables.networks.vae import training as vae
 from trainables.networks.vae.losses import orthonormality_loss, volume_loss
 from trainables.networks.vae.network import VaeNetwork
@@ -206,7 +206,7 @@ def test_images_read_from_their_store_train_the_same_model(monkeypatch):
     problem = pictures()
     problem = replace(problem, rows=replace(problem.rows, positions=np.arange(60)[::-1]))
     resident = fit(problem, "panvae", epochs=2, batch_size=16).model
-    monkeypatch.setattr("trainables.networks.step.HOST_BYTES", 0)
+    monkeypatch.setattr("trainables.networks.batches.HOST_BYTES", 0)
     np.testing.assert_array_equal(fit(problem, "panvae", epochs=2, batch_size=16).model.decoded, resident.decoded)
 
 

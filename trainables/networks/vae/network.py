@@ -7,7 +7,7 @@ from trainables.core.images import Shape
 from trainables.networks.backbones import BACKBONES
 from trainables.networks.network import Network
 from trainables.networks.settings import Settings
-from trainables.networks.vae.losses import of_own_class, similarities, squared_distances
+from trainables.networks.similarity import of_own_class, similarities, squared_distances
 
 
 class VaeNetwork(Network):

@@ -9,17 +9,13 @@ from analysis.arrays import Floats
 from trainables.core.images import Pixels, Shape
 from trainables.core.protocols import Arrays
 from trainables.networks.backbones import BACKBONES
+from trainables.networks.batches import Feed
 from trainables.networks.model import NetworkModel, embed_all
 from trainables.networks.settings import Settings
-from trainables.networks.step import Feed, Learner
+from trainables.networks.similarity import of_own_class, squared_distances
+from trainables.networks.step import Learner
 from trainables.networks.trainer import NetworkTrainer
-from trainables.networks.vae.losses import (
-    of_own_class,
-    orthonormality_loss,
-    squared_distances,
-    volume_loss,
-    weighted_kl,
-)
+from trainables.networks.vae.losses import orthonormality_loss, volume_loss, weighted_kl
 from trainables.networks.vae.network import VaeNetwork
 from trainables.networks.vae.relevance_matrix import ccm_factor, confine
 

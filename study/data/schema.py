@@ -1,0 +1,22 @@
+"""What each column of a study's data is for."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Roles:
+    """Column names, and how the table was written: without a header, and with which decimal mark, if any shows."""
+
+    columns: tuple[str, ...]
+    target: str
+    features: tuple[str, ...]
+    numeric: tuple[str, ...]
+    sensitive: tuple[str, ...]
+    group: str | None
+    identifier: str | None
+    headless: bool
+    decimal: str | None
+    levels: dict[str, tuple[float, float]] = field(default_factory=dict)  # black and white, by type of image array
+    logged: tuple[str, ...] = ()
+    unused: dict[str, str] = field(default_factory=dict)  # the columns that the spec keeps from the features, and why
+    omitted: tuple[str, ...] = ()  # the rows that it leaves out

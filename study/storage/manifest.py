@@ -1,0 +1,42 @@
+"""The manifest: what a study folder knows beside its tables."""
+
+from typing import Any
+
+from pydantic import BaseModel, field_validator
+
+from study.config.space import Space
+from study.config.spec import Spec
+from study.data.schema import Roles
+from trainables.core.family import Family
+from trainables.core.images import Shape
+from trainables.registry import FAMILIES
+
+FORMAT_VERSION = 1
+
+
+class Manifest(BaseModel, frozen=True):
+    """What a folder knows beside its tables. `versions` has an entry for each environment that worked on it."""
+
+    format_version: int = FORMAT_VERSION
+    spec: Spec
+    spaces: dict[str, Space]
+    sources: tuple[str, ...]  # absolute paths, which exports must not overwrite
+    roles: Roles
+    classes: tuple[str, ...]
+    warnings: tuple[str, ...]
+    versions: tuple[dict[str, str], ...]
+    image_shape: tuple[int, int, int] | None = None  # height, width, channels
+
+    @field_validator("spec", mode="before")
+    @classmethod
+    def _as_it_ran(cls, spec: Any) -> Any:
+        """A stored spec lists every field, so one that lacks these did not ask for their batches."""
+        return {"verdict_trials": 0, "yardsticks": False, **spec} if isinstance(spec, dict) else spec
+
+    @property
+    def shape(self) -> Shape:
+        """Of a row before it is coded."""
+        return self.image_shape or (len(self.roles.features),)
+
+    def family(self, model: str) -> Family:
+        return FAMILIES[model].on(images=self.image_shape is not None)
