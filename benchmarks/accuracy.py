@@ -21,13 +21,13 @@ from study.config.spec import Spec
 from study.data.dataset import Dataset
 from study.readers.load import read_dataset
 from trainables.core.images import Pixels
-from trainables.core.protocols import Params, Problem
+from trainables.core.protocols import Params, TrainingData
 from trainables.registry import FAMILIES
 
 
 def configured(path: Path) -> tuple[Dataset, str, Params]:
     """A spec's data, its model and its one configuration."""
-    spec = Spec.of(merged(ON_IMAGES, read_spec(path)))
+    spec = Spec.parse(merged(ON_IMAGES, read_spec(path)))
     (model,) = spec.model
     (params,) = corners(resolve(spec, images=True)[model])
     return read_dataset(spec, spec.data, spec.test, [])[0], model, params
@@ -36,9 +36,11 @@ def configured(path: Path) -> tuple[Dataset, str, Params]:
 def score(data: Dataset, model: str, params: Params, seeds: Sequence[int], device: str, validate: bool) -> float:
     """Print each seed's accuracy and their mean. Returns the mean time of a fit."""
     rows, figures = np.arange(len(data.rows)), []
-    training, held_out = np.split(rows[: data.size], [-10_000]) if validate else np.split(rows, [data.size])
+    training, held_out = (
+        np.split(rows[: data.n_study_rows], [-10_000]) if validate else np.split(rows, [data.n_study_rows])
+    )
     for seed in seeds:
-        problem = Problem(Pixels(data.images, training), data.labels[training], seed)
+        problem = TrainingData(Pixels(data.images, training), data.labels[training], seed)
         seconds, (fitted,) = timed(partial(FAMILIES[model].train, [problem], params, device))
         predicted = fitted.model.classify(by_block(fitted.model.embed, Pixels(data.images, held_out)))
         figures.append((accuracy := np.mean(predicted == data.labels[held_out]), seconds))

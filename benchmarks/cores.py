@@ -15,7 +15,7 @@ from benchmarks.timing import timed
 from study.fitting.jobs import plan_job
 from study.fitting.run_job import run_job
 from study.results.snapshot import Snapshot
-from study.storage.folder import Folder
+from study.storage.folder import StudyFolder
 from study.storage.keys import Batch
 
 CORES = 2
@@ -40,7 +40,7 @@ def refusals(home: Path) -> None:
 
 def replay(out: Path, batch: Batch) -> float:
     """The CPU time of a batch's fits and explanations, without Ray and the folder."""
-    folder = Folder(out)
+    folder = StudyFolder(out)
     job, data, start = plan_job(folder, batch, folder.trials()[batch.trial]), folder.data, time.process_time()
     run_job(data, job)
     return time.process_time() - start
@@ -49,7 +49,7 @@ def replay(out: Path, batch: Batch) -> float:
 def study(out: Path, workers: int, device: str) -> None:
     start = time.time()
     assert not command("--data", "breast_cancer", "--out", out, "--workers", workers, "--set", f"device={device}")
-    whole, batches = time.time() - start, Snapshot(Folder(out)).batches
+    whole, batches = time.time() - start, Snapshot(StudyFolder(out)).batches
     stored = [(out / "batches" / batch.name).stat().st_mtime - start for batch in batches]
     # Each batch is run again, as many at a time as in the study, once the libraries are loaded.
     with multiprocessing.get_context("spawn").Pool(workers) as pool:

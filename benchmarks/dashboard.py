@@ -19,7 +19,7 @@ import pandas as pd
 from sklearn.datasets import load_breast_cancer
 
 from study.reporting.outputs import conclude
-from study.storage.folder import REPORT, Folder
+from study.storage.folder import REPORT, StudyFolder
 from tests.helpers.browser import PAGES, Reader, chromium, served
 from tests.helpers.studies import run_here
 
@@ -32,7 +32,7 @@ def build(out: Path) -> None:
     fields |= {"folds": 5, "repeats": 5, "shuffles": 19, "yardsticks": True, "space": {"max_steps": 200}}
     fields["explain"] = {"background": 5, "pairs": 2, "pfi_repeats": 2}
     run_here(out, stop_after=REAL, trials=TRIALS, **fields)
-    folder = Folder(out)
+    folder = StudyFolder(out)
     real = folder.trials()
     for number in range(REAL, TRIALS):
         trial, home = real[number % REAL], out / f"batches/search-{number:04d}"
@@ -42,7 +42,7 @@ def build(out: Path) -> None:
         fits[["accuracy", "diversity"]] *= rng.uniform(0.99, 1, 2)
         fits.to_parquet(home / "fits.parquet")
     run_here(out, trials=TRIALS, **fields)
-    conclude(Folder(out))
+    conclude(StudyFolder(out))
 
 
 @contextmanager

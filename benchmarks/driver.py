@@ -12,14 +12,14 @@ import pandas as pd
 
 from study.fitting.run_job import run_job
 from study.prepare import prepared
-from study.search.scheduler import Schedule
+from study.search.scheduler import Scheduler
 
 
 def main() -> None:
     """Proposing, planning, storing and reading a trial, without Tune. One real trial's fits stand for all."""
     rng, spent, files = np.random.default_rng(0), [], {}
     with tempfile.TemporaryDirectory() as out, prepared({"data": "wine", "trials": 1001, "out": out}) as folder:
-        schedule = Schedule(folder, lambda done, total: None)
+        schedule = Scheduler(folder, lambda done, total: None)
         for _ in range(1000):
             start = time.process_time()
             job = schedule.take()

@@ -14,7 +14,7 @@ from statistics import geometric_mean
 import torch
 
 from benchmarks.timing import peak, table, timed
-from trainables.core.protocols import Problem
+from trainables.core.protocols import TrainingData
 from trainables.lvq.descent import STEP_ROWS
 from trainables.registry import FAMILIES
 
@@ -50,7 +50,7 @@ def ratios(name: str, device: str) -> tuple[float, float]:
 def share_of_peak(name: str, device: str) -> float:
     """Of default fits. It counts the two products of the rows with Ω in a step, and that with the prototypes."""
     rows, labels = table(name)
-    problems = [Problem(rows, labels, seed) for seed in range(15)]
+    problems = [TrainingData(rows, labels, seed) for seed in range(15)]
     seconds, fits = timed(lambda: FAMILIES["gmlvq"].train(problems, {}, device), 2)
     a_row = [2 * own.span * (2 * own.span + len(own.model.prototypes)) for own in fits]
     operations = min(len(rows), STEP_ROWS) * sum(own.steps * count for own, count in zip(fits, a_row, strict=True))

@@ -18,7 +18,7 @@ from analysis.fairness import gaps as fairness
 from analysis.fairness.gaps import Attribute, Outcomes
 from study.fitting.run_job import run_job
 from study.prepare import prepared
-from study.search.scheduler import Schedule
+from study.search.scheduler import Scheduler
 
 FIELDS = {"target": "y", "trials": 12, "repeats": 1, "shuffles": 0, "yardsticks": False, "explain_trials": 3}
 ROWS, SIMULATIONS = 300, 2000
@@ -34,7 +34,7 @@ def summaries(tables: int, informative: int, shift: float, twin: bool = False) -
         frame = pd.DataFrame(rows).add_prefix("x").assign(y=labels)
         with tempfile.TemporaryDirectory() as out:
             with prepared({**FIELDS, "data": frame, "seed": seed, "out": out, "explain": {"background": 20}}) as folder:
-                schedule = Schedule(folder, lambda done, total: None)
+                schedule = Scheduler(folder, lambda done, total: None)
                 while job := schedule.take():
                     schedule.deliver(job, run_job(folder.data, job))
             yield study.load(out).summary

@@ -20,13 +20,13 @@ from analysis.figures.gallery import Tile, gallery
 from analysis.figures.style import coloured
 from analysis.prototypes.diversity import area, group_entropy
 from study.reporting.figure_files import figure_file
-from study.reporting.panels.base import Exhibit, Opened
+from study.reporting.panels.base import Opened, Panel
 from study.reporting.panels.prototypes import latent_map, umap_plane
 from study.results.snapshot import Snapshot
-from study.storage.folder import Folder
+from study.storage.folder import StudyFolder
 from study.storage.keys import Batch
 from trainables.core.images import Pixels, as_images
-from trainables.core.protocols import Model
+from trainables.core.protocols import FittedModel
 from trainables.registry import FAMILIES
 
 VAES, SETS = ("protovae", "panvae"), ("mnist", "fashion-mnist", "quickdraw")
@@ -37,10 +37,10 @@ NEAREST_SHARE = 100 / 6000  # of a class, for each prototype
 class Fit:
     """`measures` is its row of the `fits` table."""
 
-    folder: Folder
+    folder: StudyFolder
     family: str
     params: dict
-    model: Model
+    model: FittedModel
     measures: pd.Series
 
     def embedded(self, positions: np.ndarray) -> np.ndarray:
@@ -55,7 +55,7 @@ class Fit:
                 yield Tile(line, image, None, kept, "")
 
 
-def fits(folder: Folder, first: bool = False) -> Iterator[Fit]:
+def fits(folder: StudyFolder, first: bool = False) -> Iterator[Fit]:
     for trial in sorted(folder.trials(), key=lambda trial: folder.spec.model.index(trial.model)):
         for part in folder.parts(Batch("search", trial.number))[: 1 if first else None]:
             for stored in folder.stored_fits(part).values():
@@ -69,13 +69,13 @@ def show(title: str, rows: list[dict], *keys: str) -> None:
 
 
 def save(chart: alt.TopLevelMixin, path: Path) -> None:
-    path.write_bytes(figure_file(Exhibit(path.stem, "", "", pd.DataFrame(), chart, wide=True), path.suffix))
+    path.write_bytes(figure_file(Panel(path.stem, "", "", pd.DataFrame(), chart, wide=True), path.suffix))
 
 
-def accuracy(name: str, folder: Folder) -> None:
+def accuracy(name: str, folder: StudyFolder) -> None:
     """On the official test set, or without one on the fit's held-out fold."""
     data, rows = folder.data, []
-    test = np.arange(data.size, len(data.rows))
+    test = np.arange(data.n_study_rows, len(data.rows))
     for fit in fits(folder):
         right = fit.model.classify(fit.embedded(test)) == data.labels[test] if len(test) else fit.measures["accuracy"]
         measures = fit.measures[["davies_bouldin", "live_prototypes", "coverage"]]
@@ -83,7 +83,7 @@ def accuracy(name: str, folder: Folder) -> None:
     show(f"Tables 1 and 2, {name}", rows, "model")
 
 
-def by_epoch(folders: dict[str, Folder], out: Path) -> None:
+def by_epoch(folders: dict[str, StudyFolder], out: Path) -> None:
     """Figure 3."""
     lines = pd.concat(
         folder.table(Batch("search", trial.number), "epochs").assign(data=name, model=trial.model)
@@ -97,7 +97,7 @@ def by_epoch(folders: dict[str, Folder], out: Path) -> None:
     save(chart.facet(column=alt.Column("data:N", title=None)).resolve_scale(y="independent"), out / "epochs.png")
 
 
-def latent(folder: Folder, out: Path) -> None:
+def latent(folder: StudyFolder, out: Path) -> None:
     """Figure 1."""
     opened = Opened(Snapshot(folder))
     trials = [trial for trial in folder.trials() if trial.model in VAES]
@@ -107,7 +107,7 @@ def latent(folder: Folder, out: Path) -> None:
     gallery("MNIST", tiles).save(out / "digits.png")
 
 
-def scales(folder: Folder, out: Path) -> None:
+def scales(folder: StudyFolder, out: Path) -> None:
     """Figure 2. `spread` is the RMS difference of decoded prototypes from their class's mean, on pixels in [−1, 1]."""
 
     def name(fit: Fit) -> str:
@@ -124,7 +124,7 @@ def scales(folder: Folder, out: Path) -> None:
     gallery("Fashion-MNIST, by the scale of the diversity loss", tiles).save(out / "scales.png")
 
 
-def bags(folder: Folder, out: Path) -> None:
+def bags(folder: StudyFolder, out: Path) -> None:
     """Figure 4, on all bags in the study's folder."""
     label, rows, panels = folder.data.classes.index("Bag"), [], {}
     for fit in (fit for fit in fits(folder) if fit.family in VAES):
@@ -149,10 +149,10 @@ def bags(folder: Folder, out: Path) -> None:
     save(alt.hconcat(*charts), out / "bags.png")
 
 
-def faces(folder: Folder, out: Path) -> None:
+def faces(folder: StudyFolder, out: Path) -> None:
     """Table 3 and Figure 5, on the test rows."""
     data, rows = folder.data, []
-    test = np.arange(data.size, len(data.rows))
+    test = np.arange(data.n_study_rows, len(data.rows))
     race, gender = data.sensitive["race"].iloc[test], data.rows["label"].iloc[test].str.lower()
     for fit in fits(folder):
         embedded = fit.embedded(test)
@@ -169,7 +169,7 @@ def faces(folder: Folder, out: Path) -> None:
 
 def main(runs: Path, out: Path) -> None:
     out.mkdir(parents=True, exist_ok=True)
-    folders = {path.name: Folder(path) for path in sorted(runs.iterdir())}
+    folders = {path.name: StudyFolder(path) for path in sorted(runs.iterdir())}
     if sets := {name: folders[name] for name in SETS if name in folders}:
         by_epoch(sets, out)
     for name, folder in sets.items():

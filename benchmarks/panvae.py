@@ -15,7 +15,7 @@ from benchmarks.accuracy import configured, score
 from benchmarks.timing import peak, timed
 from study.data.dataset import Dataset
 from trainables.core.images import Pixels
-from trainables.core.protocols import Params, Problem
+from trainables.core.protocols import Params, TrainingData
 from trainables.registry import FAMILIES
 
 PAPER: Params = {"backbone": "paper", "recipe": "paper", "volume_form": "paper", "volume_scale": 1, "latent_size": 256}
@@ -24,14 +24,14 @@ PAPER |= {"learning_rate": 0.001, "weight_decay": 0, "prune": None, "epochs": 1}
 
 def train(data: Dataset, count: int, params: Params, device: str) -> None:
     first = np.arange(count)
-    FAMILIES["panvae"].train([Problem(Pixels(data.images, first), data.labels[first], 0)], params, device)
+    FAMILIES["panvae"].train([TrainingData(Pixels(data.images, first), data.labels[first], 0)], params, device)
 
 
 def operations(data: Dataset, params: Params, device: str) -> float:
     """Of a whole fit's convolutions and matrix products, scaled up from five batches."""
     with FlopCounterMode(display=False) as counter:
         train(data, 640, params, device)
-    return counter.get_total_flops() * data.size / 640
+    return counter.get_total_flops() * data.n_study_rows / 640
 
 
 def main(device: str = "cpu") -> None:
@@ -41,7 +41,9 @@ def main(device: str = "cpu") -> None:
     print(f"start-up and counting: {start:.0f} s")
     most = peak(torch.float32 if device == "cpu" else torch.bfloat16, device)
     ours = score(data, model, params, [0], device, validate=False)
-    paper = 5 * timed(partial(train, data, data.size // 5, params | PAPER, device))[0]  # all steps cost the same
+    paper = (
+        5 * timed(partial(train, data, data.n_study_rows // 5, params | PAPER, device))[0]
+    )  # all steps cost the same
     for name, seconds, count in zip(recipes, (ours, paper), counts, strict=True):
         print(f"{name}: {seconds:.0f} s, {count / seconds / most:.0%} of the peak of {most / 1e9:.0f} GFLOP/s")
     print(f"{ours / paper:.2f} of one paper epoch")

@@ -59,12 +59,14 @@ def prototorch(device: str, steps: int = 100, rate: float = 0.01) -> Trainer:
 
 
 def protostudy(device: str, steps: int = 2000, rate: float = 0.15) -> Trainer:
-    from trainables.core.protocols import Problem
+    from trainables.core.protocols import TrainingData
     from trainables.registry import FAMILIES
 
     def train(splits: Sequence[Split]) -> list[tuple[np.ndarray, np.ndarray]]:
         params = {"activation": "identity", "logdet_weight": 0, "max_steps": steps, "learning_rate": rate}
-        fits = FAMILIES["gmlvq"].train([Problem(*split, seed) for seed, split in enumerate(splits)], params, device)
+        fits = FAMILIES["gmlvq"].train(
+            [TrainingData(*split, seed) for seed, split in enumerate(splits)], params, device
+        )
         return [(fitted.model.omega, fitted.model.decoded) for fitted in fits]
 
     return train

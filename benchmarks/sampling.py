@@ -11,7 +11,7 @@ import numpy as np
 
 from analysis.explanations.stability import spearman
 from study.results.snapshot import Snapshot
-from study.storage.folder import Folder
+from study.storage.folder import StudyFolder
 from trainables.core.images import Pixels
 from trainables.registry import FAMILIES
 
@@ -20,14 +20,14 @@ SAMPLES = 8
 
 
 def main() -> None:
-    folder, rng = Folder(sys.argv[1]), np.random.default_rng(0)
-    (batch,), data = Snapshot(folder).of("refit"), folder.data
+    folder, rng = StudyFolder(sys.argv[1]), np.random.default_rng(0)
+    (batch,), data = Snapshot(folder).batches_of("refit"), folder.data
     trial, (fit,) = folder.trials()[batch.trial], folder.stored_fits(batch).values()
-    model, images = FAMILIES[trial.model].restore(fit.arrays, trial.params), Pixels.of(data.images)
+    model, images = FAMILIES[trial.model].restore(fit.arrays, trial.params), Pixels.from_images(data.images)
     for rows, background in SIZES:
         profiles = []
         for _ in range(SAMPLES):
-            some, others = np.split(rng.choice(data.size, rows + background, replace=False), [rows])
+            some, others = np.split(rng.choice(data.n_study_rows, rows + background, replace=False), [rows])
             values = model.shapley(images[some], data.labels[some], images[others], fit.coding.feature_of, 2, rng)
             profiles.append([np.abs(values.cost).mean(axis=0), np.abs(values.out).mean(axis=0)])
         cost, out = (spearman(game)[np.triu_indices(SAMPLES, 1)].mean() for game in np.swapaxes(profiles, 0, 1))

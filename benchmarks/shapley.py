@@ -8,7 +8,7 @@ import shap
 from scipy.special import expit
 
 from benchmarks.timing import table, timed
-from trainables.core.protocols import Problem
+from trainables.core.protocols import TrainingData
 from trainables.registry import FAMILIES
 
 PARAMS = {"prototypes_per_class": 3, "volume_scale": 0.003}
@@ -21,7 +21,7 @@ class Games:
     def __init__(self, name: str) -> None:
         rows, labels = table(name)
         self.rng = np.random.default_rng(0)
-        self.model = FAMILIES["gmlvq"].train([Problem(rows, labels, 0)], PARAMS, "cpu")[0].model
+        self.model = FAMILIES["gmlvq"].train([TrainingData(rows, labels, 0)], PARAMS, "cpu")[0].model
         explained, absent = np.split(self.rng.permutation(len(rows))[: ROWS + BACKGROUND], [ROWS])
         self.rows, self.labels, self.background = rows[explained], labels[explained], rows[absent]
 

@@ -12,7 +12,7 @@ from dashboards.views import PAGES, Page
 from dashboards.widgets import say
 from study.errors import StudyError
 from study.reporting.glossary import TERMS
-from study.reporting.panels.base import Absent, Opened
+from study.reporting.panels.base import NotAvailable, Opened
 from study.results.snapshot import Snapshot
 
 STEPS = 40  # of the ε slider
@@ -54,7 +54,7 @@ def _trial(study: Snapshot) -> int:
 
 
 def _epsilon(study: Snapshot) -> float:
-    own, score = study.own_epsilon, study.folder.spec.objectives[0]
+    own, score = study.study_epsilon, study.folder.spec.objectives[0]
     assert own is not None
     reach = min(max(3 * own, 0.05), 1, max(float(np.ptp([study.rows[n][score] for n in study.complete])), own, 0.01))
     steps = {float(np.ceil(step * 1000) / 1000) for step in np.linspace(0, reach, STEPS + 1)}
@@ -75,7 +75,7 @@ def _controls() -> Page:
     data = study.folder.data
     say(
         "caption",
-        f"{Path(study.folder.spec.data or '').name}: {data.size:,} rows, {len(study.features)} features, "
+        f"{Path(study.folder.spec.data or '').name}: {data.n_study_rows:,} rows, {len(study.features)} features, "
         f"{len(data.classes)} classes. Complete trials: {len(study.complete)}; close to optimum: "
         f"{len(page.now.study.close)}." + " The study is not finished." * (not study.finished),
     )
@@ -99,7 +99,7 @@ def main() -> None:
         chosen.run()
         with st.expander("Terms"):
             st.markdown("\n".join(f"- **{term}:** {meaning}" for term, meaning in TERMS.items()))
-    except Absent as absent:
+    except NotAvailable as absent:
         say("absent", str(absent))
     except StudyError as error:
         say("warning", f"error: {error}")

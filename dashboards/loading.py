@@ -7,9 +7,9 @@ from pathlib import Path
 from streamlit import net_util
 
 from study.errors import StudyError
-from study.reporting.panels.base import Exhibit, Opened
+from study.reporting.panels.base import Opened, Panel
 from study.results.snapshot import Snapshot
-from study.storage.folder import MANIFEST, Folder
+from study.storage.folder import MANIFEST, StudyFolder
 
 KEPT_STUDIES = 3
 _kept: dict[Path, tuple[tuple[int, ...], Opened]] = {}
@@ -23,7 +23,7 @@ def stay_local() -> None:
 def find_studies(place: Path) -> list[Path]:
     """The study at that place, or those up to two folders below it, the latest first."""
     place = place.expanduser().resolve()
-    if Folder(place).holds_study:
+    if StudyFolder(place).holds_study:
         return [place]
     found = [*place.glob(f"*/{MANIFEST}"), *place.glob(f"*/*/{MANIFEST}")]
     if not found:
@@ -42,7 +42,7 @@ def current(path: Path) -> Opened:
     now, (then, opened) = state(path), _kept.get(path, ((), None))
     if opened is None or now != then:
         known = opened.study.records if opened and now[:1] == then[:1] else None
-        opened = Opened(Snapshot(Folder(path), known))
+        opened = Opened(Snapshot(StudyFolder(path), known))
         _kept.pop(path, None)
         _kept[path] = now, opened
         for old in list(_kept)[:-KEPT_STUDIES]:
@@ -52,9 +52,9 @@ def current(path: Path) -> Opened:
 
 @functools.lru_cache(16)
 def at(opened: Opened, epsilon: float) -> Opened:
-    return opened if epsilon == opened.study.own_epsilon else Opened(opened.study.at(epsilon))
+    return opened if epsilon == opened.study.study_epsilon else Opened(opened.study.at(epsilon))
 
 
 @functools.lru_cache(64)
-def exhibit(make: Callable[..., Exhibit], opened: Opened, *arguments: Hashable) -> Exhibit:
+def exhibit(make: Callable[..., Panel], opened: Opened, *arguments: Hashable) -> Panel:
     return make(opened, *arguments)

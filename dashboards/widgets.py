@@ -14,7 +14,7 @@ import streamlit as st
 from analysis.figures.search import PICK
 from dashboards import loading as opening
 from study.reporting.figure_files import FORMATS, figure_file
-from study.reporting.panels.base import Absent, Exhibit, Opened
+from study.reporting.panels.base import NotAvailable, Opened, Panel
 from study.reporting.table_files import TABLE_FORMATS
 
 TABLE_FILES = {".csv": "CSV", ".xlsx": "Excel", ".tex": "LaTeX"}
@@ -35,15 +35,15 @@ def say(kind: str, *texts: str | None) -> None:
         st.html(paragraphs)
 
 
-def show(make: Callable[..., Exhibit], opened: Opened, *arguments: Hashable, key: str = "", table: bool = True) -> None:
+def show(make: Callable[..., Panel], opened: Opened, *arguments: Hashable, key: str = "", table: bool = True) -> None:
     """The picture, then the table, folded away unless `table`; or else what would fill them."""
     try:
         display(opening.exhibit(make, opened, *arguments), key, table)
-    except Absent as absent:
+    except NotAvailable as absent:
         say("absent", str(absent))
 
 
-def display(exhibit: Exhibit, key: str = "", table: bool = True) -> None:
+def display(exhibit: Panel, key: str = "", table: bool = True) -> None:
     key = f"{exhibit.name}-{key}"
     say("title", exhibit.title)
     if exhibit.picture:
@@ -67,7 +67,7 @@ def download(label: str, content: Callable[[], bytes], name: str, key: str) -> N
     st.download_button(label, content, name, key=key, on_click="ignore", type="tertiary", icon=":material/download:")
 
 
-def _chart(exhibit: Exhibit, key: str) -> None:
+def _chart(exhibit: Panel, key: str) -> None:
     spec: dict[str, Any] = {**exhibit.spec, "padding": PADDING}
     if exhibit.wide:
         st.vega_lite_chart(spec=spec, width="content")

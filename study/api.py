@@ -11,7 +11,7 @@ from study.execution.driver_process import drive
 from study.prepare import checked_request, prepared
 from study.reporting.console import progress as terminal
 from study.reporting.console.account import account
-from study.storage.folder import REMOTE, REPORT, SUMMARY, Folder
+from study.storage.folder import REMOTE, REPORT, SUMMARY, StudyFolder
 
 if TYPE_CHECKING:
     from study.results.tables import Results
@@ -26,7 +26,7 @@ def run_study(**fields: Any) -> "Results":
     return run(fields)[1]
 
 
-def run(fields: Mapping[str, Any]) -> tuple[Folder, "Results"]:
+def run(fields: Mapping[str, Any]) -> tuple[StudyFolder, "Results"]:
     with prepared(fields) as folder:
         from study.reporting.outputs import conclude  # these are slow to import, and a refusal should be quick
         from study.results.snapshot import Snapshot
@@ -36,12 +36,12 @@ def run(fields: Mapping[str, Any]) -> tuple[Folder, "Results"]:
         if (folder.path / REMOTE).exists() or not Snapshot(folder).finished:
             for name in (SUMMARY, REPORT):
                 (folder.path / name).unlink(missing_ok=True)  # it would outlive an interrupted extension
-            with terminal.progress() as tell:
+            with terminal.progress() as on_event:
                 if isinstance(where, Path):
-                    drive_remotely(folder, where, tell)
+                    drive_remotely(folder, where, on_event)
                 else:
-                    drive(folder, where, tell)
-        results = conclude(Folder(folder.path))
+                    drive(folder, where, on_event)
+        results = conclude(StudyFolder(folder.path))
     if results.summary["best"] is None:
         reason = results.trials["reason"].iloc[0]
         raise StudyError(f"every trial failed. In the first, {reason} Narrow the space, and choose another --out.")

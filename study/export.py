@@ -13,7 +13,7 @@ from study.reporting.report import report
 from study.reporting.table_files import TABLE_FORMATS, write_table
 from study.results.model import SUFFIX
 from study.results.snapshot import Snapshot
-from study.storage.folder import Folder
+from study.storage.folder import StudyFolder
 from study.storage.safe_write import check_target, write_file
 from study.wording import hint
 
@@ -40,7 +40,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _export(flags: argparse.Namespace) -> None:
-    what, path, folder = flags.what, flags.to, Folder(flags.folder)
+    what, path, folder = flags.what, flags.to, StudyFolder(flags.folder)
     if what not in (known := [*TABLES, *FIGURES, *OTHERS]):
         raise StudyError(f"--what {what!r} is unknown. {hint(what, known)}")
     check_target(

@@ -14,7 +14,7 @@ from study.readers.new_data import NewRows
 from study.reporting.table_files import TABLE_FORMATS, write_table
 from study.results.model import load_model, refitted
 from study.results.snapshot import Snapshot
-from study.storage.folder import Folder
+from study.storage.folder import StudyFolder
 from study.storage.keys import Batch
 from study.storage.safe_write import check_target, source_files
 from study.wording import printable
@@ -46,14 +46,14 @@ def main(arguments: Sequence[str] | None = None) -> None:
     add("--sheet", metavar="NAME", help="of a workbook (default: as in the study)")
     flags = parser.parse_args(arguments)
     with exit_on_error():
-        folder, notes = None if flags.folder.expanduser().is_file() else Folder(flags.folder), list[str]()
+        folder, notes = None if flags.folder.expanduser().is_file() else StudyFolder(flags.folder), list[str]()
         if folder is None and flags.trial is not None:
             raise StudyError("--trial needs a study folder; a saved model is one trial")
         check_target(flags.to, TABLE_FORMATS, folder, *source_files(flags.data))
         study = folder and Snapshot(folder)
         model = refitted(study, flags.trial) if study else load_model(flags.folder)
         given = {name: value for name in ("encoding", "sheet") if (value := getattr(flags, name))}
-        rows = model._read(flags.data, notes, Spec.of({"table": model._card.spec.table.model_dump() | given}).table)
+        rows = model._read(flags.data, notes, Spec.parse({"table": model._card.spec.table.model_dump() | given}).table)
         table = model._table(rows)
         write_table(_with_agreement(table, rows, study) if study else table, flags.to)
         for note in notes:

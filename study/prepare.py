@@ -24,7 +24,7 @@ from study.data.splits import make_splits
 from study.errors import StudyError
 from study.readers.data_checks import pitfalls
 from study.readers.load import read_dataset
-from study.storage.folder import Folder, check_unclaimed
+from study.storage.folder import StudyFolder, check_unclaimed
 from study.storage.manifest import Manifest
 from study.storage.safe_write import source_files
 
@@ -59,7 +59,7 @@ class _Request:
 
 
 @contextmanager
-def prepared(fields: Mapping[str, Any]) -> Iterator[Folder]:
+def prepared(fields: Mapping[str, Any]) -> Iterator[StudyFolder]:
     """The study's folder, locked and ready to execute. Nothing is written unless every check passes."""
     folder, request = checked_request(fields)
     with folder.locked():
@@ -72,18 +72,18 @@ def prepared(fields: Mapping[str, Any]) -> Iterator[Folder]:
         yield folder
 
 
-def checked_request(fields: Mapping[str, Any]) -> tuple[Folder, _Request]:
+def checked_request(fields: Mapping[str, Any]) -> tuple[StudyFolder, _Request]:
     frames = {key: fields[key] for key in ("data", "test") if isinstance(fields.get(key), pd.DataFrame)}
     fields = {**fields, **dict.fromkeys(frames, "DataFrame")}
-    spec = Spec.of(fields)
+    spec = Spec.parse(fields)
     named = spec.data and Path("runs", Path(os.path.normpath(Path.cwd() / spec.data)).stem)  # `.` has a name too
-    folder = Folder(spec.out or named or DEMO_OUT)
+    folder = StudyFolder(spec.out or named or DEMO_OUT)
     folder.check_free()
     if spec.data is None:
         if needless := [name for name in DATA_FIELDS if name in spec.model_fields_set]:
             raise StudyError(f"{needless[0]} needs --data")
         if folder.holds_study:
-            spec = Spec.of(merged(folder.spec.model_dump(), fields))
+            spec = Spec.parse(merged(folder.spec.model_dump(), fields))
             manifest = folder.manifest.model_copy(update={"spec": spec})
             request = _Request(manifest, folder.data, folder.splits)
         else:
@@ -102,7 +102,7 @@ def checked_request(fields: Mapping[str, Any]) -> tuple[Folder, _Request]:
 
 
 def _read(fields: Mapping[str, Any], frames: Mapping[str, pd.DataFrame]) -> _Request:
-    spec, notes = Spec.of(fields), list[str]()
+    spec, notes = Spec.parse(fields), list[str]()
     if "model" in fields:  # or else the kind of data decides it
         resolve(spec)  # a fault in the space should not wait for the data
     source, test = frames.get("data", spec.data or ""), frames.get("test", spec.test)
@@ -112,7 +112,7 @@ def _read(fields: Mapping[str, Any], frames: Mapping[str, pd.DataFrame]) -> _Req
     spec = with_defaults(fields, data)
     spaces = resolve(spec, images=image_shape is not None)
     notes += check_feasible(spaces, image_shape or data.features.shape[1:])
-    splits = make_splits(data.own_labels, data.groups, spec)
+    splits = make_splits(data.study_labels, data.groups, spec)
     warnings = tuple(dict.fromkeys([*pitfalls(data, spec), *notes]))
     sources = tuple(str(path) for given in (source, test) if isinstance(given, str) for path in source_files(given))
     manifest = Manifest(
@@ -128,7 +128,7 @@ def _read(fields: Mapping[str, Any], frames: Mapping[str, pd.DataFrame]) -> _Req
     return _Request(manifest, data, splits)
 
 
-def _continued(folder: Folder, request: _Request) -> Manifest:
+def _continued(folder: StudyFolder, request: _Request) -> Manifest:
     """The folder's manifest with the request's execution and analysis fields, if it is the same study."""
     stored, asked = folder.manifest, request.manifest.spec
     difference, images = None, stored.image_shape is not None
@@ -171,12 +171,12 @@ def _check_analysis(manifest: Manifest, data: Dataset) -> None:
     if "fairness_gap" in spec.objectives and max(solid) < 2:
         raise StudyError(f"the objective fairness_gap needs two groups of at least {SOLID_GROUP} people in one column")
     for model in spec.model if "cip_stability" in spec.objectives else ():
-        if reason := manifest.family(model).lacks.get("cip"):
+        if reason := manifest.family(model).missing.get("cip"):
             raise StudyError(f"the objective cip_stability needs a CIP, but {reason}")
-    lacks = [manifest.family(model).lacks.get("prototypes") for model in spec.model]
-    for name in spec.objectives if all(lacks) else ():
+    missing = [manifest.family(model).missing.get("prototypes") for model in spec.model]
+    for name in spec.objectives if all(missing) else ():
         if name not in ("accuracy", "balanced_accuracy", "fairness_gap"):
-            raise StudyError(f"the objective {name} needs a model with prototypes, but {lacks[0]}")
+            raise StudyError(f"the objective {name} needs a model with prototypes, but {missing[0]}")
     if spec.top_k is not None and spec.top_k >= len(roles.features):
         raise StudyError(f"top_k must be below the number of features, {len(roles.features)}; got {spec.top_k}")
     positive_class(data, spec)

@@ -80,7 +80,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         # Each stage imports what it needs, so that --help and refusals are quick.
         from study.config.spec import Spec
 
-        Spec.of(fields | flags)
+        Spec.parse(fields | flags)
         if dry:
             from study.api import dry_run
 

@@ -18,7 +18,7 @@ def built_once(tmp_path_factory, name, build):
     from filelock import FileLock
 
     from study.reporting.outputs import conclude
-    from study.storage.folder import INDEX, Folder
+    from study.storage.folder import INDEX, StudyFolder
 
     base = tmp_path_factory.getbasetemp()
     home = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / name
@@ -26,7 +26,7 @@ def built_once(tmp_path_factory, name, build):
         if not (home / "study" / INDEX).exists():
             home.mkdir(exist_ok=True)
             build(home)
-            conclude(Folder(home / "study"))
+            conclude(StudyFolder(home / "study"))
     return home / "study"
 
 

@@ -18,10 +18,10 @@ _LVQ = (
         Settings.volume_scale,
         float,
         searched=(0, 0.05),
-        idle=lambda params: params["prototypes_per_class"] == 1,
+        inactive_if=lambda params: params["prototypes_per_class"] == 1,
     ),
     Parameter("activation", Settings.activation, choices=("sigmoid", "identity")),
-    Parameter("steepness", Settings.steepness, float, 0.01, 100, idle=lambda p: p["activation"] != "sigmoid"),
+    Parameter("steepness", Settings.steepness, float, 0.01, 100, inactive_if=lambda p: p["activation"] != "sigmoid"),
     CLASS_WEIGHT,
     Parameter("learning_rate", Settings.learning_rate, float, 1e-6, 1),
     Parameter("max_steps", Settings.max_steps, int, 1),
@@ -71,16 +71,16 @@ def _network(name: str, title: str, own: tuple[Parameter, ...], trainer: str, mo
     )
 
 
-def _vae(title: str, own: tuple[Parameter, ...], openers: tuple[Params, ...]) -> Family:
+def _vae(title: str, own: tuple[Parameter, ...], initial_trials: tuple[Params, ...]) -> Family:
     return _network(
         title.lower(),
         title,
         (_COUNT, *own, _BACKBONE, *_VAE),
         f"vae.training:{title.upper()}",
         "Vae",
-        openers=openers,
-        conflict=network_settings.vae_conflict,
-        image_lacks=dict.fromkeys(CCM_KINDS, "a network has a CCM only on tables"),
+        initial_trials=initial_trials,
+        why_infeasible=network_settings.vae_conflict,
+        missing_on_images=dict.fromkeys(CCM_KINDS, "a network has a CCM only on tables"),
     )
 
 
@@ -91,11 +91,11 @@ FAMILIES = {
             "gmlvq",
             "GMLVQ",
             (*_LVQ[:2], *_MATRIX, *_LVQ[2:]),
-            "trainables.lvq.trainer:GMLVQ",
+            "trainables.lvq.trainer:GMLVQ_TRAINER",
             "trainables.lvq.model:Lvq",
             # One prototype a class is often the most accurate, but a search for diversity seldom goes there.
-            openers=({}, {"logdet_weight": 0.3}, {"logdet_weight": 1.0}),
-            conflict=_few_pixels,
+            initial_trials=({}, {"logdet_weight": 0.3}, {"logdet_weight": 1.0}),
+            why_infeasible=_few_pixels,
             image_side=32,
             image_defaults={"rank": 16},
             wide_defaults={"rank": 16},
@@ -104,10 +104,10 @@ FAMILIES = {
             "glvq",
             "GLVQ",
             _LVQ,
-            "trainables.lvq.trainer:GLVQ",
+            "trainables.lvq.trainer:GLVQ_TRAINER",
             "trainables.lvq.model:Lvq",
-            lacks=dict.fromkeys(CCM_KINDS, "GLVQ learns no matrix"),
-            conflict=_few_pixels,
+            missing=dict.fromkeys(CCM_KINDS, "GLVQ learns no matrix"),
+            why_infeasible=_few_pixels,
             image_side=32,
         ),
         _vae(
@@ -116,7 +116,7 @@ FAMILIES = {
                 Parameter("volume_scale", _NET.volume_scale, float, searched=(0, 0.3)),
                 Parameter("volume_form", _NET.volume_form, choices=("per_prototype", "paper")),
             ),
-            openers=({}, {"volume_scale": 0.0}),  # the second is ProtoVAE without its loss too
+            initial_trials=({}, {"volume_scale": 0.0}),  # the second is ProtoVAE without its loss too
         ),
         _vae(
             "ProtoVAE",
@@ -126,10 +126,10 @@ FAMILIES = {
                     _NET.orthonormality_scale,
                     float,
                     searched=(0, 1),
-                    idle=lambda params: params["prototypes_per_class"] == 1,
+                    inactive_if=lambda params: params["prototypes_per_class"] == 1,
                 ),
             ),
-            openers=({},),
+            initial_trials=({},),
         ),
         _network(
             "protopnet",
@@ -142,8 +142,8 @@ FAMILIES = {
             ),
             "protopnet:PROTOPNET",
             "ProtoPNet",
-            conflict=network_settings.patch_conflict,
-            lacks=dict.fromkeys(CCM_KINDS, "ProtoPNet learns no matrix"),
+            why_infeasible=network_settings.patch_conflict,
+            missing=dict.fromkeys(CCM_KINDS, "ProtoPNet learns no matrix"),
             real_prototypes=True,
         ),
         _network(
@@ -152,8 +152,8 @@ FAMILIES = {
             (_BACKBONE,),
             "black_box:BLACK_BOX",
             "BlackBox",
-            conflict=network_settings.conflict,
-            lacks=dict.fromkeys((*CCM_KINDS, "prototypes"), "a black box has neither prototypes nor a matrix"),
+            why_infeasible=network_settings.conflict,
+            missing=dict.fromkeys((*CCM_KINDS, "prototypes"), "a black box has neither prototypes nor a matrix"),
         ),
     )
 }

@@ -8,11 +8,11 @@ from scipy.stats import t as student
 
 from analysis.arrays import Floats, Ints, Rows
 
-LEAST_PEOPLE = 3
+MIN_PEOPLE = 3
 
 
 @dataclass(frozen=True)
-class Rises:
+class PermutationResult:
     """How a loss rises when a set of inputs is replaced: (sets, repeats) over all rows, and (sets, rows)."""
 
     by_repeat: Floats
@@ -21,7 +21,7 @@ class Rises:
     def p_values(self, people: Ints) -> Floats:
         """(sets,): a one-sided t-test that the loss rises, over the people whom the rows belong to."""
         _, person, counts = np.unique(people, return_inverse=True, return_counts=True)
-        if len(counts) < LEAST_PEOPLE:
+        if len(counts) < MIN_PEOPLE:
             return np.full(len(self.by_row), np.nan)
         means = np.stack([np.bincount(person, rise) / counts for rise in self.by_row])
         errors = means.std(axis=1, ddof=1) / np.sqrt(len(counts))
@@ -30,7 +30,7 @@ class Rises:
 
 def permutation_importance(
     rise: Callable[[Floats], Floats], count: int, donors: Rows, repeats: int, rng: np.random.Generator
-) -> Rises:
+) -> PermutationResult:
     """`rise` gives (sets, rows): how the loss of `count` rows rises when a set's inputs come from as many others.
 
     Those are shuffled `donors`. Shuffling rows among themselves would remove nothing from a fold that holds one
@@ -41,7 +41,7 @@ def permutation_importance(
         risen = rise(donors[np.resize(rng.permutation(len(donors)), count)])
         by_repeat.append(risen.mean(axis=1))
         by_row = by_row + risen / repeats
-    return Rises(np.stack(by_repeat, axis=1), by_row)
+    return PermutationResult(np.stack(by_repeat, axis=1), by_row)
 
 
 def replacing(loss: Callable[[Floats], Floats], rows: Floats, sets: Sequence[Ints]) -> Callable[[Floats], Floats]:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 MISSING, AND = "(missing)", " × "
-MOST_LEVELS = 10
+MAX_LEVELS = 10
 
 
 def groups(column: pd.Series) -> pd.Categorical:
@@ -16,7 +16,7 @@ def groups(column: pd.Series) -> pd.Categorical:
         named = pd.Categorical(column)
     elif not pd.api.types.is_numeric_dtype(column):
         named = pd.Categorical(column.map(lambda name: " ".join(name.split()), na_action="ignore"))
-    elif column.nunique() > MOST_LEVELS:
+    elif column.nunique() > MAX_LEVELS:
         band = np.searchsorted(column.quantile([0.25, 0.5, 0.75]).to_numpy(), column.to_numpy())
         bands = pd.Series(band, column.index).where(column.notna())
         ends = {band: np.unique([own.min(), own.max()]) for band, own in column.groupby(bands)}

@@ -13,7 +13,7 @@ from analysis.explanations.profiles import KINDS, LABELS
 from analysis.explanations.stability import spearman
 from analysis.figures.style import BLUE, GREEN, ORANGE, PINK, SKY, diverging, names_axis, short
 
-MOST_FEATURES = 12
+MAX_FEATURES = 12
 PANEL = 156
 
 
@@ -35,7 +35,7 @@ def fold_panels(ccms: Mapping[int, Callable[[Ints], Floats]], profiles: Mapping[
     """
     shares = {fold: table.div(table.abs().sum(axis=1).replace(0, 1), axis=0) for fold, table in profiles.items()}
     overall = pd.concat(shares.values()).mean()
-    shown = overall.sort_values(ascending=False, kind="stable").index[:MOST_FEATURES]
+    shown = overall.sort_values(ascending=False, kind="stable").index[:MAX_FEATURES]
     places = list(zip(shown, overall.index.get_indexer(shown), strict=True))
     matrices, bars, correlations = [], [], []
     for fold, table in shares.items():

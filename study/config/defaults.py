@@ -25,23 +25,23 @@ ON_IMAGES: dict[str, Any] = {
 
 def is_wide(data: Dataset) -> bool:
     """Whether a table has more inputs than rows, or more than a full matrix is worth."""
-    return data.images is None and int(input_widths(data.own_features).sum()) > min(data.size, WIDE_INPUTS)
+    return data.images is None and int(input_widths(data.study_features).sum()) > min(data.n_study_rows, WIDE_INPUTS)
 
 
 def with_defaults(fields: Mapping[str, Any], data: Dataset) -> Spec:
     """The spec of those fields, with fitting values for the ones that they leave open."""
-    families = [FAMILIES[model] for model in Spec.of(fields).model]
-    if all("prototypes" in family.lacks for family in families):
+    families = [FAMILIES[model] for model in Spec.parse(fields).model]
+    if all("prototypes" in family.missing for family in families):
         fields = merged({"objectives": ["accuracy"]}, fields)
     if data.images is not None:
-        return Spec.of(merged(ON_IMAGES, fields))
+        return Spec.parse(merged(ON_IMAGES, fields))
     explain = {name: value for family in families for name, value in family.explain.items()}
     space = (
         {name: value for family in families for name, value in family.wide_defaults.items()} if is_wide(data) else {}
     )
     if (features := data.features.shape[1]) > MANY_FEATURES:
         explain |= {"background": 8, "rows": min(100, SHAPLEY_VALUES // features)}
-    return Spec.of(merged({"explain": explain, "space": space}, fields))
+    return Spec.parse(merged({"explain": explain, "space": space}, fields))
 
 
 def describe_defaults(spec: Spec, data: Dataset) -> Iterator[str]:

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 from pydantic import ValidationError
 
-from study.config.spec import Part, Spec, describe
+from study.config.spec import Spec, SpecSection, describe
 from study.errors import StudyError
 from study.wording import hint
 from trainables.core.family import Parameter
@@ -17,11 +17,11 @@ from trainables.core.protocols import Value
 from trainables.registry import FAMILIES
 
 DEFAULT_TRIALS, IMAGE_TRIALS = 30, 10
-MOST_COMBINATIONS = 10_000
+MAX_COMBINATIONS = 10_000
 FLOOR = 100  # a range by ratio cannot reach 0, so one that starts there runs down to high / FLOOR, and then holds 0
 
 
-class Range(Part):
+class Range(SpecSection):
     """From `low` to `high`. Unless `log` says otherwise, whole numbers are spread evenly and others by ratio."""
 
     low: int | float
@@ -47,8 +47,8 @@ def resolve(spec: Spec, images: bool = False) -> dict[str, Space]:
                 f"space: no model of {', '.join(spec.model)} has a parameter {name!r}. {hint(name, known)}"
             )
     spaces = {name: {p.name: _domain(p, spec) for p in FAMILIES[name].on(images).parameters} for name in spec.model}
-    if spec.search == "grid" and (size := planned_trials(spec, spaces, None)) > MOST_COMBINATIONS:
-        raise StudyError(f"the grid has {size:,} combinations; the limit is {MOST_COMBINATIONS:,}")
+    if spec.search == "grid" and (size := planned_trials(spec, spaces, None)) > MAX_COMBINATIONS:
+        raise StudyError(f"the grid has {size:,} combinations; the limit is {MAX_COMBINATIONS:,}")
     return spaces
 
 
@@ -61,8 +61,8 @@ def corners(space: Space) -> Iterator[dict[str, Value]]:
 def check_feasible(spaces: Mapping[str, Space], shape: Shape) -> Iterator[str]:
     """Refuse a space in which nothing can train on rows of that shape, and tell of one in which only some can."""
     for model, space in spaces.items():
-        tried = itertools.islice(corners(space), MOST_COMBINATIONS)
-        conflicts = [FAMILIES[model].conflict(params, shape) for params in tried]
+        tried = itertools.islice(corners(space), MAX_COMBINATIONS)
+        conflicts = [FAMILIES[model].why_infeasible(params, shape) for params in tried]
         if all(conflicts):
             raise StudyError(f"{model}: {conflicts[0]}")
         if conflict := next(filter(None, conflicts), None):
@@ -130,7 +130,7 @@ def _given(parameter: Parameter, entry: Any, grid: bool) -> Domain:
     if not grid:
         log = parameter.number is float if span.log is None else span.log
         return Range.model_validate({"low": low, "high": high, "log": log})
-    if parameter.number is float or span.high - span.low > MOST_COMBINATIONS:
+    if parameter.number is float or span.high - span.low > MAX_COMBINATIONS:
         raise ValueError(f"a grid needs a list of values for {parameter.name}, such as [{low}, {high}]")
     return tuple(range(int(span.low), int(span.high) + 1))
 

@@ -36,7 +36,7 @@ Objective = Literal[
     "fairness_gap",
 ]
 OBJECTIVES: tuple[str, ...] = get_args(Objective)
-MOST_FITS = 500
+MAX_FITS = 500
 
 _Item = TypeVar("_Item")
 Many = Annotated[
@@ -46,7 +46,7 @@ Values = Annotated[Many[str], Field(min_length=1)]
 Location = Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, Path) else v), Field(min_length=1)]
 
 
-class Part(BaseModel):
+class SpecSection(BaseModel):
     """A section of the spec. An unknown key is an error that names the nearest known one."""
 
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
@@ -64,7 +64,7 @@ class Part(BaseModel):
         return hint(key, cls.model_fields)
 
 
-class TableOptions(Part):
+class TableOptions(SpecSection):
     """How to read a table, where looking at it cannot tell."""
 
     sheet: str | None = None
@@ -89,7 +89,7 @@ class TableOptions(Part):
         return name and codecs.lookup(name).name
 
 
-class ImageOptions(Part):
+class ImageOptions(SpecSection):
     """How to read images."""
 
     size: int | None = Field(default=None, ge=4, le=512)
@@ -123,7 +123,7 @@ class ImageOptions(Part):
         return channels
 
 
-class Explain(Part):
+class Explain(SpecSection):
     """How Shapley values and PFI are computed."""
 
     background: int = Field(default=50, ge=1, le=10_000)
@@ -136,7 +136,7 @@ class Explain(Part):
     correlation: float = Field(default=0.8, gt=0, le=1)
 
 
-class Spec(Part):
+class Spec(SpecSection):
     """A whole study."""
 
     data: Location | None = None
@@ -187,7 +187,7 @@ class Spec(Part):
     explain: Explain = Explain()
 
     @classmethod
-    def of(cls, given: Mapping[str, Any]) -> Self:
+    def parse(cls, given: Mapping[str, Any]) -> Self:
         """A spec, or a StudyError about its first fault."""
         try:
             return cls.model_validate(given)
@@ -197,7 +197,7 @@ class Spec(Part):
     @classmethod
     def _hint(cls, key: str) -> str:
         parameters = [f"space.{p.name}" for family in FAMILIES.values() for p in family.parameters]
-        parts: dict[str, type[Part]] = {"table": TableOptions, "images": ImageOptions, "explain": Explain}
+        parts: dict[str, type[SpecSection]] = {"table": TableOptions, "images": ImageOptions, "explain": Explain}
         nested = [f"{section}.{name}" for section, part in parts.items() for name in part.model_fields]
         return hint(key, [*cls.model_fields, *parameters, *nested])
 
@@ -223,8 +223,8 @@ class Spec(Part):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if self.fits > MOST_FITS:
-            raise ValueError(f"folds × repeats × seeds is {self.fits}; the limit is {MOST_FITS} fits a trial")
+        if self.fits > MAX_FITS:
+            raise ValueError(f"folds × repeats × seeds is {self.fits}; the limit is {MAX_FITS} fits a trial")
         if 0 < self.shuffles < 19:
             raise ValueError(f"shuffles must be 0, or at least 19 to test at the 5% level; got {self.shuffles}")
         if list(self.threshold) != sorted(set(self.threshold)):

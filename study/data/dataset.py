@@ -12,7 +12,7 @@ import pandas as pd
 from analysis.arrays import Floats, Ints, Mask
 from analysis.fairness.gaps import Attribute
 from analysis.fairness.groups import groups
-from study.data.preprocessing import Coding, PatchCoding
+from study.data.preprocessing import PixelPreprocessor, TablePreprocessor
 from trainables.core.images import Bytes, Pixels
 
 
@@ -39,35 +39,35 @@ class Dataset:
         mapped = isinstance(state["images"], str | Path)
         self.__dict__.update(state, images=np.load(state["images"], mmap_mode="r") if mapped else state["images"])
 
-    def coding(self, training: Ints) -> Coding | PatchCoding:
+    def coding(self, training: Ints) -> TablePreprocessor | PixelPreprocessor:
         """The coding that those rows dictate."""
         if self.images is None:
-            return Coding.fit(self.features.iloc[training], self.logged)
-        return PatchCoding(self.images.shape[1:], math.isqrt(self.features.shape[1]))
+            return TablePreprocessor.fit(self.features.iloc[training], self.logged)
+        return PixelPreprocessor(self.images.shape[1:], math.isqrt(self.features.shape[1]))
 
-    def coded(self, coding: Coding | PatchCoding, positions: Ints) -> Floats | Pixels:
-        if isinstance(coding, Coding):
+    def coded(self, coding: TablePreprocessor | PixelPreprocessor, positions: Ints) -> Floats | Pixels:
+        if isinstance(coding, TablePreprocessor):
             return coding.apply(self.features.iloc[positions])
         assert self.images is not None
         return Pixels(np.asarray(self.images), positions)
 
     @cached_property
-    def size(self) -> int:
+    def n_study_rows(self) -> int:
         """The number of rows that are not test rows."""
         return int((~self.rows["test"]).sum())
 
     @property
-    def own_features(self) -> pd.DataFrame:
+    def study_features(self) -> pd.DataFrame:
         """The features without the test rows."""
-        return self.features.iloc[: self.size]
+        return self.features.iloc[: self.n_study_rows]
 
     @property
-    def own_sensitive(self) -> pd.DataFrame:
-        return self.sensitive.iloc[: self.size]
+    def study_sensitive(self) -> pd.DataFrame:
+        return self.sensitive.iloc[: self.n_study_rows]
 
     @property
-    def own_labels(self) -> Ints:
-        return self.labels[: self.size]
+    def study_labels(self) -> Ints:
+        return self.labels[: self.n_study_rows]
 
     @cached_property
     def names(self) -> pd.Series:
@@ -82,31 +82,33 @@ class Dataset:
     @cached_property
     def groups(self) -> Ints:
         """The group number of each row of the study."""
-        names = self.rows["group"].iloc[: self.size]
-        return np.arange(self.size) if names.isna().all() else np.asarray(pd.factorize(names)[0], np.int64)
+        names = self.rows["group"].iloc[: self.n_study_rows]
+        return np.arange(self.n_study_rows) if names.isna().all() else np.asarray(pd.factorize(names)[0], np.int64)
 
     @cached_property
     def first_groups(self) -> Ints:
         """Each row's group in the first sensitive column, as a number; −1 where it has none, and for test rows."""
         codes = np.full(len(self.rows), -1)
-        for _, column in self.own_sensitive.iloc[:, :1].items():
-            codes[: self.size] = np.where(column.isna(), -1, groups(column).codes)
+        for _, column in self.study_sensitive.iloc[:, :1].items():
+            codes[: self.n_study_rows] = np.where(column.isna(), -1, groups(column).codes)
         return codes
 
     @cached_property
     def sensitive_columns(self) -> list[Attribute]:
         """The groups of each sensitive column, for their accuracy."""
-        return [Attribute.of(groups(own), self.groups, self.own_labels, None) for _, own in self.own_sensitive.items()]
+        return [
+            Attribute.of(groups(own), self.groups, self.study_labels, None) for _, own in self.study_sensitive.items()
+        ]
 
     @cached_property
     def repeated_in_test(self) -> Mask:
         """(test rows,): whether each has the features of a row of the study."""
         fingerprints = pd.util.hash_pandas_object(self.features, index=False)
-        return fingerprints.iloc[self.size :].isin(fingerprints.iloc[: self.size]).to_numpy()
+        return fingerprints.iloc[self.n_study_rows :].isin(fingerprints.iloc[: self.n_study_rows]).to_numpy()
 
     @property
     def class_sizes(self) -> dict[str, int]:
-        return dict(zip(self.classes, np.bincount(self.own_labels).tolist(), strict=True))
+        return dict(zip(self.classes, np.bincount(self.study_labels).tolist(), strict=True))
 
     def difference(self, other: "Dataset") -> str | None:
         """What differs between two data sets, if anything that affects a study does."""
@@ -117,8 +119,8 @@ class Dataset:
         if self.logged != other.logged:
             return "logged columns"
         parts = {
-            "features": (self.own_features, other.own_features),
-            "test rows": (self.features.iloc[self.size :], other.features.iloc[other.size :]),
+            "features": (self.study_features, other.study_features),
+            "test rows": (self.features.iloc[self.n_study_rows :], other.features.iloc[other.n_study_rows :]),
             "labels": (self.rows[["label"]], other.rows[["label"]]),
             "groups": (self.rows[["group"]], other.rows[["group"]]),
             "sensitive columns": (self.sensitive, other.sensitive),

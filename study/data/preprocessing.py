@@ -15,7 +15,7 @@ from trainables.core.images import Shape
 
 
 @dataclass(frozen=True)
-class ColumnCoding:
+class ColumnTransform:
     """input = (value − mean) · factor, so that the column has total variance 1, or is 0 if it is constant.
 
     A number column has one input, and `median` fills its gaps. With a `floor`, the value is the natural logarithm,
@@ -39,13 +39,13 @@ class ColumnCoding:
 
 
 @dataclass(frozen=True)
-class Coding:
+class TablePreprocessor:
     """The coding of every feature, in order. Number columns are treated together, since there may be thousands."""
 
-    columns: tuple[ColumnCoding, ...]
+    columns: tuple[ColumnTransform, ...]
 
     @classmethod
-    def fit(cls, features: pd.DataFrame, logged: Collection[str] = ()) -> "Coding":
+    def fit(cls, features: pd.DataFrame, logged: Collection[str] = ()) -> "TablePreprocessor":
         coded = {own.name: own for own in _number_codings(features.select_dtypes(np.float64), logged)}
         return cls(tuple(coded.get(name) or _text_coding(features[name]) for name in features.columns.tolist()))
 
@@ -85,7 +85,7 @@ class Coding:
 
 
 @dataclass(frozen=True)
-class PatchCoding:
+class PixelPreprocessor:
     """Images of `shape` (height, width, channels), cut into `patches` a side. `Pixels` scales their values."""
 
     shape: Shape
@@ -111,11 +111,11 @@ class PatchCoding:
         return [f"r{row}c{column}" for row in places for column in places]
 
 
-def read_coding(text: str) -> Coding | PatchCoding:
+def read_preprocessor(text: str) -> TablePreprocessor | PixelPreprocessor:
     stored = json.loads(text)
     if isinstance(stored, dict):
-        return PatchCoding(tuple(stored["shape"]), stored["patches"])
-    return Coding(tuple(ColumnCoding(**column) for column in stored))
+        return PixelPreprocessor(tuple(stored["shape"]), stored["patches"])
+    return TablePreprocessor(tuple(ColumnTransform(**column) for column in stored))
 
 
 def input_widths(features: pd.DataFrame) -> pd.Series:
@@ -123,7 +123,7 @@ def input_widths(features: pd.DataFrame) -> pd.Series:
     return features.select_dtypes("str").nunique(dropna=False).reindex(features.columns, fill_value=1).astype(int)
 
 
-def _number_codings(numbers: pd.DataFrame, logged: Collection[str]) -> Iterator[ColumnCoding]:
+def _number_codings(numbers: pd.DataFrame, logged: Collection[str]) -> Iterator[ColumnTransform]:
     values = numbers.to_numpy(float)
     least = values.min(axis=0, where=values > 0, initial=np.inf)
     floors = np.where(numbers.columns.isin(logged), np.where(np.isinf(least), 1, least / 2), np.nan)
@@ -134,14 +134,14 @@ def _number_codings(numbers: pd.DataFrame, logged: Collection[str]) -> Iterator[
     factors = np.divide(1, values.std(axis=0), np.zeros(len(floors)), where=np.ptp(values, axis=0) > 0)
     figures = np.stack([values.mean(axis=0), factors, medians, floors], axis=1).tolist()
     for name, (mean, factor, median, floor) in zip(numbers.columns.tolist(), figures, strict=True):
-        yield ColumnCoding(name, [mean], factor, median, floor=floor if floor > 0 else None)
+        yield ColumnTransform(name, [mean], factor, median, floor=floor if floor > 0 else None)
 
 
-def _text_coding(column: pd.Series) -> ColumnCoding:
+def _text_coding(column: pd.Series) -> ColumnTransform:
     levels = sorted(column.fillna("").unique())
     shares = _indicators(column, levels).mean(axis=0)
     factor = 1 / float(np.sqrt(shares @ (1 - shares))) if len(levels) > 1 else 0.0
-    return ColumnCoding(str(column.name), shares.tolist(), factor, levels=levels)
+    return ColumnTransform(str(column.name), shares.tolist(), factor, levels=levels)
 
 
 def _logarithms(values: Floats, floors: Floats) -> Floats:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
-class Roles:
+class Schema:
     """Column names, and how the table was written: without a header, and with which decimal mark, if any shows."""
 
     columns: tuple[str, ...]

@@ -11,12 +11,12 @@ from analysis.fairness.groups import AND, banded, groups
 from study.config.spec import Spec
 from study.data.dataset import Dataset
 from study.data.names import column_name, known_name
-from study.data.schema import Roles
+from study.data.schema import Schema
 from study.errors import StudyError
 from study.wording import listed
 
 
-def recoded(data: Dataset, roles: Roles, spec: Spec) -> Dataset:
+def recoded(data: Dataset, roles: Schema, spec: Spec) -> Dataset:
     """With the spec's `bands` applied."""
     for reference, cuts in spec.bands.items():
         column = data.sensitive[_sensitive(reference, roles, "bands")]
@@ -36,11 +36,11 @@ def positive_class(data: Dataset, spec: Spec) -> int | None:
         return None
     if spec.positive is not None:
         return data.classes.index(known_name(spec.positive, data.classes, "positive"))
-    sizes = np.bincount(data.own_labels)
+    sizes = np.bincount(data.study_labels)
     return 1 if data.classes == ("0", "1") else int(sizes[1] <= sizes[0])
 
 
-def comparison(data: Dataset, roles: Roles, spec: Spec) -> dict[str, pd.Categorical]:
+def comparison(data: Dataset, roles: Schema, spec: Spec) -> dict[str, pd.Categorical]:
     """The two groups of `compare` as an attribute, if there are any. Other rows have no group."""
     if not spec.compare:
         return {}
@@ -53,11 +53,11 @@ def comparison(data: Dataset, roles: Roles, spec: Spec) -> dict[str, pd.Categori
     return {f"{first} against {second}": named}
 
 
-def _named_group(data: Dataset, roles: Roles, wanted: Mapping[str, str]) -> tuple[str, pd.Series]:
-    names, members = [], pd.Series(True, range(data.size))
+def _named_group(data: Dataset, roles: Schema, wanted: Mapping[str, str]) -> tuple[str, pd.Series]:
+    names, members = [], pd.Series(True, range(data.n_study_rows))
     for reference, value in wanted.items():
         name = _sensitive(reference, roles, "compare")
-        column = groups(data.own_sensitive[name])
+        column = groups(data.study_sensitive[name])
         value = known_name(value, tuple(column.categories), f"compare: {name}")
         names.append(f"{name} {value}")
         members &= np.asarray(column == value)
@@ -66,7 +66,7 @@ def _named_group(data: Dataset, roles: Roles, wanted: Mapping[str, str]) -> tupl
     return AND.join(names), members
 
 
-def _sensitive(reference: str, roles: Roles, field: str) -> str:
+def _sensitive(reference: str, roles: Schema, field: str) -> str:
     if not roles.sensitive:
         raise StudyError(f"{field} needs a --sensitive column")
     if (name := column_name(roles.columns, reference)) not in roles.sensitive:

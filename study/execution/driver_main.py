@@ -22,12 +22,12 @@ import numpy as np
 from study.config.address import LOCAL, head_config
 from study.errors import StudyError
 from study.execution.driver_process import PACKAGES
-from study.execution.events import Event, Tell
+from study.execution.events import Event, OnEvent
 from study.execution.ray.environment import ONE_THREAD, end_descendants, local_workers
 from study.execution.ray.resources import Capacity
 from study.fitting.run_job import run_job, run_on_cpu
-from study.search.scheduler import Schedule
-from study.storage.folder import CHECKPOINTS, GO_ON, LOG, Folder
+from study.search.scheduler import Scheduler
+from study.storage.folder import CHECKPOINTS, GO_ON, LOG, StudyFolder
 
 # Jobs and files pass through the object store one at a time, so Ray's default third of the memory is waste.
 STORE_BYTES = 2**30
@@ -36,16 +36,20 @@ GPU_SECONDS = 1200  # the only machine with a GPU may still be installing
 NO_CLUSTER = "no Ray cluster answers at {}; start it with `ray up`, or pass --address local"
 
 
-def execute(folder: Folder, address: str, scratch: Path, tell: Tell, fail: Callable[[str], NoReturn]) -> None:
+def execute(
+    folder: StudyFolder, address: str, scratch: Path, on_event: OnEvent, fail: Callable[[str], NoReturn]
+) -> None:
     """Run every batch that has no files yet. Ray is needed only if there is one."""
     spec, data = folder.spec, folder.data
-    schedule = Schedule(folder, lambda done, total: tell(Event(done, total)), lambda text: tell(Event(text=text)))
+    schedule = Scheduler(
+        folder, lambda done, total: on_event(Event(done, total)), lambda text: on_event(Event(text=text))
+    )
     if not schedule.ready():
         return
     if address == LOCAL and data.images is not None:
         from study.search.time_estimate import forecast  # it needs torch, which a table's driver is spared
 
-        tell(Event(text=forecast(folder, schedule.left(), local_workers(spec))))
+        on_event(Event(text=forecast(folder, schedule.left(), local_workers(spec))))
     import ray
 
     from study.execution.ray.worker_pool import BrokenNode, run_jobs
@@ -55,12 +59,18 @@ def execute(folder: Folder, address: str, scratch: Path, tell: Tell, fail: Calla
         ray.init(address=LOCAL, num_cpus=cpus, include_dashboard=False, object_store_memory=STORE_BYTES)
         workers, share = _capacity({}).request(spec, cpus)
     else:
-        capacity = _join(address, GPU_SECONDS if spec.device == "cuda" or spec.gpu_share else JOIN_SECONDS, tell, fail)
+        capacity = _join(
+            address, GPU_SECONDS if spec.device == "cuda" or spec.gpu_share else JOIN_SECONDS, on_event, fail
+        )
         workers, share = capacity.request(spec, spec.workers or spec.window)
         if share and (idle := sum(node.cpus >= 1 and not node.gpus for node in capacity.live)):
-            tell(Event(text=f"! Batches ask for a GPU, which leaves {idle} of the nodes idle; device=cpu uses all."))
+            on_event(
+                Event(text=f"! Batches ask for a GPU, which leaves {idle} of the nodes idle; device=cpu uses all.")
+            )
         if workers > spec.window and spec.search != "grid":
-            tell(Event(text=f"! window = {spec.window} leaves {workers - spec.window} workers idle during the search."))
+            on_event(
+                Event(text=f"! window = {spec.window} leaves {workers - spec.window} workers idle during the search.")
+            )
         if data.images is not None:
             data = replace(data, images=np.asarray(data.images))  # other nodes cannot map the file
     try:
@@ -70,7 +80,9 @@ def execute(folder: Folder, address: str, scratch: Path, tell: Tell, fail: Calla
         raise StudyError(f"{error}. {GO_ON}") from None
     schedule.check()
     if address != LOCAL:
-        tell(Event(text="Batches by node: " + ", ".join(f"{node} {n}" for node, n in sorted(by_node.items())) + "."))
+        on_event(
+            Event(text="Batches by node: " + ", ".join(f"{node} {n}" for node, n in sorted(by_node.items())) + ".")
+        )
 
 
 def _capacity(config: dict[str, Any]) -> Capacity:
@@ -79,7 +91,7 @@ def _capacity(config: dict[str, Any]) -> Capacity:
     return Capacity.of(ray.nodes(), config)  # type: ignore[no-untyped-call]
 
 
-def _join(address: str, patience: float, tell: Tell, fail: Callable[[str], NoReturn]) -> Capacity:
+def _join(address: str, patience: float, on_event: OnEvent, fail: Callable[[str], NoReturn]) -> Capacity:
     """Connect with this code for the workers, wait for the cluster's machines, and keep telling of them."""
     import ray
 
@@ -96,7 +108,7 @@ def _join(address: str, patience: float, tell: Tell, fail: Callable[[str], NoRet
     def watch(told: str = "") -> NoReturn:
         while True:
             if (text := _capacity(config).describe()) != told:
-                tell(Event(text=(told := text)))
+                on_event(Event(text=(told := text)))
             time.sleep(WATCH_SECONDS)
 
     threading.Thread(target=watch, daemon=True).start()
@@ -109,7 +121,7 @@ def main(path: str, address: str, scratch: str) -> NoReturn:
     events = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(2, 1)
 
-    def tell(event: Event) -> None:
+    def on_event(event: Event) -> None:
         events.write(event.line() + "\n")
 
     def leave(status: int) -> NoReturn:
@@ -122,7 +134,7 @@ def main(path: str, address: str, scratch: str) -> NoReturn:
 
     def fail(message: str) -> NoReturn:
         with contextlib.suppress(OSError):
-            tell(Event(error=message))
+            on_event(Event(error=message))
         leave(1)
 
     def watch() -> None:
@@ -131,7 +143,7 @@ def main(path: str, address: str, scratch: str) -> NoReturn:
 
     threading.Thread(target=watch, daemon=True).start()
     try:
-        execute(Folder(path), address, Path(scratch), tell, fail)
+        execute(StudyFolder(path), address, Path(scratch), on_event, fail)
     except StudyError as error:
         fail(str(error))
     except BaseException as error:

@@ -8,16 +8,16 @@ from pathlib import Path
 
 from study.config.address import LOCAL
 from study.errors import StudyError
-from study.execution.events import Event, Tell
+from study.execution.events import Event, OnEvent
 from study.execution.ray.environment import driver_environment, quiet_environment
-from study.storage.folder import GO_ON, LOG, Folder
+from study.storage.folder import GO_ON, LOG, StudyFolder
 
 PACKAGES = tuple(Path(__file__).resolve().parents[2] / name for name in ("analysis", "study", "trainables"))
 # Ray's sockets lie some 70 characters below its folder, and a socket's path may have about 100.
 LONGEST_TEMP = 20
 
 
-def drive(folder: Folder, address: str, tell: Tell) -> None:
+def drive(folder: StudyFolder, address: str, on_event: OnEvent) -> None:
     """Run the driver to its end. Leaving this function in any way closes its input, which stops it."""
     short, error = "/tmp" if os.name == "posix" and len(tempfile.gettempdir()) > LONGEST_TEMP else None, None
     with (
@@ -35,9 +35,9 @@ def drive(folder: Folder, address: str, tell: Tell) -> None:
     ):
         assert driver.stdin is not None and driver.stdout is not None
         try:
-            for event in map(Event.of, driver.stdout):
+            for event in map(Event.parse, driver.stdout):
                 error = event.error or error
-                tell(event)
+                on_event(event)
         finally:
             driver.stdin.close()
             driver.wait()

@@ -19,8 +19,8 @@ class Event:
         return json.dumps(asdict(self))
 
     @classmethod
-    def of(cls, line: str | bytes) -> "Event":
+    def parse(cls, line: str | bytes) -> "Event":
         return cls(**json.loads(line))
 
 
-Tell: TypeAlias = Callable[[Event], None]
+OnEvent: TypeAlias = Callable[[Event], None]

@@ -38,7 +38,13 @@ def score_yardsticks(data: Dataset, plan: FitPlan, balanced: bool) -> pd.DataFra
             "balanced_accuracy": scores.balanced_accuracy(recalls[None]),
         }
         rows.append(
-            {**plan.key._asdict(), "model": name, "test": plan.held_out[0] >= data.size, **figures, "recalls": recalls}
+            {
+                **plan.key._asdict(),
+                "model": name,
+                "test": plan.held_out[0] >= data.n_study_rows,
+                **figures,
+                "recalls": recalls,
+            }
         )
     return pd.DataFrame(rows)
 

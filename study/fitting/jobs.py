@@ -9,7 +9,7 @@ from analysis.arrays import Ints
 from study.config.spec import Explain
 from study.data.splits import assign_folds, shuffle_labels
 from study.seeds import Stream, generator, seed_of
-from study.storage.folder import Folder, StoredFit
+from study.storage.folder import StoredFit, StudyFolder
 from study.storage.keys import Batch, FitKey, Trial
 
 
@@ -41,15 +41,17 @@ class Job:
     stored: dict[FitKey, StoredFit] | None
 
 
-def plan_job(folder: Folder, batch: Batch, trial: Trial) -> Job:
+def plan_job(folder: StudyFolder, batch: Batch, trial: Trial) -> Job:
     spec, data = folder.spec, folder.data
     labels, rows = data.labels, np.arange(len(data.labels))
-    refit = FitPlan(FitKey(0, 0, 0), seed_of(spec.seed, Stream.REFIT), rows[: data.size], rows[data.size :])
+    refit = FitPlan(
+        FitKey(0, 0, 0), seed_of(spec.seed, Stream.REFIT), rows[: data.n_study_rows], rows[data.n_study_rows :]
+    )
     if batch.purpose == "refit":
         fits = [refit]
     elif batch.shuffle is not None:
         rng = generator(spec.seed, Stream.SHUFFLE, batch.shuffle)
-        labels = shuffle_labels(data.own_labels, data.groups, rng)
+        labels = shuffle_labels(data.study_labels, data.groups, rng)
         fits = _fits(folder, Stream.SHUFFLE, batch.shuffle, assign_folds(labels, data.groups, spec.folds, rng), [0])
     elif batch.purpose == "reseed":
         # Explained from the same random numbers as the confirmation's, so that only the training's seed differs.
@@ -64,16 +66,16 @@ def plan_job(folder: Folder, batch: Batch, trial: Trial) -> Job:
         fits = [fits[batch.part]]
     searched = Batch("search", batch.trial, part=batch.part)
     stored = folder.stored_fits(searched) if batch.purpose in ("explain", "pfi") else None
-    explain = spec.explain if batch.recipe else None
+    explain = spec.explain if batch.explain_key else None
     return Job(batch, trial, tuple(fits), labels, spec.device, spec.objectives[0], explain, stored)
 
 
-def _cross_validation(folder: Folder, stream: Stream, seeds: Sequence[int]) -> list[FitPlan]:
+def _cross_validation(folder: StudyFolder, stream: Stream, seeds: Sequence[int]) -> list[FitPlan]:
     by_repeat = enumerate(folder.folds(stream.name.lower()))
     return [fit for repeat, fold_of in by_repeat for fit in _fits(folder, stream, repeat, fold_of, seeds)]
 
 
-def _fits(folder: Folder, stream: Stream, repeat: int, fold_of: Ints, seeds: Sequence[int]) -> list[FitPlan]:
+def _fits(folder: StudyFolder, stream: Stream, repeat: int, fold_of: Ints, seeds: Sequence[int]) -> list[FitPlan]:
     return [
         FitPlan(
             FitKey(repeat, fold, seed),

@@ -15,7 +15,7 @@ from study.config.spec import Explain
 from study.fitting.jobs import FitPlan
 from study.seeds import Stream, generator, sample
 from trainables.core.images import Pixels, subset
-from trainables.core.protocols import Arrays, Classifier, Model, Problem, Shapley
+from trainables.core.protocols import Arrays, Classifier, FittedModel, Shapley, TrainingData
 
 WATCHED_ROWS, MAPPED_ROWS = 1000, 1500
 NEIGHBOURS = 3
@@ -26,15 +26,15 @@ PLANE_SIDE = 32  # larger images are reduced before their principal components a
 class Measured:
     """A model with the rows of its fit in its own space: their points, and their distances to its prototypes."""
 
-    model: Model
+    model: FittedModel
     plan: FitPlan
-    problem: Problem
+    problem: TrainingData
     training: Floats
     distances: Floats
     held_out_distances: Floats
 
     @classmethod
-    def of(cls, model: Model, plan: FitPlan, problem: Problem, held_out: Floats) -> "Measured":
+    def of(cls, model: FittedModel, plan: FitPlan, problem: TrainingData, held_out: Floats) -> "Measured":
         """`held_out` is embedded."""
         training = by_block(model.embed, problem.rows)
         return cls(model, plan, problem, model.points(training), model.distances(training), model.distances(held_out))
@@ -100,8 +100,8 @@ class Measured:
         return nearest[positions.argsort()][:size].astype(np.int16)
 
 
-def watcher(problem: Problem, held_out: Rows, labels: Ints) -> Callable[[Classifier], dict[str, float]]:
-    """See `Problem.watch`. It always looks at the same sample of rows."""
+def watcher(problem: TrainingData, held_out: Rows, labels: Ints) -> Callable[[Classifier], dict[str, float]]:
+    """See `TrainingData.watch`. It always looks at the same sample of rows."""
     rng = generator(problem.seed, Stream.WATCH)
     seen, unseen = (sample(len(rows), WATCHED_ROWS, rng) for rows in (problem.rows, held_out))
 
@@ -126,7 +126,7 @@ def winners(model: Classifier, distances: Floats) -> Ints:
 
 
 def shapley_values(
-    model: Model,
+    model: FittedModel,
     feature_of: Ints,
     rows: Floats,
     labels: Ints,

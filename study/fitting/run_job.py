@@ -18,7 +18,7 @@ from analysis.explanations.profiles import GAMES
 from analysis.performance import scores
 from study.config.spec import Explain
 from study.data.dataset import Dataset
-from study.data.preprocessing import Coding, PatchCoding
+from study.data.preprocessing import PixelPreprocessor, TablePreprocessor
 from study.fitting.jobs import FitPlan, Job
 from study.fitting.prototype_measures import Measured, shapley_values, watcher
 from study.seeds import Stream, generator, sample, seed_of
@@ -26,7 +26,7 @@ from study.storage.folder import batch_files
 from study.storage.keys import FitKey
 from study.storage.trial_scores import MEASURES
 from trainables.core.images import Pixels
-from trainables.core.protocols import Arrays, Fitted, Keeper, Model, Problem
+from trainables.core.protocols import Arrays, Checkpointer, Fitted, FittedModel, TrainingData
 from trainables.registry import FAMILIES
 
 CHUNK_CELLS = 30_000_000  # of the training rows of fits that train together
@@ -37,15 +37,15 @@ class Split:
     """A fit's rows, coded as its training part dictates."""
 
     plan: FitPlan
-    coding: Coding | PatchCoding
-    training: Problem
+    coding: TablePreprocessor | PixelPreprocessor
+    training: TrainingData
     rows: Floats | Pixels
     labels: Ints
 
     @classmethod
     def of(cls, data: Dataset, job: Job, plan: FitPlan) -> "Split":
         coding = data.coding(plan.training) if job.stored is None else job.stored[plan.key].coding
-        problem = Problem(data.coded(coding, plan.training), job.labels[plan.training], plan.seed)
+        problem = TrainingData(data.coded(coding, plan.training), job.labels[plan.training], plan.seed)
         rows, labels = data.coded(coding, plan.held_out), job.labels[plan.held_out]
         if job.batch.purpose in ("search", "confirm"):
             problem = replace(problem, watch=watcher(problem, rows, labels))
@@ -107,13 +107,13 @@ class Record:
         """Record what the batch's purpose needs of a fit's prototypes, and return their diversity."""
         arrays, labels = self.models[split.plan.key], np.array(self.data.classes)[measured.model.prototype_labels]
         if self.purpose not in ("shuffle", "reseed"):
-            arrays["assigned"] = measured.assigned(self.data.size)
+            arrays["assigned"] = measured.assigned(self.data.n_study_rows)
             self._add("prototypes", split, label=labels, **measured.prototypes())
         if self.purpose == "search":
             arrays |= measured.neighbours() | ({} if any(split.plan.key) else measured.latent_map())
         return measured.diversity(self.data.first_groups)
 
-    def explain(self, split: Split, model: Model, settings: Explain) -> None:
+    def explain(self, split: Split, model: FittedModel, settings: Explain) -> None:
         """Record a fit's PFI and Shapley values, as far as the batch's purpose needs them."""
         seed = split.plan.seed if split.plan.sampling is None else split.plan.sampling
         if self.purpose != "pfi":
@@ -123,7 +123,7 @@ class Record:
             self._shapley(split, model, settings, seed_of(seed, Stream.RESAMPLE), "resampled")
             self._pfi(split, model, settings, seed_of(seed, Stream.RESAMPLE), "resampled")
 
-    def _shapley(self, split: Split, model: Model, settings: Explain, seed: int, table: str) -> None:
+    def _shapley(self, split: Split, model: FittedModel, settings: Explain, seed: int, table: str) -> None:
         names, feature_of = self.data.features.columns, split.coding.feature_of
         rng = generator(seed, Stream.SHAPLEY)
         picked = sample(len(split.rows), settings.rows, rng)
@@ -140,7 +140,7 @@ class Record:
                 }
                 self._add("shapley", split, profile=kind, **cells, value=values.ravel(), error=errors.ravel())
 
-    def _pfi(self, split: Split, model: Model, settings: Explain, seed: int, table: str) -> None:
+    def _pfi(self, split: Split, model: FittedModel, settings: Explain, seed: int, table: str) -> None:
         """The profile, and for the fits of the search the tested importance of each feature and cluster."""
         names, judged = self.data.features.columns.to_numpy(object), self.purpose in ("explain", "pfi")
         members = [*np.arange(len(names))[:, None], *(self.clusters if judged else [])]
@@ -149,7 +149,11 @@ class Record:
         given = (split.rows[picked], split.labels[picked], split.coding.feature_of, members)
         rises = {
             score: permutation_importance(
-                model.rise(score, *given), len(picked), split.training.rows, settings.pfi_repeats, copy.deepcopy(rng)
+                model.loss_increase(score, *given),
+                len(picked),
+                split.training.rows,
+                settings.pfi_repeats,
+                copy.deepcopy(rng),
             )
             for score in {settings.pfi_score, *["cost"] * judged}
         }
@@ -168,7 +172,7 @@ class Record:
     def clusters(self) -> list[Ints]:
         """Patches have none: their brightness does not tell whether they show the same."""
         least = self.job.explain and self.job.explain.correlation
-        return clusters(self.data.own_features, least) if least and self.data.images is None else []
+        return clusters(self.data.study_features, least) if least and self.data.images is None else []
 
     def _profile(
         self, split: Split, kind: str, values: Floats, errors: Floats | float = 0.0, table: str = "profiles"
@@ -194,7 +198,7 @@ def failed_files(job: Job, classes: int, reason: str) -> dict[str, bytes]:
     )
 
 
-def run_job(data: Dataset, job: Job, keeper: Keeper | None = None) -> dict[str, bytes]:
+def run_job(data: Dataset, job: Job, checkpointer: Checkpointer | None = None) -> dict[str, bytes]:
     """The files of the job's batch. They depend on nothing but the data and the job. A lone fit may use the keeper."""
     if job.batch.purpose == "yardsticks":
         from study.fitting.baselines import (
@@ -205,14 +209,14 @@ def run_job(data: Dataset, job: Job, keeper: Keeper | None = None) -> dict[str, 
         return batch_files({"yardsticks": pd.concat(parts)}, {})
     record = Record(data, job)
     for splits in _chunks(data, job):
-        _run(record, job, splits, keeper if len(job.fits) == 1 else None)
+        _run(record, job, splits, checkpointer if len(job.fits) == 1 else None)
         splits.clear()  # before the next are coded
     return record.files()
 
 
-def run_on_cpu(data: Dataset, job: Job, keeper: Keeper | None = None) -> dict[str, bytes]:
+def run_on_cpu(data: Dataset, job: Job, checkpointer: Checkpointer | None = None) -> dict[str, bytes]:
     """For a worker that was granted no GPU, and so need not import torch to look for one."""
-    return run_job(data, replace(job, device="cpu"), keeper)
+    return run_job(data, replace(job, device="cpu"), checkpointer)
 
 
 def _chunks(data: Dataset, job: Job) -> Iterator[list[Split]]:
@@ -226,13 +230,15 @@ def _chunks(data: Dataset, job: Job) -> Iterator[list[Split]]:
             splits = []
 
 
-def _run(record: Record, job: Job, splits: list[Split], keeper: Keeper | None) -> None:
+def _run(record: Record, job: Job, splits: list[Split], checkpointer: Checkpointer | None) -> None:
     family = FAMILIES[job.trial.model]
-    models: list[Model | None] = []
+    models: list[FittedModel | None] = []
     if job.stored is not None:
         models += [family.restore(job.stored[own.plan.key].arrays, job.trial.params, job.device) for own in splits]
     else:
-        outcomes = family.train([replace(own.training, keeper=keeper) for own in splits], job.trial.params, job.device)
+        outcomes = family.train(
+            [replace(own.training, checkpointer=checkpointer) for own in splits], job.trial.params, job.device
+        )
         for split, fitted in zip(splits, outcomes, strict=True):
             record.score(split, fitted)
             models.append(fitted.model)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from analysis.performance.selection import Selection
 from study.config.spec import Spec
-from study.storage.keys import Batch, recipe
+from study.storage.keys import Batch, explain_key
 
 
 def follow_up(spec: Spec, selection: Selection) -> list[Batch]:
@@ -16,7 +16,7 @@ def follow_up(spec: Spec, selection: Selection) -> list[Batch]:
 
 def after_search(spec: Spec, chosen: int, explained: Iterable[int], judged: Iterable[int]) -> list[Batch]:
     """The longest come first. The `judged` trials get PFI alone."""
-    key = recipe(spec)
+    key = explain_key(spec)
     return [
         Batch("confirm", chosen, key),
         *([Batch("reseed", chosen, key)] if spec.verdict_trials else []),

@@ -19,7 +19,7 @@ SEPARATED_ROWS = 15  # in each of two classes
 
 def pitfalls(data: Dataset, spec: Spec) -> Iterator[str]:
     """One sentence for each that applies."""
-    features, labels = data.own_features, pd.Series(data.own_labels)
+    features, labels = data.study_features, pd.Series(data.study_labels)
     distinct = features.nunique(dropna=False)
     if data.images is None and (leaks := _leaks(features, distinct, labels)):
         yield f"These features give a class away; --drop or --group any that is no real predictor: {listed(leaks)}."
@@ -38,23 +38,23 @@ def pitfalls(data: Dataset, spec: Spec) -> Iterator[str]:
         )
 
     grouped = data.rows["group"].notna().any()
-    if not grouped and data.images is None and (subjects := _subjects(data.rows.iloc[: data.size])):
+    if not grouped and data.images is None and (subjects := _subjects(data.rows.iloc[: data.n_study_rows])):
         yield (
             f"The IDs suggest several rows from each of {subjects[0]} subjects. If so, scores are too high; give their "
             f"column to --group, with --set 'group_pattern={subjects[1]}'."
         )
     if not grouped and data.images is None:
-        ids = data.rows["id"].iloc[: data.size]
+        ids = data.rows["id"].iloc[: data.n_study_rows]
         if again := int(ids.dropna().duplicated().sum()):
             yield f"{again:,} rows repeat an ID. If it names a subject, scores are too high; give it to --group."
-        held = data.rows["id"].iloc[data.size :].dropna()
+        held = data.rows["id"].iloc[data.n_study_rows :].dropna()
         if (both := int(held.isin(ids).sum())) and not _counts_from_one(held):
             yield f"{both:,} test rows have an ID that is in the study, so the test score may be too high."
     if grouped:
         groups = data.rows["group"].map(spelling, na_action="ignore")
-        if data.groups.max() + 1 == data.size:
+        if data.groups.max() + 1 == data.n_study_rows:
             yield "Every row is in a group of its own, so --group has no effect; see group_pattern."
-        if known := int(groups.iloc[data.size :].isin(groups.iloc[: data.size]).sum()):
+        if known := int(groups.iloc[data.n_study_rows :].isin(groups.iloc[: data.n_study_rows]).sum()):
             yield f"{known} test rows belong to groups that are in the study, so the test score may be too high."
 
     unit = "groups" if grouped else "rows"

@@ -10,9 +10,9 @@ import pandas as pd
 from analysis.fairness.groups import banded
 from study.config.spec import Spec
 from study.data.names import known_name, respelled, spelling
-from study.data.schema import Roles
+from study.data.schema import Schema
 from study.errors import StudyError
-from study.readers.limits import MOST_CLASSES
+from study.readers.limits import MAX_CLASSES
 from study.readers.row_choice import chosen_rows
 from study.readers.tables.column_types import FEW_VALUES, check_logged, holds_numbers, typed
 from study.readers.tables.numbers import as_text, is_number
@@ -102,18 +102,18 @@ def find_classes(labels: pd.Series, target: str) -> tuple[str, ...]:
     counts = labels.value_counts()
     if len(counts) < 2:
         raise StudyError(f"the target {target!r} has a single class, {counts.index[0]!r}; a study needs two or more")
-    fractions = sum(is_number(name) and not name.lstrip("-").isdecimal() for name in counts.index[:MOST_CLASSES])
-    if len(counts) > MOST_CLASSES or 2 * (counts == 1).sum() > len(labels) or fractions > 2 * FEW_VALUES:
+    fractions = sum(is_number(name) and not name.lstrip("-").isdecimal() for name in counts.index[:MAX_CLASSES])
+    if len(counts) > MAX_CLASSES or 2 * (counts == 1).sum() > len(labels) or fractions > 2 * FEW_VALUES:
         raise StudyError(
             f"the target {target!r} has {len(counts)} different values in {len(labels)} rows, so it does not look "
-            f"like classes (the limit is {MOST_CLASSES}). Name another column, or cut a measurement into classes, as "
+            f"like classes (the limit is {MAX_CLASSES}). Name another column, or cut a measurement into classes, as "
             "in --set threshold=10."
         )
     return tuple(sorted(counts.index, key=lambda name: (len(name) if name.isdecimal() else np.inf, name)))
 
 
 def split_roles(
-    table: Table, roles: Roles, labels: pd.Series, spec: Spec, notes: list[str], test: bool
+    table: Table, roles: Schema, labels: pd.Series, spec: Spec, notes: list[str], test: bool
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
     """One table's features, rows and sensitive columns. Test rows need only features and a label."""
     sensitive = [name for name in roles.sensitive if name in table.frame.columns]

@@ -5,21 +5,21 @@ import pandas as pd
 from study.data.preprocessing import input_widths
 from study.errors import StudyError
 
-MOST_BYTES = 512 * 2**20  # of a file, once unpacked
-MOST_ROWS = 1_000_000
-MOST_INPUTS = 25_000  # number columns and the indicators of categories
-MOST_COLUMNS = MOST_INPUTS + 1000  # with room for those that are no features
-MOST_CELLS = 150_000_000  # rows × inputs, of which a fit holds a few copies
-MOST_CLASSES = 100
-MOST_CATEGORIES = 1000
+MAX_BYTES = 512 * 2**20  # of a file, once unpacked
+MAX_ROWS = 1_000_000
+MAX_INPUTS = 25_000  # number columns and the indicators of categories
+MAX_COLUMNS = MAX_INPUTS + 1000  # with room for those that are no features
+MAX_CELLS = 150_000_000  # rows × inputs, of which a fit holds a few copies
+MAX_CLASSES = 100
+MAX_CATEGORIES = 1000
 
 
 def check_extent(name: str, rows: int = 0, columns: int = 0) -> None:
-    if rows > MOST_ROWS:
-        raise StudyError(f"{name} has {rows:,} rows; the limit is {MOST_ROWS:,}. Study a random sample of them.")
-    if columns > MOST_COLUMNS:
+    if rows > MAX_ROWS:
+        raise StudyError(f"{name} has {rows:,} rows; the limit is {MAX_ROWS:,}. Study a random sample of them.")
+    if columns > MAX_COLUMNS:
         raise StudyError(
-            f"{name} has {columns:,} columns; the limit is {MOST_INPUTS:,} features. Leave out those that vary least, "
+            f"{name} has {columns:,} columns; the limit is {MAX_INPUTS:,} features. Leave out those that vary least, "
             "without looking at the classes. If each column is a case, transpose the table."
         )
 
@@ -28,17 +28,17 @@ def check_size(features: pd.DataFrame) -> None:
     if all(column.nunique(dropna=False) == 1 for _, column in features.items()):
         raise StudyError("every feature is constant")
     widths = input_widths(features)
-    if widths.max() > MOST_CATEGORIES:
+    if widths.max() > MAX_CATEGORIES:
         raise StudyError(
-            f"{widths.idxmax()!r} has {widths.max():,} categories; the limit is {MOST_CATEGORIES:,}. --drop it, or "
+            f"{widths.idxmax()!r} has {widths.max():,} categories; the limit is {MAX_CATEGORIES:,}. --drop it, or "
             "merge its rare categories."
         )
-    if (inputs := int(widths.sum())) > MOST_INPUTS:
+    if (inputs := int(widths.sum())) > MAX_INPUTS:
         raise StudyError(
-            f"the features make {inputs:,} inputs once text is coded; the limit is {MOST_INPUTS:,}. --drop some."
+            f"the features make {inputs:,} inputs once text is coded; the limit is {MAX_INPUTS:,}. --drop some."
         )
-    if (cells := inputs * len(features)) > MOST_CELLS:
+    if (cells := inputs * len(features)) > MAX_CELLS:
         raise StudyError(
-            f"{len(features):,} rows × {inputs:,} inputs is {cells:,} numbers; the limit is {MOST_CELLS:,}. Study a "
+            f"{len(features):,} rows × {inputs:,} inputs is {cells:,} numbers; the limit is {MAX_CELLS:,}. Study a "
             "random sample of the rows, or --drop some columns."
         )

@@ -9,7 +9,7 @@ import pandas as pd
 from study.config.named_data import BUILTIN, IMAGE_SETS, TARGET
 from study.config.spec import ImageOptions, Spec
 from study.data.dataset import Dataset
-from study.data.schema import Roles
+from study.data.schema import Schema
 from study.errors import StudyError
 from study.readers.builtin import builtin_frame
 from study.readers.images.folders import holds_images, list_images
@@ -25,7 +25,7 @@ from study.wording import hint
 
 def read_dataset(
     spec: Spec, data: str | pd.DataFrame, test: str | pd.DataFrame | None, notes: list[str]
-) -> tuple[Dataset, Roles]:
+) -> tuple[Dataset, Schema]:
     """Read the study's rows and its test rows. What the user should know is added to `notes`."""
     if isinstance(data, str) and holds_images(data):
         return read_images(list_images(data, spec, notes), spec, test, notes)

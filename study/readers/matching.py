@@ -6,13 +6,13 @@ from dataclasses import replace
 import pandas as pd
 
 from study.config.spec import TableOptions
-from study.data.schema import Roles
+from study.data.schema import Schema
 from study.errors import StudyError
 from study.readers.tables.table import Table, read_table
 from study.wording import listed
 
 
-def read_like(roles: Roles, source: str | pd.DataFrame, options: TableOptions, notes: list[str], *more: str) -> Table:
+def read_like(roles: Schema, source: str | pd.DataFrame, options: TableOptions, notes: list[str], *more: str) -> Table:
     """A table with the study's features and the columns `more`, under the study's names."""
     table = read_table(source, options.model_copy(update={"header": not roles.headless}), notes)
     if roles.headless and options.names and table.headless and set(roles.features) <= set(table.frame.iloc[0]):

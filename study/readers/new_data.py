@@ -13,8 +13,8 @@ from analysis.arrays import Floats, Ints
 from study.config.spec import Spec
 from study.data.dataset import Dataset
 from study.data.names import as_name, respelled
-from study.data.preprocessing import Coding, PatchCoding
-from study.data.schema import Roles
+from study.data.preprocessing import PixelPreprocessor, TablePreprocessor
+from study.data.schema import Schema
 from study.errors import StudyError
 from study.readers.images.load import new_images
 from study.readers.labels import read_labels
@@ -24,7 +24,7 @@ from study.readers.tables.numbers import as_text
 from study.readers.tables.table import Table
 from trainables.core.images import Bytes, Pixels
 
-Outline: TypeAlias = dict[str, list[float] | list[str]]
+ColumnRanges: TypeAlias = dict[str, list[float] | list[str]]
 
 
 @dataclass(frozen=True)
@@ -44,15 +44,15 @@ class NewRows:
             return cls(rows[["line", "id"]], rows["label"], features=data.features.iloc[positions])
         return cls(rows[["id"]], rows["label"], images=data.images[positions])
 
-    def coded(self, coding: Coding | PatchCoding) -> Floats | Pixels:
-        if isinstance(coding, Coding):
+    def coded(self, coding: TablePreprocessor | PixelPreprocessor) -> Floats | Pixels:
+        if isinstance(coding, TablePreprocessor):
             assert self.features is not None
             return coding.apply(self.features)
         assert self.images is not None
-        return Pixels.of(self.images)
+        return Pixels.from_images(self.images)
 
 
-def outline(features: pd.DataFrame) -> Outline:
+def outline(features: pd.DataFrame) -> ColumnRanges:
     """Each column's range or categories: what new rows are checked against."""
     return {
         str(name): [column.min(), column.max()] if column.dtype == np.float64 else sorted(column.dropna().unique())
@@ -62,13 +62,13 @@ def outline(features: pd.DataFrame) -> Outline:
 
 def read_new(
     given: str | pd.DataFrame | NDArray[Any],
-    coding: Coding | PatchCoding,
-    roles: Roles,
+    coding: TablePreprocessor | PixelPreprocessor,
+    roles: Schema,
     spec: Spec,
     known: Mapping[str, list[float] | list[str]],
     notes: list[str],
 ) -> NewRows:
-    if isinstance(coding, PatchCoding):
+    if isinstance(coding, PixelPreprocessor):
         return _images(given, coding, roles, spec, notes)
     if not isinstance(given, str | pd.DataFrame):
         raise StudyError("columns are matched by name, so the rows must be a DataFrame or a table's path")
@@ -94,7 +94,7 @@ def _labels(table: Table, target: str, spec: Spec) -> pd.Series:
     return pd.Series(None, table.frame.index, "str")
 
 
-def _images(given: object, coding: PatchCoding, roles: Roles, spec: Spec, notes: list[str]) -> NewRows:
+def _images(given: object, coding: PixelPreprocessor, roles: Schema, spec: Spec, notes: list[str]) -> NewRows:
     damaged = 0
     if isinstance(given, str):
         names, images, damaged = new_images(given, coding.shape, roles, spec, notes)

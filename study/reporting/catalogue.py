@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from study.reporting.panels import disagreement as cases
 from study.reporting.panels import fairness, prototypes, search, stability
-from study.reporting.panels.base import Exhibit
+from study.reporting.panels.base import Panel
 from study.results.model import SUFFIX
 
 OF_GROUPS = ("fairness", "gaps", "group_pairs")
@@ -13,7 +13,7 @@ TABLES = (
     *("verdicts", "clusters", "orderings", "features", "profiles"),
     *("stability", "agreement", "variation", "strategies", "multiplicity", "cases", *OF_GROUPS),
 )
-FIGURES: dict[str, Callable[..., Exhibit]] = {
+FIGURES: dict[str, Callable[..., Panel]] = {
     "pareto": search.front,
     "scores": search.scores,
     "search_map": search.space_map,

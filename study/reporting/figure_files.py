@@ -5,7 +5,7 @@ import io
 
 from PIL import Image
 
-from study.reporting.panels.base import Absent, Exhibit
+from study.reporting.panels.base import NotAvailable, Panel
 
 FORMATS = {".png": "image/png", ".svg": "image/svg+xml", ".pdf": "application/pdf"}
 DOTS = 300  # an inch, in a PNG
@@ -13,12 +13,12 @@ DOTS = 300  # an inch, in a PNG
 SVG_FONT = "Arial, Liberation Sans, Helvetica, sans-serif"
 
 
-def figure_file(exhibit: Exhibit, suffix: str) -> bytes:
+def figure_file(exhibit: Panel, suffix: str) -> bytes:
     """Drawn without a browser or the network."""
     if exhibit.picture is not None:
         return _from_picture(exhibit.picture, suffix)
     if exhibit.chart is None:
-        raise Absent(f"{exhibit.title}: there is nothing to draw, only a table")
+        raise NotAvailable(f"{exhibit.title}: there is nothing to draw, only a table")
     import vl_convert  # slow to import, and a page needs it only for a download
 
     if suffix == ".svg":

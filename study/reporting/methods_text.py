@@ -30,10 +30,11 @@ def _data(study: Snapshot) -> Iterator[str]:
         cuts = joined([f"{cut:g}" for cut in manifest.spec.threshold])
         yield f"The classes came from cutting {manifest.roles.target} at {cuts}."
     if shape := manifest.image_shape:
-        yield f"The study used {data.size:,} {describe_images(shape)} in {len(data.classes)} classes ({classes})."
+        size = f"{data.n_study_rows:,} {describe_images(shape)}"
+        yield f"The study used {size} in {len(data.classes)} classes ({classes})."
         yield f"The features of the explanations were {len(study.features)} patches."
     else:
-        size = f"{data.size:,} rows with {len(study.features)} features"
+        size = f"{data.n_study_rows:,} rows with {len(study.features)} features"
         yield f"The study used {size} in {len(data.classes)} classes ({classes})."
         if below := manifest.spec.table.below_limit:
             yield f"Cells marked {joined(list(below))} were read as 0."
@@ -41,7 +42,7 @@ def _data(study: Snapshot) -> Iterator[str]:
         steps = [f"{logged} features were replaced by their logarithms (0 by that of half the least positive value)"]
         steps = steps * bool(logged) + ["numbers were standardised"] * bool(data.features.select_dtypes("number").size)
         steps += ["missing numbers took the median"] * bool(
-            data.own_features.select_dtypes("number").isna().any(axis=None)
+            data.study_features.select_dtypes("number").isna().any(axis=None)
         )
         steps += ["categories were coded as indicators"] * bool(data.features.select_dtypes("str").size)
         yield f"Within the training part of each split, {' and '.join(steps)}."
@@ -71,7 +72,7 @@ def _search(study: Snapshot, summary: dict[str, Any]) -> Iterator[str]:
         "predictions (Tsamardinos et al. 2018)."
     )
     close = summary["close_to_optimum"]
-    usual = study.folder.spec.epsilon is None and close["epsilon"] == study.own_epsilon
+    usual = study.folder.spec.epsilon is None and close["epsilon"] == study.study_epsilon
     origin = ", one corrected standard error (Nadeau and Bengio 2003) or at least one row's share," * usual
     yield f"Configurations within {close['epsilon']:.3g}{origin} of the best counted as close to optimum."
     yield f"That held for {len(close['trials'])}."

@@ -16,7 +16,7 @@ def picture(study: Snapshot, batch: Batch, real: bool = True) -> bytes | None:
     """Of the batch's first fit, if that has prototypes. With `real`, the nearest training images stand beside them."""
     folder, trial = study.folder, study.trials[batch.trial]
     stored, images = folder.stored_fits(folder.parts(batch)[0], only=["decoded"]), folder.data.images
-    if images is None or not stored or "prototypes" in FAMILIES[trial.model].lacks:
+    if images is None or not stored or "prototypes" in FAMILIES[trial.model].missing:
         return None
     key, fit = next(iter(stored.items()))
     decoded = as_images(fit.arrays["decoded"], images.shape[1:])
@@ -41,7 +41,7 @@ def write_pictures(study: Snapshot) -> None:
     if folder.manifest.image_shape is None or study.selection is None:
         return
     batches = {f"trial-{number:04d}.png": Batch("search", number) for number in study.selection.front}
-    batches |= dict(zip(["recommended.png"], study.of("refit"), strict=False))
+    batches |= dict(zip(["recommended.png"], study.batches_of("refit"), strict=False))
     for old in (*folder.path.glob(f"{PICTURES}/trial-[0-9]*.png"), folder.path / PICTURES / "recommended.png"):
         old.unlink(missing_ok=True)
     for name, batch in batches.items():

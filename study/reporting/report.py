@@ -17,7 +17,7 @@ from study.reporting.glossary import TERMS
 from study.reporting.methods_text import methods
 from study.reporting.panels import disagreement as cases
 from study.reporting.panels import fairness, prototypes, search, stability
-from study.reporting.panels.base import Absent, Exhibit, Opened
+from study.reporting.panels.base import NotAvailable, Opened, Panel
 
 TABLE_ROWS, TABLE_COLUMNS = 30, 14
 
@@ -26,13 +26,13 @@ TABLE_ROWS, TABLE_COLUMNS = 30, 14
 class Shown:
     """An exhibit as the template takes it. As an image, an SVG can run no script and clash with no other."""
 
-    exhibit: Exhibit
+    exhibit: Panel
     image: str | None
     table: str
     cut: bool
 
     @classmethod
-    def of(cls, exhibit: Exhibit) -> "Shown":
+    def of(cls, exhibit: Panel) -> "Shown":
         suffix, part = ".png" if exhibit.picture else ".svg", exhibit.table.iloc[:TABLE_ROWS, :TABLE_COLUMNS]
         image = data_url(figure_file(exhibit, suffix), suffix) if exhibit.picture or exhibit.chart else None
         cells = part.astype(object).where(part.notna(), "").map(lambda v: f"{v:.4g}" if isinstance(v, float) else v)
@@ -43,7 +43,7 @@ def report(opened: Opened) -> bytes:
     opened.trial()
     summary, folder = opened.results.summary, opened.study.folder
     columns = folder.manifest.roles.sensitive
-    plan: dict[str, tuple[tuple[str, ...], list[Callable[[Opened], Exhibit]]]] = {
+    plan: dict[str, tuple[tuple[str, ...], list[Callable[[Opened], Panel]]]] = {
         "Accuracy": (("accuracy",), [search.scores]),
         "The search": (("search", "costs"), [search.front, search.space_map, search.failed]),
         "Features": (("features",), [stability.ranks, stability.clusters]),
@@ -57,7 +57,7 @@ def report(opened: Opened) -> bytes:
     for title, (topics, makers) in plan.items():
         shown = []
         for make in makers:
-            with contextlib.suppress(Absent):
+            with contextlib.suppress(NotAvailable):
                 shown.append(Shown.of(make(opened)))
         texts = [summary["findings"][topic] for topic in topics if topic in summary["findings"]]
         if texts or shown:

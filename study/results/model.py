@@ -18,8 +18,8 @@ from analysis.explanations.profiles import GAMES
 from study.config.spec import Spec, TableOptions
 from study.data.dataset import Dataset
 from study.data.names import respelled
-from study.data.preprocessing import read_coding
-from study.data.schema import Roles
+from study.data.preprocessing import read_preprocessor
+from study.data.schema import Schema
 from study.errors import StudyError
 from study.fitting.jobs import plan_job
 from study.fitting.prototype_measures import shapley_values, winners
@@ -29,7 +29,7 @@ from study.seeds import sample
 from study.storage.folder import StoredFit
 from study.storage.keys import Batch, Trial
 from study.storage.safe_write import write_file
-from trainables.core import protocols as contract
+from trainables.core import protocols
 from trainables.registry import FAMILIES
 
 if TYPE_CHECKING:
@@ -40,13 +40,13 @@ MODEL_FORMAT, SUFFIX, KEY = 1, ".safetensors", "protostudy"
 OF_ROWS = ("assigned",)  # stored arrays that describe the study's rows, not the model
 
 
-class Card(BaseModel, frozen=True):
+class ModelMetadata(BaseModel, frozen=True):
     """All that a saved model needs beside its arrays. `spec` holds only the options for reading and explaining."""
 
     format_version: int = MODEL_FORMAT
     trial: Trial
     classes: tuple[str, ...]
-    roles: Roles
+    roles: Schema
     spec: Spec
     coding: str
     outline: dict[str, list[float] | list[str]]
@@ -59,8 +59,8 @@ class Model:
     Rows are a DataFrame or a table's path, with columns matched by name. Images are a path or a uint8 array.
     """
 
-    _card: Card
-    _arrays: contract.Arrays
+    _card: ModelMetadata
+    _arrays: protocols.Arrays
     _data: Dataset | None = None
 
     def __repr__(self) -> str:
@@ -71,7 +71,7 @@ class Model:
         return self._card.classes
 
     @property
-    def params(self) -> dict[str, contract.Value]:
+    def params(self) -> dict[str, protocols.Value]:
         return dict(self._card.trial.params)
 
     def predict(self, rows: Source) -> NDArray[Any]:
@@ -114,10 +114,10 @@ class Model:
 
     @cached_property
     def _fit(self) -> StoredFit:
-        return StoredFit(read_coding(self._card.coding), self._arrays)
+        return StoredFit(read_preprocessor(self._card.coding), self._arrays)
 
     @cached_property
-    def _fitted(self) -> contract.Model:
+    def _fitted(self) -> protocols.FittedModel:
         return FAMILIES[self._card.trial.model].restore(self._arrays, self._card.trial.params)
 
     def _read(self, source: Source, notes: list[str] | None = None, table: TableOptions | None = None) -> NewRows:
@@ -135,7 +135,7 @@ class Model:
     def _own(self, most: int, rng: np.random.Generator) -> NewRows:
         if self._data is None:
             raise StudyError("a loaded model holds no rows, so explain needs both rows and background")
-        return NewRows.of(self._data, sample(self._data.size, most, rng))
+        return NewRows.of(self._data, sample(self._data.n_study_rows, most, rng))
 
     def _table(self, rows: NewRows) -> pd.DataFrame:
         model, classes = self._fitted, np.array(self.classes)
@@ -154,7 +154,7 @@ def load_model(path: str | os.PathLike[str]) -> Model:
             text, names = (file.metadata() or {})[KEY], file.keys()
             if _Versioned.model_validate_json(text).format_version > MODEL_FORMAT:
                 raise StudyError(f"{str(path)!r} is from a newer protostudy; upgrade to open it")
-            return Model(Card.model_validate_json(text), {name: file.get_tensor(name) for name in names})
+            return Model(ModelMetadata.model_validate_json(text), {name: file.get_tensor(name) for name in names})
     except (OSError, KeyError, ValueError, safetensors.SafetensorError) as error:
         raise StudyError(f"{str(path)!r} is not a saved model: {str(error).splitlines()[0]}") from None
 
@@ -167,24 +167,24 @@ def refitted(study: Snapshot, number: int | None) -> Model:
     """The stored refit of the recommended trial. Any other is trained here and now, and the folder is not changed."""
     folder, trial = study.folder, study.trials[study.complete_trial(number)]
     batch, data, spec = Batch("refit", trial.number), folder.data, folder.spec
-    if number is None and not study.of("refit"):
+    if number is None and not study.batches_of("refit"):
         raise StudyError(f"{str(folder.path)!r} has no refitted model yet; let the study finish, or name a trial")
     if folder.has(batch):
         fit = next(iter(folder.stored_fits(batch).values()), None)
     else:
         plan = plan_job(folder, batch, trial).fits[0]
         coding = data.coding(plan.training)
-        problem = contract.Problem(data.coded(coding, plan.training), data.own_labels, plan.seed)
+        problem = protocols.TrainingData(data.coded(coding, plan.training), data.study_labels, plan.seed)
         model = FAMILIES[trial.model].train([problem], trial.params, "cpu" if spec.device == "cpu" else "auto")[0].model
         fit = None if model is None else StoredFit(coding, model.arrays())
     if fit is None:
         raise StudyError(f"trial {trial.number} diverged on all rows; choose another")
-    card = Card(
+    card = ModelMetadata(
         trial=trial,
         classes=data.classes,
         roles=replace(folder.manifest.roles, omitted=()),
         spec=Spec(**{name: getattr(spec, name) for name in ("table", "images", "explain", "classes", "threshold")}),
         coding=fit.coding.to_json(),
-        outline=outline(data.own_features) if data.images is None else {},
+        outline=outline(data.study_features) if data.images is None else {},
     )
     return Model(card, fit.arrays, data)

@@ -189,4 +189,4 @@ TOPICS: dict[str, Callable[[Summary], str | None]] = {
 
 def sentences(summary: Summary) -> dict[str, str]:
     """By topic."""
-    return {topic: text for topic, tell in TOPICS.items() if summary["best"] and (text := tell(summary))}
+    return {topic: text for topic, on_event in TOPICS.items() if summary["best"] and (text := on_event(summary))}

@@ -14,7 +14,7 @@ from analysis.explanations.profiles import Profiles
 from analysis.performance.selection import Selection
 from study.errors import StudyError
 from study.fitting.stages import follow_up
-from study.storage.folder import Folder
+from study.storage.folder import StudyFolder
 from study.storage.index import read_index
 from study.storage.keys import Batch, Purpose
 from study.storage.trial_records import TrialRecord, read_profiles, read_trial
@@ -31,7 +31,7 @@ class Snapshot:
     listed, so a study's results do not depend on the way by which it reached its size.
     """
 
-    def __init__(self, folder: Folder, known: Mapping[int, TrialRecord] | None = None) -> None:
+    def __init__(self, folder: StudyFolder, known: Mapping[int, TrialRecord] | None = None) -> None:
         """`known` holds records that need not be read again; by default those of the folder's index."""
         known = read_index(folder) if known is None else known
         self.folder, self.features = folder, folder.manifest.roles.features
@@ -46,8 +46,8 @@ class Snapshot:
         self.batches = [*(Batch("search", number) for number in self.trials), *self._later]
         self.finished = len(self.trials) == folder.spec.trials and len(self._later) == len(later)
         self.later_progress = len(self._later), len(later)
-        self.own_epsilon = self.selection.epsilon if self.selection else None
-        self._added = {batch.trial: batch for batch in self.of("explain", "pfi")}
+        self.study_epsilon = self.selection.epsilon if self.selection else None
+        self._added = {batch.trial: batch for batch in self.batches_of("explain", "pfi")}
         self._lasting: dict[Hashable, Any] = {}
         self._profiles = {Batch("search", number): record.profiles for number, record in self.records.items()}
 
@@ -60,7 +60,7 @@ class Snapshot:
             other.selection = replace(self.selection, epsilon=epsilon, close=then.close)
         return other
 
-    def once(self, key: Hashable, compute: Callable[[], _Value]) -> _Value:
+    def cached(self, key: Hashable, compute: Callable[[], _Value]) -> _Value:
         """A value that is the same at every ε, computed once for all of them."""
         if key not in self._lasting:
             self._lasting[key] = compute()
@@ -84,12 +84,12 @@ class Snapshot:
     def top_k(self) -> int:
         return self.folder.spec.top_k or max(1, min(5, len(self.features) // 2))
 
-    def of(self, *purposes: Purpose) -> list[Batch]:
+    def batches_of(self, *purposes: Purpose) -> list[Batch]:
         return [batch for batch in (self.batches if "search" in purposes else self._later) if batch.purpose in purposes]
 
-    def one(self, purpose: Purpose) -> Batch | None:
+    def batch_of(self, purpose: Purpose) -> Batch | None:
         """The batch of a purpose that has only one, once it has run."""
-        return next(iter(self.of(purpose)), None)
+        return next(iter(self.batches_of(purpose)), None)
 
     def profiles(self, batch: Batch | None) -> dict[str, Profiles]:
         """By kind."""
@@ -126,6 +126,6 @@ class Snapshot:
         return whole[list(dict.fromkeys([*BATCH, *whole.columns]))]
 
 
-def lasting(method: Callable[[Any], _Value]) -> "cached_property[_Value]":
+def cached_across_epsilon(method: Callable[[Any], _Value]) -> "cached_property[_Value]":
     """A cached property, of a class with a `_study`, whose value is the same at every ε."""
-    return cached_property(lambda self: self._study.once(method, lambda: method(self)))
+    return cached_property(lambda self: self._study.cached(method, lambda: method(self)))

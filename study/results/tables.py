@@ -20,7 +20,7 @@ from study.results.findings.trials import Choices
 from study.results.model import Model, refitted
 from study.results.sentences import sentences
 from study.results.snapshot import Snapshot
-from study.storage.folder import Folder
+from study.storage.folder import StudyFolder
 from study.storage.manifest import FORMAT_VERSION
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 def load(path: str | os.PathLike[str]) -> "Results":
     """Open a study folder, finished or still running."""
-    return Results(Snapshot(Folder(path)))
+    return Results(Snapshot(StudyFolder(path)))
 
 
 class Results:
@@ -67,14 +67,14 @@ class Results:
     def summary(self) -> dict[str, Any]:
         """What `summary.json` holds."""
         study, data = self._study, self._study.folder.data
-        confirmed = study.once("recurrence", lambda: prototype_table(study, study.of("confirm")))
+        confirmed = study.cached("recurrence", lambda: prototype_table(study, study.batches_of("confirm")))
         summary: dict[str, Any] = _plain(
             {
                 "format_version": FORMAT_VERSION,
                 "finished": study.finished,
                 "findings": None,
                 "warnings": None,
-                "data": {"rows": data.size, "features": study.features, "classes": data.class_sizes},
+                "data": {"rows": data.n_study_rows, "features": study.features, "classes": data.class_sizes},
                 "objectives": study.folder.spec.objectives,
                 **self._choices.summary(),
                 **self._scores.summary(),
@@ -190,7 +190,7 @@ class Results:
     @cached_property
     def prototypes(self) -> pd.DataFrame:
         """One row a fit and prototype, with how often it recurs in other fits."""
-        return prototype_table(self._study, self._study.of("search", "confirm", "refit"))
+        return prototype_table(self._study, self._study.batches_of("search", "confirm", "refit"))
 
     @cached_property
     def epochs(self) -> pd.DataFrame:

@@ -53,7 +53,7 @@ def propose(
             candidates = (_settle(model, space, params) for params in ordered)
         tried = {frozenset(trial.params.items()) for trial in own}
         for params in candidates:
-            if frozenset(params.items()) not in tried and family.conflict(params, shape) is None:
+            if frozenset(params.items()) not in tried and family.why_infeasible(params, shape) is None:
                 return Trial(number, model, params)
     return None
 
@@ -65,7 +65,7 @@ def importances(space: Space, scored: Sequence[tuple[Trial, float]]) -> dict[str
     study = optuna.create_study(direction="maximize")
     for trial, value in scored:
         # A parameter without effect takes its lowest value, which would earn the credit of the one that idles it.
-        idle = [p.name for p in FAMILIES[trial.model].parameters if p.idle and p.idle(trial.params)]
+        idle = [p.name for p in FAMILIES[trial.model].parameters if p.inactive_if and p.inactive_if(trial.params)]
         params = {name: _to_optuna(domain, trial.params[name]) for name, domain in space.items() if name not in idle}
         used = {name: distributions[name] for name in params}
         study.add_trial(create_trial(params=params, distributions=used, value=value))
@@ -74,7 +74,7 @@ def importances(space: Space, scored: Sequence[tuple[Trial, float]]) -> dict[str
 
 def _openers(family: Family, space: Space) -> Iterator[dict[str, Value]]:
     """The family's first trials, moved into the space."""
-    for changes in family.openers:
+    for changes in family.initial_trials:
         yield {p.name: _nearest(space[p.name], changes.get(p.name, p.default)) for p in family.parameters}
 
 
@@ -109,7 +109,7 @@ def _sampled(
 
 def _settle(model: str, space: Space, params: dict[str, Value]) -> dict[str, Value]:
     """Give each parameter without effect its first value, so that equal models count as one configuration."""
-    idle = {p.name: space[p.name] for p in FAMILIES[model].parameters if p.idle and p.idle(params)}
+    idle = {p.name: space[p.name] for p in FAMILIES[model].parameters if p.inactive_if and p.inactive_if(params)}
     return params | {name: domain.low if isinstance(domain, Range) else domain[0] for name, domain in idle.items()}
 
 

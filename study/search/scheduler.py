@@ -11,18 +11,18 @@ from study.fitting.jobs import Job, plan_job
 from study.fitting.run_job import failed_files
 from study.fitting.stages import after_search, follow_up
 from study.search import sampler as search
-from study.storage.folder import GO_ON, Folder
+from study.storage.folder import GO_ON, StudyFolder
 from study.storage.keys import Batch, Purpose
 from study.storage.trial_records import read_trial
 from study.storage.trial_scores import choose
 from study.wording import counted
 
 
-class Schedule:
+class Scheduler:
     """A `trainables.tune.Source` of jobs. It tells `report` how many batches are done, of how many."""
 
     def __init__(
-        self, folder: Folder, report: Callable[[int, int], None], say: Callable[[str], None] = lambda text: None
+        self, folder: StudyFolder, report: Callable[[int, int], None], say: Callable[[str], None] = lambda text: None
     ) -> None:
         self._folder, self._report, self._say = folder, report, say
         self._deadline = time.monotonic() + 60 * (folder.spec.time_budget or inf)

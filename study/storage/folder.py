@@ -19,7 +19,7 @@ import safetensors.numpy
 from analysis.arrays import Ints
 from study.config.spec import Spec
 from study.data.dataset import Dataset
-from study.data.preprocessing import Coding, PatchCoding, read_coding
+from study.data.preprocessing import PixelPreprocessor, TablePreprocessor, read_preprocessor
 from study.errors import StudyError
 from study.storage.keys import Batch, FitKey, Trial
 from study.storage.manifest import FORMAT_VERSION, Manifest
@@ -36,7 +36,7 @@ GO_ON = "Finished batches are kept, and the same command goes on from them."
 
 @dataclass(frozen=True)
 class StoredFit:
-    coding: Coding | PatchCoding
+    coding: TablePreprocessor | PixelPreprocessor
     arrays: Arrays
 
 
@@ -49,7 +49,7 @@ def batch_files(tables: Mapping[str, pd.DataFrame], models: Mapping[FitKey, Arra
     return files
 
 
-class Folder:
+class StudyFolder:
     """Reads and writes one study. Reading needs no lock, and is safe while the study runs."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
@@ -135,7 +135,7 @@ class Folder:
                     key = FitKey(*numbers)
                     names = [name.removeprefix(key.prefix) for name in held if name.startswith(key.prefix)]
                     arrays = {name: file.get_tensor(key.prefix + name) for name in names if not only or name in only}
-                    stored[key] = StoredFit(read_coding(coding), arrays)
+                    stored[key] = StoredFit(read_preprocessor(coding), arrays)
         return stored
 
     def check_free(self) -> None:
@@ -232,7 +232,7 @@ def _writing_through(path: Path) -> Iterator[BinaryIO]:
         os.fsync(file.fileno())
 
 
-def check_unclaimed(folder: Folder, where: str | Path) -> None:
+def check_unclaimed(folder: StudyFolder, where: str | Path) -> None:
     """Two runs of one study could propose different trials under one number, if their hardware differs."""
     if (mark := folder.path / REMOTE).is_file() and (other := mark.read_text().partition("\n")[2]) != str(where):
         raise StudyError(

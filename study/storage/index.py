@@ -9,14 +9,14 @@ from collections.abc import Mapping
 import safetensors.numpy
 
 from analysis.explanations.profiles import Profiles
-from study.storage.folder import INDEX, Folder
+from study.storage.folder import INDEX, StudyFolder
 from study.storage.trial_records import TrialRecord
 from trainables.core.protocols import Arrays
 
 LAYOUT = "1"  # raise it with any change to what a record holds or means
 
 
-def write_index(folder: Folder, records: Mapping[int, TrialRecord]) -> None:
+def write_index(folder: StudyFolder, records: Mapping[int, TrialRecord]) -> None:
     arrays: Arrays = {}
     for number, record in records.items():
         arrays |= {f"{number}/scores": record.scores, f"{number}/predicted": record.predicted}
@@ -27,7 +27,7 @@ def write_index(folder: Folder, records: Mapping[int, TrialRecord]) -> None:
     folder.write(INDEX, safetensors.numpy.save(arrays, {f"layout {LAYOUT}": listed}))
 
 
-def read_index(folder: Folder) -> dict[int, TrialRecord]:
+def read_index(folder: StudyFolder) -> dict[int, TrialRecord]:
     try:
         with safetensors.safe_open(folder.path / INDEX, "numpy") as file:
             listed, get, records = (file.metadata() or {}).get(f"layout {LAYOUT}", "[]"), file.get_tensor, {}

@@ -23,19 +23,19 @@ class Trial:
 class Batch:
     """One unit of work, whose name is its key in the folder.
 
-    `recipe` stands for the explain settings, in the batches that compute Shapley values and PFI. On images the
+    `explain_key` stands for the explain settings, in the batches that compute Shapley values and PFI. On images the
     work is done and stored fit by fit; `part` then counts the fits of the whole.
     """
 
     purpose: Purpose
     trial: int
-    recipe: str | None = None
+    explain_key: str | None = None
     shuffle: int | None = None
     part: int | None = None
 
     @property
     def name(self) -> str:
-        parts = (self.purpose, f"{self.trial:04d}", self.recipe, self.shuffle)
+        parts = (self.purpose, f"{self.trial:04d}", self.explain_key, self.shuffle)
         last = "" if self.part is None else f"-fit{self.part}"
         return "-".join(str(part) for part in parts if part is not None) + last
 
@@ -44,7 +44,7 @@ class Batch:
         return {"refit": 1, "yardsticks": 1, "shuffle": spec.folds, "reseed": spec.folds}.get(self.purpose, spec.fits)
 
 
-def recipe(spec: Spec) -> str:
+def explain_key(spec: Spec) -> str:
     """A short key of the explain settings that differ from their defaults.
 
     A new setting therefore renames no stored batch; a changed default needs a migration.

@@ -6,7 +6,7 @@ from pydantic import BaseModel, field_validator
 
 from study.config.space import Space
 from study.config.spec import Spec
-from study.data.schema import Roles
+from study.data.schema import Schema
 from trainables.core.family import Family
 from trainables.core.images import Shape
 from trainables.registry import FAMILIES
@@ -21,7 +21,7 @@ class Manifest(BaseModel, frozen=True):
     spec: Spec
     spaces: dict[str, Space]
     sources: tuple[str, ...]  # absolute paths, which exports must not overwrite
-    roles: Roles
+    roles: Schema
     classes: tuple[str, ...]
     warnings: tuple[str, ...]
     versions: tuple[dict[str, str], ...]

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from study.errors import StudyError
-from study.storage.folder import OWN_NAMES, Folder
+from study.storage.folder import OWN_NAMES, StudyFolder
 
 TABLE_SUFFIXES = (".csv", ".xlsx", ".tex", ".parquet", ".json")  # those that an export can write
 
@@ -19,7 +19,7 @@ def source_files(source: str) -> list[Path]:
     return [file for file in inside if file.is_file()]
 
 
-def check_target(path: Path, suffixes: Collection[str], folder: Folder | None, *inputs: Path) -> None:
+def check_target(path: Path, suffixes: Collection[str], folder: StudyFolder | None, *inputs: Path) -> None:
     """Refuse an unknown format, and a path whose file is part of the study or one of its sources."""
     if path.suffix.lower() not in suffixes:
         raise StudyError(f"--to must end in {', '.join(suffixes)}; got {path.name!r}")

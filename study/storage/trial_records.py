@@ -13,7 +13,7 @@ from analysis.explanations.stability import Similarity
 from analysis.fairness.gaps import Outcomes
 from analysis.performance.scores import corrected_error
 from study.config.spec import OBJECTIVES
-from study.storage.folder import Folder
+from study.storage.folder import StudyFolder
 from study.storage.keys import Batch, Trial
 from study.storage.trial_scores import DIGITS, KEY, MEASURES, mean_scores
 
@@ -28,7 +28,7 @@ class TrialRecord:
     predicted: Classes
 
 
-def read_profiles(folder: Folder, batch: Batch, table: str = "profiles") -> dict[str, Profiles]:
+def read_profiles(folder: StudyFolder, batch: Batch, table: str = "profiles") -> dict[str, Profiles]:
     """By kind. A fit's values are stored together, in the order of the features."""
     stored, count = folder.table(batch, table), len(folder.manifest.roles.features)
     if stored is None:
@@ -38,16 +38,16 @@ def read_profiles(folder: Folder, batch: Batch, table: str = "profiles") -> dict
     return {kind: Profiles(keys[kinds == kind], values[kinds == kind]) for kind in KINDS if kind in kinds}
 
 
-def read_predicted(folder: Folder, batch: Batch) -> Classes:
+def read_predicted(folder: StudyFolder, batch: Batch) -> Classes:
     """(repeats, seeds, rows): the held-out predictions of a search or confirmation, −1 where the fit diverged."""
-    predicted = np.full((folder.spec.repeats, folder.spec.seeds, folder.data.size), -1, np.int8)
+    predicted = np.full((folder.spec.repeats, folder.spec.seeds, folder.data.n_study_rows), -1, np.int8)
     if (stored := folder.table(batch, "predictions")) is not None:
         place = tuple(stored[name].to_numpy() for name in ("repeat", "seed", "row"))
         predicted[place] = pd.Index(folder.data.classes).get_indexer(pd.Index(stored["predicted"]))
     return predicted
 
 
-def read_trial(folder: Folder, trial: Trial) -> TrialRecord:
+def read_trial(folder: StudyFolder, trial: Trial) -> TrialRecord:
     """Of a trial whose search batch is stored."""
     batch, spec, data = Batch("search", trial.number), folder.spec, folder.data
     fits, profiles, predicted = folder.fits(batch), read_profiles(folder, batch), read_predicted(folder, batch)
@@ -56,7 +56,7 @@ def read_trial(folder: Folder, trial: Trial) -> TrialRecord:
     gaps = []
     if complete:
         stable |= {k: stability.between_folds(stability.spearman(own.values), own.keys) for k, own in profiles.items()}
-        outcomes = Outcomes.of(predicted, data.own_labels, None)
+        outcomes = Outcomes.of(predicted, data.study_labels, None)
         gaps = [found for column in data.sensitive_columns if (found := column.solid_gap(outcomes))]
     gap, gap_error = max(gaps, default=(np.nan, np.nan))
     measured = fits.reindex(columns=[name for name in OBJECTIVES if name in MEASURES])

@@ -8,7 +8,7 @@ import pandas as pd
 
 from analysis.performance import scores
 from analysis.performance.selection import Selection, select
-from study.storage.folder import Folder
+from study.storage.folder import StudyFolder
 from study.storage.keys import FitKey
 
 KEY = list(FitKey._fields)
@@ -45,9 +45,9 @@ def score_error(fits: pd.DataFrame, score: str) -> float:
     return scores.corrected_error(by_split.to_numpy(), fits["fold"].nunique())
 
 
-def choose(folder: Folder, rows: Iterable[dict[str, Any]], epsilon: float | None) -> Selection | None:
+def choose(folder: StudyFolder, rows: Iterable[dict[str, Any]], epsilon: float | None) -> Selection | None:
     """The selection among trial rows, or None if none is complete."""
     complete = pd.DataFrame([row for row in rows if row["status"] == "complete"])
     if complete.empty:
         return None
-    return select(complete, folder.spec.objectives, epsilon, folder.data.size)
+    return select(complete, folder.spec.objectives, epsilon, folder.data.n_study_rows)

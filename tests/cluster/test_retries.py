@@ -31,7 +31,7 @@ def work(job, keeper):
     if job == "raises":
         raise MemoryError("too large")
     if job == "dies once" and not keeper.load():
-        keeper.offer(lambda: b"epoch 3")
+        keeper.save_if_due(lambda: b"epoch 3")
         os._exit(1)
     return {"state": keeper.load()}
 

@@ -5,19 +5,19 @@ from sklearn.datasets import load_wine
 from sklearn.preprocessing import scale
 
 from trainables.core.images import Pixels
-from trainables.core.protocols import Problem
+from trainables.core.protocols import TrainingData
 from trainables.registry import FAMILIES
 
 
 def wine(columns=13, seed=0):
     rows, labels = load_wine(return_X_y=True)
-    return Problem(scale(rows[:, :columns]), labels, seed)
+    return TrainingData(scale(rows[:, :columns]), labels, seed)
 
 
 def blobs(count, width, classes=2, seed=0):
     rng = np.random.default_rng(seed)
     labels = np.arange(count) % classes
-    return Problem(rng.normal(size=(count, width)) + rng.normal(size=(classes, width))[labels], labels, seed)
+    return TrainingData(rng.normal(size=(count, width)) + rng.normal(size=(classes, width))[labels], labels, seed)
 
 
 def fit(problem, family="gmlvq", device="cpu", **params):
@@ -41,4 +41,4 @@ def bars(count=60, shape=(8, 8, 1), classes=2, seed=0):
 
 def pictures(count=60, shape=(8, 8, 1), seed=0):
     images, labels = bars(count, shape, seed=seed)
-    return Problem(Pixels.of(images), labels, seed)
+    return TrainingData(Pixels.from_images(images), labels, seed)

@@ -7,7 +7,7 @@ from PIL import Image
 import study
 from study.fitting.run_job import run_job
 from study.prepare import prepared
-from study.search.scheduler import Schedule
+from study.search.scheduler import Scheduler
 
 QUICK = {"folds": 3, "repeats": 1, "shuffles": 0, "yardsticks": False, "explain": {"background": 10, "pfi_repeats": 3}}
 FIXED = {"prototypes_per_class": 1, "volume_scale": 0, "logdet_weight": 0.03}
@@ -21,7 +21,7 @@ def run_here(out, at_once=1, stop_after=None, **fields):
     """With `at_once` above 1, that many jobs are open together and end in a random order."""
     rng, running, done = np.random.default_rng(at_once), [], 0
     with prepared({**QUICK, "out": out, **fields}) as folder:
-        schedule = Schedule(folder, lambda done, total: None)
+        schedule = Scheduler(folder, lambda done, total: None)
         while done != stop_after:
             while len(running) < at_once and (job := schedule.take()):
                 running.append(job)

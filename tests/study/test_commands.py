@@ -11,7 +11,7 @@ from study import api as launch
 from study import export, predict, run
 from study.reporting.console import summary as closing
 from study.reporting.table_files import write_table
-from study.storage.folder import Folder
+from study.storage.folder import StudyFolder
 from tests.helpers.studies import contents, patients
 
 
@@ -102,7 +102,7 @@ def test_a_folder_with_another_study_is_refused(refused, finished, tmp_path):
     assert "its groups differ" in refused(run, f"{same} --test test.csv --group code")
     assert "seed = 0, not 1" in refused(run, f"{same} --test test.csv --seed 1")
     assert "space = {}" in refused(run, "--out s --set space.rank=2")
-    with Folder("s").locked():
+    with StudyFolder("s").locked():
         assert "another run is working" in refused(run, f"{same} --test test.csv")
 
 
@@ -150,7 +150,7 @@ def test_the_closing_summary_fits_one_screen_and_prints_names_as_they_are(finish
     monkeypatch.setenv("LINES", "24")
     summary = study.load(finished).summary
     summary["warnings"] = ["About [bold]x[/] :cat: \x1b[2J"] * 9
-    closing.closing(summary, Folder(finished))
+    closing.closing(summary, StudyFolder(finished))
     text = capsys.readouterr().out
     assert len(text.splitlines()) <= 24
     assert "[bold]x[/] :cat:  [2J" in text

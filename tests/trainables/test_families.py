@@ -34,7 +34,7 @@ def trained(family, kind):
 @every_pair
 def test_it_learns_and_its_parts_agree(family, kind):
     fitted, rows, labels = trained(family, kind), PROBLEMS[kind].rows[:], PROBLEMS[kind].labels
-    model, count = fitted.model, 0 if "prototypes" in FAMILIES[family].lacks else 2 * len(set(labels))
+    model, count = fitted.model, 0 if "prototypes" in FAMILIES[family].missing else 2 * len(set(labels))
     assert np.mean(model.predict(rows) == labels) == fitted.history[-1]["seen"] > 0.95
     assert fitted.history[-1]["loss"] == fitted.loss
     assert np.all(np.diff([entry["epoch"] for entry in fitted.history]) > 0)
@@ -111,7 +111,9 @@ def test_the_rises_of_pfi_equal_those_of_changed_rows(family, kind):
     losses = {"cost": lambda own: model.cost(own, labels), "accuracy": lambda own: 1.0 * (model.predict(own) != labels)}
     for score, loss in losses.items():
         expected = [loss(np.where(np.isin(feature_of, own), drawn, rows)) - loss(rows) for own in sets]
-        np.testing.assert_allclose(model.rise(score, rows, labels, feature_of, sets)(drawn), expected, atol=1e-9)
+        np.testing.assert_allclose(
+            model.loss_increase(score, rows, labels, feature_of, sets)(drawn), expected, atol=1e-9
+        )
         assert np.any(expected)
 
 

@@ -27,7 +27,7 @@ class Pixels:
     step: int = 1
 
     @classmethod
-    def of(cls, store: Bytes) -> "Pixels":
+    def from_images(cls, store: Bytes) -> "Pixels":
         return cls(store, np.arange(len(store)))
 
     def __len__(self) -> int:

@@ -15,18 +15,18 @@ Params: TypeAlias = Mapping[str, Value]
 Arrays: TypeAlias = dict[str, NDArray[Any]]
 
 
-class Keeper(Protocol):
+class Checkpointer(Protocol):
     """Holds the state of one long fit, so that it can go on after its worker is lost."""
 
     def load(self) -> bytes | None:
         """What was saved last, if anything."""
 
-    def offer(self, state: Callable[[], bytes]) -> None:
+    def save_if_due(self, state: Callable[[], bytes]) -> None:
         """Save the state, if enough time has passed for that to pay."""
 
 
 @dataclass(frozen=True)
-class Problem:
+class TrainingData:
     """The input of one fit: coded rows (rows, inputs) or images, their class numbers, and the fit's own seed.
 
     A trainer keeps a history only if there is a `watch`, and adds what that measures to each entry.
@@ -37,7 +37,7 @@ class Problem:
     seed: int
     weights: Floats | None = None  # of the rows, beside any that the parameters ask for
     watch: Callable[["Classifier"], Mapping[str, float]] | None = None
-    keeper: Keeper | None = None
+    checkpointer: Checkpointer | None = None
 
     def row_weights(self, class_weight: str | None) -> Floats:
         """`weights`, times those that `class_weight` asks for, on no particular scale."""
@@ -96,7 +96,7 @@ class Classifier(Protocol):
         """The class number of each embedded row."""
 
 
-class Model(Classifier, Protocol):
+class FittedModel(Classifier, Protocol):
     """A fitted prototype classifier."""
 
     @property
@@ -131,7 +131,7 @@ class Model(Classifier, Protocol):
         `feature_of` gives each input's feature; the inputs of one feature are one player.
         """
 
-    def rise(
+    def loss_increase(
         self, score: str, rows: Floats, labels: Ints, feature_of: Ints, sets: Sequence[Ints]
     ) -> Callable[[Floats], Floats]:
         """For `permutation_importance` over sets of features. The loss is the `cost`, or for `accuracy` an error."""
@@ -148,7 +148,7 @@ class Fitted:
     Each entry of `history` has `epoch`, `loss` and the loss's terms.
     """
 
-    model: Model | None
+    model: FittedModel | None
     converged: bool
     steps: int
     loss: float
@@ -158,7 +158,7 @@ class Fitted:
 
 
 @dataclass(frozen=True)
-class Pace:
+class TimeEstimate:
     """Rough times in seconds: of a whole fit, and of the model's answer for one row."""
 
     fit: float
@@ -168,8 +168,8 @@ class Pace:
 class Trainer(Protocol):
     """What fits a family's models."""
 
-    def train(self, problems: Sequence[Problem], params: Params, device: str) -> list[Fitted]:
+    def train(self, problems: Sequence[TrainingData], params: Params, device: str) -> list[Fitted]:
         """Fit one model a problem. No fit's outcome depends on the others."""
 
-    def pace(self, problem: Problem, params: Params, device: str) -> Pace:
+    def pace(self, problem: TrainingData, params: Params, device: str) -> TimeEstimate:
         """Time a few steps."""

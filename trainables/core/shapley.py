@@ -26,7 +26,7 @@ def explain(
     pairs: int | None,
     rng: np.random.Generator,
 ) -> Shapley:
-    """See `contract.Model.shapley`."""
+    """See `protocols.FittedModel.shapley`."""
     features, count = int(feature_of.max()) + 1, len(background)
     coalitions = 2**features if pairs is None else 2 * features + 1
     predicted, cells = outcomes(rows, labels)[1], np.arange(len(rows) * count)

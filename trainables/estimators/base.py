@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from analysis.arrays import Floats, by_block
 from trainables.core.images import Pixels, as_images, shape_of
-from trainables.core.protocols import Fitted, Problem
+from trainables.core.protocols import Fitted, TrainingData
 from trainables.registry import FAMILIES
 
 
@@ -37,13 +37,13 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         classes, labels = np.unique(target, return_inverse=True)
         if len(classes) < 2:
             raise ValueError(f"{type(self).__name__} needs at least two classes; y has only one class")
-        if conflict := family.conflict(params, shape_of(rows)):
+        if conflict := family.why_infeasible(params, shape_of(rows)):
             raise ValueError(conflict)
         weights = compute_sample_weight(by_class, target)
         if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
             raise ValueError(f"class_weight must hold weights of at least 0, not all 0; got {by_class}")
         seed = int(check_random_state(self.random_state).randint(2**31))
-        (fitted,) = family.train([Problem(rows, labels, seed, weights)], params, self.device)
+        (fitted,) = family.train([TrainingData(rows, labels, seed, weights)], params, self.device)
         if (model := fitted.model) is None:
             raise FloatingPointError("training diverged; standardise the rows, or lower the penalties")
         self._model, self._shape = model, shape_of(rows)
@@ -82,4 +82,4 @@ def _rows(values: NDArray[Any]) -> Floats | Pixels:
             f"images must be uint8, of the shape (images, height, width) or (images, height, width, channels); got "
             f"{values.dtype} of the shape {values.shape}"
         )
-    return Pixels.of(values if values.ndim == 4 else values[..., None])
+    return Pixels.from_images(values if values.ndim == 4 else values[..., None])

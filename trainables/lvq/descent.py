@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from analysis.arrays import Floats, Ints
-from trainables.lvq.initialisation import Start
+from trainables.lvq.initialisation import InitialState
 from trainables.lvq.settings import Settings
 
 ROUND = 20  # steps between two looks at the objective
@@ -20,7 +20,7 @@ MOMENTUM, MEMORY, POWER_FLOOR = 0.9, 0.99, 1e-8
 
 
 class State(NamedTuple):
-    """A fit's parameters in the coordinates of its `Start`, and the unweighted terms of its objective on all rows."""
+    """A fit's parameters in its own coordinates, and the unweighted terms of its objective on all rows."""
 
     omega: Floats
     prototypes: Floats
@@ -35,7 +35,7 @@ class Stepper(Protocol):
 
 
 @dataclass(frozen=True)
-class End:
+class RoundResult:
     """Where one fit stands after a round."""
 
     state: State
@@ -45,8 +45,8 @@ class End:
 
 
 def descend(
-    stepper: Stepper, fits: int, settings: Settings, adaptive: bool, look: Callable[[int, End], None]
-) -> list[End]:
+    stepper: Stepper, fits: int, settings: Settings, adaptive: bool, look: Callable[[int, RoundResult], None]
+) -> list[RoundResult]:
     """Train until each fit has converged, diverged or taken `max_steps`.
 
     After each round, `look` gets the number and the state of every fit that took part.
@@ -56,7 +56,9 @@ def descend(
     def objective(state: State) -> float:
         return sum(weight * state.terms[name] for name, weight in weights.items())
 
-    ends = [End(state, objective(state), 0, False) for state in stepper.advance(dict.fromkeys(stalls, 0.0), 0, 0)]
+    ends = [
+        RoundResult(state, objective(state), 0, False) for state in stepper.advance(dict.fromkeys(stalls, 0.0), 0, 0)
+    ]
     while stalls and done < settings.max_steps:
         steps = min(ROUND, settings.max_steps - done)
         rates = {fit: settings.learning_rate * 0.5**count for fit, count in stalls.items()}
@@ -66,14 +68,14 @@ def descend(
             gain = ends[fit].loss - loss
             stalls[fit] += gain < settings.tolerance
             converged = stalls[fit] >= STALLS and abs(gain) < settings.tolerance and steps == ROUND
-            ends[fit] = End(state, loss, done, converged)
+            ends[fit] = RoundResult(state, loss, done, converged)
             look(fit, ends[fit])
             if converged or not math.isfinite(loss):
                 del stalls[fit]
     return ends
 
 
-def drawn_rows(start: Start, steps: int) -> Ints | None:
+def drawn_rows(start: InitialState, steps: int) -> Ints | None:
     """(steps, STEP_ROWS) positions, drawn by row weight. None for a small fit, whose steps take all its rows."""
     if len(start.rows) <= STEP_ROWS:
         return None

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from analysis.arrays import Floats, Ints, by_block
-from trainables.core.protocols import Problem
+from trainables.core.protocols import TrainingData
 from trainables.core.row_space import row_space
 from trainables.lvq.settings import Settings
 
@@ -13,7 +13,7 @@ OMEGA_NOISE = 0.5
 
 
 @dataclass(frozen=True)
-class Start:
+class InitialState:
     """A problem in the coordinates of its row space: row = centre + unit · basis @ coordinates."""
 
     centre: Floats  # (inputs,)
@@ -32,7 +32,7 @@ class Start:
         return int(self.basis.shape[1])
 
 
-def start(problem: Problem, settings: Settings, adaptive: bool) -> Start:
+def start(problem: TrainingData, settings: Settings, adaptive: bool) -> InitialState:
     """Draw the first guess. `adaptive` is False for GLVQ, whose Ω stays the identity."""
     rng = np.random.default_rng(problem.seed)
     centre, basis = row_space(problem.rows)
@@ -62,4 +62,6 @@ def start(problem: Problem, settings: Settings, adaptive: bool) -> Start:
     else:
         omega = np.eye(span) + OMEGA_NOISE * basis.T @ noise(len(basis))
     omega /= np.linalg.norm(omega)
-    return Start(centre, unit, basis, classes, rows, labels, weights / weights.sum(), omega, np.stack(prototypes), rng)
+    return InitialState(
+        centre, unit, basis, classes, rows, labels, weights / weights.sum(), omega, np.stack(prototypes), rng
+    )

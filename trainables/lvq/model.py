@@ -15,7 +15,7 @@ from trainables.lvq.settings import DISTANCE_FLOOR, Settings
 
 @dataclass(frozen=True)
 class Lvq:
-    """See `contract.Model`. `learned` is Ω, or None for GLVQ; prototypes are sorted by class."""
+    """See `protocols.FittedModel`. `learned` is Ω, or None for GLVQ; prototypes are sorted by class."""
 
     learned: Floats | None
     decoded: Floats
@@ -25,7 +25,9 @@ class Lvq:
     @classmethod
     def restore(cls, arrays: Arrays, params: Params, device: str) -> "Lvq":
         """It computes on the CPU, whatever the device."""
-        return cls(arrays.get("omega"), arrays["decoded"], arrays["prototype_labels"], Settings.of(params).slope)
+        return cls(
+            arrays.get("omega"), arrays["decoded"], arrays["prototype_labels"], Settings.from_params(params).slope
+        )
 
     def arrays(self) -> Arrays:
         arrays: Arrays = {
@@ -89,7 +91,7 @@ class Lvq:
         given = (game, coded(rows), labels, self.predict(rows), coded(background))
         return lvq_shapley.exact(*given) if pairs is None else lvq_shapley.sampled(*given, pairs, rng)
 
-    def rise(
+    def loss_increase(
         self, score: str, rows: Floats, labels: Ints, feature_of: Ints, sets: Sequence[Ints]
     ) -> Callable[[Floats], Floats]:
         from trainables.lvq import shapley_kernels as lvq_shapley

@@ -12,7 +12,7 @@ from scipy.linalg import helmert
 
 from analysis.arrays import Floats, Ints
 from trainables.lvq.descent import MEMORY, MOMENTUM, POWER_FLOOR, State, drawn_rows
-from trainables.lvq.initialisation import Start
+from trainables.lvq.initialisation import InitialState
 from trainables.lvq.jit import helper, kernel
 from trainables.lvq.settings import DISTANCE_FLOOR, GRAM_JITTER, LOGDET_JITTER, TERMS, Settings
 
@@ -28,7 +28,7 @@ class Objective(NamedTuple):
     covariance: Floats  # (r, r), if the volume loss needs it
 
     @classmethod
-    def of(cls, start: Start, settings: Settings, adaptive: bool) -> "Objective":
+    def of(cls, start: InitialState, settings: Settings, adaptive: bool) -> "Objective":
         _, logdet, volume = (float(settings.weights(adaptive).get(name, 0)) for name in TERMS)
         covariance = start.rows.T @ start.rows / len(start.rows) if volume and adaptive else np.empty((0, 0))
         contrasts = np.ascontiguousarray(helmert(settings.prototypes_per_class))
@@ -45,7 +45,7 @@ class Point(NamedTuple):
     power: Floats  # (2,), the second moments
 
     @classmethod
-    def of(cls, start: Start) -> "Point":
+    def of(cls, start: InitialState) -> "Point":
         moving = start.omega.copy(), start.prototypes.reshape(-1, start.span).copy()
         return cls(*moving, np.zeros_like(moving[0]), np.zeros_like(moving[1]), np.zeros(2))
 
@@ -53,7 +53,7 @@ class Point(NamedTuple):
 class CompiledStepper:
     """See `lvq_training.Stepper`."""
 
-    def __init__(self, starts: Sequence[Start], settings: Settings, adaptive: bool) -> None:
+    def __init__(self, starts: Sequence[InitialState], settings: Settings, adaptive: bool) -> None:
         self._fits = [(start, Objective.of(start, settings, adaptive), Point.of(start)) for start in starts]
         self._terms = settings.weights(adaptive)
 

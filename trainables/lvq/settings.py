@@ -26,7 +26,7 @@ class Settings:
     tolerance: float = 3e-4
 
     @classmethod
-    def of(cls, params: Params) -> "Settings":
+    def from_params(cls, params: Params) -> "Settings":
         return cls(**params)  # type: ignore[arg-type]
 
     @property

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from analysis.arrays import Floats
 from trainables.lvq.descent import MEMORY, MOMENTUM, POWER_FLOOR, STEP_ROWS, State, drawn_rows
-from trainables.lvq.initialisation import Start
+from trainables.lvq.initialisation import InitialState
 from trainables.lvq.losses import activate, contrasts, logdet_penalty, relative_distance, volume_loss
 from trainables.lvq.settings import Settings
 
@@ -33,7 +33,7 @@ class Batch:
     power: Tensor  # (B, 2), the second moments
 
     @classmethod
-    def of(cls, starts: Sequence[Start], device: torch.device) -> "Batch":
+    def of(cls, starts: Sequence[InitialState], device: torch.device) -> "Batch":
         def stack(arrays: list[NDArray[Any]]) -> Tensor:
             padded = np.zeros((len(arrays), *np.max([a.shape for a in arrays], axis=0)), arrays[0].dtype)
             for target, array in zip(padded, arrays, strict=True):
@@ -122,7 +122,9 @@ class Descent:
 class BatchStepper:
     """See `lvq_training.Stepper`. A fit that has stopped leaves the batch."""
 
-    def __init__(self, starts: Sequence[Start], settings: Settings, adaptive: bool, device: torch.device) -> None:
+    def __init__(
+        self, starts: Sequence[InitialState], settings: Settings, adaptive: bool, device: torch.device
+    ) -> None:
         self._starts, self._device, self._running = starts, device, list(range(len(starts)))
         self._batch, self._descent = Batch.of(starts, device), Descent(settings, adaptive, device)
 
@@ -143,7 +145,7 @@ class BatchStepper:
         ]
 
 
-def _draws(starts: Sequence[Start], steps: int, device: torch.device) -> Sequence[Draw | None]:
+def _draws(starts: Sequence[InitialState], steps: int, device: torch.device) -> Sequence[Draw | None]:
     """The rows of a round's steps."""
     if all(len(start.rows) <= STEP_ROWS for start in starts):
         return [None] * steps

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from trainables.core.protocols import Fitted, Pace, Params, Problem
-from trainables.lvq.descent import ROUND, STEP_ROWS, End, Stepper, descend
-from trainables.lvq.initialisation import Start, start
+from trainables.core.protocols import Fitted, Params, TimeEstimate, TrainingData
+from trainables.lvq.descent import ROUND, STEP_ROWS, RoundResult, Stepper, descend
+from trainables.lvq.initialisation import InitialState, start
 from trainables.lvq.model import Lvq
 from trainables.lvq.numba_backend import CompiledStepper
 from trainables.lvq.settings import Settings
@@ -19,16 +19,16 @@ USUAL_ROUNDS = 20
 
 @dataclass(frozen=True)
 class LvqTrainer:
-    """See `contract.Trainer`. Ω is learned if `adaptive`."""
+    """See `protocols.Trainer`. Ω is learned if `adaptive`."""
 
     adaptive: bool
 
-    def train(self, problems: Sequence[Problem], params: Params, device: str) -> list[Fitted]:
-        settings = Settings.of(params)
+    def train(self, problems: Sequence[TrainingData], params: Params, device: str) -> list[Fitted]:
+        settings = Settings.from_params(params)
         starts = [start(problem, settings, self.adaptive) for problem in problems]
         histories: list[list[dict[str, float]]] = [[] for _ in problems]
 
-        def look(fit: int, end: End) -> None:
+        def look(fit: int, end: RoundResult) -> None:
             watch = problems[fit].watch
             if watch is not None and (model := self._model(starts[fit], end, settings)) is not None:
                 epoch = end.steps * min(1, STEP_ROWS / len(starts[fit].rows))
@@ -41,19 +41,21 @@ class LvqTrainer:
             for s, end, seen in zip(starts, ends, histories, strict=True)
         ]
 
-    def pace(self, problem: Problem, params: Params, device: str) -> Pace:
-        settings, times = Settings.of(params), [time.perf_counter()]
+    def pace(self, problem: TrainingData, params: Params, device: str) -> TimeEstimate:
+        settings, times = Settings.from_params(params), [time.perf_counter()]
         some = np.random.default_rng(0).permutation(len(problem.rows))[:STEP_ROWS]
-        begun = start(Problem(problem.rows[some], problem.labels[some], 0), settings, self.adaptive)
+        begun = start(TrainingData(problem.rows[some], problem.labels[some], 0), settings, self.adaptive)
         times.append(time.perf_counter())
         short = replace(settings, max_steps=2 * ROUND)
         stepper, _ = self._stepper([begun], short, device)
         descend(stepper, 1, short, self.adaptive, lambda *_: times.append(time.perf_counter()))
         setting_up, *_, a_round = np.diff(times)
         rounds = min(USUAL_ROUNDS, settings.max_steps / ROUND)
-        return Pace(setting_up * len(problem.rows) / len(some) + rounds * a_round, a_round / ROUND / len(some) / 3)
+        return TimeEstimate(
+            setting_up * len(problem.rows) / len(some) + rounds * a_round, a_round / ROUND / len(some) / 3
+        )
 
-    def _stepper(self, starts: Sequence[Start], settings: Settings, device: str) -> tuple[Stepper, str]:
+    def _stepper(self, starts: Sequence[InitialState], settings: Settings, device: str) -> tuple[Stepper, str]:
         """The one for the device, and the kind of that device."""
         if device != "cpu":
             from trainables.core.torch_utils import resolve_device  # torch is slow to import, and the CPU needs none
@@ -63,7 +65,7 @@ class LvqTrainer:
                 return BatchStepper(starts, settings, self.adaptive, place), place.type
         return CompiledStepper(starts, settings, self.adaptive), "cpu"
 
-    def _model(self, begun: Start, end: End, settings: Settings) -> Lvq | None:
+    def _model(self, begun: InitialState, end: RoundResult, settings: Settings) -> Lvq | None:
         if not math.isfinite(end.loss):
             return None
         return Lvq(
@@ -74,5 +76,5 @@ class LvqTrainer:
         )
 
 
-GMLVQ = LvqTrainer(adaptive=True)
-GLVQ = LvqTrainer(adaptive=False)
+GMLVQ_TRAINER = LvqTrainer(adaptive=True)
+GLVQ_TRAINER = LvqTrainer(adaptive=False)

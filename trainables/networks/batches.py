@@ -9,17 +9,17 @@ from torch import Tensor
 
 from analysis.arrays import Ints
 from trainables.core.images import HALF, Pixels, shape_of
-from trainables.core.protocols import Problem
+from trainables.core.protocols import TrainingData
 from trainables.networks.settings import Settings
 
 GPU_PARTS = 8  # a fit's images may take one of these parts of the free memory; other workers need theirs
 HOST_BYTES = 2**28  # on a CPU, more images than this are read from their store at each step
 
 
-class Feed:
+class BatchLoader:
     """A problem's rows, labels and weights on the device. Images that would crowd it stay in their store."""
 
-    def __init__(self, problem: Problem, settings: Settings, device: torch.device) -> None:
+    def __init__(self, problem: TrainingData, settings: Settings, device: torch.device) -> None:
         self.source, self.device, self.rng = problem.rows, device, np.random.default_rng(problem.seed)
         self.classes, labels = np.unique(problem.labels, return_inverse=True)
         weights = problem.row_weights(settings.class_weight)

@@ -13,7 +13,7 @@ from trainables.networks.backbones import BACKBONES
 from trainables.networks.model import NetworkModel
 from trainables.networks.network import Network
 from trainables.networks.settings import Settings
-from trainables.networks.step import Learner
+from trainables.networks.step import TrainingStep
 from trainables.networks.trainer import NetworkTrainer
 
 
@@ -37,7 +37,7 @@ class BlackBox(NetworkModel):
     architecture = PlainNetwork
 
 
-class PlainLearner(Learner):
+class PlainLearner(TrainingStep):
     TERMS = ("loss", "prediction_loss")
 
     def __init__(self, settings: Settings, shape: Shape, classes: int, steps: int, device: torch.device) -> None:

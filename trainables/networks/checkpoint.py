@@ -7,12 +7,12 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from trainables.networks.step import Learner
+from trainables.networks.step import TrainingStep
 
 History = list[dict[str, float]]
 
 
-def saved(learner: Learner, rng: np.random.Generator, epoch: int, history: History) -> bytes:
+def saved(learner: TrainingStep, rng: np.random.Generator, epoch: int, history: History) -> bytes:
     notes = json.dumps([epoch, history, rng.bit_generator.state]).encode()
     tensors = _tensors(learner) | {"notes": torch.tensor(list(notes), dtype=torch.uint8), "cpu": torch.get_rng_state()}
     if learner.rate.is_cuda:
@@ -21,7 +21,7 @@ def saved(learner: Learner, rng: np.random.Generator, epoch: int, history: Histo
 
 
 @torch.no_grad()
-def restore(learner: Learner, rng: np.random.Generator, content: bytes) -> tuple[int, History]:
+def restore(learner: TrainingStep, rng: np.random.Generator, content: bytes) -> tuple[int, History]:
     """Put a new learner and the random streams into the saved state. Returns its epoch and history."""
     stored = safetensors.torch.load(content)
     for place, weight in enumerate(_weights(learner)):
@@ -37,11 +37,11 @@ def restore(learner: Learner, rng: np.random.Generator, content: bytes) -> tuple
     return epoch, history
 
 
-def _weights(learner: Learner) -> list[Tensor]:
+def _weights(learner: TrainingStep) -> list[Tensor]:
     return [weight for group in learner.optimiser.param_groups for weight in group["params"]]
 
 
-def _tensors(learner: Learner) -> dict[str, Tensor]:
+def _tensors(learner: TrainingStep) -> dict[str, Tensor]:
     """The learner's own, not copies."""
     tensors = {"number": learner.number}
     tensors |= learner.network.state_dict(prefix="network.") | learner.decoder.state_dict(prefix="decoder.")

@@ -27,7 +27,7 @@ CPU_CELLS, GPU_CELLS = 50_000, 4_000_000
 
 @dataclass(frozen=True)
 class Encoded:
-    """See `contract.Classifier`. The network is in evaluation mode; its class k has the number `classes[k]`."""
+    """See `protocols.Classifier`. The network is in evaluation mode; its class k has the number `classes[k]`."""
 
     network: Network
     shape: Shape
@@ -61,7 +61,7 @@ class Encoded:
 
 @dataclass(frozen=True)
 class NetworkModel(Encoded):
-    """See `contract.Model`. Each family names its `architecture`."""
+    """See `protocols.FittedModel`. Each family names its `architecture`."""
 
     architecture: ClassVar[type[Network]]
     stored: Arrays
@@ -70,7 +70,7 @@ class NetworkModel(Encoded):
     def restore(cls, arrays: Arrays, params: Params, device: str) -> Self:
         shape, classes = tuple(arrays["shape"].tolist()), np.unique(arrays.get("classes", arrays["prototype_labels"]))
         with torch.device("meta"):  # draws no random numbers
-            network = cls.architecture(Settings.of(params), shape, len(classes))
+            network = cls.architecture(Settings.from_params(params), shape, len(classes))
         weights = {n.removeprefix(WEIGHTS): torch.tensor(a) for n, a in arrays.items() if n.startswith(WEIGHTS)}
         network.load_state_dict(weights, assign=True)
         network.to(resolve_device(device), memory_format=torch.channels_last)  # type: ignore[call-overload]
@@ -110,7 +110,7 @@ class NetworkModel(Encoded):
 
         return explain(self._outcomes, rows, labels, background, feature_of, pairs, rng)
 
-    def rise(
+    def loss_increase(
         self, score: str, rows: Floats, labels: Ints, feature_of: Ints, sets: Sequence[Ints]
     ) -> Callable[[Floats], Floats]:
         def loss(own: Floats) -> Floats:

@@ -13,12 +13,12 @@ from analysis.arrays import Floats, blocks
 from trainables.core.images import Pixels, Shape, shape_of
 from trainables.core.protocols import Arrays
 from trainables.networks.backbones import BACKBONES
-from trainables.networks.batches import Feed
+from trainables.networks.batches import BatchLoader
 from trainables.networks.model import NetworkModel, embed_all, pass_cells
 from trainables.networks.network import Network
 from trainables.networks.settings import Settings
 from trainables.networks.similarity import of_own_class, similarities, squared_distances
-from trainables.networks.step import Learner
+from trainables.networks.step import TrainingStep
 from trainables.networks.trainer import NetworkTrainer
 
 HEAD_STEPS, HEAD_RATE, SPARSITY = 300, 0.05, 1e-4  # of the last layer's tuning
@@ -69,7 +69,7 @@ class ProtoPNet(NetworkModel):
     architecture = PatchNetwork
 
 
-class PatchLearner(Learner):
+class PatchLearner(TrainingStep):
     network: PatchNetwork
     TERMS = ("loss", "prediction_loss", "cluster_loss", "separation_loss")
 
@@ -88,13 +88,13 @@ class PatchLearner(Learner):
         loss = prediction + self.settings.cluster_weight * cluster - self.settings.separation_weight * separation
         return torch.stack([loss, prediction, cluster, separation])
 
-    def pause(self, feed: Feed, epoch: int, epochs: int) -> None:
+    def pause(self, feed: BatchLoader, epoch: int, epochs: int) -> None:
         if epoch == epochs:
             self._project(feed)
             self._tune_head(feed)
 
     @torch.no_grad()
-    def _project(self, feed: Feed) -> None:
+    def _project(self, feed: BatchLoader) -> None:
         """Move each prototype onto the nearest patch of any training image of its class."""
         network, shape = self.network, shape_of(feed.source)
         least, moved = torch.full_like(network.kept, torch.inf), network.prototypes.clone()
@@ -110,7 +110,7 @@ class PatchLearner(Learner):
         network.prototypes.copy_(moved)
         self.sources = sources.flatten().cpu().numpy()
 
-    def _tune_head(self, feed: Feed) -> None:
+    def _tune_head(self, feed: BatchLoader) -> None:
         """Fit the last layer alone, with an L1 penalty on each prototype's weights for the other classes."""
         network = self.network
         embedded = network.head.new_tensor(embed_all(network, feed.source))

@@ -7,7 +7,7 @@ from trainables.core.images import Shape
 from trainables.core.protocols import Params
 
 SIMILARITY_FLOOR = 1e-4  # ε of equation 1
-LEAST_EPOCHS, LEAST_STEPS = 8, 200
+MIN_EPOCHS, MIN_STEPS = 8, 200
 ON_IMAGES: Params = {
     "backbone": "compact",
     "latent_size": 64,
@@ -15,7 +15,7 @@ ON_IMAGES: Params = {
     "learning_rate": 0.003,
     "weight_decay": 0.1,
 }
-MOST_FEATURES = 2000  # of a table: Shapley values and PFI run the network several times for each
+MAX_FEATURES = 2000  # of a table: Shapley values and PFI run the network several times for each
 
 
 @dataclass(frozen=True)
@@ -45,17 +45,17 @@ class Settings:
     weight_decay: float = 1.0
 
     @classmethod
-    def of(cls, params: Params) -> "Settings":
+    def from_params(cls, params: Params) -> "Settings":
         return cls(**params)  # type: ignore[arg-type]
 
     def plan(self, rows: int) -> tuple[int, int]:
         """The number of epochs, and of steps in each."""
         steps = math.ceil(rows / self.batch_size)
-        return self.epochs or max(LEAST_EPOCHS, math.ceil(LEAST_STEPS / steps)), steps
+        return self.epochs or max(MIN_EPOCHS, math.ceil(MIN_STEPS / steps)), steps
 
 
 def vae_conflict(params: Params, shape: Shape) -> str | None:
-    settings = Settings.of(params)
+    settings = Settings.from_params(params)
     if settings.prototypes_per_class > settings.latent_size:
         return (
             f"{settings.prototypes_per_class} prototypes a class span no volume in {settings.latent_size} "
@@ -70,10 +70,10 @@ def patch_conflict(params: Params, shape: Shape) -> str | None:
 
 def conflict(params: Params, shape: Shape) -> str | None:
     """Why these parameters cannot train on rows of that shape, if they cannot."""
-    settings = Settings.of(params)
+    settings = Settings.from_params(params)
     if len(shape) == 1:
-        if shape[0] > MOST_FEATURES:
-            return f"a network takes up to {MOST_FEATURES:,} features, not {shape[0]:,}; use gmlvq"
+        if shape[0] > MAX_FEATURES:
+            return f"a network takes up to {MAX_FEATURES:,} features, not {shape[0]:,}; use gmlvq"
         if settings.backbone != "dense":
             return f"the {settings.backbone} backbone needs images; a table takes dense"
         return "flip and shift need images" if settings.flip or settings.shift else None

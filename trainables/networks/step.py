@@ -9,14 +9,14 @@ from torch import Tensor, nn
 from analysis.arrays import Floats
 from trainables.core.images import Pixels
 from trainables.core.protocols import Arrays
-from trainables.networks.batches import Feed, augmented, coded
+from trainables.networks.batches import BatchLoader, augmented, coded
 from trainables.networks.network import Network
 from trainables.networks.settings import Settings
 
 WARM_UP, PROTOTYPE_RATE = 0.25, 10  # of the fast recipe
 
 
-class Learner:
+class TrainingStep:
     """A network with its optimiser and any decoder, for a run of `steps` steps. Each family adds its loss."""
 
     TERMS: ClassVar[tuple[str, ...]]
@@ -47,7 +47,7 @@ class Learner:
         """The loss on coded rows, followed by its unweighted parts, as in TERMS."""
         raise NotImplementedError
 
-    def pause(self, feed: Feed, epoch: int, epochs: int) -> None:
+    def pause(self, feed: BatchLoader, epoch: int, epochs: int) -> None:
         """Whatever the family does between epochs, and after the last."""
 
     def finish(self, rows: Floats | Pixels) -> tuple[Arrays, int]:

@@ -14,8 +14,8 @@ from pathlib import Path, PurePosixPath
 from study.errors import StudyError
 from study.execution.cluster.ssh import Head, Unreachable
 from study.execution.driver_process import PACKAGES
-from study.execution.events import Event, Tell
-from study.storage.folder import CHECKPOINTS, LOG, MANIFEST, REMOTE, REMOTE_HOME, Folder
+from study.execution.events import Event, OnEvent
+from study.storage.folder import CHECKPOINTS, LOG, MANIFEST, REMOTE, REMOTE_HOME, StudyFolder
 from study.storage.manifest import Manifest
 
 POLL_SECONDS, PATIENCE = 3, 10  # looks that may fail in a row
@@ -32,17 +32,17 @@ class State:
     events: list[Event]
 
 
-def drive_remotely(folder: Folder, cluster_file: Path, tell: Tell) -> None:
+def drive_remotely(folder: StudyFolder, cluster_file: Path, on_event: OnEvent) -> None:
     """Start the study on the head, or attach to it, and follow it to its end. Ctrl-C stops it there too."""
     with tempfile.TemporaryDirectory(dir="/tmp") as sockets:  # a socket's path must be short
         try:
-            run = Run(folder, cluster_file, Head.of(cluster_file, Path(sockets)), tell)
+            run = Run(folder, cluster_file, Head.of(cluster_file, Path(sockets)), on_event)
             state = run.look()
         except Unreachable as error:
             raise StudyError(f"{error}. Run `ray up {cluster_file}`, or pass --address local.") from None
         try:
             if state.request == run.request and (state.running or state.ended):
-                tell(Event(text=f"Attached to the study on {run.head.address}."))
+                on_event(Event(text=f"Attached to the study on {run.head.address}."))
             else:
                 run.stop()
                 run.start()
@@ -52,15 +52,15 @@ def drive_remotely(folder: Folder, cluster_file: Path, tell: Tell) -> None:
                 run.stop()
                 run.close()
             except StudyError as error:
-                tell(Event(text=f"! The study may still be running there: {error}."))
+                on_event(Event(text=f"! The study may still be running there: {error}."))
             raise
 
 
 class Run:
     """The head has a copy of the study only from `start` to `close`. For that time the folder holds REMOTE."""
 
-    def __init__(self, folder: Folder, cluster_file: Path, head: Head, tell: Tell) -> None:
-        self.folder, self.head, self._tell, self._seen = folder, head, tell, 0
+    def __init__(self, folder: StudyFolder, cluster_file: Path, head: Head, on_event: OnEvent) -> None:
+        self.folder, self.head, self._tell, self._seen = folder, head, on_event, 0
         mark = folder.path / REMOTE
         self._mark = mark.read_bytes() if mark.is_file() else f"{uuid.uuid4().hex}\n{cluster_file}".encode()
         self._place = f"{REMOTE_HOME}/{hashlib.sha256(self._mark).hexdigest()[:16]}"
@@ -77,7 +77,7 @@ class Run:
             tail -n +{self._seen + 1} events 2>/dev/null || true"""
         running, ended, request, names, *events, _ = self.head.run(script).decode().split("\n")
         stored = {name.removeprefix("study/") for name in names.split() if "/." not in name}
-        return State(bool(running), bool(ended), request, stored, [Event.of(line) for line in events])
+        return State(bool(running), bool(ended), request, stored, [Event.parse(line) for line in events])
 
     def start(self) -> None:
         self._tell(Event(text=f"Sending the study to {self.head.address}."))

@@ -11,15 +11,15 @@ from study.prepare import prepared
 
 
 def main(path: str, ended: str) -> None:
-    def tell(event: Event) -> None:
+    def on_event(event: Event) -> None:
         print(event.line(), flush=True)
 
     try:
         with prepared({"out": path, "address": AUTO}) as folder:
-            drive(folder, AUTO, tell)
+            drive(folder, AUTO, on_event)
         Path(ended).write_text("ended")
     except (StudyError, OSError) as error:
-        tell(Event(error=str(error)))
+        on_event(Event(error=str(error)))
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ import ray
 from ray import cloudpickle, tune
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from trainables.core.protocols import Keeper
+from trainables.core.protocols import Checkpointer
 
 Job = TypeVar("Job")
 Files = Mapping[str, bytes]
@@ -55,7 +55,7 @@ class _Stop(BaseException):
     """Ends Tune at once, with any error of the source as its cause. Tune would take an Exception for a trial's."""
 
 
-class _Desk:
+class JobQueue:
     """Holds jobs and outcomes, and writes checkpoints. It unpickles neither, so it imports little."""
 
     def __init__(self, checkpoints: Path) -> None:
@@ -95,7 +95,7 @@ class _Desk:
         staged.unlink(missing_ok=True)
 
 
-class _Keeper:
+class _RayCheckpointer:
     def __init__(self, desk: Any, name: str) -> None:
         self._desk, self._name, self._last, self._resumed = desk, name, time.monotonic(), False
 
@@ -104,7 +104,7 @@ class _Keeper:
         self._resumed = bool(state)
         return state
 
-    def offer(self, state: Callable[[], bytes]) -> None:
+    def save_if_due(self, state: Callable[[], bytes]) -> None:
         if time.monotonic() - self._last > CHECKPOINT_SECONDS:
             ray.get(self._desk.save.remote(self._name, state()))
             self._last = time.monotonic()
@@ -127,18 +127,18 @@ class _Worker(tune.Trainable):
                 return {"done": True}
             time.sleep(0.02 + idle / 50)
         name, job = taken
-        keeper = _Keeper(self._desk, name)
+        checkpointer = _RayCheckpointer(self._desk, name)
         try:
-            outcome = self._work(cloudpickle.loads(job), keeper)
+            outcome = self._work(cloudpickle.loads(job), checkpointer)
         except Exception as error:
             traceback.print_exc()
-            keeper.distrust()
+            checkpointer.distrust()
             outcome = repr(error)[:300]
         ray.get(self._desk.answer.remote(worker, outcome))
         return {"done": False}
 
 
-class _Feeder(tune.search.Searcher):
+class JobSearcher(tune.search.Searcher):
     """Queues the source's jobs, and failed ones again, and asks Tune for a worker for each, up to a number.
 
     It keeps no state worth saving: a study has its folder.
@@ -147,7 +147,7 @@ class _Feeder(tune.search.Searcher):
     def __init__(self, source: Source[Any], desk: Any, workers: int) -> None:
         super().__init__(metric="done", mode="max")
         self._source, self._desk, self._most = source, desk, workers
-        self._workers = self._stillborn = 0
+        self._workers = self._failed_starts = 0
         self._open: dict[str, tuple[Any, int]] = {}  # queued or running, with the number of the attempt
         self._again: list[tuple[Any, int]] = []
         self._failed: dict[str, set[str]] = defaultdict(set)
@@ -169,14 +169,14 @@ class _Feeder(tune.search.Searcher):
         self._workers -= 1
         with self._noting():
             held = ray.get(self._desk.collect.remote(trial_id, last=True))
-            self._stillborn += error and held is None
-            if self._stillborn > ATTEMPTS * self._most:
+            self._failed_starts += error and held is None
+            if self._failed_starts > ATTEMPTS * self._most:
                 raise BrokenNode("workers keep dying before they take a batch")
             self._settle(held, None)
 
     def _settle(self, held: tuple[str, Outcome] | None, node: str | None) -> None:
         if held is not None:
-            (name, outcome), self._stillborn = held, 0
+            (name, outcome), self._failed_starts = held, 0
             job, attempt = self._open.pop(name)
             if isinstance(outcome, str) and node and not self.by_node[node]:
                 self._failed[node].add(name)
@@ -223,7 +223,7 @@ class _Feeder(tune.search.Searcher):
 
 def run_jobs(
     source: Source[Job],
-    work: Callable[[Job, Keeper], Files],
+    work: Callable[[Job, Checkpointer], Files],
     workers: int,
     share: float,
     scratch: Path,
@@ -234,8 +234,8 @@ def run_jobs(
     Each worker asks for one CPU and that share of a GPU. An error of the source ends the run.
     """
     here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
-    desk = ray.remote(_Desk).options(num_cpus=0, scheduling_strategy=here).remote(checkpoints)
-    trainable, feeder = tune.with_parameters(_Worker, work=work, desk=desk), _Feeder(source, desk, workers)
+    desk = ray.remote(JobQueue).options(num_cpus=0, scheduling_strategy=here).remote(checkpoints)
+    trainable, feeder = tune.with_parameters(_Worker, work=work, desk=desk), JobSearcher(source, desk, workers)
     try:
         tune.Tuner(
             tune.with_resources(trainable, {"cpu": 1, "gpu": share}),

@@ -16,11 +16,11 @@ from numpy.typing import NDArray
 
 from study.errors import StudyError
 from study.readers.images.listing import LABEL, NAME, SPLITS, Listing, Part, entries, legible, split_of, words
-from study.readers.limits import MOST_CLASSES
+from study.readers.limits import MAX_CLASSES
 from study.readers.tables.numbers import as_text
 from study.wording import listed
 
-MOST_CHANNELS = 16
+MAX_CHANNELS = 16
 IDX = re.compile(r"(?i).*idx\d-ubyte(\.gz)?")
 LABEL_WORDS = {"y", "label", "labels", "target", "targets"}
 IMAGE_WORDS = {"x", "image", "images", "data"}
@@ -64,10 +64,10 @@ def stack(values: NDArray[Any], name: str) -> NDArray[Any]:
         values = values[..., None]
     if values.ndim == 4 and values.shape[1] < min(values.shape[2:]):
         values = np.moveaxis(values, 1, 3)
-    if values.ndim != 4 or values.shape[3] > MOST_CHANNELS or values.dtype.kind not in "buif" or not values.size:
+    if values.ndim != 4 or values.shape[3] > MAX_CHANNELS or values.dtype.kind not in "buif" or not values.size:
         raise StudyError(
             f"{name} holds {values.dtype} of the shape {given}. Images are numbers of the shape (images, height, "
-            f"width), with up to {MOST_CHANNELS} channels as a further axis. Give a table as CSV or Parquet."
+            f"width), with up to {MAX_CHANNELS} channels as a further axis. Give a table as CSV or Parquet."
         )
     return values
 
@@ -150,10 +150,10 @@ def folder_listing(title: str, files: Sequence[Path], classes: Sequence[str], no
         return file_listing(archives[0], notes)
     names = {legible(path.stem).removeprefix("full_numpy_bitmap_"): path for path in files}
     names = {name: path for name, path in names.items() if name in classes} or names
-    if len(names) > MOST_CLASSES:
-        raise StudyError(f"{title} has {len(names)} classes; the limit is {MOST_CLASSES}. See images.classes.")
+    if len(names) > MAX_CLASSES:
+        raise StudyError(f"{title} has {len(names)} classes; the limit is {MAX_CLASSES}. See images.classes.")
     arrays = {name: read_array(path) for name, path in names.items()}
-    labelled = any(_holds_labels(name) and np.prod(values.shape[1:]) <= MOST_CLASSES for name, values in arrays.items())
+    labelled = any(_holds_labels(name) and np.prod(values.shape[1:]) <= MAX_CLASSES for name, values in arrays.items())
     if labelled or all(map(split_of, names)):
         return _paired(title, {path.name: arrays[name] for name, path in names.items()}, notes)
     stacks = {name: stack(values, names[name].name) for name, values in arrays.items()}

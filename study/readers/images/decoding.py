@@ -18,7 +18,7 @@ from study.readers.images.listing import Source
 from study.wording import describe_images, listed
 from trainables.core.images import Bytes, Shape
 
-MOST_BYTES = 64 * 2**30
+MAX_BYTES = 64 * 2**30
 MEMORY_BYTES = 2**29  # more are decoded into a temporary file
 BACKDROP = (128, 128, 128, 255)  # behind transparent pixels, so that both black and white strokes show
 DAMAGE = (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError)
@@ -49,9 +49,9 @@ def decode(
 ) -> tuple[Bytes, list[int]]:
     """The images that can be read, and their positions among the sources. `levels` are those of arrays."""
     whole = (len(sources), *shape)
-    if math.prod(whole) > MOST_BYTES:
+    if math.prod(whole) > MAX_BYTES:
         raise StudyError(
-            f"{len(sources):,} {describe_images(shape)} take over {MOST_BYTES // 2**30} GiB, which is the limit. "
+            f"{len(sources):,} {describe_images(shape)} take over {MAX_BYTES // 2**30} GiB, which is the limit. "
             "Lower images.size or images.sample."
         )
     store: Bytes

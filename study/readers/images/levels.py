@@ -14,7 +14,7 @@ from study.readers.images.listing import Source
 
 Levels: TypeAlias = tuple[float, float]
 OVERSHOOT = 0.125  # of a range: resampling and noise leave values a little outside it
-LEAST_OF_255 = 16  # values that stay under this, but pass 1, have been scaled in some other way
+MIN_OF_255 = 16  # values that stay under this, but pass 1, have been scaled in some other way
 ADVICE = "Set images.black and images.white to the values that stand for them."
 
 
@@ -37,7 +37,7 @@ def array_levels(sources: Sequence[Source], options: ImageOptions, known: Mappin
         seen = [values[:1000] if name == "uint8" else values for values in arrays]
         low, high = (float(pick([pick(values) for values in seen])) for pick in (np.min, np.max))
         usual: list[Levels] = [(0, 65535)] if name == "uint16" else [(0, 1), (-1, 1)]
-        usual += [(0, 255)] if high >= LEAST_OF_255 or name != "float" else []
+        usual += [(0, 255)] if high >= MIN_OF_255 or name != "float" else []
         if given := given_levels(options):
             fitting = [given] if options.black is not None or _within(low, low, given) else []
         else:

@@ -11,8 +11,8 @@ from analysis.arrays import Floats, by_block
 from study.config.defaults import ON_IMAGES
 from study.config.spec import Spec
 from study.data.dataset import Dataset
-from study.data.preprocessing import PatchCoding
-from study.data.schema import Roles
+from study.data.preprocessing import PixelPreprocessor
+from study.data.schema import Schema
 from study.errors import StudyError
 from study.readers.images import arrays as image_arrays
 from study.readers.images.decoding import common_shape, decode
@@ -34,7 +34,7 @@ DARK = 32
 
 def read_images(
     listing: Listing, spec: Spec, test: str | pd.DataFrame | None, notes: list[str]
-) -> tuple[Dataset, Roles]:
+) -> tuple[Dataset, Schema]:
     """Sample, decode and label the study's images and its test images."""
     roles, held = _roles(listing, spec), listing.test if test is None else _given_test(test, listing, spec, notes)
     own = listing.study if held is None else _without(listing.study, held, notes)
@@ -66,14 +66,14 @@ def read_images(
     ]
     rows, sensitive = (pd.concat([pair[place] for pair in frames], ignore_index=True) for place in (0, 1))
     rows.insert(0, "row", np.arange(len(rows)))
-    coding = PatchCoding(images.shape[1:], spec.images.patches)
+    coding = PixelPreprocessor(images.shape[1:], spec.images.patches)
     features = pd.DataFrame(_brightness(images, coding), columns=coding.names)
     roles = replace(roles, features=tuple(coding.names), numeric=(*coding.names, *roles.numeric), levels=levels)
     roles = replace(roles, omitted=parts[0].table.omitted)
     return Dataset(features, rows, sensitive, classes, images), roles
 
 
-def new_images(source: str, shape: Shape, roles: Roles, spec: Spec, notes: list[str]) -> tuple[list[str], Bytes, int]:
+def new_images(source: str, shape: Shape, roles: Schema, spec: Spec, notes: list[str]) -> tuple[list[str], Bytes, int]:
     """The names of images to classify, the images, and how many could not be read.
 
     The source is a file, all those below a folder, an array, or those that a table names.
@@ -99,7 +99,7 @@ def _names(part: Part) -> list[str]:
     return part.table.frame[part.name].astype("str").tolist()
 
 
-def _roles(listing: Listing, spec: Spec) -> Roles:
+def _roles(listing: Listing, spec: Spec) -> Schema:
     """With no features yet."""
     table = listing.study.table
     target = target_column(table, spec.target or listing.target)
@@ -114,7 +114,7 @@ def _roles(listing: Listing, spec: Spec) -> Roles:
     if spec.log or spec.duplicates != "keep":
         raise StudyError(f"{'log' if spec.log else 'duplicates'} needs a table")
     numeric = tuple(n for n in sensitive if n not in spec.table.text and holds_numbers(table, n, spec.table))
-    return Roles(tuple(table.frame.columns), target, (), numeric, sensitive, group, listing.study.name, False, None)
+    return Schema(tuple(table.frame.columns), target, (), numeric, sensitive, group, listing.study.name, False, None)
 
 
 def _given_test(test: str | pd.DataFrame, listing: Listing, spec: Spec, notes: list[str]) -> Part:
@@ -191,8 +191,10 @@ def _checked(images: Bytes, own: int, spec: Spec, notes: list[str]) -> Bytes:
     return images
 
 
-def _brightness(images: Bytes, coding: PatchCoding) -> Floats:
+def _brightness(images: Bytes, coding: PixelPreprocessor) -> Floats:
     """(images, patches), from −1 to 1. Each row is summed alone, so copies of an image get equal values."""
     feature_of = coding.feature_of
     sizes = np.bincount(feature_of)
-    return by_block(lambda rows: np.array([np.bincount(feature_of, row) / sizes for row in rows]), Pixels.of(images))
+    return by_block(
+        lambda rows: np.array([np.bincount(feature_of, row) / sizes for row in rows]), Pixels.from_images(images)
+    )

@@ -14,7 +14,7 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from study.config.spec import TableOptions
 from study.errors import StudyError
-from study.readers.limits import MOST_BYTES, check_extent
+from study.readers.limits import MAX_BYTES, check_extent
 from study.readers.tables.numbers import cell_text, is_number
 from study.wording import hint
 
@@ -35,12 +35,12 @@ def unpacked(path: Path) -> bytes:
     """What a file holds, gzipped or not."""
     try:
         with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
-            content: bytes = file.read(MOST_BYTES + 1)
+            content: bytes = file.read(MAX_BYTES + 1)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise StudyError(f"{path.name} is not a whole gzip file: {error}") from None
-    if len(content) > MOST_BYTES:
+    if len(content) > MAX_BYTES:
         raise StudyError(
-            f"{path.name} is past the limit of {MOST_BYTES // 2**20} MiB. Save it as Parquet, or study a sample."
+            f"{path.name} is past the limit of {MAX_BYTES // 2**20} MiB. Save it as Parquet, or study a sample."
         )
     return content
 

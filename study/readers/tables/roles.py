@@ -6,9 +6,9 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from study.config.spec import Spec, TableOptions
-from study.data.schema import Roles
+from study.data.schema import Schema
 from study.errors import StudyError
-from study.readers.limits import MOST_INPUTS
+from study.readers.limits import MAX_INPUTS
 from study.readers.tables.column_types import decimal_mark, holds_numbers, rough_numbers
 from study.readers.tables.id_columns import IDS, MANY, suspicion
 from study.readers.tables.numbers import as_text
@@ -18,7 +18,7 @@ from study.wording import listed
 NAMED = 20  # columns in a note
 
 
-def assign_roles(table: Table, target: str, spec: Spec, notes: list[str]) -> Roles:
+def assign_roles(table: Table, target: str, spec: Spec, notes: list[str]) -> Schema:
     def named(references: Collection[str], role: str) -> tuple[str, ...]:
         return tuple(dict.fromkeys(table.column(reference, role) for reference in references))
 
@@ -35,8 +35,8 @@ def assign_roles(table: Table, target: str, spec: Spec, notes: list[str]) -> Rol
     )
     unused |= {name: role for name, role in ((identifier, "ID"), (group, "group")) if name is not None}
     candidates = [name for name in table.frame.columns if name != target and name not in unused]
-    if len(candidates) > MOST_INPUTS:
-        raise StudyError(f"{table.name} has {len(candidates):,} features; the limit is {MOST_INPUTS:,}. --drop some.")
+    if len(candidates) > MAX_INPUTS:
+        raise StudyError(f"{table.name} has {len(candidates):,} features; the limit is {MAX_INPUTS:,}. --drop some.")
 
     numeric = {name for name in {*candidates, *sensitive} - text if holds_numbers(table, name, spec.table)}
     left_out = defaultdict(list)
@@ -62,7 +62,7 @@ def assign_roles(table: Table, target: str, spec: Spec, notes: list[str]) -> Rol
         unique = max(left_out[IDS], key=lambda name: table.frame[name].nunique(), default=None)
         fallback = group if spec.group_pattern else None
         identifier = unique or _dropped_id(table, drop, spec.table) or fallback
-    return Roles(
+    return Schema(
         tuple(table.frame.columns),
         target,
         tuple(features),

@@ -21,8 +21,8 @@ def account(manifest: Manifest, data: Dataset) -> Iterator[str]:
     if shape:
         read = f"{describe_images(shape)}, in {len(roles.features)} patches"
     yield (
-        f"{Path(spec.data or '').name}: {data.size} {read}, {len(data.classes)} classes in {roles.target!r}"
-        + (f"; {len(data.rows) - data.size} more to test on." if len(data.rows) > data.size else ".")
+        f"{Path(spec.data or '').name}: {data.n_study_rows} {read}, {len(data.classes)} classes in {roles.target!r}"
+        + (f"; {len(data.rows) - data.n_study_rows} more to test on." if len(data.rows) > data.n_study_rows else ".")
     )
     sizes = [f"{name!r} {size}" for name, size in data.class_sizes.items()]
     yield "Classes: " + ", ".join(sizes[:NAMED]) + f" and {len(sizes) - NAMED} more" * (len(sizes) > NAMED) + "."
@@ -52,5 +52,5 @@ def _features(manifest: Manifest, data: Dataset) -> Iterator[str]:
         yield f"{numbers} of numbers" + f", {len(logged)} as logarithms" * bool(logged)
     if text.shape[1]:
         yield f"{text.shape[1]} of categories ({listed(text)})"
-    if gaps := int(data.own_features.isna().to_numpy().sum()):
+    if gaps := int(data.study_features.isna().to_numpy().sum()):
         yield f"{gaps:,} gaps, filled within each split"

@@ -11,10 +11,10 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from study.config.address import LOCAL
-from study.execution.events import Event, Tell
+from study.execution.events import Event, OnEvent
 from study.execution.ray.environment import local_workers
 from study.reporting.console.account import account
-from study.storage.folder import Folder
+from study.storage.folder import StudyFolder
 from study.wording import counted, printable
 
 LOG_SECONDS = 20  # between progress lines, where the output is not a terminal
@@ -25,7 +25,7 @@ def plain_console(stderr: bool) -> Console:
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
 
 
-def opening(folder: Folder, where: str | Path) -> None:
+def opening(folder: StudyFolder, where: str | Path) -> None:
     """Say what was read and what will run, while there is still time to stop it."""
     spec, lines, workers = folder.spec, list(account(folder.manifest, folder.data)), local_workers(folder.spec)
     how = f"{workers} at a time on this machine" if where == LOCAL else f"on the cluster of {where}"
@@ -37,7 +37,7 @@ def opening(folder: Folder, where: str | Path) -> None:
 
 
 @contextmanager
-def progress() -> Iterator[Tell]:
+def progress() -> Iterator[OnEvent]:
     """A function that shows events: how many batches are done, of how many, and the time left at the pace so far."""
     console = plain_console(stderr=True)
     columns = (

@@ -14,7 +14,7 @@ from analysis.labels import words
 from study.config.space import searched
 from study.reporting.console.progress import plain_console
 from study.results.sentences import Summary, always_important, main_source
-from study.storage.folder import PICTURES, REPORT, Folder
+from study.storage.folder import PICTURES, REPORT, StudyFolder
 from study.wording import counted, joined, printable
 
 FRONT_ROWS, WARNINGS = 3, 2
@@ -28,7 +28,7 @@ HEADINGS = {
 }
 
 
-def closing(summary: Summary, folder: Folder) -> None:
+def closing(summary: Summary, folder: StudyFolder) -> None:
     """Print the findings of a finished study."""
     console, close = plain_console(stderr=False), summary["close_to_optimum"]
     console.print(

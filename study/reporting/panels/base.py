@@ -15,7 +15,7 @@ from study.results.tables import Results
 GO_ON = "Let the study finish; if it has stopped, `python -m study.run --out DIR` goes on with it."
 
 
-class Absent(StudyError):
+class NotAvailable(StudyError):
     """The study lacks what an exhibit shows. The message says what would fill it."""
 
 
@@ -37,13 +37,15 @@ class Opened:
         """A complete trial's number: the one asked for, or else the recommended one's."""
         if self.study.selection is None:
             if self.study.finished:
-                raise Absent("Every trial failed; the Search page says why. Narrow the space, and use another --out.")
-            raise Absent(f"No trial is complete yet. {GO_ON}")
+                raise NotAvailable(
+                    "Every trial failed; the Search page says why. Narrow the space, and use another --out."
+                )
+            raise NotAvailable(f"No trial is complete yet. {GO_ON}")
         return self.study.complete_trial(asked)
 
 
 @dataclass(frozen=True, eq=False)
-class Exhibit:
+class Panel:
     """`name` is for files. It has a `chart`, a PNG `picture`, or only its table. A `wide` chart sets its own width."""
 
     name: str

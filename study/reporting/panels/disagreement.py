@@ -7,47 +7,47 @@ from analysis.explanations.profiles import LABELS
 from analysis.figures import bars as lists
 from analysis.figures import search
 from analysis.figures.gallery import as_png, strip
-from study.data.preprocessing import Coding
+from study.data.preprocessing import TablePreprocessor
 from study.fitting.prototype_measures import shapley_values
-from study.reporting.panels.base import Absent, Exhibit, Opened
+from study.reporting.panels.base import NotAvailable, Opened, Panel
 from study.reporting.panels.prototypes import cell_texts, stored_fit, with_prototypes
 from study.storage.keys import FitKey
 from study.storage.trial_scores import KEY
 from study.wording import hint
 from trainables.core.images import as_images
 
-MOST_FEATURES = 15
+MAX_FEATURES = 15
 
 
-class Unexplained(Absent):
+class Unexplained(NotAvailable):
     """No Shapley values are stored for a row, but they can be computed."""
 
 
-def multiplicity(opened: Opened) -> Exhibit:
+def multiplicity(opened: Opened) -> Panel:
     opened.trial()
     curve, epsilon = opened.results.multiplicity, opened.results.summary["multiplicity"]["epsilon"]
     caption = (
         "Ambiguity is the share of rows on which some model within ε of the best differs from the recommended one; "
         "discrepancy is that of the most different model. Both are lower bounds. The dashed line is the chosen ε."
     )
-    return Exhibit("multiplicity", "Disagreement by ε", caption, curve, search.multiplicity_chart(curve, epsilon))
+    return Panel("multiplicity", "Disagreement by ε", caption, curve, search.multiplicity_chart(curve, epsilon))
 
 
-def disputed(opened: Opened) -> Exhibit:
+def disputed(opened: Opened) -> Panel:
     opened.trial()
     if (table := opened.results.cases).empty:
-        raise Absent("The close-to-optimum models agree on every row. A larger ε, or more trials, may find some.")
+        raise NotAvailable("The close-to-optimum models agree on every row. A larger ε, or more trials, may find some.")
     caption = "Agreement is the share of the solutions' held-out predictions that name the predicted class."
-    return Exhibit("cases", "Rows on which good models disagree", caption, table.dropna(axis=1, how="all"))
+    return Panel("cases", "Rows on which good models disagree", caption, table.dropna(axis=1, how="all"))
 
 
 def find_row(opened: Opened, name: str) -> int:
     """By its ID, or else its line."""
     data = opened.study.folder.data
     for names in (data.names, data.rows["line"].astype("str")):
-        if len(found := np.flatnonzero(names.iloc[: data.size] == name.strip())):
+        if len(found := np.flatnonzero(names.iloc[: data.n_study_rows] == name.strip())):
             return int(found[0])
-    raise Absent(f"No row has the ID or line {name!r}. {hint(name, data.names.iloc[: data.size])}")
+    raise NotAvailable(f"No row has the ID or line {name!r}. {hint(name, data.names.iloc[: data.n_study_rows])}")
 
 
 def _holder(opened: Opened, row: int) -> tuple[FitKey, int]:
@@ -56,7 +56,7 @@ def _holder(opened: Opened, row: int) -> tuple[FitKey, int]:
     return FitKey(0, int(folds[row]), 0), int((folds[:row] == folds[row]).sum())
 
 
-def resembled(opened: Opened, trial: int, row: int) -> Exhibit:
+def resembled(opened: Opened, trial: int, row: int) -> Panel:
     data, (key, place) = opened.study.folder.data, _holder(opened, row)
     fit = stored_fit(
         opened, with_prototypes(opened, trial), key, "decoded", "prototype_labels", "neighbours", "distances"
@@ -72,23 +72,23 @@ def resembled(opened: Opened, trial: int, row: int) -> Exhibit:
         f"Its class is {data.rows['label'][row]}. Trial {trial} held it out in fold {key.fold + 1}, and predicted "
         f"{classes[predicted]}. Distances are in the model's own space; the nearest comes first."
     )
-    if isinstance(fit.coding, Coding):
+    if isinstance(fit.coding, TablePreprocessor):
         values = pd.concat([data.features.iloc[[row]], fit.coding.invert(fit.arrays["decoded"][near])])
         table = cell_texts(values).set_axis(["this row", *names]).T.reset_index(names="feature")
         chart = lists.bars(pd.DataFrame({"": distances}, names), "distance", ".3~g")
-        return Exhibit("resembled", title, caption, table, chart)
+        return Panel("resembled", title, caption, table, chart)
     assert data.images is not None
     images = [data.images[row], *as_images(fit.arrays["decoded"][near], data.images.shape[1:])]
     texts = ["this image", *(f"{name}, at {distance:.3g}" for name, distance in zip(names, distances, strict=True))]
     table = pd.DataFrame({"prototype": near, "label": labels, "distance": distances})
-    return Exhibit("resembled", title, caption, table, picture=as_png(strip(images, texts)))
+    return Panel("resembled", title, caption, table, picture=as_png(strip(images, texts)))
 
 
-def shapley(opened: Opened, trial: int, row: int, kind: str, compute: bool = False) -> Exhibit:
+def shapley(opened: Opened, trial: int, row: int, kind: str, compute: bool = False) -> Panel:
     """Stored values, or with `compute` new ones from the stored model, which for a network needs torch."""
     study, (key, _) = opened.study, _holder(opened, row)
     stored = study.gather(
-        "shapley", [batch for batch in study.of("explain") if batch.trial == trial], ["row", "profile"]
+        "shapley", [batch for batch in study.batches_of("explain") if batch.trial == trial], ["row", "profile"]
     )
     table = stored[(stored["row"] == row) & (stored["profile"] == kind) & (stored[KEY] == list(key)).all(axis=1)]
     if table.empty:
@@ -101,9 +101,9 @@ def shapley(opened: Opened, trial: int, row: int, kind: str, compute: bool = Fal
     meaning = "raises the model's cost at the true class" if kind == "shap_cost" else "supports the predicted class"
     caption = f"A positive value {meaning}, against background rows from the training part."
     chart = lists.bars(
-        table.head(MOST_FEATURES).set_index("feature")[["value"]].set_axis([""], axis=1), LABELS[kind], ".3~g"
+        table.head(MAX_FEATURES).set_index("feature")[["value"]].set_axis([""], axis=1), LABELS[kind], ".3~g"
     )
-    return Exhibit("shapley", f"Shapley values of {study.folder.data.names[row]}", caption, table, chart)
+    return Panel("shapley", f"Shapley values of {study.folder.data.names[row]}", caption, table, chart)
 
 
 def _computed(opened: Opened, number: int, row: int, kind: str) -> pd.DataFrame:

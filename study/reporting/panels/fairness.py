@@ -8,22 +8,22 @@ from analysis.figures import bars as lists
 from analysis.figures.style import BLUE, GREY, ORANGE
 from analysis.labels import words
 from study.errors import StudyError
-from study.reporting.panels.base import GO_ON, Absent, Exhibit, Opened
+from study.reporting.panels.base import GO_ON, NotAvailable, Opened, Panel
 from study.results.findings.fairness import Fairness
 from study.results.sentences import fairness_text
 from study.wording import hint
 
-MOST_GROUPS = 40
+MAX_GROUPS = 40
 
 
 def of_trial(opened: Opened, trial: int | None = None) -> Fairness:
     """From the confirmation, if the trial has one, and else from the search."""
     if not opened.study.folder.manifest.roles.sensitive:
-        raise Absent("This study has no sensitive column. Run one with --sensitive COLUMN and another --out.")
+        raise NotAvailable("This study has no sensitive column. Run one with --sensitive COLUMN and another --out.")
     trial = opened.trial(trial)
-    confirmed = any(batch.trial == trial for batch in opened.study.of("confirm"))
+    confirmed = any(batch.trial == trial for batch in opened.study.batches_of("confirm"))
     if (found := Fairness(opened.study, None if confirmed else trial)).gaps.empty:
-        raise Absent(f"Some rows have no held-out prediction. {GO_ON}")
+        raise NotAvailable(f"Some rows have no held-out prediction. {GO_ON}")
     return found
 
 
@@ -40,10 +40,10 @@ def _groups(opened: Opened, trial: int | None, attribute: str | None) -> pd.Data
     return table[table["attribute"] == (attribute or table["attribute"].iloc[0])]
 
 
-def by_group(opened: Opened, trial: int | None = None, attribute: str | None = None, rate: str = "accuracy") -> Exhibit:
+def by_group(opened: Opened, trial: int | None = None, attribute: str | None = None, rate: str = "accuracy") -> Panel:
     table = _groups(opened, trial, attribute).dropna(axis=1, how="all")
     shown = (
-        table.nlargest(MOST_GROUPS, "people")
+        table.nlargest(MAX_GROUPS, "people")
         .sort_index()
         .reindex(columns=["group", "people", rate, f"{rate}_low", f"{rate}_high"])
     )
@@ -53,13 +53,13 @@ def by_group(opened: Opened, trial: int | None = None, attribute: str | None = N
         for group, people, missing in zip(lines["group"], lines["people"], lines["value"].isna(), strict=True)
     ]
     caption = "Held-out predictions, with 95% intervals in which each of the n people counts once."
-    if len(table) > MOST_GROUPS:
-        caption += f" The {MOST_GROUPS} largest of {len(table)} groups are drawn."
+    if len(table) > MAX_GROUPS:
+        caption += f" The {MAX_GROUPS} largest of {len(table)} groups are drawn."
     title = f"{words(rate).capitalize()} by {table['attribute'].iloc[0]}"
-    return Exhibit("fairness", title, caption, table, lists.ranges(lines, words(rate)))
+    return Panel("fairness", title, caption, table, lists.ranges(lines, words(rate)))
 
 
-def gaps(opened: Opened, trial: int | None = None) -> Exhibit:
+def gaps(opened: Opened, trial: int | None = None) -> Panel:
     table = of_trial(opened, trial).gaps
     lines = table.dropna(subset="gap")
     lines = lines.assign(
@@ -74,14 +74,16 @@ def gaps(opened: Opened, trial: int | None = None) -> Exhibit:
         "close-to-optimum trials in the search. A gap that is not detected may still exist."
     )
     chart = lists.ranges(lines, "largest gap", {DETECTED: ORANGE, UNDETECTED: BLUE}) if len(lines) else None
-    return Exhibit("gaps", "Gaps against chance", caption, table, chart)
+    return Panel("gaps", "Gaps against chance", caption, table, chart)
 
 
-def across_front(opened: Opened) -> Exhibit:
+def across_front(opened: Opened) -> Panel:
     of_trial(opened)
     trials = opened.results.trials
     if trials["fairness_gap"].isna().all():
-        raise Absent(f"The gap across the front needs a sensitive column with two groups of {SOLID_GROUP} people.")
+        raise NotAvailable(
+            f"The gap across the front needs a sensitive column with two groups of {SOLID_GROUP} people."
+        )
     objectives = list(opened.study.folder.spec.objectives)
     table = trials[trials["pareto"] | trials["recommended"]].sort_values(objectives[0], ascending=False, kind="stable")
     gap, error = table["fairness_gap"], table["fairness_gap_error"]
@@ -92,25 +94,27 @@ def across_front(opened: Opened) -> Exhibit:
         ],
         series=table["recommended"].map({True: "recommended", False: "on the front"}),
     )
-    lines = lines[table["recommended"] | (np.arange(len(lines)) % -(-len(lines) // MOST_GROUPS) == 0)]
+    lines = lines[table["recommended"] | (np.arange(len(lines)) % -(-len(lines) // MAX_GROUPS) == 0)]
     caption = (
         f"The largest accuracy gap within one sensitive column, among groups of at least {SOLID_GROUP} people, "
         "with one standard error. Some gap arises by chance alone."
     )
     chart = lists.ranges(lines, "fairness gap", {"on the front": BLUE, "recommended": ORANGE})
     table = table[["trial", "model", *dict.fromkeys([*objectives, "fairness_gap"]), "fairness_gap_error"]]
-    return Exhibit("gap-by-trial", "The gap across the front", caption, table, chart)
+    return Panel("gap-by-trial", "The gap across the front", caption, table, chart)
 
 
-def representation(opened: Opened, trial: int | None = None, attribute: str | None = None) -> Exhibit:
+def representation(opened: Opened, trial: int | None = None, attribute: str | None = None) -> Panel:
     table = _groups(opened, trial, attribute).dropna(subset="prototype_share")
     if table.empty:
-        raise Absent("Prototypes are matched to the groups of the sensitive columns and their intersections only.")
-    shares = table.nlargest(MOST_GROUPS, "people").sort_index().set_index("group")[["prototype_share", "row_share"]]
+        raise NotAvailable(
+            "Prototypes are matched to the groups of the sensitive columns and their intersections only."
+        )
+    shares = table.nlargest(MAX_GROUPS, "people").sort_index().set_index("group")[["prototype_share", "row_share"]]
     caption = (
         f"A live prototype stands for the group of its nearest held-out row. Their entropy is "
         f"{table['group_entropy'].iloc[0]:.2f} nats; as many random rows have {table['random_entropy'].iloc[0]:.2f}."
     )
     chart = lists.bars(shares.set_axis(["prototypes", "rows"], axis=1), "share", colours=(BLUE, GREY))
     table = table[["attribute", "group", "prototype_share", "row_share"]]
-    return Exhibit("representation", "The groups that prototypes represent", caption, table, chart)
+    return Panel("representation", "The groups that prototypes represent", caption, table, chart)

@@ -10,12 +10,12 @@ from analysis.figures.style import BLUE, GREY
 from analysis.labels import words
 from analysis.performance.selection import sign
 from study.config.space import searched, varying
-from study.reporting.panels.base import Absent, Exhibit, Opened
+from study.reporting.panels.base import NotAvailable, Opened, Panel
 
-LEAST_TRIALS = 10  # of a model, for its parameters' importance
+MIN_TRIALS = 10  # of a model, for its parameters' importance
 
 
-def scores(opened: Opened) -> Exhibit:
+def scores(opened: Opened) -> Panel:
     opened.trial()
     table, spec = opened.results.scores, opened.study.folder.spec
     reach = student.ppf(0.975, spec.folds * spec.repeats - 1) * table["score_error"]
@@ -33,16 +33,16 @@ def scores(opened: Opened) -> Exhibit:
         "only test rows are free of every choice."
     )
     chart = lists.ranges(lines, words(opened.score), {"this study": BLUE, "yardstick": GREY})
-    return Exhibit("scores", "The models against the yardsticks", caption, table, chart)
+    return Panel("scores", "The models against the yardsticks", caption, table, chart)
 
 
-def front(opened: Opened, axes: tuple[str, ...] = (), chosen: int | None = None) -> Exhibit:
+def front(opened: Opened, axes: tuple[str, ...] = (), chosen: int | None = None) -> Panel:
     """Without `axes`, of the search's objectives. With a single one, the chart sets it against diversity."""
     opened.trial()
     axes = tuple(dict.fromkeys(axes or opened.study.folder.spec.objectives))
     drawn = axes if len(axes) > 1 else (*axes, "diversity" if axes != ("diversity",) else opened.score)
     if opened.results.trials[list(drawn[:2])].isna().any(axis=1).all():
-        raise Absent(f"No trial has both {' and '.join(map(words, drawn[:2]))}.")
+        raise NotAvailable(f"No trial has both {' and '.join(map(words, drawn[:2]))}.")
     leaders, trials = opened.results.front(*axes), opened.results.trials.dropna(subset=list(drawn[:2]))
     parameters = searched(opened.study.folder.manifest.spaces)
     chart = search.front_chart(trials.assign(pareto=trials["trial"].isin(leaders["trial"])), drawn, parameters, chosen)
@@ -57,15 +57,15 @@ def front(opened: Opened, axes: tuple[str, ...] = (), chosen: int | None = None)
         )
     measures = [column for name in dict.fromkeys(drawn) for column in (name, f"{name}_error")]
     table = leaders[["trial", "model", *parameters, *measures, "close_to_optimum", "recommended"]]
-    return Exhibit("pareto", f"The front of {' against '.join(map(words, axes))}", caption, table, chart)
+    return Panel("pareto", f"The front of {' against '.join(map(words, axes))}", caption, table, chart)
 
 
-def space_map(opened: Opened, measure: str | None = None) -> Exhibit:
+def space_map(opened: Opened, measure: str | None = None) -> Panel:
     opened.trial()
     trials, measure = opened.results.trials.query("status == 'complete'"), measure or opened.score
     scales = [name for name in trials.columns if name.endswith("_scale")]
     if not scales:
-        raise Absent("No model of this study has a diversity loss, so there is no scale to map.")
+        raise NotAvailable("No model of this study has a diversity loss, so there is no scale to map.")
     points = trials[["trial", "model", measure]].assign(
         count=trials["prototypes_per_class"], scale=trials[scales].sum(axis=1, min_count=1)
     )
@@ -73,30 +73,30 @@ def space_map(opened: Opened, measure: str | None = None) -> Exhibit:
     table = trials[["trial", "model", "prototypes_per_class", *scales, measure]]
     chart = search.space_map(points.dropna(), title, measure)
     caption = "Trials at the same place differ in other parameters, and stand side by side."
-    return Exhibit("search-map", f"{title.capitalize()} against prototype count", caption, table, chart)
+    return Panel("search-map", f"{title.capitalize()} against prototype count", caption, table, chart)
 
 
-def history(opened: Opened, measure: str | None = None) -> Exhibit:
+def history(opened: Opened, measure: str | None = None) -> Panel:
     opened.trial()
     measure = measure or opened.score
     table = opened.results.trials[["trial", "model", measure]].dropna()
     table = table.assign(best_so_far=(table[measure] * sign(measure)).cummax() * sign(measure))
     caption = "The line is the best so far. If it still moves at the end, a larger --trials may gain more."
-    return Exhibit("history", "History", caption, table, search.history(table, measure))
+    return Panel("history", "History", caption, table, search.history(table, measure))
 
 
-def parameters(opened: Opened, measure: str | None = None) -> Exhibit:
+def parameters(opened: Opened, measure: str | None = None) -> Panel:
     from study.search.sampler import importances  # Optuna is slow to import, and no other exhibit needs it
 
     study, measure, found = opened.study, measure or opened.score, {}
     for model, space in study.folder.manifest.spaces.items():
         own = [(study.trials[n], sign(measure) * study.rows[n][measure]) for n in study.complete]
         own = [(trial, value) for trial, value in own if trial.model == model and not np.isnan(value)]
-        if len(own) >= LEAST_TRIALS and len(varying(space)) > 1 and len({value for _, value in own}) > 1:
+        if len(own) >= MIN_TRIALS and len(varying(space)) > 1 and len({value for _, value in own}) > 1:
             found[model] = importances(varying(space), own)
     if not found:
-        raise Absent(
-            f"The parameters' importance needs {LEAST_TRIALS} complete trials of one model, which differ in "
+        raise NotAvailable(
+            f"The parameters' importance needs {MIN_TRIALS} complete trials of one model, which differ in "
             f"{words(measure)} and in two or more parameters. A larger --trials adds some."
         )
     values = pd.DataFrame(found).rename_axis("parameter")
@@ -104,14 +104,12 @@ def parameters(opened: Opened, measure: str | None = None) -> Exhibit:
         f"Optuna's PED-ANOVA: how much each parameter sets the tenth of trials with the best {words(measure)} apart."
     )
     caption += " It is rough under 100 trials."
-    return Exhibit(
-        "parameters", "Parameter importance", caption, values.reset_index(), lists.bars(values, "importance")
-    )
+    return Panel("parameters", "Parameter importance", caption, values.reset_index(), lists.bars(values, "importance"))
 
 
-def failed(opened: Opened) -> Exhibit:
+def failed(opened: Opened) -> Panel:
     trials = opened.results.trials.query("status == 'failed'")
     if trials.empty:
-        raise Absent("No trial has failed.")
+        raise NotAvailable("No trial has failed.")
     table = trials[["trial", "model", *searched(opened.study.folder.manifest.spaces), "reason"]]
-    return Exhibit("failed", "Failed trials", "They take no part in any result.", table)
+    return Panel("failed", "Failed trials", "They take no part in any result.", table)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.performance.multiplicity import Multiplicity, multiplicity, votes
-from study.results.snapshot import Snapshot, lasting
+from study.results.snapshot import Snapshot, cached_across_epsilon
 
 CURVE = ["epsilon", "trials", "ambiguity", "discrepancy", "rows"]
 SOURCE = ["row", "line", "id", "group", "label"]
@@ -54,7 +54,7 @@ class Cases:
             }
         }
 
-    @lasting
+    @cached_across_epsilon
     def _found(self) -> Multiplicity | None:
         study, chosen = self._study, self._study.selection
         if chosen is None:

@@ -11,7 +11,7 @@ from analysis.fairness import groups
 from analysis.fairness.gaps import Attribute, Outcomes
 from analysis.fairness.representation import representation
 from study.data.sensitive import comparison, positive_class
-from study.results.snapshot import Snapshot, lasting
+from study.results.snapshot import Snapshot, cached_across_epsilon
 from study.seeds import Stream, generator
 from study.storage.keys import Batch
 from study.storage.trial_records import read_predicted
@@ -29,20 +29,20 @@ class Fairness:
 
     def __init__(self, study: Snapshot, trial: int | None = None) -> None:
         folder, data = study.folder, study.folder.data
-        self._study, self._labels, self._positive = study, data.own_labels, positive_class(data, folder.spec)
-        self._batch = study.one("confirm") if trial is None else Batch("search", trial)
+        self._study, self._labels, self._positive = study, data.study_labels, positive_class(data, folder.spec)
+        self._batch = study.batch_of("confirm") if trial is None else Batch("search", trial)
 
     @cached_property
     def gaps(self) -> pd.DataFrame:
         if (table := self._tests) is None:
             return pd.DataFrame(columns=GAPS)
         study = self._study
-        spans = np.array([study.once(("gaps", trial), partial(self._gaps_of, trial)) for trial in study.close])
+        spans = np.array([study.cached(("gaps", trial), partial(self._gaps_of, trial)) for trial in study.close])
         return table.assign(close_low=spans.min(axis=0), close_high=spans.max(axis=0))
 
     @cached_property
     def groups(self) -> pd.DataFrame:
-        return self._study.once(("groups", self._batch), self._by_group)
+        return self._study.cached(("groups", self._batch), self._by_group)
 
     @cached_property
     def pairs(self) -> pd.DataFrame:
@@ -66,16 +66,16 @@ class Fairness:
             }
         }
 
-    @lasting
+    @cached_across_epsilon
     def _compared(self) -> dict[str, pd.Categorical]:
         folder = self._study.folder
         return comparison(folder.data, folder.manifest.roles, folder.spec)
 
-    @lasting
+    @cached_across_epsilon
     def _groups(self) -> dict[str, pd.Categorical]:
-        return groups.attributes(self._study.folder.data.own_sensitive) | self._compared
+        return groups.attributes(self._study.folder.data.study_sensitive) | self._compared
 
-    @lasting
+    @cached_across_epsilon
     def _attributes(self) -> dict[str, Attribute]:
         people = self._study.folder.data.groups
         return {name: Attribute.of(own, people, self._labels, self._positive) for name, own in self._groups.items()}
@@ -85,7 +85,7 @@ class Fairness:
         """None unless every row has a prediction."""
         if not self._attributes or (batch := self._batch) is None:
             return None
-        predicted = self._study.once(("predicted", batch), lambda: read_predicted(self._study.folder, batch))
+        predicted = self._study.cached(("predicted", batch), lambda: read_predicted(self._study.folder, batch))
         return Outcomes.of(predicted, self._labels, self._positive) if (predicted >= 0).any(axis=(0, 1)).all() else None
 
     @cached_property
@@ -93,7 +93,7 @@ class Fairness:
         if (outcomes := self._outcomes) is None:
             return None
         rng = generator(self._study.folder.spec.seed, Stream.FAIRNESS)
-        return self._study.once(("tests", self._batch), lambda: fairness.gaps(self._attributes, outcomes, rng))
+        return self._study.cached(("tests", self._batch), lambda: fairness.gaps(self._attributes, outcomes, rng))
 
     def _gaps_of(self, trial: int) -> list[float]:
         outcomes = Outcomes.of(self._study.records[trial].predicted, self._labels, self._positive)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from analysis.arrays import Floats
 from analysis.explanations import stability, verdicts
-from analysis.explanations.permutation import LEAST_PEOPLE
+from analysis.explanations.permutation import MIN_PEOPLE
 from analysis.explanations.profiles import KINDS
 from study.results.snapshot import Snapshot
 from study.storage.trial_scores import KEY
@@ -39,7 +39,7 @@ class Features:
     @cached_property
     def ranks(self) -> pd.DataFrame:
         study, parts = self._study, []
-        for kind in study.profiles(study.one("confirm")):
+        for kind in study.profiles(study.batch_of("confirm")):
             close = close_ranks(study, kind).set_index("feature").rename(columns={n: f"close_{n}" for n in RANKS})
             part = confirmed_ranks(study, kind).join(close, on="feature")
             parts.append(part.assign(profile=kind, close_trials=len(study.solutions(kind)))[FEATURES])
@@ -54,7 +54,7 @@ class Features:
         if self._beats_chance is None or self._tested is None:
             return "the importance of features has not been tested"
         if not len(self._tested.p_values):
-            return f"no fold holds out {LEAST_PEOPLE} rows or groups; use fewer folds"
+            return f"no fold holds out {MIN_PEOPLE} rows or groups; use fewer folds"
         return None
 
     @cached_property
@@ -111,7 +111,7 @@ class Features:
     @cached_property
     def _tested(self) -> Tested | None:
         study = self._study
-        table = study.once("importance", lambda: study.gather("importance", study.of("explain", "pfi"), []))
+        table = study.cached("importance", lambda: study.gather("importance", study.batches_of("explain", "pfi"), []))
         if (table := table[table["trial"].isin(study.close)]).empty:
             return None
         sets = len(table) // len(table.drop_duplicates(["trial", *KEY]))
@@ -145,7 +145,7 @@ class Features:
 
 def confirmed_ranks(study: Snapshot, kind: str) -> pd.DataFrame:
     """Each feature's ranks and mean value in the confirmation, the most important first."""
-    values = study.profiles(study.one("confirm"))[kind].values
+    values = study.profiles(study.batch_of("confirm"))[kind].values
     columns = {"feature": study.features, **dict(zip(RANKS, stability.rank_range(values), strict=True))}
     table = pd.DataFrame(columns).assign(value=values.mean(axis=0))
     return table.sort_values(["rank_median", "value"], ascending=[True, False], kind="stable")

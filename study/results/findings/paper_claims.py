@@ -84,7 +84,7 @@ class Claims:
     def stand_in(self, kind: str) -> dict[str, Any]:
         """Whether CIP or relevance ranks the features as Shapley values do, within the fits of the confirmation."""
         study = self._study
-        own = study.profiles(study.one("confirm"))
+        own = study.profiles(study.batch_of("confirm"))
         if not (kind in own and study.selection):
             return {"answer": None, "reason": "the recommended model has no CCM" if own else "not confirmed yet"}
         found = {game: stability.agreement(own[kind].values, own[game].values) for game in GAMES}

@@ -8,7 +8,7 @@ import pandas as pd
 
 from analysis.prototypes.recurrence import RECURS, overlaps
 from study.results.snapshot import BATCH, Snapshot
-from study.storage.folder import Folder
+from study.storage.folder import StudyFolder
 from study.storage.keys import Batch, FitKey
 from study.storage.trial_scores import KEY
 from trainables.core.protocols import Arrays
@@ -27,7 +27,7 @@ def prototype_table(study: Snapshot, batches: Iterable[Batch], first: bool = Fal
         if table.empty:
             continue
         own = _assignments(study.folder, [batch])
-        others = _assignments(study.folder, study.of("confirm")) if batch.purpose == "refit" else own
+        others = _assignments(study.folder, study.batches_of("confirm")) if batch.purpose == "refit" else own
         for _, rows in itertools.islice(table.groupby(KEY, sort=False), 1 if first else None):
             key = FitKey(*rows[KEY].iloc[0].tolist())
             found = pd.DataFrame(
@@ -44,6 +44,6 @@ def prototype_table(study: Snapshot, batches: Iterable[Batch], first: bool = Fal
     return whole.assign(nearest_id=whole["nearest_row"].map(study.folder.data.rows["id"]))[[*BATCH, *KEY, *COLUMNS]]
 
 
-def _assignments(folder: Folder, batches: Iterable[Batch]) -> dict[FitKey, Arrays]:
+def _assignments(folder: StudyFolder, batches: Iterable[Batch]) -> dict[FitKey, Arrays]:
     fits = (folder.stored_fits(batch, only=["assigned", "prototype_labels"]) for batch in batches)
     return {key: fit.arrays for stored in fits for key, fit in stored.items() if "assigned" in fit.arrays}

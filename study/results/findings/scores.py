@@ -9,7 +9,7 @@ from analysis.intervals import wilson
 from analysis.performance import scores
 from analysis.performance.selection_bias import bootstrap_scores
 from study.config.spec import SCORES
-from study.results.snapshot import Snapshot, lasting
+from study.results.snapshot import Snapshot, cached_across_epsilon
 from study.seeds import Stream, generator
 from study.storage.trial_scores import mean_scores, score_error
 
@@ -22,49 +22,51 @@ class Scores:
     def __init__(self, study: Snapshot) -> None:
         self._study, self._score = study, study.folder.spec.objectives[0]
 
-    @lasting
+    @cached_across_epsilon
     def confirmation(self) -> pd.DataFrame | None:
         """The fits of the recommended trial on fresh splits."""
-        return self._study.folder.fits(batch) if (batch := self._study.one("confirm")) else None
+        return self._study.folder.fits(batch) if (batch := self._study.batch_of("confirm")) else None
 
-    @lasting
+    @cached_across_epsilon
     def beats_chance(self) -> bool | None:
         """None until the confirmation has run."""
         if self.confirmation is None:
             return None
         data = self._study.folder.data
-        people = np.asarray(pd.Series(data.groups).groupby(data.own_labels).nunique(), np.int64)
+        people = np.asarray(pd.Series(data.groups).groupby(data.study_labels).nunique(), np.int64)
         # A few splits can agree by luck, so their error is never taken to be below that of guessing.
         error = max(score_error(self.confirmation, "balanced_accuracy"), scores.guessing_error(people))
         return bool(mean_scores(self.confirmation)["balanced_accuracy"] - 1 / len(people) > CHANCE_ERRORS * error)
 
-    @lasting
+    @cached_across_epsilon
     def corrected(self) -> dict[str, float] | None:
         """BBC-CV. With a single trial nothing was chosen, and the figures differ from its own only by noise."""
         study, data = self._study, self._study.folder.data
         if not study.complete:
             return None
-        correct = np.stack([(study.records[n].predicted == data.own_labels).mean(axis=(0, 1)) for n in study.complete])
+        correct = np.stack(
+            [(study.records[n].predicted == data.study_labels).mean(axis=(0, 1)) for n in study.complete]
+        )
         rng = generator(study.folder.spec.seed, Stream.BOOTSTRAP)
-        draws = bootstrap_scores(correct, data.own_labels, data.groups, self._score == "balanced_accuracy", rng)
+        draws = bootstrap_scores(correct, data.study_labels, data.groups, self._score == "balanced_accuracy", rng)
         low, high = np.quantile(draws[:, SCORES.index(self._score)], [0.025, 0.975])
         means = dict(zip(SCORES, draws.mean(axis=0), strict=True))
         # Without any error every draw agrees, so the interval is at least Wilson's.
         least, most = wilson(np.array([means[self._score]]), np.array([data.groups.max() + 1]))
         return means | {"score_low": min(low, least[0]), "score_high": max(high, most[0])}
 
-    @lasting
+    @cached_across_epsilon
     def test(self) -> dict[str, Any] | None:
         """The refitted model on the test rows, and on those of them that equal no row of the study."""
-        data, batch = self._study.folder.data, self._study.one("refit")
+        data, batch = self._study.folder.data, self._study.batch_of("refit")
         if batch is None or (held := self._study.folder.table(batch, "predictions")) is None:
             return None
-        unseen = held[~data.repeated_in_test[held["row"] - data.size]]
+        unseen = held[~data.repeated_in_test[held["row"] - data.n_study_rows]]
         return self._on_rows(held) | {"unseen": self._on_rows(unseen) if 0 < len(unseen) < len(held) else None}
 
-    @lasting
+    @cached_across_epsilon
     def yardsticks(self) -> dict[str, dict[str, Any]]:
-        batch, found = self._study.one("yardsticks"), {}
+        batch, found = self._study.batch_of("yardsticks"), {}
         if batch is None or (fits := self._study.folder.table(batch, "yardsticks")) is None:
             return {}
         for name, own in fits.assign(status="complete").groupby("model", sort=False):
@@ -72,7 +74,7 @@ class Scores:
             found[str(name)] = self._over_splits(own[~own["test"]]) | {"test": next(iter(tested), None)}
         return found
 
-    @lasting
+    @cached_across_epsilon
     def table(self) -> pd.DataFrame:
         study, chosen = self._study, self._study.selection
         if chosen is None:

@@ -15,7 +15,7 @@ from analysis.explanations import variance_sources as variation
 from analysis.explanations.profiles import KINDS, Profiles
 from analysis.explanations.stability import Chance, Similarity
 from study.results.findings.features import confirmed_ranks
-from study.results.snapshot import Snapshot, lasting
+from study.results.snapshot import Snapshot, cached_across_epsilon
 from study.storage.keys import Batch
 from study.storage.trial_records import read_profiles
 
@@ -29,11 +29,11 @@ VARIATION = ["profile", *variation.SOURCES, "variance", "trials"]
 
 class Stability:
     def __init__(self, study: Snapshot) -> None:
-        self._study, self._confirm = study, study.one("confirm")
-        shuffles = study.of("shuffle")
+        self._study, self._confirm = study, study.batch_of("confirm")
+        shuffles = study.batches_of("shuffle")
         self._shuffles = shuffles if len(shuffles) == study.folder.spec.shuffles else []
 
-    @lasting
+    @cached_across_epsilon
     def confirmed(self) -> dict[str, dict[str, Any]]:
         """By kind: the recommended trial's figures on fresh splits, with their chance levels."""
         rows = {}
@@ -48,7 +48,7 @@ class Stability:
             rows["cip"] |= _figure(CCM, self._ccms(self._confirm), [self._ccms(b).mean for b in self._shuffles])
         return rows
 
-    @lasting
+    @cached_across_epsilon
     def table(self) -> pd.DataFrame:
         chosen = self._confirm and self._confirm.trial
         rows = [{"trial": chosen, "purpose": "confirm", "profile": kind, **own} for kind, own in self.confirmed.items()]
@@ -59,10 +59,10 @@ class Stability:
                 rows.append({"trial": trial, "purpose": "search", "profile": kind, **figures})
         return pd.DataFrame(rows, columns=COLUMNS)
 
-    @lasting
+    @cached_across_epsilon
     def agreement(self) -> pd.DataFrame:
         study = self._study
-        sets = [(batch.trial, "confirm", study.profiles(batch)) for batch in study.of("confirm")]
+        sets = [(batch.trial, "confirm", study.profiles(batch)) for batch in study.batches_of("confirm")]
         sets += [(trial, "search", study.search_profiles(trial)) for trial in study.complete]
         rows = [
             (trial, purpose, a, b, *_cells(stability.agreement(kinds[a].values, kinds[b].values)))
@@ -71,10 +71,10 @@ class Stability:
         ]
         return pd.DataFrame(rows, columns=["trial", "purpose", "profile", "other", *SPEARMAN])
 
-    @lasting
+    @cached_across_epsilon
     def twice(self) -> dict[str, tuple[Profiles, Profiles]]:
         """By kind: the reseeded fits, explained twice from different random numbers."""
-        if (batch := self._study.one("reseed")) is None:
+        if (batch := self._study.batch_of("reseed")) is None:
             return {}
         again = read_profiles(self._study.folder, batch, "resampled")
         return {kind: (own, again.get(kind, own)) for kind, own in self._study.profiles(batch).items()}
@@ -109,7 +109,7 @@ class Stability:
         study, own = self._study, self.confirmed.get(kind, {})
         reason: str | None = "no trial is complete"
         if study.selection is not None:
-            reason = study.folder.manifest.family(study.trials[study.selection.recommended].model).lacks.get(kind)
+            reason = study.folder.manifest.family(study.trials[study.selection.recommended].model).missing.get(kind)
         if reason is None and np.isnan(own.get("spearman", np.nan)):
             reason = "undefined: the profiles are constant" if own else "not confirmed yet"
         ranked = confirmed_ranks(study, kind).dropna(subset="rank_median")["feature"].tolist() if own else []
@@ -134,7 +134,7 @@ def trial_stability(study: Snapshot, trial: int, kind: str) -> float:
     """The mean Spearman in the search."""
     if (stored := study.rows[trial].get(f"{kind}_stability")) is not None:
         return float(stored)
-    return study.once(("stability", trial, kind), lambda: _spearman(study.search_profiles(trial)[kind]).mean)
+    return study.cached(("stability", trial, kind), lambda: _spearman(study.search_profiles(trial)[kind]).mean)
 
 
 def _spearman(profiles: Profiles) -> Similarity:

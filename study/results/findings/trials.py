@@ -81,7 +81,9 @@ class Choices:
         cip = trials["cip_stability"]
         if len(informative := cip[trials["rank_share"] <= selection.RANK_SHARE].dropna()):
             return self._leader(chosen, "cip_stability", cip, informative)
-        found = {b.trial: trial_stability(self._study, b.trial, "pfi") for b in self._study.of("explain", "pfi")}
+        found = {
+            b.trial: trial_stability(self._study, b.trial, "pfi") for b in self._study.batches_of("explain", "pfi")
+        }
         return self._leader(chosen, "pfi_stability", pfi := pd.Series(found, dtype=float), pfi)
 
     def _leader(

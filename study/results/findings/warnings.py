@@ -50,7 +50,7 @@ def _scores(study: Snapshot, confirmation: pd.DataFrame, summary: dict[str, Any]
             "The recommended trial is not shown to beat chance, so draw no conclusion from its profiles. "
             "It needs more rows or more telling features."
         )
-    majority = max(data.class_sizes.values()) / data.size
+    majority = max(data.class_sizes.values()) / data.n_study_rows
     if study.folder.spec.objectives[0] == "accuracy" and accuracy - majority <= score_error(confirmation, "accuracy"):
         yield (
             f"The recommended trial ({accuracy:.3f}) is no better than always naming the majority class "
@@ -81,10 +81,10 @@ def _explanations(study: Snapshot, confirmation: pd.DataFrame, summary: dict[str
             f"The rank of the recommended matrix has collapsed to {means['effective_rank']:.2f}, so CIP and relevance "
             f"describe one direction and may miss features that would serve as well. {remedy}."
         )
-    categories: pd.Series = data.own_features.select_dtypes("str").nunique()
+    categories: pd.Series = data.study_features.select_dtypes("str").nunique()
     if stability["cip"]["reason"] is None and (many := categories.index[categories > FEW_CATEGORIES].tolist()):
         yield f"CIP and relevance overrate columns of many categories; use Shapley or PFI for {listed(many, 2)}."
-    pfi = study.profiles(study.one("confirm")).get("pfi")
+    pfi = study.profiles(study.batch_of("confirm")).get("pfi")
     if pfi and len(study.features) > 1 and tied_share(pfi.values) > 0.5:
         remedy = "Use explain.pfi_score=cost" if spec.explain.pfi_score == "accuracy" else "--drop constant columns"
         yield f"PFI is mostly ties, since most columns change nothing in a fold, so its ranks say little. {remedy}."
@@ -93,7 +93,7 @@ def _explanations(study: Snapshot, confirmation: pd.DataFrame, summary: dict[str
             f"A fold holds out only {people} {'groups' if spec.group else 'rows'}, so a feature that is never "
             "important may only have gone undetected. Use fewer --folds or more data."
         )
-    if data.images is not None and spec.explain.rows < data.size // spec.folds:
+    if data.images is not None and spec.explain.rows < data.n_study_rows // spec.folds:
         yield f"Shapley profiles rest on explain.rows = {spec.explain.rows} images a fit; more would be stabler."
 
 
@@ -111,7 +111,7 @@ def _edges(study: Snapshot, best: int) -> Iterator[str]:
     score, space = manifest.spec.objectives[0], varying(manifest.spaces[trial.model])
     equals = [study.trials[number] for number in study.close if study.rows[number][score] == study.rows[best][score]]
     for parameter in manifest.family(trial.model).parameters:
-        if parameter.name not in space or (parameter.idle and parameter.idle(trial.params)):
+        if parameter.name not in space or (parameter.inactive_if and parameter.inactive_if(trial.params)):
             continue
         sides = {_edge(space[parameter.name], t.params[parameter.name]) for t in equals if t.model == trial.model}
         if len(sides) == 1 and (edge := sides.pop()) and parameter.low < edge[1] < parameter.high:
@@ -141,8 +141,8 @@ def _faults(study: Snapshot) -> Iterator[str]:
     """What went wrong while the study ran."""
     if failed := len(study.trials) - len(study.complete):
         yield f"{failed} of {len(study.trials)} trials failed and were left out; the table of trials says why."
-    batches = study.of("confirm", "reseed", "refit")
-    later = study.once("later fits", lambda: study.gather("fits", batches, ["status", "converged"]))
+    batches = study.batches_of("confirm", "reseed", "refit")
+    later = study.cached("later fits", lambda: study.gather("fits", batches, ["status", "converged"]))
     if diverged := int((later["status"] == "failed").sum()):
         yield f"{diverged} fits of the recommended trial diverged after the search; lower space.learning_rate."
     searched = study.folder.spec.fits * np.array([1 - study.rows[trial]["converged"] for trial in study.complete])

@@ -5,7 +5,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from study.data.preprocessing import Coding, read_coding
+from study.data.preprocessing import TablePreprocessor, read_preprocessor
 from study.data.splits import assign_folds, shuffle_labels
 
 
@@ -53,13 +53,13 @@ def test_number_coding_equals_scikit_learn():
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(rng.lognormal(size=(40, 3)), columns=list("abc")).mask(rng.random((40, 3)) < 0.2)
     reference = make_pipeline(SimpleImputer(strategy="median"), StandardScaler()).fit(frame[:30])
-    coding = read_coding(Coding.fit(frame[:30]).to_json())
+    coding = read_preprocessor(TablePreprocessor.fit(frame[:30]).to_json())
     np.testing.assert_allclose(coding.apply(frame[30:]), reference.transform(frame[30:]))
 
 
 def test_text_has_total_variance_one_and_constants_are_zero():
     frame = pd.DataFrame({"ward": ["a", "b", "b", None, "new"], "same": [0.1] * 4 + [7], "none": [np.nan] * 4 + [1]})
-    coding = Coding.fit(frame[:4])
+    coding = TablePreprocessor.fit(frame[:4])
     assert coding.feature_of.tolist() == [0, 0, 0, 1, 2]
     coded = coding.apply(frame)
     assert coded[:4, :3].var(axis=0).sum() == pytest.approx(1)

@@ -10,7 +10,7 @@ import study
 from study.fitting.run_job import run_job
 from study.prepare import prepared
 from study.reporting.outputs import conclude
-from study.search.scheduler import Schedule
+from study.search.scheduler import Scheduler
 from tests.helpers.problems import fit, pictures
 from tests.helpers.studies import QUICK, patients, run_here
 
@@ -19,7 +19,7 @@ FIELDS = {"data": patients(), "target": "diagnosis", "trials": 3, "space": {"max
 
 def run_failing(out, fails):
     with prepared({**QUICK, **FIELDS, "out": out}) as folder:
-        schedule = Schedule(folder, lambda done, total: None)
+        schedule = Scheduler(folder, lambda done, total: None)
         while job := schedule.take():
             if fails(job.batch):
                 schedule.give_up(job, "MemoryError()")
@@ -63,14 +63,14 @@ def test_a_full_disk_is_named_and_the_folder_opens_and_goes_on(tmp_path, monkeyp
     assert run_here(tmp_path, **FIELDS).finished
 
 
-class Keeper:
+class Checkpointer:
     def __init__(self, state=None):
         self.state, self.offered = state, []
 
     def load(self):
         return self.state
 
-    def offer(self, state):
+    def save_if_due(self, state):
         self.offered.append(state())
 
 
@@ -78,8 +78,8 @@ def test_a_network_resumed_from_a_checkpoint_equals_an_uninterrupted_one():
     params = {"prototypes_per_class": 3, "epochs": 8, "batch_size": 4, "latent_size": 8}
     params |= {"shift": 1, "latent": "sample", "prune": "during"}
     problem = replace(pictures(), watch=lambda model: {"kept": float(model.kept.sum())})
-    whole = fit(replace(problem, keeper=(first := Keeper())), "panvae", **params)
-    resumed = fit(replace(problem, keeper=(second := Keeper(first.offered[-2]))), "panvae", **params)
+    whole = fit(replace(problem, checkpointer=(first := Checkpointer())), "panvae", **params)
+    resumed = fit(replace(problem, checkpointer=(second := Checkpointer(first.offered[-2]))), "panvae", **params)
     assert len(second.offered) == 1 and resumed.history == whole.history
     for name, array in whole.model.arrays().items():
         np.testing.assert_array_equal(resumed.model.arrays()[name], array)

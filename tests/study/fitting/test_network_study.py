@@ -21,7 +21,7 @@ from study.reporting.console import progress as terminal
 from study.reporting.console.summary import closing
 from study.reporting.outputs import conclude
 from study.search.time_estimate import forecast
-from study.storage.folder import Folder
+from study.storage.folder import StudyFolder
 from study.storage.keys import Batch
 from tests.helpers.problems import bars
 from tests.helpers.studies import BRIEF_EXPLAIN, contents, patients, run_here, save_classes
@@ -44,8 +44,8 @@ def test_every_family_finds_the_planted_patches(pictured):
 
 
 def test_the_tables_of_prototypes_and_epochs_follow_from_the_stored_models(pictured):
-    folder, results = Folder(pictured[0]), study.load(pictured[0])
-    trial, rows = folder.trials()[0], Pixels.of(folder.data.images)[:36]
+    folder, results = StudyFolder(pictured[0]), study.load(pictured[0])
+    trial, rows = folder.trials()[0], Pixels.from_images(folder.data.images)[:36]
     folds = folder.splits.query("purpose == 'search'")["fold"].to_numpy()
     models = [
         FAMILIES["panvae"].restore(fit.arrays, trial.params) for fit in folder.stored_fits(Batch("search", 0)).values()
@@ -89,7 +89,7 @@ def test_an_image_study_resumes_fit_by_fit_and_refuses_other_images(pictured, tm
 
 
 def test_workers_get_the_images_by_name(pictured):
-    data = Folder(pictured[0]).data
+    data = StudyFolder(pictured[0]).data
     assert data.images.tobytes() not in (sent := pickle.dumps(data))
     assert isinstance(pickle.loads(sent).images, np.memmap)
     assert pickle.loads(sent).difference(data) is None
@@ -103,7 +103,7 @@ def test_pictures_show_the_decoded_prototypes_and_need_no_torch(pictured, tmp_pa
     assert page[60, 94] > page[60, 119] + 50  # the first class's bright patch, and the one beside it
     code = (
         "import sys, study.reporting.prototype_pictures as p, study.storage.folder as s;"
-        f"p.write_pictures(p.Snapshot(s.Folder({str(folder)!r}))); print('torch' in sys.modules)"
+        f"p.write_pictures(p.Snapshot(s.StudyFolder({str(folder)!r}))); print('torch' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "False\n"
 
@@ -160,8 +160,8 @@ def test_a_black_box_alone_is_judged_by_accuracy(tmp_path):
     with pytest.raises(StudyError, match="diversity needs a model with prototypes"):
         run_here(tmp_path, objectives=["accuracy", "diversity"], **fields)
     results = run_here(tmp_path, space={"epochs": 30}, **fields)
-    conclude(Folder(tmp_path))
-    closing(results.summary, Folder(tmp_path))
+    conclude(StudyFolder(tmp_path))
+    closing(results.summary, StudyFolder(tmp_path))
     assert results.finished and results.summary["recommended"]["diversity"] is None
     assert "for its score" in results.summary["recommended"]["reason"]
     assert (results.features.query("feature == 'marker'")["rank_median"] == 1).all()

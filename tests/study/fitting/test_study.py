@@ -14,7 +14,7 @@ from sklearn.metrics import accuracy_score, balanced_accuracy_score
 import study
 from analysis.explanations.profiles import KINDS
 from study.reporting.catalogue import TABLES
-from study.storage.folder import Folder
+from study.storage.folder import StudyFolder
 from study.storage.keys import Batch
 from tests.helpers.studies import FIXED, contents, patients, run_here
 
@@ -56,7 +56,9 @@ def test_reported_stability_and_chance_come_from_fresh_splits(finished, kind):
     assert len(shuffled) == 19
     assert entry["spearman"] == pytest.approx(np.mean(list(by_repeat("confirm"))))
     assert entry["chance"] == pytest.approx(np.mean(shuffled))
-    partitions = Folder(finished).splits.groupby(["purpose", "repeat"])["fold"].agg(lambda f: tuple(pd.factorize(f)[0]))
+    partitions = (
+        StudyFolder(finished).splits.groupby(["purpose", "repeat"])["fold"].agg(lambda f: tuple(pd.factorize(f)[0]))
+    )
     assert partitions.nunique() == 4
 
 
@@ -97,8 +99,8 @@ def test_changing_a_held_out_row_never_changes_the_model_of_that_split(tmp_path)
     space, stored = {**FIXED, "prototypes_per_class": 2, "volume_scale": 0.01}, []
     for name, data in (("a", patients()), ("b", changed)):
         run_here(tmp_path / name, stop_after=1, data=data, target="diagnosis", space=space, repeats=2)
-        stored.append(Folder(tmp_path / name).stored_fits(Batch("search", 0)))
-    held_in = Folder(tmp_path / "a").splits.query("purpose == 'search' and row == 7")["fold"].tolist()
+        stored.append(StudyFolder(tmp_path / name).stored_fits(Batch("search", 0)))
+    held_in = StudyFolder(tmp_path / "a").splits.query("purpose == 'search' and row == 7")["fold"].tolist()
     for key, first in stored[0].items():
         second = stored[1][key]
         same = first.coding == second.coding and all(

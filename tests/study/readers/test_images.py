@@ -27,7 +27,7 @@ GREY = IMAGES[..., 0]
 
 def read(data, test=None, **fields):
     notes = []
-    dataset, _ = read_dataset(Spec.of(fields), str(data), test and str(test), notes)
+    dataset, _ = read_dataset(Spec.parse(fields), str(data), test and str(test), notes)
     return dataset, " ".join(notes)
 
 

@@ -8,7 +8,7 @@ import pytest
 from study import StudyError
 from study.config.parsing import read_setting
 from study.config.spec import Spec
-from study.data.preprocessing import read_coding
+from study.data.preprocessing import read_preprocessor
 from study.data.sensitive import recoded
 from study.readers.data_checks import pitfalls
 from study.readers.load import read_dataset
@@ -28,7 +28,7 @@ def read(tmp_path):
                 (tmp_path / name).write_bytes(source.encode() if isinstance(source, str) else source)
                 source = tmp_path / name
             sources.append(source if source is None or isinstance(source, pd.DataFrame) else str(source))
-        spec, notes = Spec.of({"target": "y", **fields}), []
+        spec, notes = Spec.parse({"target": "y", **fields}), []
         data = recoded(*read_dataset(spec, *sources, notes), spec)
         return data, " ".join([*notes, *pitfalls(data, spec)])
 
@@ -125,7 +125,7 @@ def test_groups_from_a_pattern_and_test_rows_by_name(read):
         group="who",
         group_pattern="(.*)_",
     )
-    assert (data.size, data.groups.tolist(), data.labels[4:].tolist()) == (4, [0, 0, 1, 1], [1, 0])
+    assert (data.n_study_rows, data.groups.tolist(), data.labels[4:].tolist()) == (4, [0, 0, 1, 1], [1, 0])
     assert data.features["u"].tolist()[4:] == [0, 1]
     assert "1 test rows equal a row" in notes
     assert "1 test rows belong to groups" in notes
@@ -168,7 +168,11 @@ def test_test_rows_are_read_as_the_study_was(read):
 def test_rows_are_chosen_by_value_in_both_tables(read):
     text = "kind,site,u,y\nSample,n,1,a\nQC,n,x,QC\nsample ,s,2,b\nSample,,3,a\nSample,w,4,b\nSample,1.0,5,a\n"
     data, _ = read(text, test=text.replace("w,4", "n,6"), drop_rows={"y": "qc"}, keep_rows={2: ["n", "S", "NA", 1]})
-    assert (data.features["u"].tolist(), data.size, data.classes) == ([1, 2, 3, 5, 1, 2, 3, 6, 5], 4, ("a", "b"))
+    assert (data.features["u"].tolist(), data.n_study_rows, data.classes) == (
+        [1, 2, 3, 5, 1, 2, 3, 6, 5],
+        4,
+        ("a", "b"),
+    )
     assert data.rows["line"].tolist()[:4] == [2, 4, 5, 7]
     assert list(read(text.replace("sample ", "Sample"), drop_rows={"kind": "QC"})[0].features) == ["site", "u"]
     assert read(PLAIN + PLAIN, duplicates="drop")[0].rows["line"].tolist() == [2, 3, 4, 5]
@@ -179,7 +183,7 @@ def test_labels_are_unified_cut_and_merged(read):
     data, notes = read(text, test="u,y\n7,ILL\n8,NotIll\n", sensitive="sex")
     assert data.rows["label"].tolist() == [*["Not ill"] * 3, *["ill"] * 4, "Not ill"]
     assert "one class, named by the first: 'Not ill', 'not  ILL'; 'ill', 'Ill'" in notes
-    assert data.own_sensitive["sex"].tolist() == list("fffmmm")
+    assert data.study_sensitive["sex"].tolist() == list("fffmmm")
     assert read("u,y\n1,a\n2,A\n3,a\n4,A\n", classes={"small": "a", "capital": "A"})[0].labels.tolist() == [1, 0] * 2
     grades = "u;y\n1;9,5\n2;10\n3;\n4;0\n5;17\n"
     data, _ = read(grades, test="u,y\n9,9.99\n", threshold=10, classes={"pass": "10 or more"})
@@ -194,7 +198,7 @@ def test_logarithms_and_their_floor_come_from_the_training_rows(read):
     expected = np.log([4, 2, 16, 4, 0.5])
     coded = data.coded(coding, np.arange(5))
     np.testing.assert_allclose(coded[:, 0], (expected - expected[:4].mean()) / expected[:4].std())
-    np.testing.assert_allclose(read_coding(coding.to_json()).invert(coded)["u"], [4, 2, 16, 4, 0.5])
+    np.testing.assert_allclose(read_preprocessor(coding.to_json()).invert(coded)["u"], [4, 2, 16, 4, 0.5])
 
 
 @pytest.mark.parametrize(

@@ -84,7 +84,7 @@ def test_any_form_reads_back(tmp_path, suffix, tables):
         path = tmp_path / f"{seed}.{suffix}{'.gz' * packed}"
         path.write_bytes(gzip.compress(content) if packed else content)
         options = {"names": [] if header else list(frame), "sheet": [None, "Data"][rng.integers(2)]}
-        data, _ = read_dataset(Spec.of({"target": "y", "table": options}), str(path), None, [])
+        data, _ = read_dataset(Spec.parse({"target": "y", "table": options}), str(path), None, [])
         pd.testing.assert_frame_equal(data.features, frame.drop(columns="y"), check_exact=True, obj=path.name)
         assert data.rows["label"].tolist() == frame["y"].tolist()
 
@@ -98,7 +98,7 @@ def test_damaged_and_oversized_archives_are_refused(tmp_path, monkeypatch):
         ("t.parquet.gz", packed, "not a readable Parquet file"),
         ("large.csv.gz", gzip.compress(b"1,a\n" * 2**19), "past the limit of 1 MiB"),
     ):
-        monkeypatch.setattr("study.readers.tables.files.MOST_BYTES", 2**20)
+        monkeypatch.setattr("study.readers.tables.files.MAX_BYTES", 2**20)
         (tmp_path / name).write_bytes(content)
         with pytest.raises(StudyError, match=message):
             read_dataset(Spec(target="y"), str(tmp_path / name), None, [])

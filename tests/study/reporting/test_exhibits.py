@@ -18,20 +18,20 @@ import study
 from analysis.figures.style import short
 from analysis.prototypes import projection as latent
 from study import export
-from study.data.preprocessing import Coding
+from study.data.preprocessing import TablePreprocessor
 from study.reporting.figure_files import figure_file
 from study.reporting.panels import disagreement as cases
 from study.reporting.panels import prototypes, search, stability
 from study.reporting.panels.base import Opened
 from study.reporting.table_files import write_table
 from study.results.snapshot import Snapshot
-from study.storage.folder import INDEX, Folder
+from study.storage.folder import INDEX, StudyFolder
 from study.storage.keys import Batch, FitKey
 from tests.helpers.studies import AWKWARD, patients
 
 
 def opened(folder):
-    return Opened(Snapshot(Folder(folder)))
+    return Opened(Snapshot(StudyFolder(folder)))
 
 
 def texts(svg):
@@ -122,7 +122,7 @@ def test_fold_panels_show_the_stored_model(finished):
 
 def test_prototypes_are_shown_in_the_users_units_beside_real_rows(finished):
     features = patients()[["a", "marker", "ward"]].assign(constant=7.0).dropna(ignore_index=True)
-    coding = Coding.fit(features)
+    coding = TablePreprocessor.fit(features)
     pd.testing.assert_frame_equal(coding.invert(coding.apply(features)), features)
     table = prototypes.decoded(opened(finished), 0).table.set_index("feature")
     ill, well = (float(table.loc["marker", name]) for name in ("ill #0", "well #1"))
@@ -132,11 +132,11 @@ def test_prototypes_are_shown_in_the_users_units_beside_real_rows(finished):
 
 
 def test_a_row_is_shown_by_the_fit_that_held_it_out(finished):
-    view, data = opened(finished), Folder(finished).data
+    view, data = opened(finished), StudyFolder(finished).data
     row, trial = cases.find_row(view, "P0-41"), view.trial()
     assert row == cases.find_row(view, "43") == 41
-    key = FitKey(0, int(Folder(finished).folds("search")[0, row]), 0)
-    fit = Folder(finished).stored_fits(Batch("search", trial))[key]
+    key = FitKey(0, int(StudyFolder(finished).folds("search")[0, row]), 0)
+    fit = StudyFolder(finished).stored_fits(Batch("search", trial))[key]
     embedded = fit.coding.apply(data.features.iloc[[row]]) @ fit.arrays["omega"].T
     distances = cdist(embedded, fit.arrays["prototypes"])[0]
     shown = cases.resembled(view, trial, row)

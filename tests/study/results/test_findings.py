@@ -11,7 +11,7 @@ from sklearn.preprocessing import StandardScaler
 
 import study
 from study import export
-from study.storage.folder import Folder
+from study.storage.folder import StudyFolder
 from study.storage.keys import Batch, recipe
 from tests.helpers.studies import FIXED, patients, planted, run_here
 
@@ -101,7 +101,7 @@ def test_different_strategies_are_found_where_two_models_use_different_columns(t
 
 
 def test_the_stand_in_claim_and_the_ccm_similarity_follow_from_the_stored_fits(finished):
-    results, folder = study.load(finished), Folder(finished)
+    results, folder = study.load(finished), StudyFolder(finished)
     table = results.profiles.query("purpose == 'confirm'").pivot(
         index=["repeat", "fold", "feature"], columns="profile", values="value"
     )
@@ -131,7 +131,7 @@ def test_disputed_rows_are_named_by_the_users_ids(three):
 
 def test_yardsticks_use_the_same_splits_and_copied_test_rows_are_scored_apart(three):
     home, results = three
-    frame, folds = planted(3, 1.5), PredefinedSplit(Folder(home).folds("search")[0])
+    frame, folds = planted(3, 1.5), PredefinedSplit(StudyFolder(home).folds("search")[0])
     model = make_pipeline(StandardScaler(), LogisticRegression())
     found, test = results.summary["yardsticks"], results.summary["test"]
     expected = cross_val_score(model, frame.drop(columns="y"), frame["y"], cv=folds).mean()

@@ -13,7 +13,7 @@ from scipy.spatial.distance import cdist
 
 import study
 from study import export, predict
-from study.storage.folder import Folder
+from study.storage.folder import StudyFolder
 from study.storage.keys import Batch
 from tests.helpers.problems import bars
 from tests.helpers.studies import FIXED, contents, patients, run_here
@@ -24,7 +24,7 @@ NEW = patients(30, seed=1)
 def test_predict_agrees_with_the_test_score_and_counts_the_agreeing_solutions(finished, tmp_path):
     NEW.drop(columns="diagnosis").iloc[:, ::-1].to_csv(tmp_path / "new.csv", index=False)
     predict.main([str(finished), "--data", str(tmp_path / "new.csv"), "--to", str(tmp_path / "p.csv")])
-    predicted, results, folder = pd.read_csv(tmp_path / "p.csv"), study.load(finished), Folder(finished)
+    predicted, results, folder = pd.read_csv(tmp_path / "p.csv"), study.load(finished), StudyFolder(finished)
     assert predicted["id"].tolist() == NEW["code"].tolist()
     assert predicted["predicted"].tolist() == results.predictions.query("purpose == 'refit'")["predicted"].tolist()
     assert (predicted["predicted"] == NEW["diagnosis"]).mean() == results.summary["test"]["accuracy"]

@@ -13,7 +13,7 @@ from study.search.sampler import propose
 
 
 def search(count, score=lambda params: [0.0, 0.0], **fields):
-    spec, trials, scores = Spec.of(fields), [], {}
+    spec, trials, scores = Spec.parse(fields), [], {}
     while len(trials) < count and (trial := propose(spec, resolve(spec), trials, scores, (9,))):
         trials.append(trial)
         scores[trial.number] = score(trial.params)
@@ -47,7 +47,7 @@ def test_the_search_opens_with_plain_models_as_far_as_the_space_allows():
 
 
 def test_a_proposal_ignores_the_scores_inside_its_window():
-    spec = Spec.of({"window": 3})
+    spec = Spec.parse({"window": 3})
     trials = search(14, window=3)
     scores = {n: [n / 14, n % 3] for n in range(14)}
     hidden = {n: value for n, value in scores.items() if n < 12}
@@ -62,14 +62,14 @@ def test_a_finite_space_is_exhausted_without_equal_models():
 
 def test_a_grid_runs_every_combination_with_the_rest_at_their_defaults():
     fields = {"search": "grid", "space": {"prototypes_per_class": {"low": 1, "high": 3}, "volume_scale": [0, 0.01]}}
-    spec, trials = Spec.of(fields), search(20, **fields)
+    spec, trials = Spec.parse(fields), search(20, **fields)
     assert planned_trials(spec, resolve(spec), None) == len(trials) == 6
     assert {trial.params["logdet_weight"] for trial in trials} == {0.1}
 
 
 def test_balanced_accuracy_brings_class_weights_into_the_search():
-    assert resolve(Spec.of({}))["gmlvq"]["class_weight"] == (None,)
-    assert resolve(Spec.of({"objectives": ["balanced_accuracy"]}))["gmlvq"]["class_weight"] == (None, "balanced")
+    assert resolve(Spec.parse({}))["gmlvq"]["class_weight"] == (None,)
+    assert resolve(Spec.parse({"objectives": ["balanced_accuracy"]}))["gmlvq"]["class_weight"] == (None, "balanced")
 
 
 def test_yaml_and_settings_keep_text_as_text(tmp_path):
@@ -78,7 +78,7 @@ def test_yaml_and_settings_keep_text_as_text(tmp_path):
     fields = read_spec(tmp_path / "s.yaml")
     for setting in ("space.rank=[2, null]", "table.delimiter=,", "table.missing=?", "space.volume_scale.log=false"):
         fields = merged(fields, read_setting(setting))
-    spec = Spec.of(fields)
+    spec = Spec.parse(fields)
     assert (spec.data, spec.target, spec.drop, spec.group) == (str(tmp_path / "p.csv"), "no", ("010", "1.10"), None)
     assert (spec.table.delimiter, spec.table.missing) == (",", ("?",))
     space = resolve(spec)["gmlvq"]
@@ -95,4 +95,4 @@ EXAMPLES = sorted(path for path in Path(__file__).parents[3].glob("examples/**/*
 def test_examples_are_valid(path):
     fields = read_spec(path)
     images = fields["data"] in IMAGE_SETS or "images" in fields
-    assert resolve(Spec.of(ON_IMAGES | fields if images else fields), images)
+    assert resolve(Spec.parse(ON_IMAGES | fields if images else fields), images)

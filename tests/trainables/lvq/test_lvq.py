@@ -11,7 +11,7 @@ from analysis.explanations import profiles
 from tests.helpers.devices import OneDevice
 from tests.helpers.problems import blobs, fit, wine
 from trainables import GLVQ, GMLVQ
-from trainables.core.protocols import Problem
+from trainables.core.protocols import TrainingData
 from trainables.lvq.descent import descend
 from trainables.lvq.initialisation import start
 from trainables.lvq.losses import contrasts, volume_loss
@@ -119,14 +119,14 @@ def test_a_fit_in_a_batch_equals_the_same_fit_alone(family):
 
 def test_the_scored_model_is_the_trained_one():
     problem = wine()
-    fitted = fit(Problem(5 + 3 * problem.rows, problem.labels, 0), logdet_weight=0)
+    fitted = fit(TrainingData(5 + 3 * problem.rows, problem.labels, 0), logdet_weight=0)
     assert fitted.model.cost(5 + 3 * problem.rows, problem.labels).mean() == pytest.approx(fitted.loss)
 
 
 def test_constant_columns_get_nothing_and_copies_get_the_same():
     problem = wine(5)
     rows = np.column_stack([problem.rows, np.full(178, 0.1), problem.rows[:, 0]])
-    omega = fit(Problem(rows, problem.labels, 0)).model.omega
+    omega = fit(TrainingData(rows, problem.labels, 0)).model.omega
     assert omega.shape == (5, 7)
     assert not omega[:, 5].any()
     np.testing.assert_allclose(omega[:, 0], omega[:, 6], atol=1e-12)
@@ -147,7 +147,7 @@ def test_wide_tables_train_inside_their_row_space():
 )
 def test_one_row_in_two_classes_and_deficient_rank_stay_finite(family, rows):
     labels = np.array([0, 1, 0, 1])
-    fitted = fit(Problem(rows, labels, 0), family, max_steps=200, **EVERYTHING)
+    fitted = fit(TrainingData(rows, labels, 0), family, max_steps=200, **EVERYTHING)
     assert np.isfinite(fitted.loss)
     assert np.isfinite(fitted.model.cost(rows, labels)).all()
     assert np.isfinite(profiles.cip(fitted.model.omega, np.arange(rows.shape[1]))).all()
@@ -171,7 +171,7 @@ def test_class_weights_recover_a_rare_class(count):
     labels = (np.arange(count) % 20 == 0).astype(int)
     rows = np.random.default_rng(0).normal(size=(count, 2)) + labels[:, None]
     plain, weighted = (
-        fit(Problem(rows, labels, 0), class_weight=weight).model.predict(rows[labels == 1]).mean()
+        fit(TrainingData(rows, labels, 0), class_weight=weight).model.predict(rows[labels == 1]).mean()
         for weight in (None, "balanced")
     )
     assert plain < 0.3 < 0.6 < weighted

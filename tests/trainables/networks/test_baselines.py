@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 from scipy.special import log_softmax
 
 from tests.helpers.problems import fit, pictures
-from trainables.networks.batches import Feed
+from trainables.networks.batches import BatchLoader
 from trainables.networks.protopnet import DIMMED, PatchLearner
 from trainables.networks.settings import Settings
 
@@ -43,7 +43,10 @@ def test_the_loss_equals_its_equation(learner):
 def test_prototypes_move_to_the_nearest_patch_of_their_class_and_then_only_the_head_learns(learner, monkeypatch):
     monkeypatch.setattr("trainables.networks.protopnet.pass_cells", lambda network: 7 * 256)  # several blocks
     problem, network = pictures(20, (16, 16, 1)), learner.network
-    feed, rows = Feed(problem, SETTINGS, CPU), torch.tensor(problem.rows[:], dtype=torch.float32).view(-1, 16, 16, 1)
+    feed, rows = (
+        BatchLoader(problem, SETTINGS, CPU),
+        torch.tensor(problem.rows[:], dtype=torch.float32).view(-1, 16, 16, 1),
+    )
     before, patches = network.prototypes.detach().flatten(0, 1).numpy().copy(), patches_of(learner, rows)
     learner._project(feed)
     loss = learner.terms(rows, feed.labels, feed.weights)[1]

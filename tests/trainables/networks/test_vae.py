@@ -14,7 +14,7 @@ from analysis.prototypes import diversity
 from tests.helpers.devices import OneDevice
 from tests.helpers.problems import bars, blobs, fit, pictures, wine
 from trainables import PanVAE, ProtoVAE
-from trainables.core.protocols import Problem
+from trainables.core.protocols import TrainingData
 from trainables.networks import black_box, protopnet
 from trainables.networks.backbones import BACKBONES
 from trainables.networks.batches import augmented
@@ -133,7 +133,7 @@ def test_pruning_keeps_the_live_prototypes_one_for_a_class_without_any_and_the_v
 @pytest.mark.parametrize("prune", ["after", "during", None])
 def test_classes_end_on_different_counts(prune):
     rows, labels, counts = wine().rows[:133], wine().labels[:133], []  # the last class has three rows
-    problem = Problem(rows, labels, 0, watch=lambda model: counts.append(model.kept.sum()) or {})
+    problem = TrainingData(rows, labels, 0, watch=lambda model: counts.append(model.kept.sum()) or {})
     model = fit(problem, "panvae", prototypes_per_class=8, prune=prune, epochs=60).model
     by_class = np.bincount(model.prototype_labels[model.kept])
     if prune is None:
@@ -157,7 +157,9 @@ def test_class_weights_recover_a_rare_class():
     labels = (np.arange(600) % 20 == 0).astype(int)
     rows = np.random.default_rng(0).normal(size=(600, 2)) + labels[:, None]
     plain, weighted = (
-        fit(Problem(rows, labels, 0), "panvae", class_weight=weight, epochs=15).model.predict(rows[labels == 1]).mean()
+        fit(TrainingData(rows, labels, 0), "panvae", class_weight=weight, epochs=15)
+        .model.predict(rows[labels == 1])
+        .mean()
         for weight in (None, "balanced")
     )
     assert plain < 0.3 < 0.6 < weighted

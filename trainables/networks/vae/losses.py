@@ -14,7 +14,7 @@ from trainables.core.torch_utils import logdet
 # Of each prototype's squared length. Much less would be lost to rounding in float32.
 GRAM_JITTER = 1e-5
 # Below this, equation 7 goes on along its tangent. It would soon overflow, and prototypes could not recover.
-LEAST_LOG_VOLUME = -20.0
+MIN_LOG_VOLUME = -20.0
 
 
 def weighted_kl(squares: Tensor, similarity: Tensor, log_variance: Tensor) -> Tensor:
@@ -34,7 +34,7 @@ def volume_loss(prototypes: Tensor, kept: Tensor, per_prototype: bool) -> Tensor
     log_volume = logdet(gram + torch.diag_embed(GRAM_JITTER * own.square().sum(-1) + (1 - kept))) / 2
     if per_prototype:
         return math.sqrt(prototypes.shape[-1]) * torch.exp(-log_volume / kept.sum(-1)).mean()
-    bounded = log_volume.clamp_min(LEAST_LOG_VOLUME)
+    bounded = log_volume.clamp_min(MIN_LOG_VOLUME)
     return (torch.exp(-bounded) * (1 + bounded - log_volume)).mean()
 
 

@@ -9,11 +9,11 @@ from analysis.arrays import Floats
 from trainables.core.images import Pixels, Shape
 from trainables.core.protocols import Arrays
 from trainables.networks.backbones import BACKBONES
-from trainables.networks.batches import Feed
+from trainables.networks.batches import BatchLoader
 from trainables.networks.model import NetworkModel, embed_all
 from trainables.networks.settings import Settings
 from trainables.networks.similarity import of_own_class, squared_distances
-from trainables.networks.step import Learner
+from trainables.networks.step import TrainingStep
 from trainables.networks.trainer import NetworkTrainer
 from trainables.networks.vae.losses import orthonormality_loss, volume_loss, weighted_kl
 from trainables.networks.vae.network import VaeNetwork
@@ -28,7 +28,7 @@ class Vae(NetworkModel):
     architecture = VaeNetwork
 
 
-class VaeLearner(Learner):
+class VaeLearner(TrainingStep):
     network: VaeNetwork
     TERMS = ("loss", "prediction_loss", "reconstruction_loss", "kl_loss", "diversity_loss")
 
@@ -67,7 +67,7 @@ class VaeLearner(Learner):
         rows: Tensor = self.decoder(z)
         return rows.movedim(1, -1)
 
-    def pause(self, feed: Feed, epoch: int, epochs: int) -> None:
+    def pause(self, feed: BatchLoader, epoch: int, epochs: int) -> None:
         if self.settings.prune and (epoch == epochs or (self.settings.prune == "during" and 2 * epoch >= epochs)):
             self.network.prune(self.network.head.new_tensor(embed_all(self.network, feed.source)), feed.labels)
 
