@@ -14,7 +14,7 @@ from analysis.arrays import Floats, Ints, Mask, Rows, by_block
 from analysis.explanations.permutation import replacing
 from trainables.core.images import Shape, shape_of
 from trainables.core.protocols import Arrays, Params, Shapley
-from trainables.core.torch_utils import resolve_device
+from trainables.core.torch_utils import float32_convolutions, resolve_device
 from trainables.networks.network import Network
 from trainables.networks.settings import Settings
 
@@ -127,6 +127,7 @@ class NetworkModel(Encoded):
 
 
 @torch.no_grad()
+@float32_convolutions()
 def embed_all(network: Network, rows: Rows, shape: Shape | None = None) -> Floats:
     """Images that are given as flat rows need their `shape`."""
     own = shape or shape_of(rows)

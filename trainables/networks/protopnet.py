@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from analysis.arrays import Floats, blocks
 from trainables.core.images import Pixels, Shape, shape_of
 from trainables.core.protocols import Arrays
+from trainables.core.torch_utils import float32_convolutions
 from trainables.networks.backbones import BACKBONES
 from trainables.networks.batches import BatchLoader
 from trainables.networks.model import NetworkModel, embed_all, pass_cells
@@ -94,6 +95,7 @@ class PatchLearner(TrainingStep):
             self._tune_head(feed)
 
     @torch.no_grad()
+    @float32_convolutions()
     def _project(self, feed: BatchLoader) -> None:
         """Move each prototype onto the nearest patch of any training image of its class."""
         network, shape = self.network, shape_of(feed.source)

@@ -12,7 +12,7 @@ from sklearn.preprocessing import StandardScaler
 import study
 from study import export
 from study.storage.folder import StudyFolder
-from study.storage.keys import Batch, recipe
+from study.storage.keys import Batch
 from tests.helpers.studies import FIXED, patients, planted, run_here
 
 THREE = {"target": "y", "trials": 3, "explain_trials": 1, "epsilon": 0.1}  # the opening trials
@@ -108,7 +108,7 @@ def test_the_stand_in_claim_and_the_ccm_similarity_follow_from_the_stored_fits(f
     for kind in ("cip", "relevance"):
         rhos = [spearmanr(own[kind], own["shap_cost"]).statistic for _, own in table.groupby(["repeat", "fold"])]
         assert results.summary["claims"][f"{kind}_stands_in"]["shap_cost"]["spearman"] == pytest.approx(np.mean(rhos))
-    fits = folder.stored_fits(Batch("confirm", results.summary["recommended"]["trial"], recipe(folder.spec)))
+    fits = folder.stored_fits(Batch("confirm", results.summary["recommended"]["trial"], explain_key(folder.spec)))
     ccms = {key: (fit.arrays["omega"].T @ fit.arrays["omega"]).ravel() for key, fit in fits.items()}
     unit = {key: ccm / np.linalg.norm(ccm) for key, ccm in ccms.items()}
     cosines = [unit[a] @ unit[b] for a in unit for b in unit if a.repeat == b.repeat and a.fold < b.fold]
