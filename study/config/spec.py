@@ -170,6 +170,7 @@ class Spec(SpecSection):
 
     out: Location | None = None
     trials: int | None = Field(default=None, ge=1, le=10_000)
+    engine: Literal["auto", "local", "ray"] = "auto"
     workers: int | None = Field(default=None, ge=1, le=256)
     address: Location | None = None
     time_budget: float | None = Field(default=None, gt=0)

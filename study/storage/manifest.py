@@ -4,12 +4,12 @@ from typing import Any
 
 from pydantic import BaseModel, field_validator
 
+from study.config.data_kinds import DataKind, kind_of
 from study.config.space import Space
 from study.config.spec import Spec
 from study.data.schema import Schema
 from trainables.core.family import Family
 from trainables.core.images import Shape
-from trainables.registry import FAMILIES
 
 FORMAT_VERSION = 1
 
@@ -38,5 +38,10 @@ class Manifest(BaseModel, frozen=True):
         """Of a row before it is coded."""
         return self.image_shape or (len(self.roles.features),)
 
+    @property
+    def kind(self) -> DataKind:
+        """The kind of the data."""
+        return kind_of(self.shape)
+
     def family(self, model: str) -> Family:
-        return FAMILIES[model].on(images=self.image_shape is not None)
+        return self.kind.family(model)
