@@ -8,6 +8,7 @@ from study.config.address import place
 from study.errors import StudyError
 from study.execution.cluster.client import drive_remotely
 from study.execution.driver_process import drive
+from study.execution.engines import choose_engine
 from study.prepare import checked_request, prepared
 from study.reporting.console import progress as terminal
 from study.reporting.console.account import account
@@ -32,7 +33,7 @@ def run(fields: Mapping[str, Any]) -> tuple[StudyFolder, "Results"]:
         from study.results.snapshot import Snapshot
 
         where = place(folder.spec.address)
-        terminal.opening(folder, where)
+        terminal.opening(folder, where, choose_engine(folder.spec, folder.manifest.kind, where))
         if (folder.path / REMOTE).exists() or not Snapshot(folder).finished:
             for name in (SUMMARY, REPORT):
                 (folder.path / name).unlink(missing_ok=True)  # it would outlive an interrupted extension

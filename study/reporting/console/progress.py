@@ -11,8 +11,8 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from study.config.address import LOCAL
+from study.execution.engines import Engine, local_workers
 from study.execution.events import Event, OnEvent
-from study.execution.ray.environment import local_workers
 from study.reporting.console.account import account
 from study.storage.folder import StudyFolder
 from study.wording import counted, printable
@@ -25,11 +25,12 @@ def plain_console(stderr: bool) -> Console:
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
 
 
-def opening(folder: StudyFolder, where: str | Path) -> None:
+def opening(folder: StudyFolder, where: str | Path, engine: Engine) -> None:
     """Say what was read and what will run, while there is still time to stop it."""
     spec, lines, workers = folder.spec, list(account(folder.manifest, folder.data)), local_workers(folder.spec)
     how = f"{workers} at a time on this machine" if where == LOCAL else f"on the cluster of {where}"
-    lines.append(f"Up to {counted(spec.trials or 0, 'trial')} of {spec.fits} fits, {how}, in {folder.path}.")
+    trials = counted(spec.trials or 0, "trial")
+    lines.append(f"Up to {trials} of {spec.fits} fits, {how} (engine {engine}), in {folder.path}.")
     if where == LOCAL and workers > spec.window and spec.search != "grid":
         lines.append(f"! window = {spec.window} leaves {workers - spec.window} workers idle during the search.")
     for line in lines:
