@@ -8,7 +8,7 @@ from scipy.special import softmax
 
 from analysis.arrays import Floats
 from trainables.estimators.base import Classifier
-from trainables.networks.model import Encoded
+from trainables.networks.model import NetworkModel
 from trainables.networks.settings import Settings
 
 
@@ -18,7 +18,7 @@ class _Network(Classifier):
     def predict_proba(self, X: ArrayLike) -> Floats:
         """(rows, classes), in the order of `classes_`."""
         embedded = self._embed(X)
-        return np.asarray(softmax(cast(Encoded, self._model).logits(embedded), axis=1))
+        return np.asarray(softmax(cast(NetworkModel, self._model).logits(embedded), axis=1))
 
     def _remember(self, arguments: dict[str, Any]) -> None:
         self.__dict__.update({name: value for name, value in arguments.items() if name != "self"})

@@ -6,15 +6,15 @@ from functools import cached_property
 
 import numpy as np
 from scipy.spatial.distance import cdist
-from scipy.special import expit
+from scipy.special import expit, softmax
 
 from analysis.arrays import Floats, Ints, Mask
-from trainables.core.protocols import Arrays, Params, Shapley
+from trainables.core.protocols import Arrays, FittedModel, Params, PrototypeModel, Shapley
 from trainables.lvq.settings import DISTANCE_FLOOR, Settings
 
 
 @dataclass(frozen=True)
-class Lvq:
+class Lvq(FittedModel):
     """See `protocols.FittedModel`. `learned` is Ω, or None for GLVQ; prototypes are sorted by class."""
 
     learned: Floats | None
@@ -36,6 +36,35 @@ class Lvq:
             "prototype_labels": self.prototype_labels,
         }
         return arrays if self.learned is None else {**arrays, "omega": self.learned}
+
+    @property
+    def classes(self) -> Ints:
+        return np.unique(self.prototype_labels)
+
+    def as_prototypes(self) -> PrototypeModel:
+        return self
+
+    def relevance_factor(self) -> Floats | None:
+        return self.learned
+
+    def probabilities(self, rows: Floats) -> Floats:
+        """Return a softmax of the class margins, as (rows, classes). Its largest entry is the predicted class.
+
+        These scores are not calibrated: LVQ's training fits no probabilities. They rank rows by how clear the
+        decision is. With two classes and the sigmoid activation, a class's score is 1 minus the row's cost at it.
+        """
+        distances = self.distances(self.embed(rows))
+        nearest = np.column_stack([distances[:, self.prototype_labels == label].min(axis=1) for label in self.classes])
+        if len(self.classes) == 1:
+            return np.ones_like(nearest)
+        # The nearest rival of the winning class is the runner-up. That of every other class is the winner.
+        ranked = np.sort(nearest, axis=1)
+        winner = ranked[:, [0]]
+        runner_up = ranked[:, [1]]
+        rival = np.where(nearest == winner, runner_up, winner)
+        margins = (rival - nearest) / (rival + nearest + DISTANCE_FLOOR)
+        steepness = self.slope or Settings.steepness  # the identity activation has none of its own
+        return np.asarray(softmax(steepness * margins / 2, axis=1))
 
     @property
     def omega(self) -> Floats:

@@ -1,37 +1,48 @@
 """A fitted network behind a NumPy interface."""
 
 import math
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
 import torch
 from scipy.spatial.distance import cdist
-from scipy.special import log_softmax
+from scipy.special import log_softmax, softmax
 
 from analysis.arrays import Floats, Ints, Mask, Rows, by_block
-from analysis.explanations.permutation import replacing
 from trainables.core.images import Shape, shape_of
-from trainables.core.protocols import Arrays, Params, Shapley
+from trainables.core.protocols import UNSEEN_COST, Arrays, FittedModel, Params, PrototypeModel
 from trainables.core.torch_utils import float32_convolutions, resolve_device
 from trainables.networks.network import Network
 from trainables.networks.settings import Settings
 
 WEIGHTS = "network."
-# The cost of a class that the training part lacked. Any constant would do, since no feature can change it.
-UNSEEN_COST = 30.0
 # Input values of one pass through the network. On a CPU the layers then stay in the cache.
 CPU_CELLS, GPU_CELLS = 50_000, 4_000_000
 
 
 @dataclass(frozen=True)
-class Encoded:
+class NetworkModel(FittedModel):
     """See `protocols.Classifier`. The network is in evaluation mode; its class k has the number `classes[k]`."""
 
+    architecture: ClassVar[type[Network]]
     network: Network
     shape: Shape
-    classes: Ints
+    stored: Arrays
+
+    @cached_property
+    def classes(self) -> Ints:
+        return np.unique(self.stored.get("classes", self.stored["prototype_labels"]))
+
+    def as_prototypes(self) -> PrototypeModel | None:
+        return self if len(self.prototype_labels) else None
+
+    def relevance_factor(self) -> Floats | None:
+        return self.stored.get("omega")
+
+    def probabilities(self, rows: Floats) -> Floats:
+        return np.asarray(softmax(self.logits(self.embed(rows)), axis=1))
 
     @property
     def prototypes(self) -> Floats:
@@ -58,14 +69,6 @@ class Encoded:
     def classify(self, embedded: Floats) -> Ints:
         return np.asarray(self.classes[self.logits(embedded).argmax(axis=1)])
 
-
-@dataclass(frozen=True)
-class NetworkModel(Encoded):
-    """See `protocols.FittedModel`. Each family names its `architecture`."""
-
-    architecture: ClassVar[type[Network]]
-    stored: Arrays
-
     @classmethod
     def restore(cls, arrays: Arrays, params: Params, device: str) -> Self:
         shape, classes = tuple(arrays["shape"].tolist()), np.unique(arrays.get("classes", arrays["prototype_labels"]))
@@ -74,7 +77,7 @@ class NetworkModel(Encoded):
         weights = {n.removeprefix(WEIGHTS): torch.tensor(a) for n, a in arrays.items() if n.startswith(WEIGHTS)}
         network.load_state_dict(weights, assign=True)
         network.to(resolve_device(device), memory_format=torch.channels_last)  # type: ignore[call-overload]
-        return cls(network.eval(), shape, classes, arrays)
+        return cls(network.eval(), shape, arrays)
 
     def arrays(self) -> Arrays:
         return self.stored
@@ -95,31 +98,9 @@ class NetworkModel(Encoded):
         return self.classify(self.embed(rows))
 
     def cost(self, rows: Floats, labels: Ints) -> Floats:
-        return self._outcomes(rows, labels)[0]
+        return self.cost_and_prediction(rows, labels)[0]
 
-    def shapley(
-        self,
-        rows: Floats,
-        labels: Ints,
-        background: Floats,
-        feature_of: Ints,
-        pairs: int | None,
-        rng: np.random.Generator,
-    ) -> Shapley:
-        from trainables.core.shapley import explain  # shap is slow to import, and only the explain stage needs it
-
-        return explain(self._outcomes, rows, labels, background, feature_of, pairs, rng)
-
-    def loss_increase(
-        self, score: str, rows: Floats, labels: Ints, feature_of: Ints, sets: Sequence[Ints]
-    ) -> Callable[[Floats], Floats]:
-        def loss(own: Floats) -> Floats:
-            cost, predicted = self._outcomes(own, labels)
-            return cost if score == "cost" else (predicted != labels).astype(np.float64)
-
-        return replacing(loss, rows, [np.flatnonzero(np.isin(feature_of, own)) for own in sets])
-
-    def _outcomes(self, rows: Floats, labels: Ints) -> tuple[Floats, Ints]:
+    def cost_and_prediction(self, rows: Floats, labels: Ints) -> tuple[Floats, Ints]:
         """Each row's cross-entropy, and its predicted class."""
         logits, own = self.logits(self.embed(rows)), labels[:, None] == self.classes
         cost = -log_softmax(logits, axis=1).max(axis=1, where=own, initial=-math.inf)

@@ -15,7 +15,7 @@ from trainables.core.protocols import Fitted, Params, TimeEstimate, TrainingData
 from trainables.core.torch_utils import resolve_device
 from trainables.networks import checkpoint as network_checkpoint
 from trainables.networks.batches import BatchLoader
-from trainables.networks.model import WEIGHTS, Encoded, NetworkModel
+from trainables.networks.model import WEIGHTS, NetworkModel
 from trainables.networks.settings import Settings
 from trainables.networks.step import TrainingStep
 
@@ -61,7 +61,8 @@ class NetworkTrainer:
         epochs, steps = settings.plan(len(problem.rows))
         with self._begun(problem, settings, device, epochs * steps) as (feed, learner):
             network = learner.network
-            current = Encoded(network, shape_of(problem.rows), feed.classes)
+            labels = {"classes": feed.classes, "prototype_labels": feed.classes.repeat(network.prototypes.shape[1])}
+            current = self.model(network, shape_of(problem.rows), labels)
             done = 0
             if problem.checkpointer and (state := problem.checkpointer.load()):
                 done, history = network_checkpoint.restore(learner, feed.rng, state)
