@@ -1,182 +1,200 @@
-"""Images held in arrays: IDX files, .npz, .npy with their labels, and one .npy a class, as QuickDraw has."""
+"""List images held in arrays: IDX files, .npz, .npy with their labels, and one .npy a class, as QuickDraw has."""
 
-import gzip
-import math
-import re
-import zipfile
-import zlib
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from study.errors import StudyError
-from study.readers.images.listing import LABEL, NAME, SPLITS, Listing, Part, entries, legible, split_of, words
+from study.readers.images.array_files import (
+    as_image_stack,
+    as_labels,
+    is_archive,
+    is_array_file,
+    read_archive,
+    read_array,
+)
+from study.readers.images.file_names import SPLIT_OF_WORD, folder_entries, legible, split_of, words
+from study.readers.images.listing import FILE_COLUMN, LABEL_COLUMN, ListedImages, Listing, Source
 from study.readers.limits import MAX_CLASSES
-from study.readers.tables.numbers import as_text
 from study.wording import listed
 
-MAX_CHANNELS = 16
-IDX = re.compile(r"(?i).*idx\d-ubyte(\.gz)?")
 LABEL_WORDS = {"y", "label", "labels", "target", "targets"}
 IMAGE_WORDS = {"x", "image", "images", "data"}
-_IDX_TYPES = {8: "u1", 9: "i1", 11: ">i2", 12: ">i4", 13: ">f4", 14: ">f8"}
+# The files of one data set differ in these words alone.
+ROLE_WORDS = {*LABEL_WORDS, *IMAGE_WORDS, *SPLIT_OF_WORD, "idx1", "idx3", "gz"}
+QUICKDRAW_PREFIX = "full_numpy_bitmap_"
+QUICKDRAW_PIXELS = 28 * 28
+MAX_COLOUR_CHANNELS = 4  # red, green, blue and alpha
 
 
-def is_array(path: Path) -> bool:
-    return path.suffix.lower() in (".npy", ".npz") or IDX.fullmatch(path.name) is not None
-
-
-@contextmanager
-def _reading(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except (ValueError, EOFError, LookupError, gzip.BadGzipFile, zipfile.BadZipFile, zlib.error) as error:
-        cause = "it holds Python objects, such as strokes, or no array" if "pickle" in str(error) else error
-        raise StudyError(f"{path} is damaged or not an array of numbers: {cause}") from None
-
-
-def unpacked(path: Path) -> bytes:
-    with _reading(path):
-        return gzip.decompress(path.read_bytes()) if path.suffix.lower() == ".gz" else path.read_bytes()
-
-
-def read_array(path: Path) -> NDArray[Any]:
-    """A .npy file, which is mapped, or an IDX file."""
-    with _reading(path):
-        if path.suffix.lower() == ".npy":
-            return np.asarray(np.load(path, mmap_mode="r"))
-        content = unpacked(path)
-        shape = np.frombuffer(content, ">u4", content[3], 4)
-        return np.frombuffer(content, _IDX_TYPES[content[2]], offset=4 + shape.nbytes).reshape(shape)
-
-
-def stack(values: NDArray[Any], name: str) -> NDArray[Any]:
-    """With the axes (images, height, width, channels)."""
-    given = values.shape
-    if values.ndim == 2 and (side := math.isqrt(given[1])) >= 16 and side**2 == given[1]:
-        values = values.reshape(-1, side, side)
-    if values.ndim == 3:
-        values = values[..., None]
-    if values.ndim == 4 and values.shape[1] < min(values.shape[2:]):
-        values = np.moveaxis(values, 1, 3)
-    if values.ndim != 4 or values.shape[3] > MAX_CHANNELS or values.dtype.kind not in "buif" or not values.size:
+def list_array_file(path: Path, notes: list[str]) -> Listing:
+    """List an .npz file, or a file of images with its labels beside it. Training images bring their test images."""
+    if is_archive(path):
+        return _list_labelled_arrays(path.name, read_archive(path), notes)
+    files = _files_of_same_set(path)
+    if not any(_is_named_like_labels(file.name) for file in files):
         raise StudyError(
-            f"{name} holds {values.dtype} of the shape {given}. Images are numbers of the shape (images, height, "
-            f"width), with up to {MAX_CHANNELS} channels as a further axis. Give a table as CSV or Parquet."
+            f"{path.name} has no labels beside it, named like y.npy for x.npy. "
+            "If each file is a class, give the folder."
         )
-    return values
+    return list_array_files(path.name, files, (), notes)
 
 
-def _split(name: str) -> str:
-    return split_of(name) or "train"
+def list_array_files(title: str, files: Sequence[Path], classes: Sequence[str], notes: list[str]) -> Listing:
+    """List files that hold arrays of images and arrays of labels, or else one array a class.
+
+    Parameters
+    ----------
+    title : str
+        What messages call the files together.
+    files : sequence of Path
+        IDX and .npy files, or a single .npz file.
+    classes : sequence of str
+        If any files are named for these classes, the other files are not opened.
+    notes : list of str
+        Receives what the user should know.
+
+    Returns
+    -------
+    Listing
+    """
+    files = _without_packed_copies(files)
+    archives = [path for path in files if is_archive(path)]
+    if archives:
+        if len(files) > 1:
+            raise StudyError(f"{title} holds several arrays; give one .npz file, such as {archives[0]}")
+        return list_array_file(archives[0], notes)
+
+    paths = {legible(path.stem).removeprefix(QUICKDRAW_PREFIX): path for path in files}
+    if any(name in classes for name in paths):
+        paths = {name: path for name, path in paths.items() if name in classes}
+    if len(paths) > MAX_CLASSES:
+        raise StudyError(f"{title} has {len(paths)} classes; the limit is {MAX_CLASSES}. See images.classes.")
+
+    arrays = {name: read_array(path) for name, path in paths.items()}
+    has_labels = any(_looks_like_labels(name, values) for name, values in arrays.items())
+    if has_labels or all(split_of(name) for name in paths):
+        by_file_name = {path.name: arrays[name] for name, path in paths.items()}
+        return _list_labelled_arrays(title, by_file_name, notes)
+    return _list_class_arrays(title, arrays, paths, notes)
 
 
-def _holds_labels(name: str) -> bool:
-    return name.removesuffix(".npy") == "arr_1" or not LABEL_WORDS.isdisjoint(words(name))
+def list_unlabelled_array(path: Path) -> ListedImages:
+    """List the one array of images in a file. Any labels are ignored."""
+    arrays = read_archive(path) if is_archive(path) else {path.name: read_array(path)}
+    names = list(arrays) if len(arrays) == 1 else _image_array_names(arrays)
+    if len(names) != 1:
+        raise StudyError(f"{path.name} must hold one array of images; it has {listed(arrays, 8)}")
+    values = arrays[names[0]]
+    if _is_single_image(values):
+        raise StudyError(f"{path.name} has the shape {values.shape} of a single image; give it a first axis of images")
+    stack = as_image_stack(values, path.name)
+    columns = {FILE_COLUMN: _image_names(names[0], len(stack))}
+    return ListedImages.from_cells(path.name, columns, _sources(stack))
 
 
-def _labels(values: NDArray[Any], name: str, count: int) -> NDArray[Any]:
-    given = values.shape
-    if values.ndim == 2 and given[1] == 1:
-        values = values[:, 0]
-    elif values.ndim == 2 and np.isin(values, (0, 1)).all() and (values.sum(axis=1) == 1).all():
-        values = values.argmax(axis=1)
-    if values.shape != (count,):
-        raise StudyError(f"{name} has the shape {given}, but {count} images need one label each")
-    return as_text(pd.Series(values.astype(str), dtype="str"), ()).fillna("").to_numpy()
+def _list_labelled_arrays(title: str, arrays: Mapping[str, NDArray[Any]], notes: list[str]) -> Listing:
+    """List named arrays among which each split has one of images and one of labels."""
+    splits_with_images = [_split_or_train(name) for name, values in arrays.items() if values.ndim > 1]
+    if not splits_with_images:
+        raise _unpaired_error(title, arrays)
+
+    splits = {}
+    for split in dict.fromkeys(splits_with_images):
+        in_split = {name: values for name, values in arrays.items() if _split_or_train(name) == split}
+        image_arrays = _image_array_names(in_split)
+        label_arrays = [name for name in in_split if _is_named_like_labels(name)]
+        if len(image_arrays) != 1 or len(label_arrays) != 1:
+            raise _unpaired_error(title, arrays)
+        stack = as_image_stack(arrays[image_arrays[0]], f"{image_arrays[0]} of {title}")
+        labels = as_labels(arrays[label_arrays[0]], f"{label_arrays[0]} of {title}", len(stack))
+        columns = {FILE_COLUMN: _image_names(image_arrays[0], len(stack)), LABEL_COLUMN: labels}
+        splits[split] = ListedImages.from_cells(title, columns, _sources(stack))
+    return Listing.from_splits(splits, notes)
 
 
-def _paired(title: str, arrays: Mapping[str, NDArray[Any]], notes: list[str]) -> Listing:
-    """From named arrays: for each split, one of images and one of labels."""
-    parts = {}
-    for split in dict.fromkeys(_split(name) for name, values in arrays.items() if values.ndim > 1):
-        own = [name for name in arrays if _split(name) == split]
-        labels = [name for name in own if _holds_labels(name)]
-        images = [name for name in own if name not in labels and arrays[name].ndim > 1]
-        if (len(images), len(labels)) != (1, 1):
-            break
-        stacked = stack(arrays[images[0]], f"{images[0]} of {title}")
-        count = len(stacked)
-        columns = {
-            NAME: [f"{images[0]}[{place}]" for place in range(count)],
-            LABEL: _labels(arrays[labels[0]], f"{labels[0]} of {title}", count),
-        }
-        parts[split] = Part.of(title, columns, [(stacked, place) for place in range(count)])
-    else:
-        if parts:
-            return Listing.of_splits(parts, notes)
-    raise StudyError(
+def _unpaired_error(title: str, arrays: Mapping[str, NDArray[Any]]) -> StudyError:
+    return StudyError(
         f"{title} holds {listed(arrays, 8)}. It needs one array of images and one of labels, with names such as "
         "x and y, or train_images, train_labels, test_images and test_labels."
     )
 
 
-def _archive(path: Path) -> dict[str, NDArray[Any]]:
-    with _reading(path), path.open("rb") as file:
-        return dict(np.load(file))
+def _list_class_arrays(
+    title: str, arrays: Mapping[str, NDArray[Any]], paths: Mapping[str, Path], notes: list[str]
+) -> Listing:
+    """List one array of images a class. `arrays` and `paths` have the classes as their keys."""
+    stacks = {label: as_image_stack(values, paths[label].name) for label, values in arrays.items()}
+    counts = {label: len(values) for label, values in arrays.items()}
+    is_quickdraw = all(values.shape[1:] == (QUICKDRAW_PIXELS,) for values in arrays.values())
+    if is_quickdraw and len(set(counts.values())) > 1:
+        fewest = min(counts.values())
+        counts = dict.fromkeys(counts, fewest)
+        notes.append(f"As is usual for QuickDraw, each class has as many drawings: its first {fewest:,}.")
+
+    names: list[str] = []
+    labels: list[str] = []
+    sources: list[Source] = []
+    for label, count in counts.items():
+        names += _image_names(label, count)
+        labels += [label] * count
+        sources += _sources(stacks[label], count)
+    return Listing(ListedImages.from_cells(title, {FILE_COLUMN: names, LABEL_COLUMN: labels}, sources))
 
 
-def file_listing(path: Path, notes: list[str]) -> Listing:
-    """An .npz file, or a file of images with the labels beside it. Training images bring their test images."""
-    if path.suffix.lower() == ".npz":
-        return _paired(path.name, _archive(path), notes)
-
-    def kin(name: str) -> list[str]:
-        telling = (*LABEL_WORDS, *IMAGE_WORDS, *SPLITS, "idx1", "idx3", "gz")
-        return [word for word in words(name) if word not in telling]
-
-    own = _split(path.name)
-    beside = [p for p in entries(path.parent) if is_array(p) and kin(p.name) == kin(path.name)]
-    beside = [p for p in beside if own in ("train", _split(p.name))]
-    if not any(_holds_labels(p.name) for p in beside):
-        raise StudyError(
-            f"{path.name} has no labels beside it, named like y.npy for x.npy. "
-            "If each file is a class, give the folder."
-        )
-    return folder_listing(path.name, beside, (), notes)
+def _image_names(array_name: str, count: int) -> list[str]:
+    return [f"{array_name}[{position}]" for position in range(count)]
 
 
-def folder_listing(title: str, files: Sequence[Path], classes: Sequence[str], notes: list[str]) -> Listing:
-    """Arrays of images with arrays of labels, or else one array a class."""
-    files = [path for path in files if path.suffix != ".gz" or path.with_suffix("") not in files]
-    if archives := [path for path in files if path.suffix.lower() == ".npz"]:
-        if len(files) > 1:
-            raise StudyError(f"{title} holds several arrays; give one .npz file, such as {archives[0]}")
-        return file_listing(archives[0], notes)
-    names = {legible(path.stem).removeprefix("full_numpy_bitmap_"): path for path in files}
-    names = {name: path for name, path in names.items() if name in classes} or names
-    if len(names) > MAX_CLASSES:
-        raise StudyError(f"{title} has {len(names)} classes; the limit is {MAX_CLASSES}. See images.classes.")
-    arrays = {name: read_array(path) for name, path in names.items()}
-    labelled = any(_holds_labels(name) and np.prod(values.shape[1:]) <= MAX_CLASSES for name, values in arrays.items())
-    if labelled or all(map(split_of, names)):
-        return _paired(title, {path.name: arrays[name] for name, path in names.items()}, notes)
-    stacks = {name: stack(values, names[name].name) for name, values in arrays.items()}
-    counts = {name: len(values) for name, values in arrays.items()}
-    if all(values.shape[1:] == (784,) for values in arrays.values()) and len(set(counts.values())) > 1:
-        counts = dict.fromkeys(counts, min(counts.values()))
-        notes.append(f"As is usual for QuickDraw, each class has as many drawings: its first {min(counts.values()):,}.")
-    cells = [(name, place) for name, count in counts.items() for place in range(count)]
-    columns = {NAME: [f"{name}[{place}]" for name, place in cells], LABEL: [name for name, _ in cells]}
-    return Listing(Part.of(title, columns, [(stacks[name], place) for name, place in cells]))
+def _sources(stack: NDArray[Any], count: int | None = None) -> list[Source]:
+    """The first `count` images of a stack, or all. Each refers to the whole stack, which decides its levels."""
+    return [(stack, position) for position in range(len(stack) if count is None else count)]
 
 
-def unlabelled(path: Path) -> Part:
-    """The one array of images in a file."""
-    arrays = _archive(path) if path.suffix.lower() == ".npz" else {path.name: read_array(path)}
-    names = [
-        name for name, values in arrays.items() if len(arrays) == 1 or (values.ndim > 1 and not _holds_labels(name))
-    ]
-    if len(names) != 1:
-        raise StudyError(f"{path.name} must hold one array of images; it has {listed(arrays, 8)}")
-    values = arrays[names[0]]
-    if (values.ndim == 3 and values.shape[2] <= 4) or (values.ndim == 2 and values.shape[0] == values.shape[1]):
-        raise StudyError(f"{path.name} has the shape {values.shape} of a single image; give it a first axis of images")
-    stacked = stack(values, path.name)
-    places = range(len(stacked))
-    return Part.of(path.name, {NAME: [f"{names[0]}[{place}]" for place in places]}, [(stacked, p) for p in places])
+def _files_of_same_set(path: Path) -> list[Path]:
+    """The array files beside `path` that belong with it: of every split if it is for training, or else of its own."""
+    set_words = _words_naming_the_set(path.name)
+    split = _split_or_train(path.name)
+    files = []
+    for file in folder_entries(path.parent):
+        if not is_array_file(file) or _words_naming_the_set(file.name) != set_words:
+            continue
+        if split == "train" or _split_or_train(file.name) == split:
+            files.append(file)
+    return files
+
+
+def _words_naming_the_set(name: str) -> list[str]:
+    return [word for word in words(name) if word not in ROLE_WORDS]
+
+
+def _without_packed_copies(files: Sequence[Path]) -> list[Path]:
+    """Leave out each .gz file that lies beside its unpacked content."""
+    return [path for path in files if path.suffix != ".gz" or path.with_suffix("") not in files]
+
+
+def _split_or_train(name: str) -> str:
+    return split_of(name) or "train"
+
+
+def _image_array_names(arrays: Mapping[str, NDArray[Any]]) -> list[str]:
+    return [name for name, values in arrays.items() if values.ndim > 1 and not _is_named_like_labels(name)]
+
+
+def _is_named_like_labels(name: str) -> bool:
+    is_second_unnamed_array = name.removesuffix(".npy") == "arr_1"  # as `np.savez(file, x, y)` calls it
+    return is_second_unnamed_array or not LABEL_WORDS.isdisjoint(words(name))
+
+
+def _looks_like_labels(name: str, values: NDArray[Any]) -> bool:
+    """The name alone does not tell, since a class of images may be called y or target."""
+    return _is_named_like_labels(name) and bool(np.prod(values.shape[1:]) <= MAX_CLASSES)
+
+
+def _is_single_image(values: NDArray[Any]) -> bool:
+    if values.ndim == 3:
+        return bool(values.shape[2] <= MAX_COLOUR_CHANNELS)
+    return values.ndim == 2 and values.shape[0] == values.shape[1]

@@ -1,11 +1,11 @@
-"""Decode listed images, once, into one array of bytes (images, height, width, channels)."""
+"""Decode listed images, once, into one array of bytes of the shape (images, height, width, channels)."""
 
 import math
 import tempfile
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,30 +13,58 @@ from PIL import ExifTags, Image, ImageOps
 
 from study.config.spec import ImageOptions
 from study.errors import StudyError
-from study.readers.images.levels import ADVICE, Levels, given_levels, type_of
+from study.readers.images.levels import (
+    EIGHT_BITS,
+    LEVELS_ADVICE,
+    SIXTEEN_BITS,
+    ZERO_TO_ONE,
+    Levels,
+    given_levels,
+    value_type,
+)
 from study.readers.images.listing import Source
 from study.wording import describe_images, listed
 from trainables.core.images import Bytes, Shape
 
-MAX_BYTES = 64 * 2**30
-MEMORY_BYTES = 2**29  # more are decoded into a temporary file
+GIB = 2**30
+MAX_BYTES = 64 * GIB
+MAX_BYTES_IN_MEMORY = GIB // 2  # more are decoded into a temporary file
 BACKDROP = (128, 128, 128, 255)  # behind transparent pixels, so that both black and white strokes show
-DAMAGE = (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError)
+SIDEWAYS_ORIENTATIONS = (5, 6, 7, 8)  # EXIF's codes that swap height and width
+DAMAGE_ERRORS = (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError)
 
 
-def common_shape(sources: Sequence[Source], options: ImageOptions, side: int, notes: list[str]) -> Shape:
-    """The commonest size, reduced to `side` unless the options give one, with the most channels that any has."""
-    shapes = Counter(shape for source in sources if (shape := _shape(source)))
+class _RawImage(NamedTuple):
+    """One image as its source holds it. `values` has the shape (height, width, channels)."""
+
+    values: NDArray[Any]
+    levels: Levels
+    has_more_frames: bool
+
+
+def common_shape(sources: Sequence[Source], options: ImageOptions, max_side: int, notes: list[str]) -> Shape:
+    """Choose the (height, width, channels) that all images will take, from their headers alone.
+
+    Unless the options say otherwise, it is the commonest size, reduced to a longest side of `max_side`, with the most
+    channels that any image has.
+    """
+    shapes = Counter(shape for shape in map(_stored_shape, sources) if shape is not None)
     if not shapes:
         raise StudyError(f"none of the images can be read, such as {sources[0]}")
-    height, width, _ = shapes.most_common(1)[0][0]
-    shrink = min(1, side / max(height, width))
-    size = (options.size,) * 2 if options.size else (max(1, round(height * shrink)), max(1, round(width * shrink)))
+    channels = options.channels or max(shape[2] for shape in shapes)
+    if options.size:
+        return options.size, options.size, channels
+
+    commonest, _ = shapes.most_common(1)[0]
+    stored_height, stored_width, _ = commonest
+    shrink = min(1, max_side / max(stored_height, stored_width))
+    height = max(1, round(stored_height * shrink))
+    width = max(1, round(stored_width * shrink))
     sizes = {shape[:2] for shape in shapes}
-    if sizes != {size} and not options.size:
-        were = f"{len(sizes)} sizes" if len(sizes) > 1 else f"{width} × {height}"
-        notes.append(f"The images were scaled from {were} to {size[1]} × {size[0]}; images.size sets another size.")
-    return (*size, options.channels or max(shape[2] for shape in shapes))
+    if sizes != {(height, width)}:
+        before = f"{len(sizes)} sizes" if len(sizes) > 1 else f"{stored_width} × {stored_height}"
+        notes.append(f"The images were scaled from {before} to {width} × {height}; images.size sets another size.")
+    return height, width, channels
 
 
 def decode(
@@ -47,91 +75,158 @@ def decode(
     levels: Mapping[str, Levels],
     notes: list[str],
 ) -> tuple[Bytes, list[int]]:
-    """The images that can be read, and their positions among the sources. `levels` are those of arrays."""
-    whole = (len(sources), *shape)
-    if math.prod(whole) > MAX_BYTES:
-        raise StudyError(
-            f"{len(sources):,} {describe_images(shape)} take over {MAX_BYTES // 2**30} GiB, which is the limit. "
-            "Lower images.size or images.sample."
-        )
-    store: Bytes
-    if math.prod(whole) > MEMORY_BYTES:
-        with tempfile.TemporaryFile() as file:
-            store = np.asarray(np.memmap(file, np.uint8, "w+", shape=whole))
-    else:
-        store = np.empty(whole, np.uint8)
-    sound, damaged, stacked, clipped = list[int](), [], [], 0.0
+    """Decode images to bytes of one shape, and leave out those that are damaged.
+
+    Parameters
+    ----------
+    sources : sequence of Source
+        Where the images are.
+    names : sequence of str
+        What messages call each of them.
+    shape : tuple of int
+        The (height, width, channels) to bring them to.
+    options : ImageOptions
+        May give black and white for files.
+    levels : mapping of str to Levels
+        Black and white for arrays, from `array_levels`.
+    notes : list of str
+        Receives what the user should know.
+
+    Returns
+    -------
+    images : ndarray of uint8, shape (readable images, height, width, channels)
+    positions : list of int
+        The position of each of these images among the sources.
+    """
+    images = _allocate(len(sources), shape)
+    positions: list[int] = []
+    damaged = []
+    with_more_frames = []
+    total_clipped_share = 0.0
     for position, (source, name) in enumerate(zip(sources, names, strict=True)):
         try:
-            if isinstance(source, Path):
-                values, own_levels, more = _from_file(source, given_levels(options))
-            else:
-                values, own_levels, more = source[0][source[1]], levels[type_of(source[0])], False
-            image, share = _scaled(values, *own_levels)
-        except DAMAGE:
+            raw = _read_source(source, options, levels)
+            image, clipped_share = _to_bytes(raw.values, raw.levels)
+        except DAMAGE_ERRORS:
             damaged.append(name)
             continue
-        store[len(sound)] = _fitted(image, shape, name)
-        sound.append(position)
-        stacked += [name] * more
-        clipped += share
-    if not sound:
+        images[len(positions)] = _to_shape(image, shape, name)
+        positions.append(position)
+        total_clipped_share += clipped_share
+        if raw.has_more_frames:
+            with_more_frames.append(name)
+
+    count = len(positions)
+    if count == 0:
         raise StudyError(f"none of the images can be read: {listed(damaged, 3)}")
     if damaged:
         notes.append(f"Damaged images were left out: {len(damaged)} ({listed(damaged)}).")
-    if stacked:
-        notes.append(f"Only the first frame was read of {len(stacked)} files that have several: {listed(stacked, 3)}.")
-    if clipped > len(sound) / 100:
-        notes.append(f"{clipped / len(sound):.0%} of the pixels lay beyond black or white, and were cut off there.")
-    return store[: len(sound)], sound
+    if with_more_frames:
+        notes.append(
+            f"Only the first frame was read of {len(with_more_frames)} files that have several: "
+            f"{listed(with_more_frames, 3)}."
+        )
+    one_percent_of_images = count / 100
+    if total_clipped_share > one_percent_of_images:
+        notes.append(
+            f"{total_clipped_share / count:.0%} of the pixels lay beyond black or white, and were cut off there."
+        )
+    return images[:count], positions
 
 
-def _shape(source: Source) -> Shape | None:
-    """From a file's header alone; None if that is damaged."""
+def _allocate(count: int, shape: Shape) -> Bytes:
+    """Make room for the images: in memory, or in a temporary file if they are many."""
+    stack_shape = (count, *shape)
+    byte_count = math.prod(stack_shape)
+    if byte_count > MAX_BYTES:
+        raise StudyError(
+            f"{count:,} {describe_images(shape)} take over {MAX_BYTES // GIB} GiB, which is the limit. "
+            "Lower images.size or images.sample."
+        )
+    if byte_count <= MAX_BYTES_IN_MEMORY:
+        return np.empty(stack_shape, np.uint8)
+    with tempfile.TemporaryFile() as file:  # the mapping outlives the closed file
+        return np.asarray(np.memmap(file, np.uint8, "w+", shape=stack_shape))
+
+
+def _stored_shape(source: Source) -> Shape | None:
+    """An image's upright (height, width, channels), without decoding it; None if its header is damaged."""
     if not isinstance(source, Path):
-        return tuple(source[0].shape[1:])
+        stack, _ = source
+        return tuple(stack.shape[1:])
     try:
         with Image.open(source) as image:
-            turned = "exif" in image.info and image.getexif().get(ExifTags.Base.Orientation, 1) in (5, 6, 7, 8)
-            height, width = image.size if turned else image.size[::-1]
-            return height, width, 1 if Image.getmodebase(image.mode) == "L" else 3
-    except DAMAGE:
+            width, height = image.size
+            if _is_stored_sideways(image):
+                width, height = height, width
+            channels = 1 if _is_grey(image) else 3
+    except DAMAGE_ERRORS:
         return None
+    return height, width, channels
 
 
-def _from_file(path: Path, given: Levels | None) -> tuple[NDArray[Any], Levels, bool]:
-    """A file's values, their levels, and whether it has further frames."""
+def _is_stored_sideways(image: Image.Image) -> bool:
+    if "exif" not in image.info:  # `getexif` would decode a whole PNG to look for it
+        return False
+    return image.getexif().get(ExifTags.Base.Orientation, 1) in SIDEWAYS_ORIENTATIONS
+
+
+def _is_grey(image: Image.Image) -> bool:
+    return Image.getmodebase(image.mode) == "L"
+
+
+def _read_source(source: Source, options: ImageOptions, levels: Mapping[str, Levels]) -> _RawImage:
+    if isinstance(source, Path):
+        return _read_file(source, given_levels(options))
+    stack, position = source
+    return _RawImage(stack[position], levels[value_type(stack)], has_more_frames=False)
+
+
+def _read_file(path: Path, given: Levels | None) -> _RawImage:
+    """Read a file's first frame, upright and opaque. `given` are the user's levels, if any."""
     with Image.open(path) as opened:
         image = ImageOps.exif_transpose(opened)
-        more = opened.format != "MPO" and getattr(opened, "is_animated", False)  # a camera's MPO adds previews
-    if image.mode[0] in "IF":  # Pillow's own conversion would cut these off at 255
-        values, top = np.asarray(image)[..., None], 1 if image.mode == "F" else 65535
-        if given is None and (values.min() < 0 or values.max() > top):
-            raise StudyError(f"{path} has values from {values.min():g} to {values.max():g}. {ADVICE}")
-        return values, given or (0, top), more
-    grey = Image.getmodebase(image.mode) == "L"
+        # The further frames of a camera's MPO file are only previews.
+        has_more_frames = opened.format != "MPO" and getattr(opened, "is_animated", False)
+
+    has_deep_values = image.mode.startswith(("I", "F"))  # integers over 8 bits, or floats
+    if has_deep_values:
+        values = np.asarray(image)[..., None]  # Pillow's own conversion would cut these off at 255
+        black, white = ZERO_TO_ONE if image.mode == "F" else SIXTEEN_BITS
+        if given is None and (values.min() < black or values.max() > white):
+            raise StudyError(f"{path} has values from {values.min():g} to {values.max():g}. {LEVELS_ADVICE}")
+        return _RawImage(values, given or (black, white), has_more_frames)
+
+    mode = "L" if _is_grey(image) else "RGB"
     if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, BACKDROP), image.convert("RGBA"))
-    return np.atleast_3d(np.asarray(image.convert("L" if grey else "RGB"))), given or (0, 255), more
+        backdrop = Image.new("RGBA", image.size, BACKDROP)
+        image = Image.alpha_composite(backdrop, image.convert("RGBA"))
+    values = np.atleast_3d(np.asarray(image.convert(mode)))
+    return _RawImage(values, given or EIGHT_BITS, has_more_frames)
 
 
-def _scaled(values: NDArray[Any], black: float, white: float) -> tuple[Bytes, float]:
-    """As bytes, and the share of the values that had to be cut off."""
-    if values.dtype == np.uint8 and (black, white) == (0, 255):
+def _to_bytes(values: NDArray[Any], levels: Levels) -> tuple[Bytes, float]:
+    """Scale black to 0 and white to 255. Also return the share of the values that had to be cut off."""
+    black, white = levels
+    if values.dtype == np.uint8 and (black, white) == EIGHT_BITS:
         return values, 0
     if not np.isfinite(values).all():
-        raise ValueError("a pixel is not a number")
+        raise ValueError("a pixel is not a number")  # which makes the image count as damaged
     scaled = ((values.astype(float) - black) * (255 / (white - black))).round()
-    return np.asarray(scaled.clip(0, 255), np.uint8), float(np.mean((scaled < 0) | (scaled > 255)))
+    clipped_share = float(np.mean((scaled < 0) | (scaled > 255)))
+    return np.asarray(scaled.clip(0, 255), np.uint8), clipped_share
 
 
-def _fitted(image: Bytes, shape: Shape, name: str) -> Bytes:
-    """At that size, and with its channels or a single one, which stands for them all."""
-    if image.shape[2] == 3 and shape[2] == 1:
-        image = np.asarray(Image.fromarray(image).convert("L"))[..., None]
-    if image.shape[2] not in (1, shape[2]):
-        raise StudyError(f"{name} has {image.shape[2]} channels, but the study's images have {shape[2]}")
-    if image.shape[:2] == shape[:2]:
+def _to_shape(image: Bytes, shape: Shape, name: str) -> Bytes:
+    """Bring an image to that size, with that many channels or with a single one, which stands for them all."""
+    height, width, channels = shape
+    if image.shape[2] == 3 and channels == 1:
+        grey = Image.fromarray(image).convert("L")
+        image = np.asarray(grey)[..., None]
+    if image.shape[2] not in (1, channels):
+        raise StudyError(f"{name} has {image.shape[2]} channels, but the study's images have {channels}")
+    if image.shape[:2] == (height, width):
         return image
-    planes = [Image.fromarray(plane).resize((shape[1], shape[0])) for plane in np.moveaxis(image, 2, 0)]
+    # Plane by plane, since Pillow has no mode for most numbers of channels.
+    planes = [Image.fromarray(plane).resize((width, height)) for plane in np.moveaxis(image, 2, 0)]
     return np.dstack([np.asarray(plane) for plane in planes])

@@ -1,165 +1,102 @@
-"""Tell which layout a set of images has, and list it."""
+"""Tell which layout a set of images has, and have that layout's module list it."""
 
 from pathlib import Path
-
-import numpy as np
 
 from study.config.named_data import BUILTIN, IMAGE_SETS
 from study.config.spec import Spec
 from study.errors import StudyError
-from study.readers.images import arrays as image_arrays
-from study.readers.images import face_datasets as image_faces
-from study.readers.images.downloads import named_listing
-from study.readers.images.label_tables import file_column, file_columns, named_columns, table_part
-from study.readers.images.listing import (
-    LABEL,
-    NAME,
-    SPLITS,
-    SUFFIXES,
-    Listing,
-    Part,
-    files_under,
-    is_image,
-    legible,
-    split_of,
-)
-from study.readers.tables.table import read_table
-from study.wording import listed
-
-TABLES = (".csv", ".tsv", ".xlsx", ".parquet")
-SUBFOLDER = "subfolder"
+from study.readers.images.array_files import is_array_file
+from study.readers.images.arrays import list_array_file, list_array_files
+from study.readers.images.class_folders import find_split_folders, list_class_folders
+from study.readers.images.downloads import list_named_set
+from study.readers.images.face_datasets import list_celeba, list_utkface
+from study.readers.images.file_names import IMAGE_SUFFIXES, files_under, is_image, subfolders_holding
+from study.readers.images.label_tables import TABLE_SUFFIXES, list_label_tables
+from study.readers.images.listing import Listing
 
 
 def holds_images(source: str) -> bool:
-    """Whether its name alone shows that. A label table must be read first."""
+    """Tell whether a source's name alone shows that it holds images. A label table must be read first.
+
+    Examples
+    --------
+    >>> holds_images("mnist"), holds_images("wine")
+    (True, False)
+    """
     path = Path(source).expanduser()
     if source in BUILTIN:
         return False
-    return source in IMAGE_SETS or path.is_dir() or (path.is_file() and (image_arrays.is_array(path) or is_image(path)))
+    if source in IMAGE_SETS or path.is_dir():
+        return True
+    return path.is_file() and (is_array_file(path) or is_image(path))
 
 
 def list_images(source: str, spec: Spec, notes: list[str]) -> Listing:
-    """For a source that `holds_images`."""
+    """List the images of a source, without decoding any.
+
+    Parameters
+    ----------
+    source : str
+        The name of a public set, a folder or a file of arrays: anything that `holds_images`.
+    spec : Spec
+        Its target and its options for images and tables help to tell the layout.
+    notes : list of str
+        Receives what the user should know, such as which files were left out.
+
+    Returns
+    -------
+    Listing
+    """
     path = Path(source).expanduser()
     if source in IMAGE_SETS:
         if path.is_dir():
             notes.append(f"{source} is the public data set; ./{source} would be the folder of that name.")
-        return named_listing(source, spec.images.classes, notes)
+        return list_named_set(source, spec.images.classes, notes)
     if path.is_dir():
-        return _folder(path.resolve(), spec, notes)
+        return _list_folder(path.resolve(), spec, notes)
     if is_image(path):
         raise StudyError(f"{path.name} is a single image; give the folder that has a subfolder for each class")
-    return image_arrays.file_listing(path, notes)
+    return list_array_file(path, notes)
 
 
-def _folder(folder: Path, spec: Spec, notes: list[str]) -> Listing:
-    if listing := image_faces.celeba(folder, spec, notes):
-        return listing
+def _list_folder(folder: Path, spec: Spec, notes: list[str]) -> Listing:
+    """Try the layouts in turn, from the most particular to the most general."""
+    celeba = list_celeba(folder, spec, notes)
+    if celeba is not None:
+        return celeba
+
     files = list(files_under(folder))
-    images, loose = list(filter(is_image, files)), [path for path in files if path.parent == folder]
-    if (arrays := list(filter(image_arrays.is_array, loose))) and len(images) <= len(arrays):
-        return image_arrays.folder_listing(folder.name, arrays, spec.images.classes, notes)
-    if listing := image_faces.utkface(folder, images, notes):
-        return listing
-    subfolders = _subfolders(folder, files)
-    splits = _splits(subfolders, images)
-    classes = _subfolders(splits.get("train", folder), images)
-    if (spec.target is not None or len(classes) < 2) and (listing := _tables(loose, spec, notes)):
-        return listing
-    if len(subfolders) == 1 and not any(map(is_image, loose)):  # as an archive unpacks
-        return _folder(subfolders[0], spec, notes)
+    images = [path for path in files if is_image(path)]
+    top_files = [path for path in files if path.parent == folder]
+
+    array_files = [path for path in top_files if is_array_file(path)]
+    if array_files and len(images) <= len(array_files):  # a few pictures may lie beside arrays, as previews
+        return list_array_files(folder.name, array_files, spec.images.classes, notes)
+
+    utkface = list_utkface(folder, images, notes)
+    if utkface is not None:
+        return utkface
+
+    subfolders = subfolders_holding(folder, files)
+    split_folders = find_split_folders(subfolders, images)
+    class_folders = subfolders_holding(split_folders.get("train", folder), images)
+    tables = [path for path in top_files if path.suffix.lower() in TABLE_SUFFIXES]
+    # Class folders go before a label table, unless the user names a target.
+    if spec.target is not None or len(class_folders) < 2:
+        from_tables = list_label_tables(tables, spec, notes)
+        if from_tables is not None:
+            return from_tables
+
+    if len(subfolders) == 1 and not any(is_image(path) for path in top_files):  # as an archive unpacks
+        return _list_folder(subfolders[0], spec, notes)
+
     if not images:
         raise StudyError(
-            f"{str(folder)!r} holds no images ({', '.join(SUFFIXES)}) and no arrays of them. "
+            f"{str(folder)!r} holds no images ({', '.join(IMAGE_SUFFIXES)}) and no arrays of them. "
             "A table is given by its file."
         )
-    if tables := [path.name for path in loose if path.suffix.lower() in TABLES]:
+    if tables:
         notes.append(
-            f"The classes are the folders' names. To take them from {tables[0]!r}, name its column as --target."
+            f"The classes are the folders' names. To take them from {tables[0].name!r}, name its column as --target."
         )
-    if splits:
-        if stray := [path.name for path in subfolders if path not in splits.values()]:
-            notes.append(f"Folders beside the official splits were left out: {listed(stray)}.")
-        if "test" in splits and not _subfolders(splits["test"], images):
-            notes.append(f"{splits.pop('test').name!r} has no class folders, so it was left out.")
-        listing = Listing.of_splits(
-            {split: _classes(folder, home, files, notes) for split, home in splits.items()}, notes
-        )
-    else:
-        whole = _classes(folder, folder, files, notes)
-        inner = whole.table.frame[SUBFOLDER].str.lower().map(SPLITS)
-        if inner.notna().all():  # each class has its own train and test
-            return Listing.of_splits({split: whole.rows(np.flatnonzero(inner == split)) for split in set(inner)}, notes)
-        listing = Listing(whole)
-    inner = listing.study.table.frame[SUBFOLDER]
-    if spec.group is None and spec.target != SUBFOLDER and len(shared := inner[inner.duplicated() & (inner != "")]):
-        notes.append(
-            f"The folds ignore the folders inside the classes ({listed(shared.unique(), 2)}). If each is a patient, "
-            f"scores are too high without --group {SUBFOLDER}; if they are the classes, add --target {SUBFOLDER}."
-        )
-    return listing
-
-
-def _subfolders(folder: Path, files: list[Path]) -> list[Path]:
-    """Those that hold any of the files, however deep."""
-    homes = (home for home in {path.parent for path in files} if folder in home.parents)
-    return sorted({folder / home.relative_to(folder).parts[0] for home in homes})
-
-
-def _splits(subfolders: list[Path], images: list[Path]) -> dict[str, Path]:
-    """The folders of the official splits, if there is one to train on and another. A class may be called train."""
-    named = [(split, path) for path in subfolders if (split := split_of(path.name))]
-    splits = dict(named)
-    if (
-        "train" not in splits
-        or len(splits) < 2
-        or (len(named) < len(subfolders) and not _subfolders(splits["train"], images))
-    ):
-        return {}
-    if len(named) > len(splits):
-        raise StudyError(
-            f"{listed(path.name for _, path in named)} name a split twice; give --data and --test one each"
-        )
-    return splits
-
-
-def _classes(top: Path, folder: Path, files: list[Path], notes: list[str]) -> Part:
-    """One subfolder a class. The folder below that, often a patient's, becomes the column SUBFOLDER."""
-    if _subfolders(folder, files) == [folder / folder.name]:  # as an archive unpacks
-        folder /= folder.name
-    rows, sources, strays, depth = [], [], [], len(folder.parts)
-    for path in (path for path in files if path.parts[:depth] == folder.parts):
-        parts, name = [legible(part) for part in path.parts[depth:]], legible(path.relative_to(top).as_posix())
-        if is_image(path) and len(parts) > 1:
-            rows.append({NAME: name, LABEL: parts[0], SUBFOLDER: parts[1] if len(parts) > 2 else ""})
-            sources.append(path)
-        else:
-            strays.append(name)
-    if not rows:
-        raise StudyError(
-            f"the images in {str(folder)!r} have no classes. Put them in one subfolder a class, or give a table of "
-            "their names and labels as --data."
-        )
-    if strays:
-        notes.append(
-            f"Files that are not images in a class's folder were left out: {len(strays)} ({listed(strays, 3)})."
-        )
-    return Part.of(folder.name, rows, sources)
-
-
-def _tables(loose: list[Path], spec: Spec, notes: list[str]) -> Listing | None:
-    """The folder's label table, or its tables for the official splits. One without the target is neither."""
-    parts = {}
-    for path in (path for path in loose if path.suffix.lower() in TABLES):
-        table = read_table(str(path), spec.table, notes)
-        if not file_columns(table, spec):
-            continue
-        if spec.target is not None and not named_columns(table, [spec.target]):
-            if spec.target not in (LABEL, SUBFOLDER) and split_of(path.stem) in (None, "train"):
-                table.column(spec.target, "target")
-            notes.append(f"{path.name} has no column {spec.target!r}, so it was not used.")
-            continue
-        if (split := split_of(path.stem) or "train") in parts:
-            raise StudyError(f"{str(path.parent)!r} has several label tables; give one as --data, such as {path}")
-        parts[split] = table_part(table, file_column(table, spec), [path.parent], spec, notes)
-    return Listing.of_splits(parts, notes, target=None) if parts else None
+    return list_class_folders(folder, files, split_folders, spec, notes)

@@ -1,4 +1,4 @@
-"""Which values of an array stand for black and white. One answer holds for all of a study's arrays of a type."""
+"""Find the values of an array that stand for black and white. One answer holds for all a study's arrays of a type."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -12,43 +12,104 @@ from study.config.spec import ImageOptions
 from study.errors import StudyError
 from study.readers.images.listing import Source
 
-Levels: TypeAlias = tuple[float, float]
+Levels: TypeAlias = tuple[float, float]  # black, white
+
+EIGHT_BITS: Levels = (0, 255)
+SIXTEEN_BITS: Levels = (0, 65535)
+ZERO_TO_ONE: Levels = (0, 1)
+MINUS_ONE_TO_ONE: Levels = (-1, 1)
+
 OVERSHOOT = 0.125  # of a range: resampling and noise leave values a little outside it
-MIN_OF_255 = 16  # values that stay under this, but pass 1, have been scaled in some other way
-ADVICE = "Set images.black and images.white to the values that stand for them."
+MIN_PEAK_OF_EIGHT_BITS = 16  # floats that stay under this, but pass 1, have been scaled in some other way
+BYTE_IMAGES_INSPECTED = 1000  # the first images of bytes tell enough, which spares a pass over a large file
+LEVELS_ADVICE = "Set images.black and images.white to the values that stand for them."
 
 
-def type_of(values: NDArray[Any]) -> str:
+def value_type(values: NDArray[Any]) -> str:
+    """Return the name under which an array's levels are kept. Floats of every precision share theirs."""
     return "float" if values.dtype.kind == "f" else values.dtype.name
 
 
 def given_levels(options: ImageOptions) -> Levels | None:
-    return None if options.white is None else (options.black or 0, options.white)
+    """Return the levels that the user has set, if any."""
+    if options.white is None:
+        return None
+    return options.black or 0, options.white
 
 
 def array_levels(sources: Sequence[Source], options: ImageOptions, known: Mapping[str, Levels]) -> dict[str, Levels]:
-    """`known`, and the levels of each further type among the sources' arrays."""
-    by_type = defaultdict(list)
-    for values in {id(source[0]): source[0] for source in sources if not isinstance(source, Path)}.values():
-        by_type[type_of(values)].append(values)
+    """Find black and white for each type of array among the sources.
+
+    Parameters
+    ----------
+    sources : sequence of Source
+        Files among them are passed over, since their format tells their levels.
+    options : ImageOptions
+        Levels given here go before all others.
+    known : mapping of str to Levels
+        The levels of the study's images, by `value_type`. Test images and new images must fit these: alone, a few
+        bright images from −1 to 1 would pass for images from 0 to 1.
+
+    Returns
+    -------
+    dict of str to Levels
+        `known`, with the levels of each further type.
+    """
     levels = dict(known)
-    for name, arrays in by_type.items():
-        # The first values of bytes tell enough, which spares a pass over a large file.
-        seen = [values[:1000] if name == "uint8" else values for values in arrays]
-        low, high = (float(pick([pick(values) for values in seen])) for pick in (np.min, np.max))
-        usual: list[Levels] = [(0, 65535)] if name == "uint16" else [(0, 1), (-1, 1)]
-        usual += [(0, 255)] if high >= MIN_OF_255 or name != "float" else []
-        if given := given_levels(options):
-            fitting = [given] if options.black is not None or _within(low, low, given) else []
-        else:
-            fitting = [pair for pair in ([levels[name]] if name in levels else usual) if _within(low, high, pair)]
-        if not fitting:
-            unlike = f", unlike the study's from {levels[name][0]:g} to {levels[name][1]:g}" if name in known else ""
-            raise StudyError(f"the images have values from {low:g} to {high:g}{unlike}. {ADVICE}")
-        levels[name] = fitting[0]
+    for type_name, stacks in _stacks_by_type(sources).items():
+        low, high = _value_range(stacks, type_name)
+        study_levels = known.get(type_name)
+        fitting = _fitting_levels(low, high, type_name, options, study_levels)
+        if fitting is None:
+            fault = f"the images have values from {low:g} to {high:g}"
+            if study_levels is not None:
+                fault += f", unlike the study's from {study_levels[0]:g} to {study_levels[1]:g}"
+            raise StudyError(f"{fault}. {LEVELS_ADVICE}")
+        levels[type_name] = fitting
     return levels
 
 
-def _within(low: float, high: float, levels: Levels) -> bool:
-    margin = OVERSHOOT * (levels[1] - levels[0])
-    return levels[0] - margin <= low and high <= levels[1] + margin
+def _stacks_by_type(sources: Sequence[Source]) -> dict[str, list[NDArray[Any]]]:
+    """Each stack that the sources refer to, once."""
+    distinct = {id(source[0]): source[0] for source in sources if not isinstance(source, Path)}
+    by_type = defaultdict(list)
+    for stack in distinct.values():
+        by_type[value_type(stack)].append(stack)
+    return by_type
+
+
+def _value_range(stacks: Sequence[NDArray[Any]], type_name: str) -> tuple[float, float]:
+    if type_name == "uint8":
+        stacks = [stack[:BYTE_IMAGES_INSPECTED] for stack in stacks]
+    low = np.min([np.min(stack) for stack in stacks])
+    high = np.max([np.max(stack) for stack in stacks])
+    return float(low), float(high)
+
+
+def _fitting_levels(
+    low: float, high: float, type_name: str, options: ImageOptions, study_levels: Levels | None
+) -> Levels | None:
+    """The levels for values from `low` to `high`, or None if the user must say which they are."""
+    given = given_levels(options)
+    if given is not None:
+        # Values beyond a level that the user chose are cut off. But a black of 0 that is merely assumed must fit.
+        if options.black is not None or _fits(low, low, given):
+            return given
+        return None
+    candidates = _usual_levels(type_name, high) if study_levels is None else [study_levels]
+    return next((levels for levels in candidates if _fits(low, high, levels)), None)
+
+
+def _usual_levels(type_name: str, high: float) -> list[Levels]:
+    """The conventions that arrays of a type follow, in the order in which they are tried."""
+    if type_name == "uint16":
+        return [SIXTEEN_BITS]
+    if type_name == "float" and high < MIN_PEAK_OF_EIGHT_BITS:
+        return [ZERO_TO_ONE, MINUS_ONE_TO_ONE]
+    return [ZERO_TO_ONE, MINUS_ONE_TO_ONE, EIGHT_BITS]
+
+
+def _fits(low: float, high: float, levels: Levels) -> bool:
+    black, white = levels
+    margin = OVERSHOOT * (white - black)
+    return black - margin <= low and high <= white + margin

@@ -1,8 +1,6 @@
-"""Images that have been found but not decoded."""
+"""Records of images that have been found but not decoded. Every layout is read into these."""
 
-import os
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -10,93 +8,100 @@ from typing import Any, TypeAlias
 import pandas as pd
 from numpy.typing import NDArray
 
+from study.readers.images.file_names import legible
 from study.readers.tables.table import Table
-from study.storage.folder import LOCK, MANIFEST
 
-SUFFIXES = (".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".pgm", ".ppm", ".pbm")
-LABEL, NAME = "label", "file"
-# The words that mark an official split.
-SPLITS = {
-    **dict.fromkeys(("train", "training"), "train"),
-    **dict.fromkeys(("val", "valid", "validation", "eval"), "val"),
-    **dict.fromkeys(("test", "testing", "t10k"), "test"),
-}
+# The columns of a layout that has no table of its own.
+LABEL_COLUMN = "label"
+FILE_COLUMN = "file"
 
-
-# A file, or a position in an array (images, height, width, channels).
+# Where one image is: a file, or a position in a stack of the shape (images, height, width, channels).
 Source: TypeAlias = Path | tuple[NDArray[Any], int]
 
 
 @dataclass(frozen=True)
-class Part:
-    """A table with one row an image. `sources` follows its rows, and the column `name` names them."""
+class ListedImages:
+    """Some images, and what is known of each.
+
+    Attributes
+    ----------
+    table : Table
+        One row an image.
+    sources : sequence of Source
+        Where each image is, in the order of the rows.
+    name_column : str
+        The column of the table that names the images.
+    """
 
     table: Table
     sources: Sequence[Source]
-    name: str = NAME
+    name_column: str = FILE_COLUMN
 
     @classmethod
-    def of(cls, title: str, columns: Any, sources: Sequence[Source]) -> "Part":
-        frame = pd.DataFrame(columns).astype("str").fillna("")
-        return cls(Table(legible(title), frame.set_axis(range(1, len(frame) + 1)), unit="image"), sources)
+    def from_cells(cls, title: str, cells: Any, sources: Sequence[Source]) -> "ListedImages":
+        """List images with a table made of `cells`, which are columns or rows as a DataFrame takes them."""
+        return cls(text_table(title, cells), sources)
 
-    def rows(self, positions: Any) -> "Part":
+    @property
+    def names(self) -> list[str]:
+        return self.table.frame[self.name_column].astype("str").tolist()
+
+    def take(self, positions: Any) -> "ListedImages":
+        """Return the images at these positions, which count from 0."""
         table = replace(self.table, frame=self.table.frame.iloc[positions])
-        return replace(self, table=table, sources=[self.sources[position] for position in positions])
+        sources = [self.sources[position] for position in positions]
+        return replace(self, table=table, sources=sources)
+
+    def with_frame(self, frame: pd.DataFrame) -> "ListedImages":
+        """Return the same images with other cells in their table."""
+        return replace(self, table=replace(self.table, frame=frame))
 
 
 @dataclass(frozen=True)
 class Listing:
-    """The study's images and those of an official test split, with the layout's own target and group, if any."""
+    """All that a layout holds.
 
-    study: Part
-    test: Part | None = None
-    target: str | None = LABEL
+    Attributes
+    ----------
+    study : ListedImages
+        The images to study.
+    test : ListedImages or None
+        The images of an official test split.
+    target, group : str or None
+        The columns that the layout itself gives these roles. The spec may name others.
+    """
+
+    study: ListedImages
+    test: ListedImages | None = None
+    target: str | None = LABEL_COLUMN
     group: str | None = None
 
     @classmethod
-    def of_splits(cls, parts: dict[str, Part], notes: list[str], target: str | None = LABEL) -> "Listing":
-        """From parts under the values of SPLITS. Validation images are studied, unless there are no test images."""
-        held = next((split for split in ("test", "val") if split in parts and len(parts) > 1), None)
-        first, *others = (parts[split] for split in ("train", "val", "test") if split in parts and split != held)
-        if others:
-            notes.append("The validation images joined the training images, since the study makes its own folds.")
-            frame = pd.concat([first.table.frame, others[0].table.frame])
-            joined = Part.of(first.table.name, frame.reset_index(drop=True), [*first.sources, *others[0].sources])
-            first = replace(joined, name=first.name)
-        return cls(first, parts[held] if held else None, target)
+    def from_splits(
+        cls, splits: Mapping[str, ListedImages], notes: list[str], target: str | None = LABEL_COLUMN
+    ) -> "Listing":
+        """Make a listing of the images under any of the keys train, val and test.
+
+        The last of these is held out, unless it is the only one. So validation images are studied if there are test
+        images too, and are the test otherwise.
+        """
+        present = [splits[split] for split in ("train", "val", "test") if split in splits]
+        if len(present) == 1:
+            return cls(present[0], None, target)
+        if len(present) == 2:
+            return cls(present[0], present[1], target)
+        notes.append("The validation images joined the training images, since the study makes its own folds.")
+        return cls(_joined(splits["train"], splits["val"]), splits["test"], target)
 
 
-def words(name: str) -> list[str]:
-    return re.findall(r"t10k|idx\d|[a-z]+|\d+", name.lower())
+def text_table(title: str, cells: Any) -> Table:
+    """Make a table of text whose rows are images, numbered from 1."""
+    frame = pd.DataFrame(cells).astype("str").fillna("")
+    numbered = frame.set_axis(range(1, len(frame) + 1))
+    return Table(legible(title), numbered, unit="image")
 
 
-def split_of(name: str) -> str | None:
-    """The official split that a file's or a folder's name speaks of, if any."""
-    return next((SPLITS[word] for word in words(name) if word in SPLITS), None)
-
-
-def legible(name: str) -> str:
-    """A file's name as text, whatever bytes it is made of."""
-    return os.fsencode(name).decode(errors="backslashreplace")
-
-
-def entries(folder: Path) -> list[Path]:
-    """What a folder holds, in order, without studies and without what operating systems and notebooks leave there."""
-    litter = ("__macosx", "thumbs.db", "desktop.ini")
-    held = sorted(folder.iterdir(), key=lambda path: path.name)
-    if any(path.name == LOCK for path in held) or {MANIFEST, "batches"} <= {path.name for path in held}:
-        return []
-    return [path for path in held if path.name[0] != "." and path.name.lower() not in litter]
-
-
-def files_under(folder: Path, depth: int = 8) -> Iterator[Path]:
-    for entry in entries(folder):
-        if not entry.is_dir():
-            yield entry
-        elif depth:
-            yield from files_under(entry, depth - 1)
-
-
-def is_image(path: Path) -> bool:
-    return path.suffix.lower() in SUFFIXES
+def _joined(first: ListedImages, second: ListedImages) -> ListedImages:
+    frame = pd.concat([first.table.frame, second.table.frame]).reset_index(drop=True)
+    table = text_table(first.table.name, frame)
+    return ListedImages(table, [*first.sources, *second.sources], first.name_column)

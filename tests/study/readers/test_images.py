@@ -214,7 +214,7 @@ def test_twelve_bit_images_get_a_note_and_a_remedy(tmp_path):
 
 
 def test_size_follows_the_commonest_image_and_the_models(tmp_path, monkeypatch):
-    monkeypatch.setattr(image_decoding, "MEMORY_BYTES", 0)
+    monkeypatch.setattr(image_decoding, "MAX_BYTES_IN_MEMORY", 0)
     save_classes(tmp_path, *bars(4, (96, 128, 3)))
     save_image(tmp_path / "0/small.png", np.full((10, 10, 1), 77, np.uint8))
     dataset, notes = read(tmp_path)
@@ -280,8 +280,8 @@ def server(tmp_path, monkeypatch):
         address = f"http://127.0.0.1:{local.server_port}/"
         digests = tuple(hashlib.sha256(content).hexdigest() for content in idx_files().values())
         monkeypatch.setattr(image_sets, "IDX_SETS", {"mnist": image_sets.IdxSet(address, digests, tuple("abcdefghij"))})
-        monkeypatch.setattr(image_sets, "QUICKDRAW", address)
-        monkeypatch.setattr(image_sets, "SYSTEM", tmp_path / "system")
+        monkeypatch.setattr(image_sets, "QUICKDRAW_ADDRESS", address)
+        monkeypatch.setattr(image_sets, "SYSTEM_FOLDER", tmp_path / "system")
         monkeypatch.setenv("PROTOSTUDY_DATA", str(tmp_path / "cache"))
         monkeypatch.setenv("no_proxy", "*")
         threading.Thread(target=functools.partial(local.serve_forever, 0.01)).start()
