@@ -7,6 +7,7 @@ import os
 import shutil
 import sys
 import tempfile
+import urllib.error
 import urllib.parse
 import urllib.request
 from collections.abc import Iterable, Sequence
@@ -132,6 +133,8 @@ def _download(folder_address: str, path: Path, digest: str | None) -> Path:
     try:
         _fetch_checked(address, path, digest)
     except (OSError, http.client.HTTPException, StudyError) as error:
+        if isinstance(error, urllib.error.HTTPError):
+            error.close()  # it is the server's answer too, and holds the connection open
         others = f"the three files beside it ({', '.join(IDX_FILES)})" if digest else "each other class's file"
         raise StudyError(
             f"{address} could not be fetched ({error}). Put it and {others} in {path.parent}, "
