@@ -4,14 +4,14 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from study.config.address import place
+from study.config.address import LOCAL, place
 from study.errors import StudyError
 from study.execution.cluster.client import drive_remotely
 from study.execution.driver_process import drive
-from study.execution.engines import choose_engine
+from study.execution.engines import choose_engine, reconcile_engine_and_address
 from study.prepare import checked_request, prepared
-from study.reporting.console import progress as terminal
 from study.reporting.console.account import account
+from study.reporting.console.progress import opening, progress
 from study.storage.folder import REMOTE, REPORT, SUMMARY, StudyFolder
 
 if TYPE_CHECKING:
@@ -19,30 +19,67 @@ if TYPE_CHECKING:
 
 
 def run_study(**fields: Any) -> "Results":
-    """Run, resume or extend a study, with a progress bar on standard error, and return its results.
+    """Run, resume or extend a study, and return its results.
 
-    The keywords are the fields of the spec (docs/spec.md); `data` and `test` may be DataFrames. Raises
-    `StudyError` for anything that the caller can mend.
+    This is `python -m study.run` for scripts and notebooks. It says on standard error what it has read, and shows a
+    progress bar there. The fits run in other processes, so a script needs no `__main__` guard, and your environment
+    and thread settings stay as they are. After an interruption the same call goes on from the finished work, and a
+    larger `trials` extends a finished study.
+
+    Parameters
+    ----------
+    **fields
+        Fields of the spec, all of which docs/spec.md describes. The most used are:
+
+        data : str, Path or DataFrame
+            A table, a folder or file of images, or the name of a built-in data set.
+        target : str
+            The column of classes.
+        model : str or list of str
+            The model families to search. The default is "gmlvq", and for images "panvae".
+        trials : int
+            How many configurations to try.
+        test : str, Path or DataFrame
+            Rows that the search never sees.
+        engine : {"auto", "local", "ray"}
+            What runs the fits. "auto" is local processes for tables on CPUs, and Ray for images, GPUs and clusters.
+            The results do not depend on it.
+        out : str or Path
+            The study folder. The default is a folder in `runs` that is named after the data.
+
+    Returns
+    -------
+    Results
+        The tables and the summary of the finished study, as `study.load(out)` gives them.
+
+    Raises
+    ------
+    StudyError
+        For anything that the caller can mend, such as an unknown column or a folder that holds another study.
+
+    Examples
+    --------
+    A real study keeps the defaults. These settings only make the example quick.
+
+    >>> import study
+    >>> quick = {"folds": 2, "repeats": 1, "shuffles": 0, "yardsticks": False, "workers": 1}
+    >>> results = study.run_study(data="iris", trials=2, out="runs/iris", **quick)
+    >>> results.summary["trials"]
+    {'complete': 2, 'failed': 0}
+    >>> bool(results.trials["accuracy"].max() > 0.9)
+    True
     """
-    return run(fields)[1]
+    _, results = run(fields)
+    return results
 
 
 def run(fields: Mapping[str, Any]) -> tuple[StudyFolder, "Results"]:
-    with prepared(fields) as folder:
-        from study.reporting.outputs import conclude  # these are slow to import, and a refusal should be quick
-        from study.results.snapshot import Snapshot
+    """Do what `run_study` does, and return the study's folder beside its results."""
+    with prepared(reconcile_engine_and_address(fields)) as folder:
+        from study.reporting.outputs import conclude  # it is slow to import, and a refusal should be quick
 
-        where = place(folder.spec.address)
-        terminal.opening(folder, where, choose_engine(folder.spec, folder.manifest.kind, where))
-        if (folder.path / REMOTE).exists() or not Snapshot(folder).finished:
-            for name in (SUMMARY, REPORT):
-                (folder.path / name).unlink(missing_ok=True)  # it would outlive an interrupted extension
-            with terminal.progress() as on_event:
-                if isinstance(where, Path):
-                    drive_remotely(folder, where, on_event)
-                else:
-                    drive(folder, where, on_event)
-        results = conclude(StudyFolder(folder.path))
+        _run_missing_batches(folder)
+        results = conclude(StudyFolder(folder.path))  # opened anew, since the driver may have shortened the search
     if results.summary["best"] is None:
         reason = results.trials["reason"].iloc[0]
         raise StudyError(f"every trial failed. In the first, {reason} Narrow the space, and choose another --out.")
@@ -50,7 +87,27 @@ def run(fields: Mapping[str, Any]) -> tuple[StudyFolder, "Results"]:
 
 
 def dry_run(fields: Mapping[str, Any]) -> Iterator[str]:
-    """The account of a request that passes every check."""
-    folder, request = checked_request(fields)
+    """Check a request without writing anything, and yield the lines of the account of what was read."""
+    folder, request = checked_request(reconcile_engine_and_address(fields))
     yield from account(request.manifest, request.data)
     yield f"Nothing was written. Without --dry-run, the study runs in {folder.path}."
+
+
+def _run_missing_batches(folder: StudyFolder) -> None:
+    """Say what will run and where, and run it. A finished study starts no engine and needs no cluster."""
+    from study.results.snapshot import Snapshot  # it is slow to import, too
+
+    where = LOCAL if folder.spec.engine == "local" else place(folder.spec.address)
+    engine = choose_engine(folder.spec, folder.manifest.kind, where)
+    opening(folder, where, engine)
+    has_copy_on_head = (folder.path / REMOTE).exists()
+    if not has_copy_on_head and Snapshot(folder).finished:
+        return
+
+    for name in (SUMMARY, REPORT):
+        (folder.path / name).unlink(missing_ok=True)  # it would outlive an interrupted extension
+    with progress() as on_event:
+        if isinstance(where, Path):
+            drive_remotely(folder, where, on_event)
+        else:
+            drive(folder, engine, where, on_event)

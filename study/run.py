@@ -1,17 +1,70 @@
-"""`python -m study.run`: run, resume or extend a study."""
+"""`python -m study.run`: run, resume or extend a study.
+
+Each step imports what it needs, so that --help and refusals are quick.
+"""
 
 import argparse
 import signal
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from study.config.named_data import BUILTIN, IMAGE_SETS
 from study.config.parsing import merged, read_setting, read_spec
 from study.errors import exit_on_error
 from study.wording import printable
 
+TABLE_FLAGS = ("sheet", "encoding")  # these set fields of the spec's section `table`
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run the command with those arguments, or else with the arguments of this process."""
+    flags = vars(_parser().parse_args(arguments))
+    is_dry_run = flags.pop("dry_run", False)
+    with exit_on_error():
+        fields = _spec_fields(flags)
+
+        from study.config.spec import Spec
+
+        Spec.parse(fields)  # a bad value is refused before the slow imports
+        if is_dry_run:
+            _print_dry_run(fields)
+        else:
+            _run_and_print_summary(fields)
+
+
+def _spec_fields(flags: Mapping[str, Any]) -> dict[str, Any]:
+    """Merge the spec file, the settings of --set and the other flags. Each overrides those before it."""
+    plain_flags = dict(flags)
+    spec_file = plain_flags.pop("spec")
+    fields = read_spec(Path(spec_file)) if spec_file else {}
+    for setting in plain_flags.pop("set", ()):
+        fields = merged(fields, read_setting(setting))
+    for name in TABLE_FLAGS:
+        if name in plain_flags:
+            fields = merged(fields, {"table": {name: plain_flags.pop(name)}})
+    return fields | plain_flags
+
+
+def _print_dry_run(fields: Mapping[str, Any]) -> None:
+    from study.api import dry_run
+
+    lines = [printable(line) for line in dry_run(fields)]
+    print("\n".join(lines))
+
+
+def _run_and_print_summary(fields: Mapping[str, Any]) -> None:
+    from study.api import run
+
+    folder, results = run(fields)
+
+    from study.reporting.console.summary import closing
+
+    closing(results.summary, folder)
+
 
 def _parser() -> argparse.ArgumentParser:
+    """Build the parser. It has no defaults and checks no values, since the spec does both."""
     parser = argparse.ArgumentParser(
         "python -m study.run",
         description="Search a prototype classifier's settings and measure how stable its explanations are. "
@@ -20,80 +73,58 @@ def _parser() -> argparse.ArgumentParser:
         argument_default=argparse.SUPPRESS,
         allow_abbrev=False,
     )
-    add = parser.add_argument
-    add("spec", nargs="?", default=None, metavar="SPEC.yaml", help="a spec file; flags override its fields")
-    add(
+
+    def add_value(flag: str, metavar: str, meaning: str) -> None:
+        parser.add_argument(flag, metavar=metavar, help=meaning)
+
+    def add_list(flag: str, metavar: str, meaning: str) -> None:
+        parser.add_argument(flag, nargs="+", action="extend", metavar=metavar, help=meaning)
+
+    parser.add_argument(
+        "spec", nargs="?", default=None, metavar="SPEC.yaml", help="a spec file; flags override its fields"
+    )
+
+    # What to read
+    data_names = ", ".join(BUILTIN + IMAGE_SETS)
+    add_value(
         "--data",
-        metavar="PATH|NAME",
-        help="a CSV, Excel, ODS or Parquet table (also .gz), a folder or file of images, or: "
-        + ", ".join(BUILTIN + IMAGE_SETS),
+        "PATH|NAME",
+        f"a CSV, Excel, ODS or Parquet table (also .gz), a folder or file of images, or: {data_names}",
     )
-    add("--sheet", metavar="NAME", help="of a workbook (default: the largest)")
-    add("--encoding", metavar="NAME", help="of a text table (default utf-8); Excel on Windows writes cp1252")
-    add("--target", metavar="COL", help="the column of classes")
-    add("--drop", nargs="+", action="extend", metavar="COL", help="columns to leave out")
-    add(
-        "--sensitive",
-        nargs="+",
-        action="extend",
-        metavar="COL",
-        help="columns to report fairness by; not features",
-    )
-    add("--id", metavar="COL", help="the column that names each row in the results")
-    add("--group", metavar="COL", help="rows that share a value here stay in one fold")
-    add("--test", metavar="PATH", help="rows that the search never sees")
-    add(
+    add_value("--sheet", "NAME", "of a workbook (default: the largest)")
+    add_value("--encoding", "NAME", "of a text table (default utf-8); Excel on Windows writes cp1252")
+    add_value("--target", "COL", "the column of classes")
+    add_list("--drop", "COL", "columns to leave out")
+    add_list("--sensitive", "COL", "columns to report fairness by; not features")
+    add_value("--id", "COL", "the column that names each row in the results")
+    add_value("--group", "COL", "rows that share a value here stay in one fold")
+    add_value("--test", "PATH", "rows that the search never sees")
+
+    # What to search
+    add_list(
         "--model",
-        nargs="+",
-        action="extend",
-        metavar="NAME",
-        help="gmlvq (default), glvq, panvae (default for images), protovae, protopnet, blackbox; or several",
+        "NAME",
+        "gmlvq (default), glvq, panvae (default for images), protovae, protopnet, blackbox; or several",
     )
-    add("--trials", metavar="N", help="configurations to try (default 30, for images 10, or a whole grid)")
-    add("--folds", metavar="K", help="folds of a cross-validation (default 5, for images 3)")
-    add("--repeats", metavar="R", help="cross-validations a trial (default 3, for images 1)")
-    add("--seeds", metavar="S", help="fits a split (default 1)")
-    add("--seed", metavar="N", help="the source of every random number (default 0)")
-    add("--workers", metavar="N", help="batches that run at once (default: one a core, up to the window)")
-    add("--address", metavar="WHERE", help="local, a cluster's YAML file, or on one of its nodes auto or HOST:PORT")
-    add("--time-budget", metavar="MINUTES", help="start no trial after this time, and then finish the study")
-    add("--set", nargs="+", action="extend", metavar="KEY=VALUE", help="any other field, such as space.rank=2")
-    add(
-        "--out",
-        metavar="DIR",
-        help="the study folder; the same command again resumes, a larger --trials extends",
+    add_value("--trials", "N", "configurations to try (default 30, for images 10, or a whole grid)")
+    add_value("--folds", "K", "folds of a cross-validation (default 5, for images 3)")
+    add_value("--repeats", "R", "cross-validations a trial (default 3, for images 1)")
+    add_value("--seeds", "S", "fits a split (default 1)")
+    add_value("--seed", "N", "the source of every random number (default 0)")
+
+    # How to run
+    add_value(
+        "--engine",
+        "auto|local|ray",
+        "what runs the fits (default auto: local processes for tables on CPUs; Ray for images, GPUs and clusters)",
     )
-    add("--dry-run", action="store_true", help="say what was read and left out, and stop")
+    add_value("--workers", "N", "batches that run at once (default: one a core, up to the window)")
+    add_value("--address", "WHERE", "local, a cluster's YAML file, or on one of its nodes auto or HOST:PORT")
+    add_value("--time-budget", "MINUTES", "start no trial after this time, and then finish the study")
+    add_list("--set", "KEY=VALUE", "any other field, such as space.rank=2")
+    add_value("--out", "DIR", "the study folder; the same command again resumes, a larger --trials extends")
+    parser.add_argument("--dry-run", action="store_true", help="say what was read and left out, and stop")
     return parser
-
-
-def main(arguments: Sequence[str] | None = None) -> None:
-    flags = vars(_parser().parse_args(arguments))
-    with exit_on_error():
-        fields = read_spec(Path(path)) if (path := flags.pop("spec")) else {}
-        for setting in flags.pop("set", ()):
-            fields = merged(fields, read_setting(setting))
-        if table := {name: flags.pop(name) for name in ("sheet", "encoding") if name in flags}:
-            fields = merged(fields, {"table": table})
-        dry = flags.pop("dry_run", False)
-
-        # Each stage imports what it needs, so that --help and refusals are quick.
-        from study.config.spec import Spec
-
-        Spec.parse(fields | flags)
-        if dry:
-            from study.api import dry_run
-
-            print(*map(printable, dry_run(fields | flags)), sep="\n")
-            return
-
-        from study.api import run
-
-        folder, results = run(fields | flags)
-
-        from study.reporting.console.summary import closing
-
-        closing(results.summary, folder)
 
 
 if __name__ == "__main__":

@@ -9,46 +9,74 @@ import yaml
 
 from study.errors import StudyError
 
-LOCAL, AUTO = "local", "auto"
-CLUSTER_FILE, UNFILLED = "cluster.yaml", "HEAD_ADDRESS"
-ON_HEAD = "~/ray_bootstrap_config.yaml"  # `ray up` leaves the cluster's file there
+LOCAL = "local"
+AUTO = "auto"  # Ray's word for the cluster that this machine is a node of
+HOST_AND_PORT = re.compile(r"([\w.-]+|\[[\w:]+\]):\d+")  # an IPv6 address stands in brackets
+CLUSTER_FILE = "cluster.yaml"
+UNFILLED_HEAD = "HEAD_ADDRESS"  # what the repository's cluster file has in place of an address
+CONFIG_ON_HEAD = "~/ray_bootstrap_config.yaml"  # `ray up` leaves the cluster's file there
 
 
 def place(asked: str | None) -> str | Path:
-    """LOCAL, an address that Ray takes, or a cluster file. A cluster that is named but down is an error later."""
+    """Work out where a study runs. Whether a cluster answers is found out later.
+
+    Parameters
+    ----------
+    asked
+        The spec's `address`. Without one, RAY_ADDRESS decides, or else a cluster that is found from here.
+
+    Returns
+    -------
+    str or Path
+        `LOCAL`, an address that Ray takes, or the whole path of a cluster file.
+    """
     address = asked or os.environ.get("RAY_ADDRESS")
     if not address:
-        if head_config():
-            return AUTO
-        filled = Path(CLUSTER_FILE).is_file() and _head_of(read_config(Path(CLUSTER_FILE))) not in (None, UNFILLED)
-        return Path(CLUSTER_FILE).resolve() if filled else LOCAL
-    if address in (LOCAL, AUTO) or re.fullmatch(r"([\w.-]+|\[[\w:]+\]):\d+", address):
+        return _default_place()
+    if address in (LOCAL, AUTO) or HOST_AND_PORT.fullmatch(address):
         return address
-    if (path := Path(address).expanduser()).is_file():
-        if _head_of(read_config(path)) in (None, UNFILLED):
-            raise StudyError(f"{address} is no Ray cluster file, or its head_ip is not filled in")
-        return path.resolve()
-    raise StudyError(
-        f"--address must be local, a cluster's YAML file, or on one of its nodes auto or HOST:PORT; got {address!r}"
-    )
+
+    path = Path(address).expanduser()
+    if not path.is_file():
+        raise StudyError(
+            f"--address must be local, a cluster's YAML file, or on one of its nodes auto or HOST:PORT; got {address!r}"
+        )
+    if not _names_a_head(path):
+        raise StudyError(f"{address} is no Ray cluster file, or its head_ip is not filled in")
+    return path.resolve()
 
 
 def head_config() -> dict[str, Any]:
-    """That of the cluster whose head this machine is; empty if it is none."""
-    path = Path(ON_HEAD).expanduser()
+    """Return the content of the file of the cluster whose head this machine is. It is empty on any other machine."""
+    path = Path(CONFIG_ON_HEAD).expanduser()
     config = read_config(path) if path.is_file() else {}
     return config if "cluster_name" in config else {}
 
 
 def read_config(path: Path) -> dict[str, Any]:
+    """Read a cluster file. The result is empty if the file holds no mapping."""
     try:
         config = yaml.safe_load(path.read_bytes())
     except yaml.YAMLError as error:
-        raise StudyError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
+        one_line = " ".join(str(error).split())
+        raise StudyError(f"{path} is not valid YAML: {one_line}") from None
     return config if isinstance(config, dict) else {}
 
 
-def _head_of(config: dict[str, Any]) -> object:
-    """Its address, or the kind of provider that knows it."""
-    provider = config.get("provider")
-    return provider.get("head_ip", provider.get("type")) if isinstance(provider, dict) else None
+def _default_place() -> str | Path:
+    """Return the cluster whose head this machine is, or that of a filled-in file here, or else this machine."""
+    if head_config():
+        return AUTO
+    path = Path(CLUSTER_FILE)
+    if path.is_file() and _names_a_head(path):
+        return path.resolve()
+    return LOCAL
+
+
+def _names_a_head(cluster_file: Path) -> bool:
+    """Tell whether the file gives its head's address, or a kind of provider that knows it."""
+    provider = read_config(cluster_file).get("provider")
+    if not isinstance(provider, dict):
+        return False
+    head = provider.get("head_ip", provider.get("type"))
+    return head not in (None, UNFILLED_HEAD)

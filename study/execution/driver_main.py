@@ -1,156 +1,139 @@
-"""The process that runs a prepared folder's batches on Ray. `study.driving` starts it; users do not.
+"""The process that runs a prepared folder's batches. `study.execution.driver_process` starts it; users do not.
 
 It writes events to standard output, and all else to standard error. When its standard input closes, because the command
-was interrupted or killed, it ends at once, and a Ray that it started ends with it.
+was interrupted or killed, it ends at once, and so do its workers and a Ray that it started.
 """
 
 import contextlib
 import functools
+import logging
 import os
 import shutil
 import sys
 import threading
-import time
-import traceback
-from collections.abc import Callable
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import numpy as np
 
-from study.config.address import LOCAL, head_config
+from study.config.address import LOCAL
+from study.config.spec import Spec
 from study.errors import StudyError
-from study.execution.driver_process import PACKAGES
-from study.execution.events import Event, OnEvent
-from study.execution.ray.environment import ONE_THREAD, end_descendants, local_workers
-from study.execution.ray.resources import Capacity
+from study.execution.checkpoints import CheckpointFolder
+from study.execution.dispatch import BrokenNode
+from study.execution.engines import local_executor, local_workers, uses_gpu
+from study.execution.events import Event
+from study.execution.executor import MAX_REASON_LENGTH, Executor
+from study.execution.processes import end_descendants
 from study.fitting.run_job import run_job, run_on_cpu
 from study.search.scheduler import Scheduler
-from study.storage.folder import CHECKPOINTS, GO_ON, LOG, StudyFolder
+from study.storage.folder import CHECKPOINTS, GO_ON, LOG, PARTIAL, StudyFolder
 
-# Jobs and files pass through the object store one at a time, so Ray's default third of the memory is waste.
-STORE_BYTES = 2**30
-CONNECT_SECONDS, JOIN_SECONDS, WATCH_SECONDS = 60, 120, 3
-GPU_SECONDS = 1200  # the only machine with a GPU may still be installing
-NO_CLUSTER = "no Ray cluster answers at {}; start it with `ray up`, or pass --address local"
+logger = logging.getLogger(__name__)
 
-
-def execute(
-    folder: StudyFolder, address: str, scratch: Path, on_event: OnEvent, fail: Callable[[str], NoReturn]
-) -> None:
-    """Run every batch that has no files yet. Ray is needed only if there is one."""
-    spec, data = folder.spec, folder.data
-    schedule = Scheduler(
-        folder, lambda done, total: on_event(Event(done, total)), lambda text: on_event(Event(text=text))
-    )
-    if not schedule.ready():
-        return
-    if address == LOCAL and data.images is not None:
-        from study.search.time_estimate import forecast  # it needs torch, which a table's driver is spared
-
-        on_event(Event(text=forecast(folder, schedule.left(), local_workers(spec))))
-    import ray
-
-    from study.execution.ray.worker_pool import BrokenNode, run_jobs
-
-    if address == LOCAL:
-        cpus = local_workers(spec)
-        ray.init(address=LOCAL, num_cpus=cpus, include_dashboard=False, object_store_memory=STORE_BYTES)
-        workers, share = _capacity({}).request(spec, cpus)
-    else:
-        capacity = _join(
-            address, GPU_SECONDS if spec.device == "cuda" or spec.gpu_share else JOIN_SECONDS, on_event, fail
-        )
-        workers, share = capacity.request(spec, spec.workers or spec.window)
-        if share and (idle := sum(node.cpus >= 1 and not node.gpus for node in capacity.live)):
-            on_event(
-                Event(text=f"! Batches ask for a GPU, which leaves {idle} of the nodes idle; device=cpu uses all.")
-            )
-        if workers > spec.window and spec.search != "grid":
-            on_event(
-                Event(text=f"! window = {spec.window} leaves {workers - spec.window} workers idle during the search.")
-            )
-        if data.images is not None:
-            data = replace(data, images=np.asarray(data.images))  # other nodes cannot map the file
-    try:
-        work = functools.partial(run_job if share else run_on_cpu, data)
-        by_node = run_jobs(schedule, work, workers, share, scratch, folder.path / CHECKPOINTS)
-    except BrokenNode as error:
-        raise StudyError(f"{error}. {GO_ON}") from None
-    schedule.check()
-    if address != LOCAL:
-        on_event(
-            Event(text="Batches by node: " + ", ".join(f"{node} {n}" for node, n in sorted(by_node.items())) + ".")
-        )
+STDIN = 0
+STDOUT = 1
+STDERR = 2
+INTERRUPTED_STATUS = 130
 
 
-def _capacity(config: dict[str, Any]) -> Capacity:
-    import ray
+class Driver:
+    """This process: its line to the command, and the ways in which it ends."""
 
-    return Capacity.of(ray.nodes(), config)  # type: ignore[no-untyped-call]
+    def __init__(self, scratch: Path) -> None:
+        self.scratch = scratch
+        # Standard output is kept for the events. What a library or a worker prints goes to the log.
+        self._events = os.fdopen(os.dup(STDOUT), "w", buffering=1)
+        os.dup2(STDERR, STDOUT)
 
+    def send(self, event: Event) -> None:
+        self._events.write(event.to_line() + "\n")
 
-def _join(address: str, patience: float, on_event: OnEvent, fail: Callable[[str], NoReturn]) -> Capacity:
-    """Connect with this code for the workers, wait for the cluster's machines, and keep telling of them."""
-    import ray
+    def say(self, text: str) -> None:
+        self.send(Event(text=text))
 
-    timer = threading.Timer(CONNECT_SECONDS, fail, [NO_CLUSTER.format(address)])  # Ray would try for many minutes
-    timer.start()
-    try:
-        ray.init(address=address, runtime_env={"py_modules": list(map(str, PACKAGES)), "env_vars": ONE_THREAD})
-    except ConnectionError:
-        traceback.print_exc()
-        raise StudyError(NO_CLUSTER.format(address)) from None
-    timer.cancel()
-    config, deadline = head_config(), time.monotonic() + patience
+    def report_progress(self, done: int, total: int) -> None:
+        self.send(Event(done, total))
 
-    def watch(told: str = "") -> NoReturn:
-        while True:
-            if (text := _capacity(config).describe()) != told:
-                on_event(Event(text=(told := text)))
-            time.sleep(WATCH_SECONDS)
+    def fail(self, message: str) -> NoReturn:
+        """End with an error for the user. Any thread may call this."""
+        with contextlib.suppress(OSError):  # the command may be gone
+            self.send(Event(error=message))
+        self.exit(1)
 
-    threading.Thread(target=watch, daemon=True).start()
-    while len((found := _capacity(config)).live) < found.listed and time.monotonic() < deadline:
-        time.sleep(1)
-    return found
+    def exit_when_input_closes(self) -> NoReturn:
+        os.read(STDIN, 1)
+        self.exit(INTERRUPTED_STATUS)
 
-
-def main(path: str, address: str, scratch: str) -> NoReturn:
-    events = os.fdopen(os.dup(1), "w", buffering=1)
-    os.dup2(2, 1)
-
-    def on_event(event: Event) -> None:
-        events.write(event.line() + "\n")
-
-    def leave(status: int) -> NoReturn:
-        # Ray holds nothing worth saving, and its orderly shutdown takes seconds.
+    def exit(self, status: int) -> NoReturn:
+        """End now, with all workers. They hold nothing worth saving, and Ray's orderly shutdown takes seconds."""
         with contextlib.suppress(OSError):  # the log's disk may be full
             sys.stdout.flush()
         end_descendants()
-        shutil.rmtree(scratch, ignore_errors=True)
+        shutil.rmtree(self.scratch, ignore_errors=True)
         os._exit(status)
 
-    def fail(message: str) -> NoReturn:
-        with contextlib.suppress(OSError):
-            on_event(Event(error=message))
-        leave(1)
 
-    def watch() -> None:
-        os.read(0, 1)
-        leave(130)
+def run_batches(folder: StudyFolder, engine: str, address: str, driver: Driver) -> None:
+    """Run every batch that has no files yet. The engine starts only if there is one."""
+    scheduler = Scheduler(folder, driver.report_progress, driver.say)
+    if not scheduler.ready():
+        return
+    on_cluster = address != LOCAL
+    if folder.manifest.kind.long_fits and not on_cluster:
+        from study.search.time_estimate import forecast  # it needs torch, which a table's driver is spared
 
-    threading.Thread(target=watch, daemon=True).start()
+        driver.say(forecast(folder, scheduler.left(), local_workers(folder.spec)))
+
+    executor, on_gpu = _start_executor(folder.spec, engine, address, driver)
+    data = folder.data
+    if on_cluster and data.images is not None:
+        data = replace(data, images=np.asarray(data.images))  # other nodes cannot map the file
+    work = functools.partial(run_job if on_gpu else run_on_cpu, data)
+    checkpoints = CheckpointFolder(folder.path / CHECKPOINTS, staging=folder.path / PARTIAL)
     try:
-        execute(StudyFolder(path), address, Path(scratch), on_event, fail)
+        finished_by_node = executor.run(scheduler, work, checkpoints)
+    except BrokenNode as error:
+        raise StudyError(f"{error}. {GO_ON}") from None
+    scheduler.check()
+    if on_cluster:
+        driver.say(_describe_nodes(finished_by_node))
+
+
+def _start_executor(spec: Spec, engine: str, address: str, driver: Driver) -> tuple[Executor, bool]:
+    """Return the engine's executor, and whether its workers are granted a GPU."""
+    if engine == "local":
+        return local_executor(spec), uses_gpu(spec)
+
+    from study.execution.ray import startup  # the local engine never imports Ray
+
+    if address == LOCAL:
+        executor = startup.start_private_ray(spec, driver.scratch)
+    else:
+        executor = startup.join_cluster(spec, address, driver.scratch, driver.say, driver.fail)
+    return executor, executor.gpu_share > 0
+
+
+def _describe_nodes(finished_by_node: Counter[str]) -> str:
+    counts = [f"{node} {count}" for node, count in sorted(finished_by_node.items())]
+    return f"Batches by node: {', '.join(counts)}."
+
+
+def main(path: str, engine: str, address: str, scratch: str) -> NoReturn:
+    """Run the study in the folder `path`, and end this process."""
+    driver = Driver(Path(scratch))
+    threading.Thread(target=driver.exit_when_input_closes, daemon=True).start()
+    try:
+        run_batches(StudyFolder(path), engine, address, driver)
     except StudyError as error:
-        fail(str(error))
+        driver.fail(str(error))
     except BaseException as error:
-        with contextlib.suppress(OSError):
-            traceback.print_exc()
-        fail(f"the study stopped early ({repr(error)[:300]}). {LOG} in its folder has the details. {GO_ON}")
-    leave(0)
+        logger.exception("The study stopped early.")
+        cause = repr(error)[:MAX_REASON_LENGTH]
+        driver.fail(f"the study stopped early ({cause}). {LOG} in its folder has the details. {GO_ON}")
+    driver.exit(0)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,8 @@
-"""Start the driver as a process of its own, and wait for it."""
+"""Start the driver as a process of its own, and wait for it.
+
+Both engines run in that process. So the caller's environment, threads and imports stay as they are, a script needs no
+`__main__` guard, and there is one way to stop a run: its driver's input closes, even if the command is killed.
+"""
 
 import os
 import subprocess
@@ -8,38 +12,69 @@ from pathlib import Path
 
 from study.config.address import LOCAL
 from study.errors import StudyError
+from study.execution.engines import Engine
 from study.execution.events import Event, OnEvent
-from study.execution.ray.environment import driver_environment, quiet_environment
+from study.execution.processes import driver_environment
+from study.execution.ray.environment import cluster_environment, quiet_environment
 from study.storage.folder import GO_ON, LOG, StudyFolder
 
-PACKAGES = tuple(Path(__file__).resolve().parents[2] / name for name in ("analysis", "study", "trainables"))
+DRIVER_MODULE = "study.execution.driver_main"
 # Ray's sockets lie some 70 characters below its folder, and a socket's path may have about 100.
-LONGEST_TEMP = 20
+MAX_TEMP_PATH_LENGTH = 20
 
 
-def drive(folder: StudyFolder, address: str, on_event: OnEvent) -> None:
-    """Run the driver to its end. Leaving this function in any way closes its input, which stops it."""
-    short, error = "/tmp" if os.name == "posix" and len(tempfile.gettempdir()) > LONGEST_TEMP else None, None
+def drive(folder: StudyFolder, engine: Engine, address: str, on_event: OnEvent) -> None:
+    """Run the driver to its end. Leaving this function in any way closes the driver's input, which stops it.
+
+    Parameters
+    ----------
+    folder
+        A prepared study, which the caller has locked.
+    engine
+        What runs the jobs.
+    address
+        `LOCAL`, or for the engine `ray` the address of a cluster that this machine is a node of.
+    on_event
+        Is called with each event of the driver.
+    """
+    error = None
     with (
-        tempfile.TemporaryDirectory(prefix="ps", dir=short, ignore_cleanup_errors=True) as scratch,
+        scratch_folder() as scratch,
         (folder.path / LOG).open("ab") as log,
         subprocess.Popen(
-            [sys.executable, "-m", "study.execution.driver_main", str(folder.path.resolve()), address, scratch],
+            [sys.executable, "-m", DRIVER_MODULE, str(folder.path.resolve()), engine, address, scratch],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=log,
             cwd=scratch,
-            env=quiet_environment(Path(scratch)) if address == LOCAL else driver_environment(),
-            start_new_session=True,
+            env=_environment(engine, address, Path(scratch)),
+            start_new_session=True,  # a terminal's Ctrl-C must not reach the workers, whose jobs would count as failed
         ) as driver,
     ):
         assert driver.stdin is not None and driver.stdout is not None
         try:
-            for event in map(Event.parse, driver.stdout):
+            for line in driver.stdout:
+                event = Event.from_line(line)
                 error = event.error or error
                 on_event(event)
         finally:
             driver.stdin.close()
             driver.wait()
-    if driver.returncode:
+    if driver.returncode != 0:
         raise StudyError(error or f"the driver was killed (status {driver.returncode}). {GO_ON}")
+
+
+def scratch_folder() -> tempfile.TemporaryDirectory[str]:
+    """Make a temporary folder whose path is short enough for Ray's sockets."""
+    parent = None
+    if os.name == "posix" and len(tempfile.gettempdir()) > MAX_TEMP_PATH_LENGTH:
+        parent = "/tmp"
+    return tempfile.TemporaryDirectory(prefix="ps", dir=parent, ignore_cleanup_errors=True)
+
+
+def _environment(engine: Engine, address: str, scratch: Path) -> dict[str, str]:
+    if engine == "local":
+        return driver_environment()
+    if address == LOCAL:
+        return quiet_environment(scratch)
+    return cluster_environment()

@@ -12,6 +12,7 @@ from study.config.address import LOCAL
 from study.config.data_kinds import DataKind
 from study.config.spec import Spec
 from study.errors import StudyError
+from study.execution.local_processes import LocalProcessExecutor
 
 Engine: TypeAlias = Literal["local", "ray"]
 GPU_QUERY_SECONDS = 30
@@ -61,6 +62,16 @@ def choose_engine(spec: Spec, kind: DataKind, where: str | Path) -> Engine:
 def local_workers(spec: Spec) -> int:
     """Return how many jobs run at once on this machine: by default one a core, up to the window."""
     return spec.workers or min(int(joblib.cpu_count()), spec.window)
+
+
+def local_executor(spec: Spec) -> LocalProcessExecutor:
+    """Return the executor of the engine `local`. As on Ray, no more workers use a GPU than `gpu_share` allows."""
+    workers = local_workers(spec)
+    gpus = visible_gpus() if uses_gpu(spec) else []
+    if spec.gpu_share is not None:
+        workers_per_gpu = int(1 / spec.gpu_share)
+        workers = min(workers, workers_per_gpu * max(len(gpus), 1))  # only NVIDIA's GPUs are counted
+    return LocalProcessExecutor(workers, tuple(gpus))
 
 
 def demands_gpu(spec: Spec) -> bool:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
-from typing import TypeAlias
+from typing import Self, TypeAlias
 
 
 @dataclass(frozen=True)
@@ -15,11 +15,13 @@ class Event:
     text: str | None = None
     error: str | None = None
 
-    def line(self) -> str:
+    def to_line(self) -> str:
+        """Return the event as one line of JSON, without a line break."""
         return json.dumps(asdict(self))
 
     @classmethod
-    def parse(cls, line: str | bytes) -> "Event":
+    def from_line(cls, line: str | bytes) -> Self:
+        """Read what `to_line` wrote."""
         return cls(**json.loads(line))
 
 

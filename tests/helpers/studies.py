@@ -1,13 +1,16 @@
-"""Studies for the tests: the real schedule and jobs, run in this process without Ray."""
+"""Studies for the tests: the real scheduler and jobs, run in this process, and small data to run them on."""
 
 import numpy as np
 import pandas as pd
 from PIL import Image
 
 import study
+from study.execution.checkpoints import CheckpointFolder
+from study.execution.in_process import InProcessExecutor
 from study.fitting.run_job import run_job
 from study.prepare import prepared
 from study.search.scheduler import Scheduler
+from study.storage.folder import CHECKPOINTS, PARTIAL
 
 QUICK = {"folds": 3, "repeats": 1, "shuffles": 0, "yardsticks": False, "explain": {"background": 10, "pfi_repeats": 3}}
 FIXED = {"prototypes_per_class": 1, "volume_scale": 0, "logdet_weight": 0.03}
@@ -17,24 +20,65 @@ LONG = "Concentration of long-chain acylcarnitines in fasting plasma (µmol/L)"
 AWKWARD = ("<b>x</b>", "a.b[0]", "=1+1", "50%_x", "*y* $z$ \\ 'q\"", LONG)
 
 
+class _Halt(BaseException):
+    """Ends a run at once, past the executor's retries. Its cause is a job's error, if that is the reason."""
+
+
+class _StoppingScheduler(Scheduler):
+    """Halts the run once `stop_after` jobs are stored, before a further trial is proposed."""
+
+    def __init__(self, folder, stop_after):
+        super().__init__(folder, lambda done, total: None)
+        self.stop_after = stop_after
+        self.n_delivered = 0
+
+    def take(self):
+        if self.n_delivered == self.stop_after:
+            raise _Halt
+        return super().take()
+
+    def deliver(self, job, files):
+        super().deliver(job, files)
+        self.n_delivered += 1
+
+
 def run_here(out, at_once=1, stop_after=None, **fields):
-    """With `at_once` above 1, that many jobs are open together and end in a random order."""
-    rng, running, done = np.random.default_rng(at_once), [], 0
+    """Run a quick study in this process, and open it. An error in a job is raised, and not tried again.
+
+    With `at_once` above 1, that many jobs are open together and end in a random order. With `stop_after`, the run
+    ends after that many jobs, as if it were interrupted.
+    """
+    executor = InProcessExecutor(at_once, pick=np.random.default_rng(at_once).integers)
     with prepared({**QUICK, "out": out, **fields}) as folder:
-        schedule = Scheduler(folder, lambda done, total: None)
-        while done != stop_after:
-            while len(running) < at_once and (job := schedule.take()):
-                running.append(job)
-            if not running:
-                break
-            job = running.pop(rng.integers(len(running)))
-            schedule.deliver(job, run_job(folder.data, job))
-            done += 1
+
+        def work(job, checkpointer):
+            try:
+                return run_job(folder.data, job)
+            except Exception as error:
+                raise _Halt from error
+
+        try:
+            executor.run(_StoppingScheduler(folder, stop_after), work, checkpoints_of(folder))
+        except _Halt as halt:
+            if halt.__cause__ is not None:
+                raise halt.__cause__ from None
     return study.load(out)
 
 
+def checkpoints_of(folder):
+    return CheckpointFolder(folder.path / CHECKPOINTS, staging=folder.path / PARTIAL)
+
+
+def assert_same_results(ours, theirs):
+    """Check that two finished studies have the same summary and the same tables, to the last digit."""
+    assert ours.finished
+    assert ours.summary == theirs.summary
+    for name in ("trials", "fits", "predictions", "profiles"):
+        pd.testing.assert_frame_equal(getattr(ours, name), getattr(theirs, name), check_exact=True)
+
+
 def patients(count=90, seed=0):
-    """`marker` alone tells the diagnosis; there are gaps, a text column, an ID and a sensitive column."""
+    """Make a table with gaps, a text column, an ID and a sensitive column. `marker` alone tells the diagnosis."""
     rng = np.random.default_rng(seed)
     ill = np.arange(count) % 3 == 0
     frame = pd.DataFrame(rng.normal(size=(count, 4)).round(4), columns=["a", "b", "marker", "c"])
@@ -49,7 +93,7 @@ def patients(count=90, seed=0):
 
 
 def planted(informative, shift, count=300, seed=0):
-    """Twelve normal features, of which the first few lie `shift` apart between two equal classes."""
+    """Make twelve normal features, of which the first `informative` lie `shift` apart between two equal classes."""
     labels = np.arange(count) % 2
     rows = np.random.default_rng(seed).normal(size=(count, 12))
     rows[:, :informative] += shift * labels[:, None]
@@ -57,21 +101,27 @@ def planted(informative, shift, count=300, seed=0):
 
 
 def awkward_table():
-    frame = planted(3, 1.5, 120).iloc[:, [*range(len(AWKWARD)), -1]].set_axis([*AWKWARD, "y"], axis=1)
-    more = {"<u>sex</u>": ["<b>f</b>", "m_%", "m_%"] * 40, "code": [f"=P{number}" for number in range(120)]}
-    return frame.assign(y=np.array(["<i>ill</i>", "=2+2"])[frame["y"]], **more)
+    """Make a table in which every name could be taken for markup, a formula or an expression."""
+    plain = planted(3, 1.5, 120)
+    table = plain.iloc[:, : len(AWKWARD)].set_axis(list(AWKWARD), axis=1)
+    table["y"] = np.array(["<i>ill</i>", "=2+2"])[plain["y"]]
+    table["<u>sex</u>"] = ["<b>f</b>", "m_%", "m_%"] * 40
+    table["code"] = [f"=P{number}" for number in range(120)]
+    return table
 
 
 def contents(folder):
+    """Return the bytes of every file below the folder, by path."""
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def save_image(path, image):
-    """Always as PNG, which loses nothing, whatever the name says."""
+    """Save an image as PNG, which loses nothing, whatever the name says."""
     path.parent.mkdir(parents=True, exist_ok=True)
     Image.fromarray(image.squeeze()).save(path, "PNG")
 
 
 def save_classes(folder, images, labels, prefix=""):
+    """Save images in one subfolder a class."""
     for number, (image, label) in enumerate(zip(images, labels, strict=True)):
         save_image(folder / str(label) / f"{prefix}{number:02d}.png", image)

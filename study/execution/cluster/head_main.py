@@ -1,4 +1,4 @@
-"""The process that runs a study on a cluster's head for `study.remote`, and prints its events."""
+"""The process that runs a study on a cluster's head for `study.execution.cluster.client`, and prints its events."""
 
 import sys
 from pathlib import Path
@@ -10,16 +10,18 @@ from study.execution.events import Event
 from study.prepare import prepared
 
 
-def main(path: str, ended: str) -> None:
-    def on_event(event: Event) -> None:
-        print(event.line(), flush=True)
-
+def main(study_path: str, ended_path: str) -> None:
+    """Run the study. The file `ended_path` is written only if the run reaches its end."""
     try:
-        with prepared({"out": path, "address": AUTO}) as folder:
-            drive(folder, AUTO, on_event)
-        Path(ended).write_text("ended")
+        with prepared({"out": study_path, "address": AUTO}) as folder:
+            drive(folder, "ray", AUTO, _print_event)
+        Path(ended_path).write_text("ended")
     except (StudyError, OSError) as error:
-        on_event(Event(error=str(error)))
+        _print_event(Event(error=str(error)))
+
+
+def _print_event(event: Event) -> None:
+    print(event.to_line(), flush=True)
 
 
 if __name__ == "__main__":

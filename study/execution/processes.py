@@ -1,0 +1,42 @@
+"""What holds for every process of a run: its environment, where its code lies, and that it ends with the run."""
+
+import contextlib
+import os
+import sys
+from pathlib import Path
+
+import psutil
+
+# The code that a worker needs, which is sent to a cluster.
+PACKAGES = tuple(Path(__file__).resolve().parents[2] / name for name in ("analysis", "study", "trainables"))
+# One thread a fit, for the one CPU that it is granted. Sums then have one order, whatever the number of workers.
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+KILL_WAIT_SECONDS = 5
+
+
+def driver_environment() -> dict[str, str]:
+    """Return the environment of any driver: that of this process, with its import path and one thread."""
+    import_path = [str(Path(entry).resolve()) for entry in sys.path]
+    return {**os.environ, **ONE_THREAD, "PYTHONPATH": os.pathsep.join(import_path)}
+
+
+def end_descendants() -> None:
+    """End every process that this one started, directly or not.
+
+    A pool's resource trackers are spared. They end by themselves right after this process, and only then remove the
+    pool's semaphores, which would otherwise stay until the machine restarts.
+    """
+    killed = []
+    for process in psutil.Process().children(recursive=True):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            if not _is_resource_tracker(process):
+                process.kill()
+                killed.append(process)
+    psutil.wait_procs(killed, timeout=KILL_WAIT_SECONDS)
+
+
+def _is_resource_tracker(process: psutil.Process) -> bool:
+    try:
+        return ".resource_tracker import main" in " ".join(process.cmdline())
+    except psutil.AccessDenied:
+        return False
