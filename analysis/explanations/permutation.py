@@ -4,57 +4,126 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import t as student
+from scipy import stats
 
 from analysis.arrays import Floats, Ints, Rows
 
-MIN_PEOPLE = 3
+MIN_PEOPLE = 3  # with fewer, there is no test
+MIN_STANDARD_ERROR = 1e-12  # a loss that never changes then has t = 0, not 0 / 0
 
 
 @dataclass(frozen=True)
 class PermutationResult:
-    """How a loss rises when a set of inputs is replaced: (sets, repeats) over all rows, and (sets, rows)."""
+    """How much a loss increases when a set of inputs is replaced.
+
+    Attributes
+    ----------
+    by_repeat : array of shape (sets, repeats)
+        The mean increase over the rows.
+    by_row : array of shape (sets, rows)
+        The mean increase over the repeats.
+    """
 
     by_repeat: Floats
     by_row: Floats
 
     def p_values(self, people: Ints) -> Floats:
-        """(sets,): a one-sided t-test that the loss rises, over the people whom the rows belong to."""
-        _, person, counts = np.unique(people, return_inverse=True, return_counts=True)
-        if len(counts) < MIN_PEOPLE:
+        """Test for each set whether the loss increases, by a one-sided t-test in which each person counts once.
+
+        Parameters
+        ----------
+        people : array of shape (rows,)
+            The person whom each row belongs to.
+
+        Returns
+        -------
+        array of shape (sets,)
+            The p-values, all NaN with fewer than `MIN_PEOPLE` people.
+        """
+        _, person_of_row, rows_per_person = np.unique(people, return_inverse=True, return_counts=True)
+        n_people = len(rows_per_person)
+        if n_people < MIN_PEOPLE:
             return np.full(len(self.by_row), np.nan)
-        means = np.stack([np.bincount(person, rise) / counts for rise in self.by_row])
-        errors = means.std(axis=1, ddof=1) / np.sqrt(len(counts))
-        return np.asarray(student.sf(means.mean(axis=1) / errors.clip(min=1e-12), len(counts) - 1))
+
+        by_person = np.stack([np.bincount(person_of_row, increases) / rows_per_person for increases in self.by_row])
+        standard_errors = by_person.std(axis=1, ddof=1) / np.sqrt(n_people)
+        t_statistics = by_person.mean(axis=1) / standard_errors.clip(min=MIN_STANDARD_ERROR)
+        return np.asarray(stats.t.sf(t_statistics, n_people - 1))
 
 
 def permutation_importance(
     rise: Callable[[Floats], Floats], count: int, donors: Rows, repeats: int, rng: np.random.Generator
 ) -> PermutationResult:
-    """`rise` gives (sets, rows): how the loss of `count` rows rises when a set's inputs come from as many others.
+    """Measure how much the loss of some rows increases when each set of inputs comes from other rows.
 
-    Those are shuffled `donors`. Shuffling rows among themselves would remove nothing from a fold that holds one
-    subject or one class.
+    The other rows are shuffled `donors`. Shuffling the rows among themselves would remove nothing from a fold that
+    holds one subject or one class.
+
+    Parameters
+    ----------
+    rise : callable
+        Takes one donor for each row, (rows, inputs), and returns the increase of each row's loss when a set's
+        inputs are the donor's, (sets, rows). `replacing` makes one from any loss.
+    count : int
+        The number of rows whose loss is measured.
+    donors : array of shape (donors, inputs)
+        The rows that replacements are drawn from. If there are too few, they are used again in turn.
+    repeats : int
+        The number of shuffles.
+    rng : Generator
+        The source of the shuffles.
+
+    Returns
+    -------
+    PermutationResult
+        The increases, by repeat and by row.
+
+    Examples
+    --------
+    A loss that depends on the first of two inputs alone:
+
+    >>> rows = np.zeros((4, 2))
+    >>> donors = np.full((10, 2), 3.0)
+    >>> rise = replacing(lambda changed: changed[:, 0] ** 2, rows, [np.array([0]), np.array([1])])
+    >>> permutation_importance(rise, len(rows), donors, 2, np.random.default_rng(0)).by_repeat.tolist()
+    [[9.0, 9.0], [0.0, 0.0]]
     """
-    by_repeat, by_row = [], np.zeros(count)
+    by_repeat = []
+    by_row = np.zeros(count)
     for _ in range(repeats):
-        risen = rise(donors[np.resize(rng.permutation(len(donors)), count)])
-        by_repeat.append(risen.mean(axis=1))
-        by_row = by_row + risen / repeats
+        donor_of_row = np.resize(rng.permutation(len(donors)), count)
+        increases = rise(donors[donor_of_row])
+        by_repeat.append(increases.mean(axis=1))
+        by_row = by_row + increases / repeats
     return PermutationResult(np.stack(by_repeat, axis=1), by_row)
 
 
 def replacing(loss: Callable[[Floats], Floats], rows: Floats, sets: Sequence[Ints]) -> Callable[[Floats], Floats]:
-    """The `rise` of any loss, by running it on the changed rows."""
+    """Make the function that `permutation_importance` needs from any loss, by running the loss on changed rows.
+
+    Parameters
+    ----------
+    loss : callable
+        Takes (rows, inputs) and returns each row's loss, (rows,).
+    rows : array of shape (rows, inputs)
+        The rows whose loss is measured. They are left as they are.
+    sets : sequence of arrays
+        The positions of the inputs that are replaced together.
+
+    Returns
+    -------
+    callable
+        Takes one donor for each row, (rows, inputs), and returns the increases of the loss, (sets, rows).
+    """
     changed = rows.copy()
     baseline = loss(changed)
 
-    def rise(drawn: Floats) -> Floats:
-        risen = np.empty((len(sets), len(rows)))
-        for place, inputs in enumerate(sets):
-            changed[:, inputs] = drawn[:, inputs]
-            risen[place] = loss(changed) - baseline
+    def loss_increase(donors: Floats) -> Floats:
+        increases = np.empty((len(sets), len(rows)))
+        for position, inputs in enumerate(sets):
+            changed[:, inputs] = donors[:, inputs]
+            increases[position] = loss(changed) - baseline
             changed[:, inputs] = rows[:, inputs]
-        return risen
+        return increases
 
-    return rise
+    return loss_increase

@@ -1,56 +1,154 @@
 """Feature profiles: one value for each column of the user's table, or each patch of an image.
 
-`feature_of` (inputs,) gives the feature behind each coded input, and names every feature.
+A model sees inputs, and one feature may have several: the categories of a text column, or the pixels of a patch.
+`feature_of` (inputs,) gives the feature behind each input, and names every feature at least once.
+
+`omega` is a model's matrix Ω (dimensions, inputs), and Λ = ΩᵀΩ its classification correlation matrix (CCM).
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.arrays import BLOCK_CELLS, Floats, Ints
+from analysis.arrays import BLOCK_CELLS, Floats, Ints, block_starts, block_sums, feature_blocks
 
-CCM_KINDS = ("cip", "relevance")
-GAMES = ("shap_cost", "shap_out")
-KINDS = (*CCM_KINDS, *GAMES, "pfi")
-LABELS = dict(zip(KINDS, ("CIP", "Relevance", "ShapCosts", "ShapOut", "PFI"), strict=True))
+CCM_KINDS = ("cip", "relevance")  # the kinds of profile that are read off the CCM
+GAMES = ("shap_cost", "shap_out")  # Shapley values of the model's cost, and of its output
+KINDS = (*CCM_KINDS, *GAMES, "pfi")  # the last is permutation feature importance
+LABELS = {"cip": "CIP", "relevance": "Relevance", "shap_cost": "ShapCosts", "shap_out": "ShapOut", "pfi": "PFI"}
 
 
 @dataclass(frozen=True)
 class Profiles:
-    """One kind of profile of a batch's complete fits: `values` (fits, features), `keys` (fits, repeat fold seed)."""
+    """One kind of profile, for each complete fit of a batch.
+
+    Attributes
+    ----------
+    keys : array of shape (fits, 3)
+        The repeat, fold and seed of each fit.
+    values : array of shape (fits, features)
+        The profiles.
+    """
 
     keys: Ints
     values: Floats
 
 
 def ccm(omega: Floats, feature_of: Ints, features: Ints | None = None) -> Floats:
-    """Λ = ΩᵀΩ by feature, or its rows for some features.
+    """Compute the classification correlation matrix Λ = ΩᵀΩ, with one row and column for each feature.
 
-    Entries of a coded text column or a patch are the Frobenius norms of their blocks.
+    Where a feature has several inputs, an entry is the Frobenius norm of their block, and so has no sign.
+
+    Parameters
+    ----------
+    omega : array of shape (dimensions, inputs)
+        The matrix Ω.
+    feature_of : array of shape (inputs,)
+        The feature behind each input.
+    features : array, optional
+        The features whose rows are wanted. By default all are.
+
+    Returns
+    -------
+    array of shape (wanted features, features)
+        Those rows of Λ.
+
+    Examples
+    --------
+    >>> ccm(np.array([[1.0, -2.0]]), np.array([0, 1])).tolist()
+    [[1.0, -2.0], [-2.0, 4.0]]
     """
-    omega, widths = omega[:, feature_of.argsort(kind="stable")], np.bincount(feature_of)
-    features = np.arange(len(widths)) if features is None else features
-    if len(widths) == len(feature_of):
+    omega = omega[:, feature_of.argsort(kind="stable")]
+    widths = np.bincount(feature_of)
+    if features is None:
+        features = np.arange(len(widths))
+    if len(widths) == len(feature_of):  # each feature is one input
         return np.asarray(omega[:, features].T @ omega)
-    starts, heights = np.cumsum(widths) - widths, widths[features]
-    full = np.hstack([omega[:, starts[own] : starts[own] + widths[own]] for own in features]).T @ omega
-    tops = np.cumsum(heights) - heights
-    norms = np.sqrt(np.add.reduceat(np.add.reduceat(np.square(full), tops, axis=0), starts, axis=1))
-    return np.where(np.outer(heights, widths) == 1, full[np.ix_(tops, starts)], norms)
+
+    column_starts = block_starts(widths)
+    column_ends = column_starts + widths
+    wanted_columns = np.hstack([omega[:, column_starts[feature] : column_ends[feature]] for feature in features])
+    by_input = wanted_columns.T @ omega
+
+    heights = widths[features]
+    row_starts = block_starts(heights)
+    block_norms = np.sqrt(block_sums(np.square(by_input), row_starts, column_starts))
+    block_corners = by_input[np.ix_(row_starts, column_starts)]
+    is_single_entry = np.outer(heights, widths) == 1
+    return np.where(is_single_entry, block_corners, block_norms)
 
 
 def cip(omega: Floats, feature_of: Ints) -> Floats:
-    """The classification information profile, γ_k = Σ_j |Λ_kj|. The Λ of a wide table is never whole in memory."""
-    count = int(feature_of.max()) + 1
-    parts = np.array_split(np.arange(count), min(count, -(-(len(feature_of) ** 2) // BLOCK_CELLS)))
-    return np.concatenate([np.abs(ccm(omega, feature_of, part)).sum(axis=1) for part in parts])
+    """Compute the classification information profile, γ_k = Σ_j |Λ_kj|.
+
+    The Λ of a wide table is never whole in memory.
+
+    Parameters
+    ----------
+    omega : array of shape (dimensions, inputs)
+        The matrix Ω.
+    feature_of : array of shape (inputs,)
+        The feature behind each input.
+
+    Returns
+    -------
+    array of shape (features,)
+        The profile.
+
+    Examples
+    --------
+    >>> cip(np.array([[1.0, -2.0]]), np.array([0, 1])).tolist()
+    [3.0, 6.0]
+    """
+    n_features = int(feature_of.max()) + 1
+    parts = []
+    for features in feature_blocks(n_features, len(feature_of), BLOCK_CELLS):
+        ccm_rows = ccm(omega, feature_of, features)
+        parts.append(np.abs(ccm_rows).sum(axis=1))
+    return np.concatenate(parts)
 
 
 def relevance(omega: Floats, feature_of: Ints) -> Floats:
-    """λ_k = Λ_kk, summed over the inputs of a column."""
-    return np.bincount(feature_of, np.square(omega).sum(axis=0)).astype(np.float64)
+    """Compute the relevance profile, λ_k = Λ_kk, summed over the inputs of each feature.
+
+    Parameters
+    ----------
+    omega : array of shape (dimensions, inputs)
+        The matrix Ω.
+    feature_of : array of shape (inputs,)
+        The feature behind each input.
+
+    Returns
+    -------
+    array of shape (features,)
+        The profile.
+
+    Examples
+    --------
+    >>> relevance(np.array([[1.0, -2.0, 2.0]]), np.array([0, 1, 1])).tolist()
+    [1.0, 8.0]
+    """
+    diagonal = np.square(omega).sum(axis=0)
+    return np.bincount(feature_of, diagonal).astype(np.float64)
 
 
 def effective_rank(omega: Floats) -> float:
-    """1 / ΣΛ² for trace Λ = 1: 1 if one direction matters, n for the identity."""
+    """Count the directions that matter to a model, as 1 / ΣΛ².
+
+    Parameters
+    ----------
+    omega : array of shape (dimensions, inputs)
+        The matrix Ω, scaled so that the trace of Λ is 1.
+
+    Returns
+    -------
+    float
+        1 if only one direction matters, and the number of inputs if Λ is a multiple of the identity.
+
+    Examples
+    --------
+    >>> effective_rank(np.eye(4) / 2)
+    4.0
+    """
+    # ΩΩᵀ has the same sum of squares as Λ = ΩᵀΩ, and is smaller.
     return float(1 / np.square(omega @ omega.T).sum())

@@ -9,15 +9,29 @@ from scipy.stats import rankdata
 
 from analysis.arrays import Floats, Ints
 
-SPREAD = (0.05, 0.95)
+SPREAD = (0.05, 0.95)  # the quantiles at which a range ends
+TIE_DECIMALS = 9  # values tie if they agree this far, as shares of their profile's largest
+ROUNDING = 1e-12
 
 
 @dataclass(frozen=True)
 class Similarity:
-    """The mean of many coefficients and their 5 to 95% range, NaN if none is defined.
+    """A summary of many coefficients of similarity. Its figures are NaN if no coefficient is defined.
 
-    The coefficients are not independent: the range is variation within one data set, not a confidence
-    interval. `undefined` counts those left out because a profile was constant.
+    The coefficients are not independent: the range is variation within one data set, not a confidence interval.
+
+    Attributes
+    ----------
+    mean : float
+        The mean of the defined coefficients.
+    low, high : float
+        Their 5 to 95% range.
+    pairs : int
+        Their number.
+    undefined : int
+        The number of those left out because a profile was constant.
+    deviation : float
+        The standard deviation of the defined coefficients, NaN if there is only one.
     """
 
     mean: float
@@ -29,18 +43,34 @@ class Similarity:
 
     @classmethod
     def of(cls, coefficients: Floats) -> "Similarity":
+        """Summarise coefficients (pairs,), among which NaN stands for an undefined one."""
         defined = coefficients[~np.isnan(coefficients)]
-        if not len(defined):
-            return cls(np.nan, np.nan, np.nan, 0, len(coefficients))
+        n_undefined = len(coefficients) - len(defined)
+        if len(defined) == 0:
+            return cls(mean=np.nan, low=np.nan, high=np.nan, pairs=0, undefined=n_undefined)
+
         low, high = np.quantile(defined, SPREAD)
-        counts = len(defined), len(coefficients) - len(defined)
-        deviation = float(defined.std(ddof=1)) if len(defined) > 1 else np.nan
-        return cls(float(defined.mean()), float(low), float(high), *counts, deviation)
+        return cls(
+            mean=float(defined.mean()),
+            low=float(low),
+            high=float(high),
+            pairs=len(defined),
+            undefined=n_undefined,
+            deviation=float(defined.std(ddof=1)) if len(defined) > 1 else np.nan,
+        )
 
 
 @dataclass(frozen=True)
 class Chance:
-    """A figure under shuffled labels: its mean and its highest value, and the real figure's rank among them."""
+    """What a figure comes to when the labels are shuffled.
+
+    Attributes
+    ----------
+    mean, high : float
+        Its mean and its highest value over the shuffles, NaN if it is undefined in most of them.
+    p_value : float
+        The rank of the real figure among the shuffled ones, as a share.
+    """
 
     mean: float = np.nan
     high: float = np.nan
@@ -48,94 +78,224 @@ class Chance:
 
     @classmethod
     def of(cls, observed: float, shuffled: Sequence[float]) -> "Chance":
+        """Compare a figure with its values under shuffled labels, in a one-sided permutation test.
+
+        Parameters
+        ----------
+        observed : float
+            The figure under the real labels.
+        shuffled : sequence of float
+            The figure under each shuffle, NaN where it is undefined.
+
+        Returns
+        -------
+        Chance
+            All NaN without shuffles, or if `observed` is NaN.
+
+        Examples
+        --------
+        >>> Chance.of(0.9, [0.0, 0.25, 0.5])
+        Chance(mean=0.25, high=0.5, p_value=0.25)
+        """
         levels = np.array(shuffled, float)
-        if not len(levels) or np.isnan(observed):
+        if len(levels) == 0 or np.isnan(observed):
             return cls()
+
         # A shuffle whose profiles are constant has no stability, so it does not reach the observed one.
-        p_value = float((1 + (levels >= observed - 1e-12).sum()) / (1 + len(levels)))
+        n_reaching = (levels >= observed - ROUNDING).sum()
+        p_value = float((1 + n_reaching) / (1 + len(levels)))
         defined = levels[~np.isnan(levels)]
-        if 2 * len(defined) < len(levels):
+        if len(defined) < len(levels) / 2:
             return cls(p_value=p_value)
-        return cls(float(defined.mean()), float(defined.max()), p_value)
+        return cls(mean=float(defined.mean()), high=float(defined.max()), p_value=p_value)
 
 
 def ranks(profiles: Floats) -> Floats:
-    """Mid-ranks along the last axis, 1 for the largest value. A constant profile has none: NaN.
+    """Rank the features of each profile, from 1 for the largest value. Tied values share their mean rank.
 
     Values that differ only by rounding error, as those of two copies of a column do, are ties.
+
+    Parameters
+    ----------
+    profiles : array of shape (..., features)
+        The profiles.
+
+    Returns
+    -------
+    array of the same shape
+        The ranks. A constant profile has none, and is all NaN.
+
+    Examples
+    --------
+    >>> ranks(np.array([0.3, 0.1 + 0.2, 0.9, 0.0])).tolist()
+    [2.5, 2.5, 1.0, 4.0]
     """
     largest = np.abs(profiles).max(axis=-1, keepdims=True)
-    rounded = np.round(profiles / np.where(largest > 0, largest, 1), 9)
-    return np.where(np.ptp(rounded, axis=-1, keepdims=True) > 0, rankdata(-rounded, axis=-1), np.nan)
+    scaled = profiles / np.where(largest > 0, largest, 1)
+    rounded = np.round(scaled, TIE_DECIMALS)
+    varies = np.ptp(rounded, axis=-1, keepdims=True) > 0
+    return np.where(varies, rankdata(-rounded, axis=-1), np.nan)
 
 
 def defined_ranks(profiles: Floats) -> Floats:
-    """The ranks of those profiles that are not constant."""
+    """Return the `ranks` of profiles (fits, features), leaving out the profiles that are constant."""
     ranked = ranks(profiles)
-    return ranked[~np.isnan(ranked[:, 0])]
+    is_constant = np.isnan(ranked[:, 0])
+    return ranked[~is_constant]
 
 
 def spearman(profiles: Floats) -> Floats:
-    """(k, features) -> (k, k), NaN where either profile is constant."""
-    unit = _unit_ranks(profiles)
-    return np.asarray(np.clip(unit @ unit.T, -1, 1))
+    """Compute Spearman's rank correlation between each two profiles.
+
+    Parameters
+    ----------
+    profiles : array of shape (profiles, features)
+        The profiles.
+
+    Returns
+    -------
+    array of shape (profiles, profiles)
+        The coefficients, NaN where either profile is constant.
+
+    Examples
+    --------
+    >>> spearman(np.array([[1.0, 2, 3], [1, 30, 20], [5, 5, 5]]))[0].round(6).tolist()
+    [1.0, 0.5, nan]
+    """
+    unit_ranks = _unit_ranks(profiles)
+    return np.asarray(np.clip(unit_ranks @ unit_ranks.T, -1, 1))
 
 
 def nogueira(profiles: Floats, k: int) -> Floats:
-    """(fits, fits): the index of Nogueira, Sechidis and Brown (2018) for the top-k sets of each two profiles.
+    """Compare the top-k features of each two profiles by the index of Nogueira, Sechidis and Brown (2018).
 
     For sets of one size, the mean over all pairs is their index of the whole collection.
+
+    Parameters
+    ----------
+    profiles : array of shape (fits, features)
+        The profiles.
+    k : int
+        A feature is in a profile's set if its rank is at most this.
+
+    Returns
+    -------
+    array of shape (fits, fits)
+        1 for equal sets, and 0 on average for random ones. It is NaN where a set is empty, or both hold everything.
+
+    Examples
+    --------
+    >>> nogueira(np.array([[4.0, 3, 2, 1], [3, 4, 1, 2], [4, 1, 3, 2]]), k=2)[0].tolist()
+    [1.0, 1.0, 0.0]
     """
-    top, features = (ranks(profiles) <= k).astype(float), profiles.shape[1]
-    sizes = np.where(top.any(axis=1), top.sum(axis=1), np.nan)
-    size = (sizes[:, None] + sizes) / 2
-    spread = size * (1 - size / features)
-    return np.asarray(1 - (size - top @ top.T) / np.where(spread > 0, spread, np.nan))
+    n_features = profiles.shape[1]
+    in_top = (ranks(profiles) <= k).astype(float)
+    sizes = np.where(in_top.any(axis=1), in_top.sum(axis=1), np.nan)
+    mean_size = (sizes[:, None] + sizes) / 2
+    unshared = mean_size - in_top @ in_top.T
+    unshared_by_chance = mean_size * (1 - mean_size / n_features)
+    return np.asarray(1 - unshared / np.where(unshared_by_chance > 0, unshared_by_chance, np.nan))
 
 
 def ccm_cosine(omegas: Sequence[Floats]) -> Floats:
-    """(fits, fits): the cosine between each two CCMs Λ = ΩᵀΩ, from factors over the same inputs."""
-    products = np.zeros((len(omegas), len(omegas)))
-    for a, b in itertools.combinations_with_replacement(range(len(omegas)), 2):
-        products[a, b] = products[b, a] = np.square(omegas[a] @ omegas[b].T).sum()
-    lengths = np.sqrt(products.diagonal())
-    return np.asarray((products / np.outer(lengths, lengths)).clip(max=1))
+    """Compute the cosine between each two CCMs Λ = ΩᵀΩ, without forming them.
+
+    Parameters
+    ----------
+    omegas : sequence of arrays of shape (dimensions, inputs)
+        Each fit's Ω. All are over the same inputs.
+
+    Returns
+    -------
+    array of shape (fits, fits)
+        Values from 0 to 1.
+    """
+    n_fits = len(omegas)
+    inner_products = np.zeros((n_fits, n_fits))
+    for first, second in itertools.combinations_with_replacement(range(n_fits), 2):
+        # ⟨AᵀA, BᵀB⟩ = ‖ABᵀ‖²
+        inner_product = np.square(omegas[first] @ omegas[second].T).sum()
+        inner_products[first, second] = inner_product
+        inner_products[second, first] = inner_product
+    lengths = np.sqrt(inner_products.diagonal())
+    cosines = inner_products / np.outer(lengths, lengths)
+    return np.asarray(cosines.clip(max=1))
 
 
 def between_folds(coefficients: Floats, keys: Ints) -> Similarity:
-    """Over the pairs of fits from different folds of the same repeat. `keys` (fits, 3) are as in `Profiles`.
+    """Summarise the similarity of the pairs of fits that come from different folds of the same repeat.
 
     Such pairs share no held-out row, and their figure does not depend on the number of repeats.
+
+    Parameters
+    ----------
+    coefficients : array of shape (fits, fits)
+        The similarity of each two fits, as from `spearman`, `nogueira` or `ccm_cosine`.
+    keys : array of shape (fits, 3)
+        The repeat, fold and seed of each fit.
+
+    Returns
+    -------
+    Similarity
+        The summary, in which each pair counts once.
     """
-    repeats, folds = keys[:, 0], keys[:, 1]
-    return Similarity.of(coefficients[(repeats[:, None] == repeats) & (folds[:, None] < folds)])
+    repeats = keys[:, 0]
+    folds = keys[:, 1]
+    same_repeat = repeats[:, None] == repeats
+    earlier_fold = folds[:, None] < folds
+    return Similarity.of(coefficients[same_repeat & earlier_fold])
 
 
 def agreement(first: Floats, second: Floats) -> Similarity:
-    """Spearman between two kinds of profile, each (fits, features), within each fit."""
-    return Similarity.of(np.clip((_unit_ranks(first) * _unit_ranks(second)).sum(axis=1), -1, 1))
+    """Summarise how well two kinds of profile agree within each fit, by Spearman's rank correlation.
+
+    Parameters
+    ----------
+    first, second : arrays of shape (fits, features)
+        The two kinds of profile of the same fits.
+
+    Returns
+    -------
+    Similarity
+        The summary of one coefficient for each fit.
+    """
+    correlations = (_unit_ranks(first) * _unit_ranks(second)).sum(axis=1)
+    return Similarity.of(np.clip(correlations, -1, 1))
 
 
 def rank_range(profiles: Floats) -> Floats:
-    """(3, features): each feature's median rank over the fits, and the 5 to 95% range of its ranks."""
+    """Find how each feature's rank varies over the fits.
+
+    Parameters
+    ----------
+    profiles : array of shape (fits, features)
+        The profiles. Constant ones are passed over.
+
+    Returns
+    -------
+    array of shape (3, features)
+        The median rank, and the low and the high end of the 5 to 95% range. All are NaN if every profile is constant.
+    """
     ranked = defined_ranks(profiles)
-    if not len(ranked):
+    if len(ranked) == 0:
         return np.full((3, profiles.shape[1]), np.nan)
-    return np.stack(
-        [
-            np.median(ranked, axis=0),
-            np.quantile(ranked, SPREAD[0], axis=0, method="lower"),
-            np.quantile(ranked, SPREAD[1], axis=0, method="higher"),
-        ]
-    )
+    median = np.median(ranked, axis=0)
+    low = np.quantile(ranked, SPREAD[0], axis=0, method="lower")
+    high = np.quantile(ranked, SPREAD[1], axis=0, method="higher")
+    return np.stack([median, low, high])
 
 
 def tied_share(profiles: Floats) -> float:
-    """The share of a profile's features that tie with another, in the median fit."""
-    counts = (np.unique(own, return_counts=True)[1] for own in np.nan_to_num(ranks(profiles)))
-    return float(np.median([own[own > 1].sum() for own in counts]) / profiles.shape[1])
+    """Return the share of the features that tie with another, in the median one of profiles (fits, features)."""
+    n_tied = []
+    for ranked in np.nan_to_num(ranks(profiles)):  # in a constant profile, all features tie
+        _, features_per_rank = np.unique(ranked, return_counts=True)
+        n_tied.append(features_per_rank[features_per_rank > 1].sum())
+    return float(np.median(n_tied) / profiles.shape[1])
 
 
 def _unit_ranks(profiles: Floats) -> Floats:
-    centred = ranks(profiles) - (profiles.shape[1] + 1) / 2
+    """Return the ranks centred and scaled to length 1, so that the dot product of two rows is their correlation."""
+    middle_rank = (profiles.shape[1] + 1) / 2
+    centred = ranks(profiles) - middle_rank
     return np.asarray(centred / np.linalg.norm(centred, axis=1, keepdims=True))

@@ -6,47 +6,132 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-MISSING, AND = "(missing)", " × "
-MAX_LEVELS = 10
+MISSING = "(missing)"  # the group of the rows without a value
+AND = " × "  # joins the names in an intersection
+MAX_LEVELS = 10  # a column with more different numbers is a measurement
+QUARTILES = [0.25, 0.5, 0.75]
 
 
 def groups(column: pd.Series) -> pd.Categorical:
-    """Each row's group, with the groups in their natural order. A measurement such as age is cut at its quartiles."""
+    """Put each row into a named group. A measurement such as age is cut at its quartiles.
+
+    Parameters
+    ----------
+    column : Series
+        Text, numbers or categories.
+
+    Returns
+    -------
+    Categorical
+        Each row's group. The groups are in their natural order, and none is empty.
+
+    Examples
+    --------
+    >>> groups(pd.Series([10, 2, np.nan])).categories.tolist()
+    ['2', '10', '(missing)']
+    >>> groups(pd.Series(range(1, 21))).categories.tolist()
+    ['1 to 5', '6 to 10', '11 to 15', '16 to 20']
+    """
     if isinstance(column.dtype, pd.CategoricalDtype):
         named = pd.Categorical(column)
     elif not pd.api.types.is_numeric_dtype(column):
-        named = pd.Categorical(column.map(lambda name: " ".join(name.split()), na_action="ignore"))
+        named = pd.Categorical(column.map(_with_plain_spaces, na_action="ignore"))
     elif column.nunique() > MAX_LEVELS:
-        band = np.searchsorted(column.quantile([0.25, 0.5, 0.75]).to_numpy(), column.to_numpy())
-        bands = pd.Series(band, column.index).where(column.notna())
-        ends = {band: np.unique([own.min(), own.max()]) for band, own in column.groupby(bands)}
-        named = pd.Categorical(bands).rename_categories(lambda band: " to ".join(map(_number, ends[band])))
+        named = _quartile_groups(column)
     else:
-        named = pd.Categorical(column).rename_categories(_number)
+        named = pd.Categorical(column).rename_categories(_number_text)
+
     if named.isna().any():
-        named = named.set_categories(list(dict.fromkeys([*named.categories, MISSING]))).fillna(MISSING)
+        with_missing = list(dict.fromkeys([*named.categories, MISSING]))
+        named = named.set_categories(with_missing).fillna(MISSING)
     return named.remove_unused_categories()
 
 
 def banded(column: pd.Series, cuts: Sequence[float]) -> pd.Series:
-    """The column in bands, each of which starts at one of the rising `cuts`."""
-    ends = [_number(cut) for cut in cuts]
-    names = [f"under {ends[0]}", *(f"{a} to under {b}" for a, b in itertools.pairwise(ends)), f"{ends[-1]} or more"]
+    """Cut a column of numbers into named bands.
+
+    Parameters
+    ----------
+    column : Series
+        The numbers.
+    cuts : sequence of float
+        The rising values at each of which a new band starts.
+
+    Returns
+    -------
+    Series
+        Each row's band, as a category.
+
+    Examples
+    --------
+    >>> banded(pd.Series([17, 18, 65]), [18, 65]).tolist()
+    ['under 18', '18 to under 65', '65 or more']
+    """
+    cut_texts = [_number_text(cut) for cut in cuts]
+    inner_names = [f"{start} to under {end}" for start, end in itertools.pairwise(cut_texts)]
+    names = [f"under {cut_texts[0]}", *inner_names, f"{cut_texts[-1]} or more"]
     return pd.cut(column, [-np.inf, *cuts, np.inf], right=False, labels=names)
 
 
 def attributes(sensitive: pd.DataFrame) -> dict[str, pd.Categorical]:
-    """The groups of each column, of each two columns, and of all together."""
-    columns = {str(name): groups(column) for name, column in sensitive.items()}
-    crossed = dict.fromkeys([*itertools.combinations(columns, 2), *([tuple(columns)] if len(columns) > 2 else [])])
-    return columns | {AND.join(names): _crossed([columns[name] for name in names]) for names in crossed}
+    """Group the rows by each sensitive column, by each two columns, and by all together.
+
+    Parameters
+    ----------
+    sensitive : DataFrame
+        The sensitive columns.
+
+    Returns
+    -------
+    dict of str to Categorical
+        Each row's group, by the name of the column or of the intersection.
+
+    Examples
+    --------
+    >>> found = attributes(pd.DataFrame({"sex": ["f", "m"], "site": [1, 2]}))
+    >>> found["sex × site"].tolist()
+    ['f × 1', 'm × 2']
+    """
+    by_column = {str(name): groups(column) for name, column in sensitive.items()}
+    combinations: list[tuple[str, ...]] = list(itertools.combinations(by_column, 2))
+    if len(by_column) > 2:
+        combinations.append(tuple(by_column))
+
+    found = dict(by_column)
+    for names in combinations:
+        found[AND.join(names)] = _intersection([by_column[name] for name in names])
+    return found
 
 
-def _crossed(parts: Sequence[pd.Categorical]) -> pd.Categorical:
-    found, position = np.unique(np.stack([part.codes for part in parts], axis=1), axis=0, return_inverse=True)
-    names = np.array([AND.join(part.categories[code] for part, code in zip(parts, own, strict=True)) for own in found])
-    return pd.Categorical(names[position], categories=pd.unique(names))
+def _quartile_groups(column: pd.Series) -> pd.Categorical:
+    """Cut numbers at their quartiles, and name each band for the least and the greatest value in it."""
+    quartiles = column.quantile(QUARTILES).to_numpy()
+    band_numbers = np.searchsorted(quartiles, column.to_numpy())
+    band_of_row = pd.Series(band_numbers, column.index).where(column.notna())
+
+    names = {}
+    for band, values in column.groupby(band_of_row):
+        ends = np.unique([values.min(), values.max()])
+        names[band] = " to ".join(_number_text(end) for end in ends)
+    return pd.Categorical(band_of_row).rename_categories(names)
 
 
-def _number(value: float) -> str:
+def _intersection(parts: Sequence[pd.Categorical]) -> pd.Categorical:
+    """Return each row's combination of groups. The combinations are ordered by the first part, then the next."""
+    codes = np.stack([part.codes for part in parts], axis=1)
+    combinations, combination_of_row = np.unique(codes, axis=0, return_inverse=True)
+    names = []
+    for combination in combinations:
+        part_names = [part.categories[code] for part, code in zip(parts, combination, strict=True)]
+        names.append(AND.join(part_names))
+    name_array = np.array(names)
+    return pd.Categorical(name_array[combination_of_row], categories=pd.unique(name_array))
+
+
+def _with_plain_spaces(name: str) -> str:
+    return " ".join(name.split())
+
+
+def _number_text(value: float) -> str:
+    """Write a number with all its digits, but without the noise of binary fractions."""
     return f"{value:.15g}"

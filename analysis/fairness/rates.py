@@ -8,58 +8,133 @@ import scipy  # its parts load on first use, and checking a request needs none
 from analysis.arrays import Floats, Ints
 from analysis.intervals import wilson
 
+NO_GROUP = -1  # the group number of a row that is left out
+VALUE_DECIMALS = 12  # members' values that agree this far are the same value
+MAX_TABLE_CELLS = 2**22  # about how many cells of random tables are in memory at once
+MIN_VARIANCE = 1e-12  # members who all have one value then have a spread of 0, not 0 / 0
+
 
 @dataclass(frozen=True)
 class Members:
-    """The people of each group. `averaging` (members, rows) takes the mean over one person's rows in one group."""
+    """The people of each group. A person with rows in several groups is a member of each.
+
+    Attributes
+    ----------
+    averaging : sparse array of shape (members, rows)
+        Takes the mean over one person's rows in one group.
+    group_of : array of shape (members,)
+        The group of each member.
+    counts : array of shape (groups,)
+        The number of each group's members.
+    """
 
     averaging: "scipy.sparse.csr_array"
     group_of: Ints
     counts: Ints
 
     @classmethod
-    def of(cls, group_of_row: Ints, groups: int, people: Ints) -> "Members":
-        """A row of the group −1 is left out."""
-        rows, span = np.flatnonzero(group_of_row >= 0), people.max() + 1
-        pairs = group_of_row[rows].astype(np.int64) * span + people[rows]
-        found, member, sizes = np.unique(pairs, return_inverse=True, return_counts=True)
-        averaging = scipy.sparse.csr_array((1 / sizes[member], (member, rows)), shape=(len(found), len(people)))
-        return cls(averaging, found // span, np.bincount(found // span, minlength=groups))
+    def from_rows(cls, group_of_row: Ints, n_groups: int, people: Ints) -> "Members":
+        """Find the members from each row's group and person, both (rows,). A row with `NO_GROUP` is left out."""
+        rows = np.flatnonzero(group_of_row >= 0)
+        n_people = people.max() + 1
+        # One number for each pair of a group and a person.
+        row_keys = group_of_row[rows].astype(np.int64) * n_people + people[rows]
+        member_keys, member_of_row, rows_per_member = np.unique(row_keys, return_inverse=True, return_counts=True)
+
+        weights = 1 / rows_per_member[member_of_row]
+        averaging = scipy.sparse.csr_array((weights, (member_of_row, rows)), shape=(len(member_keys), len(people)))
+        group_of_member = member_keys // n_people
+        return cls(averaging, group_of_member, np.bincount(group_of_member, minlength=n_groups))
 
     def rates(self, values: Floats) -> Floats:
-        """From each row's value (rows,) to (groups,), NaN for a group without members."""
-        sums = np.bincount(self.group_of, self.averaging @ values, len(self.counts))
+        """Average the rows' values (rows,) to rates (groups,). A group without members has NaN."""
+        sums = np.bincount(self.group_of, weights=self.averaging @ values, minlength=len(self.counts))
         return np.asarray(sums / np.where(self.counts > 0, self.counts, np.nan))
 
     def shuffled_rates(self, values: Floats, draws: int, rng: np.random.Generator) -> Floats:
-        """(draws, groups): `rates` once the groups are shuffled among the members.
+        """Draw the rates that the groups would have if they were shuffled among the members.
 
         Only the number of each group's members at each value matters, so that table is drawn in place of a shuffle.
+
+        Parameters
+        ----------
+        values : array of shape (rows,)
+            Each row's value.
+        draws : int
+            The number of shuffles.
+        rng : Generator
+            The source of the shuffles.
+
+        Returns
+        -------
+        array of shape (draws, groups)
+            The rates, NaN for a group without members.
         """
-        levels, frequencies = np.unique((self.averaging @ values).round(12), return_counts=True)
-        filled, rates = self.counts > 0, np.full((draws, len(self.counts)), np.nan)
-        if len(levels) == 1 or filled.sum() == 1:  # nothing to shuffle, and SciPy's answer is wrong there
+        member_values = (self.averaging @ values).round(VALUE_DECIMALS)
+        levels, members_per_level = np.unique(member_values, return_counts=True)
+        has_members = self.counts > 0
+        group_sizes = self.counts[has_members]
+        if len(levels) == 1 or len(group_sizes) == 1:  # nothing to shuffle, and SciPy's answer is wrong there
             return np.tile(self.rates(values), (draws, 1))
-        tables = scipy.stats.random_table(self.counts[filled], frequencies)
-        for block in np.array_split(np.arange(draws), min(draws, 1 + draws * filled.sum() * len(levels) // 2**22)):
-            rates[np.ix_(block, filled)] = tables.rvs(len(block), random_state=rng) @ levels / self.counts[filled]
+
+        random_table = scipy.stats.random_table(group_sizes, members_per_level)
+        n_cells = draws * len(group_sizes) * len(levels)
+        n_blocks = min(draws, 1 + n_cells // MAX_TABLE_CELLS)
+        rates = np.full((draws, len(self.counts)), np.nan)
+        for block in np.array_split(np.arange(draws), n_blocks):
+            tables = random_table.rvs(len(block), random_state=rng)
+            rates[np.ix_(block, has_members)] = tables @ levels / group_sizes
         return rates
 
     def spread(self, rates: Floats, values: Floats) -> Floats:
-        """How far rates (..., groups) lie apart: the sum of squares between groups, over the members' variance.
+        """Measure how far the groups' rates lie apart: the sum of squares between groups, over the members' variance.
 
         For values of 0 and 1 this is Pearson's χ².
+
+        Parameters
+        ----------
+        rates : array of shape (..., groups)
+            The real rates, or shuffled ones.
+        values : array of shape (rows,)
+            Each row's value.
+
+        Returns
+        -------
+        array of shape (...)
+            The spread of each set of rates.
         """
-        own = self.averaging @ values
-        return np.asarray(np.nansum(self.counts * np.square(rates - own.mean()), axis=-1) / max(own.var(), 1e-12))
+        member_values = self.averaging @ values
+        squared_deviations = np.square(rates - member_values.mean())
+        between_groups = np.nansum(self.counts * squared_deviations, axis=-1)
+        return np.asarray(between_groups / max(member_values.var(), MIN_VARIANCE))
 
 
 def differences(rates: Floats, counts: Ints, first: Ints, second: Ints) -> tuple[Floats, Floats, Floats]:
-    """rates[first] − rates[second], with Newcombe's 95% interval from the two Wilson intervals."""
-    low, high = wilson(rates, counts)
-    below, above, difference = rates - low, high - rates, rates[first] - rates[second]
-    return (
-        difference,
-        difference - np.hypot(below[first], above[second]),
-        difference + np.hypot(above[first], below[second]),
-    )
+    """Compute differences between groups' rates, with Newcombe's (1998) 95% interval from two Wilson intervals.
+
+    Parameters
+    ----------
+    rates, counts : arrays of shape (groups,)
+        Each group's rate, and the number of its members.
+    first, second : arrays of shape (pairs,)
+        The two groups of each pair.
+
+    Returns
+    -------
+    difference, low, high : arrays of shape (pairs,)
+        The first group's rate less the second's, and the ends of the interval.
+
+    Examples
+    --------
+    >>> rates = np.array([56 / 70, 48 / 80])
+    >>> found = differences(rates, np.array([70, 80]), np.array([0]), np.array([1]))
+    >>> np.ravel(found).round(4).tolist()
+    [0.2, 0.0524, 0.3339]
+    """
+    rate_low, rate_high = wilson(rates, counts)
+    below = rates - rate_low
+    above = rate_high - rates
+    difference = rates[first] - rates[second]
+    low = difference - np.hypot(below[first], above[second])
+    high = difference + np.hypot(above[first], below[second])
+    return difference, low, high

@@ -1,7 +1,6 @@
 """Figure 1 of Panda, Kaden and Villmann (2025): each fold's CCM, its profiles and their Spearman matrix."""
 
-import itertools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import altair as alt
@@ -11,95 +10,156 @@ import pandas as pd
 from analysis.arrays import Floats, Ints
 from analysis.explanations.profiles import KINDS, LABELS
 from analysis.explanations.stability import spearman
-from analysis.figures.style import BLUE, GREEN, ORANGE, PINK, SKY, diverging, names_axis, short
+from analysis.figures.style import BLUE, GREEN, ORANGE, PINK, SKY, diverging, legible_text_colour, names_axis, short
 
 MAX_FEATURES = 12
-PANEL = 156
+PANEL_SIZE = 156  # pixels
+BAR_HEIGHT = 4
+GAP_BETWEEN_FEATURES = 8
+PROFILE_LABELS = [LABELS[kind] for kind in KINDS]
+PROFILE_COLOURS = dict(zip(PROFILE_LABELS, (BLUE, SKY, ORANGE, PINK, GREEN), strict=True))
 
 
 @dataclass(frozen=True)
 class FoldPanels:
-    """The cells of the three rows of the stability figure, for the features shown."""
+    """The cells of the three rows of the stability figure.
+
+    Attributes
+    ----------
+    features : tuple of str
+        The features that are shown, in order.
+    matrices : DataFrame
+        The CCMs, with `fold`, `row`, `column` and `value`.
+    profiles : DataFrame
+        The profiles, with `fold`, `profile`, `feature` and `share`.
+    correlations : DataFrame
+        The correlations between kinds of profile, with `fold`, `row`, `column` and `spearman`.
+    """
 
     features: tuple[str, ...]
-    matrices: pd.DataFrame  # fold, row, column, value
-    profiles: pd.DataFrame  # fold, profile, feature, share
-    correlations: pd.DataFrame  # fold, row, column, spearman
+    matrices: pd.DataFrame
+    profiles: pd.DataFrame
+    correlations: pd.DataFrame
 
 
 def fold_panels(ccms: Mapping[int, Callable[[Ints], Floats]], profiles: Mapping[int, pd.DataFrame]) -> FoldPanels:
-    """From each fold's profiles (one row a kind, one column a feature), and what gives rows of its CCM, if any.
+    """Compute what the stability figure shows.
 
     A profile is shown as shares of its absolute sum. The features with the largest mean share are shown, in that
     order; the correlations are over all features.
+
+    Parameters
+    ----------
+    ccms : mapping of int to callable
+        For each fold that has a CCM, a function from the positions of some features to their rows of it.
+    profiles : mapping of int to DataFrame
+        Each fold's profiles, with a row for each kind and a column for each feature.
+
+    Returns
+    -------
+    FoldPanels
+        The cells.
     """
-    shares = {fold: table.div(table.abs().sum(axis=1).replace(0, 1), axis=0) for fold, table in profiles.items()}
-    overall = pd.concat(shares.values()).mean()
-    shown = overall.sort_values(ascending=False, kind="stable").index[:MAX_FEATURES]
-    places = list(zip(shown, overall.index.get_indexer(shown), strict=True))
-    matrices, bars, correlations = [], [], []
-    for fold, table in shares.items():
-        title, kinds = f"Fold {fold + 1}", list(enumerate(LABELS[kind] for kind in table.index))
-        values, rho = table.to_numpy(), spearman(table.to_numpy())
+    shares_by_fold = {fold: _as_shares(table) for fold, table in profiles.items()}
+    mean_shares = pd.concat(shares_by_fold.values()).mean()
+    leading = mean_shares.sort_values(ascending=False, kind="stable").index[:MAX_FEATURES]
+    features = list(leading)
+    positions = np.array(mean_shares.index.get_indexer(leading), np.int64)
+
+    matrix_cells = []
+    profile_cells = []
+    correlation_cells = []
+    for fold, table in shares_by_fold.items():
+        title = f"Fold {fold + 1}"
+        kinds = [LABELS[kind] for kind in table.index]
+        shares = table.to_numpy()
         if fold in ccms:
-            rows = zip(shown, ccms[fold](np.array([place for _, place in places])), strict=True)
-            matrices += [(title, a, b, row[j]) for (a, row), (b, j) in itertools.product(rows, places)]
-        bars += [(title, kind, name, values[k, i]) for (k, kind), (name, i) in itertools.product(kinds, places)]
-        correlations += [(title, a, b, rho[i, j]) for (i, a), (j, b) in itertools.product(kinds, kinds)]
+            ccm_rows = ccms[fold](positions)
+            matrix_cells += _cells(title, features, features, ccm_rows[:, positions])
+        profile_cells += _cells(title, kinds, features, shares[:, positions])
+        correlation_cells += _cells(title, kinds, kinds, spearman(shares))
     return FoldPanels(
-        tuple(shown),
-        pd.DataFrame(matrices, columns=["fold", "row", "column", "value"]),
-        pd.DataFrame(bars, columns=["fold", "profile", "feature", "share"]),
-        pd.DataFrame(correlations, columns=["fold", "row", "column", "spearman"]),
+        features=tuple(features),
+        matrices=pd.DataFrame(matrix_cells, columns=["fold", "row", "column", "value"]),
+        profiles=pd.DataFrame(profile_cells, columns=["fold", "profile", "feature", "share"]),
+        correlations=pd.DataFrame(correlation_cells, columns=["fold", "row", "column", "spearman"]),
     )
+
+
+def _as_shares(profiles: pd.DataFrame) -> pd.DataFrame:
+    sums = profiles.abs().sum(axis=1)
+    return profiles.div(sums.replace(0, 1), axis=0)
+
+
+def _cells(fold: str, rows: Sequence[str], columns: Sequence[str], matrix: Floats) -> list[tuple[str, str, str, float]]:
+    """List the entries of a matrix row by row, each with its fold and the names of its row and column."""
+    return [(fold, rows[row], columns[column], value) for (row, column), value in np.ndenumerate(matrix)]
 
 
 def fold_chart(panels: FoldPanels) -> alt.VConcatChart:
-    """One column a fold, on shared scales. There is no row of CCMs without CCMs."""
-    labels = [LABELS[kind] for kind in KINDS]
-    numbers = {name: place for place, name in enumerate(panels.features, 1)}
-    shown = zip(panels.features, short(panels.features), strict=True)
-    named = {name: f"{text} [{numbers[name]}]" for name, text in shown}
-    order = alt.Scale(domain=list(named.values()))
-    side, below = names_axis(labelFontSize=10), names_axis(labelFontSize=9, labelAngle=0)
-
-    def by_fold(chart: alt.Chart | alt.LayerChart, data: pd.DataFrame, height: int = PANEL) -> alt.FacetChart:
-        column = alt.Column("fold:N", title=None, sort=list(data["fold"].unique()))
-        return chart.properties(width=PANEL, height=height).facet(column=column, data=data, spacing=12)
+    """Draw the stability figure with one column for each fold, on shared scales. Without CCMs it has no row of them."""
+    # There is no room for names under a CCM, so its columns show numbers that the names at the side repeat.
+    numbers = {feature: number for number, feature in enumerate(panels.features, start=1)}
+    short_names = dict(zip(panels.features, short(panels.features), strict=True))
+    labels = {feature: f"{short_names[feature]} [{numbers[feature]}]" for feature in panels.features}
 
     rows = []
-    if len(matrices := panels.matrices):
-        cells = alt.Chart().mark_rect()
-        cells = cells.encode(
-            x=alt.X("number:O", axis=below),
-            y=alt.Y("row:N", scale=order, axis=side),
-            color=diverging("value", "CCM (Λ)", matrices["value"].abs().max()),
-            tooltip=["row:N", "column:N", alt.Tooltip("value:Q", format=".4f")],
-        )
-        rows.append(
-            by_fold(cells, matrices.assign(row=matrices["row"].map(named), number=matrices["column"].map(numbers)))
-        )
+    if not panels.matrices.empty:
+        rows.append(_matrix_row(panels.matrices, labels, numbers))
+    rows.append(_profile_row(panels.profiles, labels))
+    rows.append(_correlation_row(panels.correlations))
+    return alt.VConcatChart(vconcat=rows).resolve_scale(color="independent", yOffset="independent")
 
-    present = [label for label in labels if label in set(panels.profiles["profile"])]
-    colours = dict(zip(labels, (BLUE, SKY, ORANGE, PINK, GREEN), strict=True))
+
+def _matrix_row(matrices: pd.DataFrame, labels: Mapping[str, str], numbers: Mapping[str, int]) -> alt.FacetChart:
+    """Draw each fold's CCM as a heat map."""
+    table = matrices.assign(row=matrices["row"].map(labels), number=matrices["column"].map(numbers))
+    heat_map = alt.Chart().mark_rect()
+    heat_map = heat_map.encode(
+        x=alt.X("number:O", axis=names_axis(labelFontSize=9, labelAngle=0)),
+        y=alt.Y("row:N", scale=alt.Scale(domain=list(labels.values())), axis=_side_axis()),
+        color=diverging("value", "CCM (Λ)", matrices["value"].abs().max()),
+        tooltip=["row:N", "column:N", alt.Tooltip("value:Q", format=".4f")],
+    )
+    return _by_fold(heat_map, table)
+
+
+def _profile_row(profiles: pd.DataFrame, labels: Mapping[str, str]) -> alt.FacetChart:
+    """Draw each fold's profiles as a group of bars for each feature."""
+    table = profiles.assign(feature=profiles["feature"].map(labels))
+    present = set(profiles["profile"])
+    kinds = [label for label in PROFILE_LABELS if label in present]
+    colours = alt.Scale(domain=kinds, range=[PROFILE_COLOURS[kind] for kind in kinds])
     bars = alt.Chart().mark_bar()
     bars = bars.encode(
         x=alt.X("share:Q", title="share of the profile", axis=alt.Axis(format="%", tickCount=3)),
-        y=alt.Y("feature:N", scale=order, axis=side),
-        yOffset=alt.YOffset("profile:N", sort=present),
-        color=alt.Color("profile:N", title=None, scale=alt.Scale(domain=present, range=[colours[p] for p in present])),
+        y=alt.Y("feature:N", scale=alt.Scale(domain=list(labels.values())), axis=_side_axis()),
+        yOffset=alt.YOffset("profile:N", sort=kinds),
+        color=alt.Color("profile:N", title=None, scale=colours),
         tooltip=["feature:N", "profile:N", alt.Tooltip("share:Q", format=".1%")],
     )
-    profiles = panels.profiles.assign(feature=panels.profiles["feature"].map(named))
-    rows.append(by_fold(bars, profiles, len(named) * (8 + 4 * len(present))))
+    feature_height = GAP_BETWEEN_FEATURES + BAR_HEIGHT * len(kinds)
+    return _by_fold(bars, table, height=len(labels) * feature_height)
 
+
+def _correlation_row(correlations: pd.DataFrame) -> alt.FacetChart:
+    """Draw each fold's Spearman matrix as a heat map with its figures."""
     grid = alt.Chart().encode(
-        x=alt.X("column:N", sort=labels, axis=names_axis(labelFontSize=10, labelAngle=-90)),
-        y=alt.Y("row:N", sort=labels, axis=side),
+        x=alt.X("column:N", sort=PROFILE_LABELS, axis=names_axis(labelFontSize=10, labelAngle=-90)),
+        y=alt.Y("row:N", sort=PROFILE_LABELS, axis=_side_axis()),
     )
-    ink = alt.when("abs(datum.spearman) > 0.6").then(alt.value("white")).otherwise(alt.value("black"))
-    text = "isValid(datum.spearman) ? format(datum.spearman, '.2f') : 'n/a'"
-    figures = grid.transform_calculate(shown=text).mark_text(fontSize=10).encode(text="shown:N", color=ink)
+    background = grid.mark_rect(color="white")  # an undefined coefficient has no tile
     tiles = grid.mark_rect().encode(color=diverging("spearman", "Spearman", 1))
-    rows.append(by_fold(alt.LayerChart(layer=[grid.mark_rect(color="white"), tiles, figures]), panels.correlations))
-    return alt.VConcatChart(vconcat=rows).resolve_scale(color="independent", yOffset="independent")
+    with_text = grid.transform_calculate(shown="isValid(datum.spearman) ? format(datum.spearman, '.2f') : 'n/a'")
+    figures = with_text.mark_text(fontSize=10).encode(text="shown:N", color=legible_text_colour("spearman", 1))
+    return _by_fold(alt.LayerChart(layer=[background, tiles, figures]), correlations)
+
+
+def _by_fold(chart: alt.Chart | alt.LayerChart, table: pd.DataFrame, height: int = PANEL_SIZE) -> alt.FacetChart:
+    """Repeat a chart side by side for each fold of the table."""
+    column = alt.Column("fold:N", title=None, sort=list(table["fold"].unique()))
+    return chart.properties(width=PANEL_SIZE, height=height).facet(column=column, data=table, spacing=12)
+
+
+def _side_axis() -> alt.Axis:
+    return names_axis(labelFontSize=10)

@@ -1,4 +1,4 @@
-"""Prototypes as a picture: one line a class, with the nearest real images beside them."""
+"""Prototypes as a picture: one line for each class, with the nearest real images beside them."""
 
 import io
 from collections.abc import Sequence
@@ -10,12 +10,36 @@ from PIL import Image, ImageDraw, ImageFont
 
 from analysis.figures.style import ORANGE, short
 
-TILE, GAP, TEXT, LONGEST_NAME = 84, 4, 18, 60
+# Sizes in pixels.
+TILE_SIZE = 84  # the longer side of an image in a gallery
+STRIP_TILE_SIZE = 2 * TILE_SIZE
+GAP = 4
+LINE_HEIGHT = 18  # of text, and also the room beside it
+FONT_SIZE = 13
+TEXT_MIDDLE = 8  # from the top of a line of text to the middle of its letters
+HEADER_HEIGHT = 3 * LINE_HEIGHT  # a gallery's title, an empty line, and the headings
+CROSS_WIDTH = 3
+
+LONGEST_NAME = 60  # characters
 
 
 @dataclass(frozen=True)
 class Tile:
-    """One prototype. Its images are (height, width, channels); one that is not `live` is crossed out."""
+    """One prototype in a gallery.
+
+    Attributes
+    ----------
+    label : str
+        The name of its class.
+    decoded : array of shape (height, width, channels)
+        The prototype as an image.
+    nearest : array of shape (height, width, channels), or None
+        The training image nearest to it.
+    live : bool
+        A prototype that is not live is crossed out.
+    caption : str
+        The text under it.
+    """
 
     label: str
     decoded: NDArray[np.uint8]
@@ -25,60 +49,93 @@ class Tile:
 
 
 def gallery(title: str, tiles: Sequence[Tile]) -> Image.Image:
-    lines = {label: [tile for tile in tiles if tile.label == label] for label in dict.fromkeys(t.label for t in tiles)}
-    height, width = (max(1, TILE * side // max(tiles[0].decoded.shape[:2])) for side in tiles[0].decoded.shape[:2])
-    font = ImageFont.load_default(13)
-    block = max(max(map(len, lines.values())) * (TILE + GAP), 2 * TILE) + TEXT
-    names, real = short(lines, LONGEST_NAME), tiles[0].nearest is not None
-    margin = max(int(max(map(font.getlength, names))) + TEXT, TILE)
-    size = (
-        max(margin + (1 + real) * block, int(font.getlength(title)) + TEXT),
-        3 * TEXT + len(lines) * (height + TEXT),
-    )
-    page = Image.new("RGB", size, "white")
+    """Draw one line for each class: its name, its prototypes, and then their nearest training images, if given."""
+    tiles_by_class: dict[str, list[Tile]] = {}
+    for tile in tiles:
+        tiles_by_class.setdefault(tile.label, []).append(tile)
+    class_names = short(tiles_by_class, LONGEST_NAME)
+    has_nearest = tiles[0].nearest is not None
+    width, height = _fitted_size(tiles[0].decoded, TILE_SIZE)
+    font = ImageFont.load_default(FONT_SIZE)
+
+    # From left to right: the names, a block of prototypes, and perhaps a block of nearest images.
+    longest_name = max(font.getlength(name) for name in class_names)
+    names_width = max(int(longest_name) + LINE_HEIGHT, TILE_SIZE)
+    most_tiles = max(len(class_tiles) for class_tiles in tiles_by_class.values())
+    heading_width = 2 * TILE_SIZE
+    block_width = max(most_tiles * (TILE_SIZE + GAP), heading_width) + LINE_HEIGHT
+    n_blocks = 2 if has_nearest else 1
+    title_width = int(font.getlength(title)) + LINE_HEIGHT
+    class_height = height + LINE_HEIGHT
+    page_width = max(names_width + n_blocks * block_width, title_width)
+    page_height = HEADER_HEIGHT + len(tiles_by_class) * class_height
+
+    page = Image.new("RGB", (page_width, page_height), "white")
     draw = ImageDraw.Draw(page)
 
-    def write(x: int, y: int, text: str) -> None:
-        draw.text((x, y), text, "black", font)
+    def write(left: int, top: int, text: str) -> None:
+        draw.text((left, top), text, "black", font)
 
     write(GAP, GAP, title)
-    write(margin, 2 * TEXT, "Decoded prototypes")
-    write(margin + block, 2 * TEXT, "Nearest training images" * real)
-    for number, own in enumerate(lines.values()):
-        top = 3 * TEXT + number * (height + TEXT)
-        write(GAP, top + height // 2 - 8, names[number])
-        for place, tile in enumerate(own):
-            left = margin + place * (TILE + GAP)
-            page.paste(_shown(tile.decoded, width, height), (left, top))
-            write(left, top + height, tile.caption)
-            if tile.live and tile.nearest is not None:
-                page.paste(_shown(tile.nearest, width, height), (left + block, top))
+    headings_top = HEADER_HEIGHT - LINE_HEIGHT
+    write(names_width, headings_top, "Decoded prototypes")
+    if has_nearest:
+        write(names_width + block_width, headings_top, "Nearest training images")
+
+    for line, class_tiles in enumerate(tiles_by_class.values()):
+        top = HEADER_HEIGHT + line * class_height
+        bottom = top + height
+        write(GAP, top + height // 2 - TEXT_MIDDLE, class_names[line])
+        for position, tile in enumerate(class_tiles):
+            left = names_width + position * (TILE_SIZE + GAP)
+            right = left + width
+            page.paste(_resized(tile.decoded, width, height), (left, top))
+            write(left, bottom, tile.caption)
             if not tile.live:
-                draw.line((left, top, left + width, top + height), ORANGE, 3)
-                draw.line((left, top + height, left + width, top), ORANGE, 3)
+                draw.line((left, top, right, bottom), ORANGE, CROSS_WIDTH)
+                draw.line((left, bottom, right, top), ORANGE, CROSS_WIDTH)
+            elif tile.nearest is not None:
+                page.paste(_resized(tile.nearest, width, height), (left + block_width, top))
     return page
 
 
 def strip(images: Sequence[NDArray[np.uint8]], captions: Sequence[str]) -> Image.Image:
-    """Images side by side, each above its caption."""
-    height, width = (max(1, 2 * TILE * side // max(images[0].shape[:2])) for side in images[0].shape[:2])
-    font, captions = ImageFont.load_default(13), short(captions, LONGEST_NAME)
-    step = max(width, int(max(map(font.getlength, captions)))) + TEXT
-    page = Image.new("RGB", (len(images) * step + TEXT, height + 2 * TEXT + GAP), "white")
-    for place, (image, caption) in enumerate(zip(images, captions, strict=True)):
-        page.paste(_shown(image, width, height), (TEXT + place * step, TEXT))
-        ImageDraw.Draw(page).text((TEXT + place * step, TEXT + height + GAP), caption, "black", font)
+    """Draw images (height, width, channels) side by side, each above its caption."""
+    width, height = _fitted_size(images[0], STRIP_TILE_SIZE)
+    font = ImageFont.load_default(FONT_SIZE)
+    captions = short(captions, LONGEST_NAME)
+    longest_caption = max(font.getlength(caption) for caption in captions)
+    column_width = max(width, int(longest_caption)) + LINE_HEIGHT
+    captions_top = LINE_HEIGHT + height + GAP
+
+    page = Image.new("RGB", (LINE_HEIGHT + len(images) * column_width, captions_top + LINE_HEIGHT), "white")
+    draw = ImageDraw.Draw(page)
+    for position, (image, caption) in enumerate(zip(images, captions, strict=True)):
+        left = LINE_HEIGHT + position * column_width
+        page.paste(_resized(image, width, height), (left, LINE_HEIGHT))
+        draw.text((left, captions_top), caption, "black", font)
     return page
 
 
 def as_png(page: Image.Image) -> bytes:
+    """Return the picture as the content of a PNG file."""
     with io.BytesIO() as file:
         page.save(file, "PNG")
         return file.getvalue()
 
 
-def _shown(image: NDArray[np.uint8], width: int, height: int) -> Image.Image:
-    """Any number of channels but three shows as their mean."""
-    plain = image if image.shape[2] == 3 else image.mean(axis=2).round().astype(np.uint8)
-    enlarged = width > image.shape[1]
-    return Image.fromarray(plain).resize((width, height), Image.Resampling.NEAREST if enlarged else None)
+def _fitted_size(image: NDArray[np.uint8], size: int) -> tuple[int, int]:
+    """Return the width and height at which the image's longer side has that size."""
+    height, width = image.shape[:2]
+    longer_side = max(height, width)
+    return max(1, size * width // longer_side), max(1, size * height // longer_side)
+
+
+def _resized(image: NDArray[np.uint8], width: int, height: int) -> Image.Image:
+    """Return the image at that size. Any number of channels but three shows as their mean."""
+    _, source_width, n_channels = image.shape
+    if n_channels != 3:
+        image = image.mean(axis=2).round().astype(np.uint8)
+    # An enlarged image keeps its pixels sharp.
+    resampling = Image.Resampling.NEAREST if width > source_width else None
+    return Image.fromarray(image).resize((width, height), resampling)

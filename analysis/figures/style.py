@@ -7,43 +7,68 @@ from typing import Any
 import altair as alt
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. All show on a light and on a dark page.
-BLUE, ORANGE, GREEN, SKY, PINK, AMBER, GREY = (
-    "#0072B2",
-    "#D55E00",
-    "#009E73",
-    "#56B4E9",
-    "#CC79A7",
-    "#E69F00",
-    "#8C8C8C",
-)
+BLUE = "#0072B2"
+ORANGE = "#D55E00"
+GREEN = "#009E73"
+SKY = "#56B4E9"
+PINK = "#CC79A7"
+AMBER = "#E69F00"
+GREY = "#8C8C8C"
 COLOURS = (BLUE, ORANGE, GREEN, PINK, SKY, AMBER, GREY)
-WIDTH, HEIGHT = 620, 340
-LONGEST_NAME = 90
+
+WIDTH = 620  # pixels
+HEIGHT = 340
+LONGEST_NAME = 90  # characters
+DARK_SHARE = 0.6  # beyond this share of a diverging scale's limit, a cell is too dark for black text
 
 
 def short(names: Iterable[str], longest: int = LONGEST_NAME) -> list[str]:
-    """Names that fit an axis and are still distinct. A longer one loses its middle."""
-    whole = [" ".join("".join(c if c.isprintable() else " " for c in name).split()) for name in names]
-    cut = [name if len(name) <= longest else f"{name[: longest // 2]}…{name[1 - longest // 2 :]}" for name in whole]
-    counts = Counter(cut)
-    return [name if counts[name] == 1 else f"{name} ({place})" for place, name in enumerate(cut, 1)]
+    """Return names that fit an axis and are still distinct.
+
+    A name of more than `longest` characters loses its middle. Names that end up equal get their positions added.
+    """
+    shortened = [_without_middle(_on_one_line(name), longest) for name in names]
+    counts = Counter(shortened)
+    return [name if counts[name] == 1 else f"{name} ({position})" for position, name in enumerate(shortened, start=1)]
+
+
+def _on_one_line(name: str) -> str:
+    """Replace each run of white space and unprintable characters by one space."""
+    printable = "".join(character if character.isprintable() else " " for character in name)
+    return " ".join(printable.split())
+
+
+def _without_middle(name: str, longest: int) -> str:
+    if len(name) <= longest:
+        return name
+    n_leading = longest // 2
+    n_trailing = n_leading - 1  # the ellipsis takes one place
+    return f"{name[:n_leading]}…{name[-n_trailing:]}"
 
 
 def names_axis(**more: Any) -> alt.Axis:
-    """An axis that shows every label in full."""
+    """Return an axis that shows every label in full."""
     return alt.Axis(title=None, labelLimit=0, labelOverlap=False, labelFlush=False, ticks=False, **more)
 
 
 def legend(**more: Any) -> alt.Legend:
+    """Return a legend above the chart that shows every label in full."""
     return alt.Legend(title=None, orient="top", labelLimit=0, symbolOpacity=1, **more)
 
 
 def coloured(field: str, names: Sequence[str], colours: Sequence[str] = COLOURS) -> alt.Color:
-    """A single unnamed series gets no legend."""
+    """Give the series that a field names their colours, in order. A single unnamed series gets no legend."""
     scale = alt.Scale(domain=list(names), range=list(colours[: len(names)]))
     return alt.Color(f"{field}:N", scale=scale, legend=legend() if any(names) else None)
 
 
 def diverging(field: str, title: str, limit: float) -> alt.Color:
+    """Colour a field of numbers from blue at −`limit` to red at +`limit`."""
     scale = alt.Scale(scheme="redblue", reverse=True, domain=[-limit, limit])
     return alt.Color(f"{field}:Q", title=title, scale=scale, legend=alt.Legend(titleLimit=0, gradientLength=110))
+
+
+def legible_text_colour(field: str, limit: float) -> Any:
+    """Colour the text on cells that `diverging` has filled: white on the dark ones, and black on the others."""
+    is_dark = alt.when(f"abs(datum.{field}) > {DARK_SHARE * limit}")
+    return is_dark.then(alt.value("white")).otherwise(alt.value("black"))

@@ -6,27 +6,99 @@ from analysis.arrays import Floats, Ints
 
 
 def recalls(labels: Ints, predicted: Ints, classes: int) -> Floats:
-    """(classes,): the share of each class that is predicted correctly, NaN for a class without rows."""
-    counts = np.bincount(labels, minlength=classes)
-    hits = np.bincount(labels, labels == predicted, minlength=classes)
-    return np.asarray(np.divide(hits, counts, np.full(classes, np.nan), where=counts > 0))
+    """Compute the share of each class that is predicted correctly.
+
+    Parameters
+    ----------
+    labels, predicted : arrays of shape (rows,)
+        The true and the predicted class numbers.
+    classes : int
+        The number of classes.
+
+    Returns
+    -------
+    array of shape (classes,)
+        The recalls, NaN for a class without rows.
+
+    Examples
+    --------
+    >>> recalls(np.array([0, 0, 1]), np.array([0, 1, 1]), classes=3).tolist()
+    [0.5, 1.0, nan]
+    """
+    n_rows = np.bincount(labels, minlength=classes)
+    n_correct = np.bincount(labels, weights=labels == predicted, minlength=classes)
+    return np.asarray(np.divide(n_correct, n_rows, out=np.full(classes, np.nan), where=n_rows > 0))
 
 
 def balanced_accuracy(by_fit: Floats) -> float:
-    """From recalls (fits, classes): each class is averaged over the fits that held some of it out.
+    """Compute the mean recall over the classes, each averaged over the fits that held some of it out.
 
     Averaging each fit's own figure would underweigh a rare class that some folds lack.
+
+    Parameters
+    ----------
+    by_fit : array of shape (fits, classes)
+        The `recalls` of each fit.
+
+    Returns
+    -------
+    float
+        The balanced accuracy, over the classes that some fit held out.
+
+    Examples
+    --------
+    >>> balanced_accuracy(np.array([[1.0, 0.0], [1.0, np.nan], [1.0, np.nan]]))
+    0.5
     """
-    seen = ~np.isnan(by_fit).all(axis=0)
-    return float(np.nanmean(by_fit[:, seen], axis=0).mean())
+    was_held_out = ~np.isnan(by_fit).all(axis=0)
+    by_class = np.nanmean(by_fit[:, was_held_out], axis=0)
+    return float(by_class.mean())
 
 
 def corrected_error(by_split: Floats, folds: int) -> float:
-    """The standard error of a mean over splits whose training parts overlap (Nadeau and Bengio 2003)."""
-    return float(np.sqrt((1 / len(by_split) + 1 / (folds - 1)) * by_split.var(ddof=1)))
+    """Compute the standard error of a mean over splits whose training parts overlap (Nadeau and Bengio 2003).
+
+    Parameters
+    ----------
+    by_split : array of shape (splits,)
+        The score on each fold of each repeat.
+    folds : int
+        The number of folds in one repeat.
+
+    Returns
+    -------
+    float
+        The standard error.
+
+    Examples
+    --------
+    >>> round(corrected_error(np.array([0.8, 0.9, 1.0, 0.9, 0.9]), folds=5), 4)
+    0.0474
+    """
+    held_out_per_training_row = 1 / (folds - 1)
+    variance_of_mean = (1 / len(by_split) + held_out_per_training_row) * by_split.var(ddof=1)
+    return float(np.sqrt(variance_of_mean))
 
 
 def guessing_error(people: Ints) -> float:
-    """The standard error of a coin's balanced accuracy, from the number of people in each class."""
-    classes = len(people)
-    return float(np.sqrt(((1 - 1 / classes) / classes / people).sum()) / classes)
+    """Compute the standard error of the balanced accuracy of a model that guesses at random.
+
+    Parameters
+    ----------
+    people : array of shape (classes,)
+        The number of people in each class.
+
+    Returns
+    -------
+    float
+        The standard error.
+
+    Examples
+    --------
+    >>> round(guessing_error(np.array([50, 50])), 4)
+    0.05
+    """
+    n_classes = len(people)
+    variance_of_one_guess = (1 - 1 / n_classes) / n_classes
+    recall_variances = variance_of_one_guess / people
+    return float(np.sqrt(recall_variances.sum()) / n_classes)

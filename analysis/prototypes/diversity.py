@@ -1,4 +1,7 @@
-"""How much of each class its prototypes represent, measured on training rows."""
+"""How much of each class its prototypes represent, measured on training rows.
+
+A prototype is live if it is the nearest one to some row. Equations are numbered as in the Pantypes paper.
+"""
 
 from dataclasses import dataclass
 
@@ -10,14 +13,33 @@ from scipy.stats import entropy
 
 from analysis.arrays import Floats, Ints, Rows
 
-RANDOM_DRAWS = 5
+RANDOM_DRAWS = 5  # of rows, for the coverage that chance gives
+COVERED_SHARE = 0.02  # of its class's rows that one prototype covers, within the next two bounds
+MIN_COVERED_ROWS = 3
+MAX_COVERED_ROWS = 100
 FLAT = 1e-7  # points thinner than this share of their length lie on a line
 GRAM_JITTER = 1e-6  # keeps the log-volume of collapsed prototypes finite
+MIN_SUM_OF_SQUARES = 1e-12  # rows with less do not vary
 
 
 @dataclass(frozen=True)
 class Diversity:
-    """The measures of one fit. The coverages are NaN if no class's rows have an area."""
+    """The measures of one fit. The coverages are NaN if no class's rows have an area.
+
+    Attributes
+    ----------
+    coverage : float
+        The area of the hull of the rows nearest to a class's prototypes, over that of all its rows, in the plane of
+        the class's first two principal components. It is the mean over the classes.
+    random_coverage : float
+        The same for as many rows drawn at random.
+    explained : float
+        The share of the variance within classes that is explained by which of its class's prototypes a row is nearest.
+    live_prototypes : int
+        The number of prototypes that are the nearest one to some row.
+    davies_bouldin, log_volume : float
+        As the functions of these names give them.
+    """
 
     coverage: float
     random_coverage: float
@@ -28,6 +50,7 @@ class Diversity:
 
     @property
     def diversity(self) -> float:
+        """The coverage, or the explained variance where there is no area to cover."""
         return self.explained if np.isnan(self.coverage) else self.coverage
 
 
@@ -40,40 +63,77 @@ def measure(
     rng: np.random.Generator,
     distances: Floats | None = None,
 ) -> Diversity:
-    """`rows` are the model's inputs, `embedded` the same in the space of `prototypes`, whose classes are `owners`.
+    """Measure how diverse the prototypes of one fit are.
 
-    A model that compares more than those points gives its own squared `distances` (rows, prototypes).
+    Parameters
+    ----------
+    rows : array of shape (rows, inputs)
+        The model's inputs. Areas and variances are taken here, so that all models are measured alike.
+    labels : array of shape (rows,)
+        Each row's class.
+    embedded : array of shape (rows, dimensions)
+        The same rows in the space of the prototypes.
+    prototypes : array of shape (prototypes, dimensions)
+        The prototypes.
+    owners : array of shape (prototypes,)
+        Each prototype's class.
+    rng : Generator
+        The source of the rows for `random_coverage`.
+    distances : array of shape (rows, prototypes), optional
+        The squared distances of a model that compares more than those points. By default they are Euclidean.
+
+    Returns
+    -------
+    Diversity
+        The measures.
+
+    Examples
+    --------
+    Prototypes in the corners of a square of rows cover all of it:
+
+    >>> rows = np.mgrid[:5, :5].reshape(2, 25).T.astype(float)
+    >>> corners = np.array([[0.0, 0], [0, 4], [4, 0], [4, 4]])
+    >>> found = measure(rows, np.zeros(25, int), rows, corners, np.zeros(4, int), np.random.default_rng(0))
+    >>> round(found.coverage, 6), found.live_prototypes
+    (1.0, 4)
     """
-    distances = cdist(embedded, prototypes, "sqeuclidean") if distances is None else distances
+    if distances is None:
+        distances = cdist(embedded, prototypes, "sqeuclidean")
     winners = distances.argmin(axis=1)
-    coverages, randoms = [], []
-    between = total = 0.0
+
+    coverages = []
+    random_coverages = []
+    total_squares = 0.0
+    explained_squares = 0.0
     for label in np.unique(labels):
-        members, own = labels == label, np.flatnonzero(owners == label)
-        centred = rows[members]
+        in_class = labels == label
+        class_prototypes = np.flatnonzero(owners == label)
+        class_distances = distances[np.ix_(in_class, class_prototypes)]
+        centred = rows[in_class]
         centred = centred - centred.mean(axis=0)
-        near = distances[np.ix_(members, own)]
 
-        assigned = near.argmin(axis=1)
-        total += np.square(centred).sum()
-        for prototype in np.unique(assigned):
-            share = centred[assigned == prototype]
-            between += len(share) * np.square(share.mean(axis=0)).sum()
+        total_squares += np.square(centred).sum()
+        prototype_of_row = class_distances.argmin(axis=1)
+        for prototype in np.unique(prototype_of_row):
+            cluster = centred[prototype_of_row == prototype]
+            explained_squares += len(cluster) * np.square(cluster.mean(axis=0)).sum()
 
-        plane = _plane(centred)
-        whole = area(plane)
-        if not whole:
+        plane = _principal_plane(centred)
+        class_area = area(plane)
+        if class_area == 0:
             continue
         # Prototypes far outside the data would pick the hull's corners and win, so they do not count.
-        counts = np.isin(own, winners[members]) & (near.min(axis=0) <= embedded[members].var(axis=0).sum())
-        picked = np.unique(near[:, counts].argsort(axis=0, kind="stable")[: neighbourhood(len(plane))])
-        coverages.append(area(plane[picked]) / whole)
-        draws = [rng.choice(len(plane), len(picked), replace=False) for _ in range(RANDOM_DRAWS)]
-        randoms.append(np.mean([area(plane[draw]) for draw in draws]) / whole)
+        wins_a_row = np.isin(class_prototypes, winners[in_class])
+        squared_radius = embedded[in_class].var(axis=0).sum()
+        is_near_a_row = class_distances.min(axis=0) <= squared_radius
+        covered = covered_rows(class_distances[:, wins_a_row & is_near_a_row])
+        coverages.append(area(plane[covered]) / class_area)
+        random_coverages.append(_mean_random_area(plane, len(covered), rng) / class_area)
+
     return Diversity(
         coverage=float(np.mean(coverages)) if coverages else np.nan,
-        random_coverage=float(np.mean(randoms)) if randoms else np.nan,
-        explained=float(between / total) if total > 1e-12 else 0.0,
+        random_coverage=float(np.mean(random_coverages)) if random_coverages else np.nan,
+        explained=float(explained_squares / total_squares) if total_squares > MIN_SUM_OF_SQUARES else 0.0,
         live_prototypes=len(np.unique(winners)),
         davies_bouldin=davies_bouldin(embedded, prototypes),
         log_volume=log_volume(embedded, prototypes, owners),
@@ -81,64 +141,146 @@ def measure(
 
 
 def neighbourhood(rows: int) -> int:
-    """How many of a class's rows a prototype covers."""
-    return int(np.clip(round(0.02 * rows), 3, 100))
+    """Return how many rows a prototype covers in a class of that many."""
+    return int(np.clip(round(COVERED_SHARE * rows), MIN_COVERED_ROWS, MAX_COVERED_ROWS))
+
+
+def covered_rows(distances: Floats) -> Ints:
+    """From the distances (rows, prototypes) within one class, return the rows that some prototype covers."""
+    rows_by_nearness = distances.argsort(axis=0, kind="stable")
+    return np.unique(rows_by_nearness[: neighbourhood(len(distances))])
 
 
 def nearest(points: Floats, others: Floats) -> Ints:
-    """For each point, the position of the nearest of `others`."""
+    """Return, for each point, the position of the nearest of `others`."""
     return np.asarray(cdist(points, others, "sqeuclidean").argmin(axis=1))
 
 
 def davies_bouldin(embedded: Floats, prototypes: Floats) -> float:
-    """Equations 8 and 9 of the Pantypes paper, over live prototypes; NaN if only one is. Lower is better.
+    """Compute the Davies-Bouldin index of the live prototypes' clusters (equations 8 and 9). Lower is better.
 
     A cluster's size is measured from its prototype, where scikit-learn's index measures from the centroid.
+
+    Parameters
+    ----------
+    embedded : array of shape (rows, dimensions)
+        The rows in the space of the prototypes.
+    prototypes : array of shape (prototypes, dimensions)
+        The prototypes.
+
+    Returns
+    -------
+    float
+        The index, NaN if only one prototype is live.
+
+    Examples
+    --------
+    Two clusters of size 1 that lie 10 apart:
+
+    >>> davies_bouldin(np.array([[-1.0], [1], [9], [11]]), np.array([[0.0], [10]]))
+    0.2
     """
-    live, cluster, counts = np.unique(nearest(embedded, prototypes), return_inverse=True, return_counts=True)
+    winners = nearest(embedded, prototypes)
+    live, cluster_of_row, rows_per_cluster = np.unique(winners, return_inverse=True, return_counts=True)
     if len(live) < 2:
         return np.nan
+
     centres = prototypes[live]
-    sizes = np.bincount(cluster, np.linalg.norm(embedded - centres[cluster], axis=1)) / counts
-    apart = cdist(centres, centres)
-    np.fill_diagonal(apart, np.inf)
-    return float(((sizes[:, None] + sizes) / apart).max(axis=1).mean())
+    distances_to_centre = np.linalg.norm(embedded - centres[cluster_of_row], axis=1)
+    sizes = np.bincount(cluster_of_row, distances_to_centre) / rows_per_cluster
+    separations = cdist(centres, centres)
+    np.fill_diagonal(separations, np.inf)  # a cluster is not compared with itself
+    similarities = (sizes[:, None] + sizes) / separations
+    return float(similarities.max(axis=1).mean())
 
 
 def log_volume(embedded: Floats, prototypes: Floats, owners: Ints) -> float:
-    """The mean over classes of ½ ln |G|, G the Gram matrix of a class's prototypes about their mean.
+    """Compute the mean over classes of ½ ln |G|, where G is the Gram matrix of a class's prototypes about their mean.
 
     Lengths are in units of the rows' RMS radius, so that neither the origin nor the scale of a model's space
     matters. M prototypes span M − 1 dimensions, or all there are; a single one has the volume 1.
+
+    Parameters
+    ----------
+    embedded : array of shape (rows, dimensions)
+        The rows in the space of the prototypes.
+    prototypes : array of shape (prototypes, dimensions)
+        The prototypes.
+    owners : array of shape (prototypes,)
+        Each prototype's class.
+
+    Returns
+    -------
+    float
+        The mean log-volume.
     """
-    power, logs = embedded.var(axis=0).sum() or 1.0, []
+    squared_radius = embedded.var(axis=0).sum() or 1.0
+    log_volumes = []
     for label in np.unique(owners):
-        own = prototypes[owners == label]
-        edges = np.linalg.svd(own - own.mean(axis=0), compute_uv=False)[: len(own) - 1]
-        logs.append(np.log(np.square(edges) / power + GRAM_JITTER).sum() / 2)
-    return float(np.mean(logs))
+        class_prototypes = prototypes[owners == label]
+        centred = class_prototypes - class_prototypes.mean(axis=0)
+        singular_values = np.linalg.svd(centred, compute_uv=False)[: len(centred) - 1]
+        gram_eigenvalues = np.square(singular_values) / squared_radius
+        log_volumes.append(np.log(gram_eigenvalues + GRAM_JITTER).sum() / 2)
+    return float(np.mean(log_volumes))
 
 
 def group_entropy(distances: Floats, groups: Ints) -> float:
-    """Equation 10, in nats: the entropy of the groups of each prototype's nearest row. A group of −1 is unknown."""
-    known = groups >= 0
-    if not known.any():
+    """Compute the entropy of the groups of each prototype's nearest row (equation 10).
+
+    Parameters
+    ----------
+    distances : array of shape (rows, prototypes)
+        The distances.
+    groups : array of shape (rows,)
+        Each row's group. A row whose group is unknown has −1, and is passed over.
+
+    Returns
+    -------
+    float
+        The entropy in nats, NaN if no row's group is known.
+    """
+    is_known = groups >= 0
+    if not is_known.any():
         return np.nan
-    return float(entropy(np.bincount(groups[known][distances[known].argmin(axis=0)])))
-
-
-def _plane(centred: Floats) -> Floats:
-    """The rows' first two principal components, from the smaller of their two Gram matrices."""
-    tall = len(centred) > centred.shape[1]
-    gram = centred.T @ centred if tall else centred @ centred.T
-    vectors = eigh(gram, subset_by_index=(max(0, len(gram) - 2), len(gram) - 1))[1]
-    # The lengths come from the rows themselves: an eigenvalue's root would turn rounding into a width.
-    return np.asarray(centred @ vectors if tall else vectors * np.linalg.norm(centred.T @ vectors, axis=0))
+    nearest_rows = distances[is_known].argmin(axis=0)
+    nearest_groups = groups[is_known][nearest_rows]
+    return float(entropy(np.bincount(nearest_groups)))
 
 
 def area(points: Floats) -> float:
-    """Of their convex hull in the plane."""
+    """Return the area of the convex hull of points (points, 2), which is 0 if they lie on a line."""
     if len(points) < 3 or points.shape[1] < 2:
         return 0.0
-    long, short = np.linalg.svd(points - points.mean(axis=0), compute_uv=False)
-    return float(ConvexHull(points).volume) if short > FLAT * max(long, FLAT) else 0.0
+    length, width = np.linalg.svd(points - points.mean(axis=0), compute_uv=False)
+    if width > FLAT * max(length, FLAT):
+        return float(ConvexHull(points).volume)
+    return 0.0
+
+
+def _mean_random_area(plane: Floats, n_points: int, rng: np.random.Generator) -> float:
+    """Return the mean area of that many points drawn at random from those of a plane."""
+    areas = []
+    for _ in range(RANDOM_DRAWS):
+        drawn = rng.choice(len(plane), n_points, replace=False)
+        areas.append(area(plane[drawn]))
+    return float(np.mean(areas))
+
+
+def _principal_plane(centred: Floats) -> Floats:
+    """Return the first two principal components of centred rows, from the smaller of their two Gram matrices."""
+    n_rows, n_inputs = centred.shape
+    if n_rows > n_inputs:
+        axes = _two_leading_eigenvectors(centred.T @ centred)
+        return np.asarray(centred @ axes)
+
+    unit_components = _two_leading_eigenvectors(centred @ centred.T)
+    # The lengths come from the rows themselves: an eigenvalue's root would turn rounding into a width.
+    lengths = np.linalg.norm(centred.T @ unit_components, axis=0)
+    return np.asarray(unit_components * lengths)
+
+
+def _two_leading_eigenvectors(gram: Floats) -> Floats:
+    last = len(gram) - 1
+    _, eigenvectors = eigh(gram, subset_by_index=(max(0, last - 1), last))
+    return np.asarray(eigenvectors)
