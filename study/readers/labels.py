@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,124 +14,251 @@ from study.data.names import known_name, respelled, spelling
 from study.data.schema import Schema
 from study.errors import StudyError
 from study.readers.limits import MAX_CLASSES
-from study.readers.row_choice import chosen_rows
+from study.readers.row_choice import choose_rows
 from study.readers.tables.column_types import FEW_VALUES, check_logged, holds_numbers, typed
 from study.readers.tables.numbers import as_text, is_number
 from study.readers.tables.table import Table
 from study.wording import listed
 
+MAX_FRACTIONAL_CLASSES = 2 * FEW_VALUES  # grades such as 2.5 can be classes, but more of them are a measurement
+MAX_COLUMNS_IN_ERROR = 12
+MAX_MERGES_IN_NOTE = 5
+
+
+class RowFrames(NamedTuple):
+    """The rows of one table, as the three frames of a `Dataset`."""
+
+    features: pd.DataFrame
+    rows: pd.DataFrame
+    sensitive: pd.DataFrame
+
 
 def target_column(table: Table, asked: str | None) -> str:
+    """Return the table's name for the column of classes that the user asked for."""
     if asked is None:
-        raise StudyError(f"--target must name the column of classes. {table.name} has {listed(table.frame, 12)}.")
+        columns = listed(table.frame.columns, MAX_COLUMNS_IN_ERROR)
+        raise StudyError(f"--target must name the column of classes. {table.name} has {columns}.")
     return table.column(asked, "target")
 
 
 def labelled(table: Table, target: str, spec: Spec, notes: list[str], test: bool = False) -> Table:
-    """The rows that the spec keeps and that have a class, with its name in the target column."""
-    table = chosen_rows(table, spec, notes, test)
+    """Keep the rows that the spec chooses and that have a class, and put the class's name in the target column."""
+    table = choose_rows(table, spec, notes, test)
     labels = read_labels(table, target, spec, notes)
-    if not (known := labels.notna()).any():
+    has_label = labels.notna()
+    if not has_label.any():
         raise StudyError(f"no row of {table.name} has a value for {target!r}")
-    if not known.all():
+    if has_label.all():
+        frame = table.frame.copy(deep=False)
+    else:
+        frame = table.frame[has_label]
         notes.append(
-            f"Rows without {target!r} were left out of {table.name}: {(~known).sum()}, the first at "
-            f"{table.unit} {known.idxmin()}."
+            f"Rows without {target!r} were left out of {table.name}: {(~has_label).sum()}, the first at "
+            f"{table.unit} {has_label.idxmin()}."
         )
-    frame = table.frame.copy(deep=False) if known.all() else table.frame[known]
-    frame[target] = labels[known]
+    frame[target] = labels[has_label]
     return replace(table, frame=frame)
 
 
 def read_labels(table: Table, target: str, spec: Spec, notes: list[str]) -> pd.Series:
-    """Each row's class before the spec's `classes` merge any, NaN if it has none."""
-    column = table.frame[target]
+    """Read each row's class, before the spec's `classes` merge any. A row without a class gets NaN."""
     if spec.threshold:
-        if isinstance(column.dtype, pd.CategoricalDtype):
-            table = replace(table, frame=column.astype("str").to_frame())
-        if not holds_numbers(table, target, spec.table) and as_text(column, spec.table.missing).notna().any():
-            raise StudyError(f"threshold needs numbers in the target, {target!r}; classes merges labels")
-        return banded(typed(table, [target], [target], spec.table, notes)[target], spec.threshold).astype("str")
+        return _cut_at_threshold(table, target, spec, notes)
+    column = table.frame[target]
     labels = as_text(column, spec.table.missing)
     if isinstance(column.dtype, pd.CategoricalDtype):
         return labels  # the names of folders, where `a` and `A` may well be two letters
-    if all(is_number(name) or name == "." for name in labels.dropna().unique()):
+    if all(is_number(label) or label == "." for label in labels.dropna().unique()):
         labels = labels.mask(labels == ".")  # how SAS and Stata write a gap
-    return _unified(labels, target, "class", notes, [value for values in spec.classes.values() for value in values])
+    named_in_spec: set[str] = set().union(*spec.classes.values())
+    return _unify_spellings(labels, target, "class", notes, exact=named_in_spec)
+
+
+def _cut_at_threshold(table: Table, target: str, spec: Spec, notes: list[str]) -> pd.Series:
+    """Name the band in which each row's measurement lies."""
+    column = table.frame[target]
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        table = replace(table, frame=column.astype("str").to_frame())
+    if not holds_numbers(table, target, spec.table) and as_text(column, spec.table.missing).notna().any():
+        raise StudyError(f"threshold needs numbers in the target, {target!r}; classes merges labels")
+    measurements = typed(table, [target], [target], spec.table, notes)[target]
+    return banded(measurements, spec.threshold).astype("str")
 
 
 def final_labels(tables: Sequence[Table], target: str, spec: Spec) -> tuple[tuple[str, ...], list[pd.Series]]:
-    """The study's classes, and the labels of its `labelled` table and of any of test rows, as `classes` merges them."""
-    own = tables[0].frame[target]
-    labels = [own, *(respelled(table.frame[target], own.unique().tolist()) for table in tables[1:])]
-    seen, merged = pd.concat(labels).unique().tolist(), dict[str, str]()
-    for name, values in spec.classes.items():
-        for value in values:
-            if merged.setdefault(known_name(value, seen, "classes"), name) != name:
-                raise StudyError(f"classes: {value!r} is listed for two classes")
-    labels = [each.replace(merged) for each in labels]
-    classes = find_classes(labels[0], target)
-    for table, each in zip(tables, labels, strict=True):
-        if (unknown := ~each.isin(classes)).any():
+    """Merge labels as the spec's `classes` say, and find the study's classes.
+
+    Parameters
+    ----------
+    tables : sequence of Table
+        What `labelled` returned for the study's rows, and then for any test rows.
+    target : str
+        The column of classes.
+    spec : Spec
+
+    Returns
+    -------
+    classes : tuple of str
+        The classes of the study's rows, in order. A test row of another class is refused.
+    labels : list of Series
+        For each table, each row's class.
+    """
+    study_labels = tables[0].frame[target]
+    study_spellings = study_labels.unique().tolist()
+    test_labels = [respelled(table.frame[target], study_spellings) for table in tables[1:]]
+    unmerged = [study_labels, *test_labels]
+
+    class_by_label = _class_by_label(spec, pd.concat(unmerged).unique().tolist())
+    merged = [labels.replace(class_by_label) for labels in unmerged]
+    classes = find_classes(merged[0], target)
+    for table, labels in zip(tables, merged, strict=True):
+        unknown = ~labels.isin(classes)
+        if unknown.any():
             raise StudyError(
-                f"{table.place(unknown.idxmax(), target)}: {each[unknown].iloc[0]!r} is not among the study's "
+                f"{table.place(unknown.idxmax(), target)}: {labels[unknown].iloc[0]!r} is not among the study's "
                 f"classes, {listed(classes)}"
             )
-    return classes, labels
+    return classes, merged
 
 
-def _unified(
-    names: pd.Series, column: str, kind: str | None, notes: list[str], exact: Collection[str] = ()
-) -> pd.Series:
-    """Names that differ only in case or spaces as the commonest of them, unless two of them are among `exact`.
-
-    The note names them as one `kind`. Without a kind they are IDs, which a note must not show.
-    """
-    alike = defaultdict(list)
-    for name in names.value_counts().sort_index().sort_values(ascending=False, kind="stable").index:
-        alike[spelling(name)].append(name)
-    merged = [own for own in alike.values() if len(own) > 1 and sum(name in exact for name in own) < 2]
-    if not merged:
-        return names
-    sets = "; ".join(map(listed, merged[:5])) + f"; and {len(merged) - 5} more" * (len(merged) > 5)
-    outcome = f"are one {kind}, named by the first: {sets}" if kind else f"were merged, for {len(merged)} groups"
-    notes.append(f"Values of {column!r} that differ only in case or spaces {outcome}.")
-    return names.replace({name: own[0] for own in merged for name in own[1:]})
+def _class_by_label(spec: Spec, labels: Sequence[str]) -> dict[str, str]:
+    """The class of each label that the spec's `classes` list, under the data's spelling of that label."""
+    class_by_label: dict[str, str] = {}
+    for class_name, values in spec.classes.items():
+        for value in values:
+            label = known_name(value, labels, "classes")
+            if label in class_by_label and class_by_label[label] != class_name:
+                raise StudyError(f"classes: {value!r} is listed for two classes")
+            class_by_label[label] = class_name
+    return class_by_label
 
 
 def find_classes(labels: pd.Series, target: str) -> tuple[str, ...]:
+    """Return the distinct labels in order, and refuse a target that does not look like classes.
+
+    Examples
+    --------
+    >>> find_classes(pd.Series(["10", "other", "9"] * 2), "grade")
+    ('9', '10', 'other')
+    """
     counts = labels.value_counts()
     if len(counts) < 2:
         raise StudyError(f"the target {target!r} has a single class, {counts.index[0]!r}; a study needs two or more")
-    fractions = sum(is_number(name) and not name.lstrip("-").isdecimal() for name in counts.index[:MAX_CLASSES])
-    if len(counts) > MAX_CLASSES or 2 * (counts == 1).sum() > len(labels) or fractions > 2 * FEW_VALUES:
+    too_many = len(counts) > MAX_CLASSES
+    mostly_unique = (counts == 1).sum() > len(labels) / 2
+    if too_many or mostly_unique or sum(map(_is_fraction, counts.index)) > MAX_FRACTIONAL_CLASSES:
         raise StudyError(
             f"the target {target!r} has {len(counts)} different values in {len(labels)} rows, so it does not look "
             f"like classes (the limit is {MAX_CLASSES}). Name another column, or cut a measurement into classes, as "
             "in --set threshold=10."
         )
-    return tuple(sorted(counts.index, key=lambda name: (len(name) if name.isdecimal() else np.inf, name)))
+    return tuple(sorted(counts.index, key=_class_order))
 
 
-def split_roles(
-    table: Table, roles: Schema, labels: pd.Series, spec: Spec, notes: list[str], test: bool
-) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
-    """One table's features, rows and sensitive columns. Test rows need only features and a label."""
-    sensitive = [name for name in roles.sensitive if name in table.frame.columns]
-    names = list(dict.fromkeys([*roles.features, *sensitive]))
-    values = typed(table, names, roles.numeric, spec.table, notes)
-    check_logged(table, values, roles.logged)
-    ids = groups = pd.Series(None, table.frame.index, "str")
-    if roles.identifier is not None and roles.identifier in table.frame.columns:
-        ids = as_text(table.frame[roles.identifier], ())
-    if roles.group is not None and roles.group in table.frame.columns:
-        groups = as_text(table.frame[roles.group], ())
-        if spec.group_pattern is not None:
-            groups = groups.str.extract(spec.group_pattern, expand=False)
-        if not test and groups.isna().any():
-            fault = "the row has no group" if spec.group_pattern is None else "group_pattern does not match the cell"
-            raise StudyError(f"{table.place(groups.isna().idxmax(), roles.group)}: {fault}")
-        groups = _unified(groups, roles.group, None, notes)
-    rows = pd.DataFrame({"test": test, "line": table.frame.index, "id": ids, "group": groups, "label": labels})
-    worded = {name: _unified(values[name], name, "group", notes) for name in sensitive if name not in roles.numeric}
-    return values[list(roles.features)], rows, values[sensitive].assign(**worded)
+def _is_fraction(label: str) -> bool:
+    return is_number(label) and not label.lstrip("-").isdecimal()
+
+
+def _class_order(label: str) -> tuple[float, str]:
+    """Whole numbers come first, the shorter before the longer, and then all other names."""
+    return (len(label) if label.isdecimal() else np.inf, label)
+
+
+def split_roles(table: Table, schema: Schema, labels: pd.Series, spec: Spec, notes: list[str], test: bool) -> RowFrames:
+    """Read a table's columns, each in its role.
+
+    Parameters
+    ----------
+    table : Table
+    schema : Schema
+        The roles of the columns.
+    labels : Series
+        Each row's class, from `final_labels`.
+    spec : Spec
+    notes : list of str
+        What the user should know is added to it.
+    test : bool
+        Whether these are test rows, which need only features and a label.
+
+    Returns
+    -------
+    RowFrames
+    """
+    sensitive_names = [name for name in schema.sensitive if name in table.frame.columns]
+    names = list(dict.fromkeys([*schema.features, *sensitive_names]))
+    values = typed(table, names, schema.numeric, spec.table, notes)
+    check_logged(table, values, schema.logged)
+
+    rows = pd.DataFrame(
+        {
+            "test": test,
+            "line": table.frame.index,
+            "id": _read_ids(table, schema.identifier),
+            "group": _read_groups(table, schema.group, spec.group_pattern, notes, test),
+            "label": labels,
+        }
+    )
+    sensitive = values[sensitive_names]
+    for name in sensitive_names:
+        if name not in schema.numeric:
+            sensitive[name] = _unify_spellings(values[name], name, "group", notes)
+    return RowFrames(values[list(schema.features)], rows, sensitive)
+
+
+def _read_ids(table: Table, column: str | None) -> pd.Series:
+    """Each row's ID, or only gaps if the table has no such column."""
+    if column is None or column not in table.frame.columns:
+        return _only_gaps(table)
+    return as_text(table.frame[column], missing=())
+
+
+def _read_groups(table: Table, column: str | None, pattern: str | None, notes: list[str], test: bool) -> pd.Series:
+    """Each row's group, or only gaps if the table has no such column. Only a test row may lack its group."""
+    if column is None or column not in table.frame.columns:
+        return _only_gaps(table)
+    groups = as_text(table.frame[column], missing=())
+    if pattern is not None:
+        groups = groups.str.extract(pattern, expand=False)
+    if not test and groups.isna().any():
+        fault = "the row has no group" if pattern is None else "group_pattern does not match the cell"
+        raise StudyError(f"{table.place(groups.isna().idxmax(), column)}: {fault}")
+    return _unify_spellings(groups, column, None, notes)
+
+
+def _only_gaps(table: Table) -> pd.Series:
+    return pd.Series(None, table.frame.index, "str")
+
+
+def _unify_spellings(
+    names: pd.Series, column: str, kind: str | None, notes: list[str], exact: Collection[str] = ()
+) -> pd.Series:
+    """Spell names that differ only in case or spaces as the commonest of them, unless two of them are among `exact`.
+
+    The note names them as one `kind`. Without a kind they are IDs, which a note must not show.
+    """
+    counts = names.value_counts().sort_index()  # so that the alphabet breaks ties
+    variants_by_spelling = defaultdict(list)
+    for name in counts.sort_values(ascending=False, kind="stable").index:
+        variants_by_spelling[spelling(name)].append(name)
+
+    merges = []
+    replacements = {}
+    for variants in variants_by_spelling.values():
+        told_apart = sum(name in exact for name in variants) >= 2
+        if len(variants) > 1 and not told_apart:
+            merges.append(variants)
+            commonest, *rarer = variants
+            replacements.update(dict.fromkeys(rarer, commonest))
+    if not merges:
+        return names
+    notes.append(f"Values of {column!r} that differ only in case or spaces {_describe_merges(merges, kind)}.")
+    return names.replace(replacements)
+
+
+def _describe_merges(merges: Sequence[Sequence[str]], kind: str | None) -> str:
+    if kind is None:
+        return f"were merged, for {len(merges)} groups"
+    shown = [listed(variants) for variants in merges[:MAX_MERGES_IN_NOTE]]
+    if len(merges) > MAX_MERGES_IN_NOTE:
+        shown.append(f"and {len(merges) - MAX_MERGES_IN_NOTE} more")
+    return f"are one {kind}, named by the first: {'; '.join(shown)}"

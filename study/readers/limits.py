@@ -15,6 +15,7 @@ MAX_CATEGORIES = 1000
 
 
 def check_extent(name: str, rows: int = 0, columns: int = 0) -> None:
+    """Refuse the source called `name` if it has too many rows or columns. This can be asked before it is read."""
     if rows > MAX_ROWS:
         raise StudyError(f"{name} has {rows:,} rows; the limit is {MAX_ROWS:,}. Study a random sample of them.")
     if columns > MAX_COLUMNS:
@@ -24,7 +25,8 @@ def check_extent(name: str, rows: int = 0, columns: int = 0) -> None:
         )
 
 
-def check_size(features: pd.DataFrame) -> None:
+def check_features(features: pd.DataFrame) -> None:
+    """Refuse features that are all constant, or that make too many inputs once their categories are coded."""
     if all(column.nunique(dropna=False) == 1 for _, column in features.items()):
         raise StudyError("every feature is constant")
     widths = input_widths(features)
@@ -33,11 +35,13 @@ def check_size(features: pd.DataFrame) -> None:
             f"{widths.idxmax()!r} has {widths.max():,} categories; the limit is {MAX_CATEGORIES:,}. --drop it, or "
             "merge its rare categories."
         )
-    if (inputs := int(widths.sum())) > MAX_INPUTS:
+    inputs = int(widths.sum())
+    if inputs > MAX_INPUTS:
         raise StudyError(
             f"the features make {inputs:,} inputs once text is coded; the limit is {MAX_INPUTS:,}. --drop some."
         )
-    if (cells := inputs * len(features)) > MAX_CELLS:
+    cells = inputs * len(features)
+    if cells > MAX_CELLS:
         raise StudyError(
             f"{len(features):,} rows × {inputs:,} inputs is {cells:,} numbers; the limit is {MAX_CELLS:,}. Study a "
             "random sample of the rows, or --drop some columns."

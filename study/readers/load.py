@@ -1,5 +1,6 @@
 """From the user's data to a checked `Dataset`."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,8 +16,8 @@ from study.readers.builtin import builtin_frame
 from study.readers.images.folders import holds_images, list_images
 from study.readers.images.label_tables import table_listing
 from study.readers.images.load import read_images
-from study.readers.labels import final_labels, find_classes, labelled, split_roles, target_column
-from study.readers.limits import check_size
+from study.readers.labels import RowFrames, final_labels, find_classes, labelled, split_roles, target_column
+from study.readers.limits import check_features
 from study.readers.matching import conform, read_like
 from study.readers.tables.roles import assign_roles
 from study.readers.tables.table import Table, from_frame, read_table
@@ -26,48 +27,114 @@ from study.wording import hint
 def read_dataset(
     spec: Spec, data: str | pd.DataFrame, test: str | pd.DataFrame | None, notes: list[str]
 ) -> tuple[Dataset, Schema]:
-    """Read the study's rows and its test rows. What the user should know is added to `notes`."""
+    """Read the study's rows and its test rows, be they a table or images.
+
+    Parameters
+    ----------
+    spec : Spec
+        The roles of the columns, and how to read the files.
+    data : str or DataFrame
+        The study's rows: a path, the name of a built-in data set, or the table itself.
+    test : str, DataFrame or None
+        The test rows, if there are any.
+    notes : list of str
+        What the user should know is added to it.
+
+    Returns
+    -------
+    dataset : Dataset
+    schema : Schema
+        What each column was used for.
+
+    Examples
+    --------
+    >>> frame = pd.DataFrame({"dose": [1.5, 2.0, 0.5, 3.0], "outcome": ["ill", "well", "ill", "well"]})
+    >>> dataset, schema = read_dataset(Spec(target="outcome"), frame, None, notes=[])
+    >>> dataset.classes, schema.features
+    (('ill', 'well'), ('dose',))
+    """
     if isinstance(data, str) and holds_images(data):
         return read_images(list_images(data, spec, notes), spec, test, notes)
-    table, target = _open(spec, data, notes)
-    if isinstance(data, pd.DataFrame) or data not in BUILTIN:
-        home = Path(data).expanduser().parent if isinstance(data, str) else Path()
-        if listing := table_listing(table, home, spec, notes):
-            return read_images(listing, spec, test, notes)
-    if spec.images != ImageOptions():
-        raise StudyError(f"the images options need images, but {table.name} is a table; see images.column")
-    target = target_column(table, target)
-    tables = [labelled(table, target, spec, notes)]
-    if not spec.classes:
-        find_classes(tables[0].frame[target], target)  # a wrong target is told before any fault of a feature
-    roles = assign_roles(tables[0], target, spec, notes)
-    if test is not None:
-        options = spec.table.model_copy(update={"sheet": spec.table.test_sheet or spec.table.sheet})
-        tables.append(labelled(read_like(roles, test, options, notes, target), target, spec, notes, test=True))
-    classes, labels = final_labels(tables, target, spec)
-    features, rows, sensitive = split_roles(tables[0], roles, labels[0], spec, notes, test=False)
-    check_size(features)
-    parts, omitted = [(features, rows, sensitive)], list(roles.omitted)
-    if spec.duplicates == "drop":
-        copies = rows[["label"]].assign(values=pd.util.hash_pandas_object(features, index=False)).duplicated()
-        parts[0] = features[~copies], rows[~copies], sensitive[~copies]
-        omitted.append(f"{copies.sum():,} that repeat an earlier one")
-    if test is not None:
-        features, rows, sensitive = split_roles(tables[1], roles, labels[1], spec, notes, test=True)
-        parts.append((conform(features, parts[0][0], "the test table", notes), rows, sensitive))
-        omitted += [f"of the test rows, {own}" for own in tables[1].omitted]
-    roles = replace(roles, omitted=tuple(omitted))
-    features, rows, sensitive = (pd.concat(frames, ignore_index=True) for frames in zip(*parts, strict=True))
-    rows.insert(0, "row", np.arange(len(rows)))
-    return Dataset(features, rows, sensitive, classes, logged=roles.logged), roles
+
+    table = _open_table(spec, data, notes)
+    if _is_builtin(data):
+        return _read_features(table, spec.target or TARGET, spec, test, notes)
+
+    # A table may list image files instead of features.
+    folder = Path(data).expanduser().parent if isinstance(data, str) else Path()
+    listing = table_listing(table, folder, spec, notes)
+    if listing is not None:
+        return read_images(listing, spec, test, notes)
+    return _read_features(table, spec.target, spec, test, notes)
 
 
-def _open(spec: Spec, data: str | pd.DataFrame, notes: list[str]) -> tuple[Table, str | None]:
-    target = spec.target
-    if isinstance(data, str) and data in BUILTIN:
-        table, target = from_frame(data, builtin_frame(data), notes), target or TARGET
+def _is_builtin(data: str | pd.DataFrame) -> bool:
+    return isinstance(data, str) and data in BUILTIN
+
+
+def _open_table(spec: Spec, data: str | pd.DataFrame, notes: list[str]) -> Table:
+    if isinstance(data, str) and _is_builtin(data):
+        table = from_frame(data, builtin_frame(data), notes)
     elif isinstance(data, str) and data.isidentifier() and not Path(data).exists():
         raise StudyError(f"there is no file or built-in data set {data!r}. {hint(data, BUILTIN + IMAGE_SETS)}")
     else:
         table = read_table(data, spec.table, notes)
-    return table.named(spec.table.names, notes) if spec.table.names else table, target
+    if spec.table.names:
+        return table.with_names(spec.table.names, notes)
+    return table
+
+
+def _read_features(
+    table: Table, asked_target: str | None, spec: Spec, test: str | pd.DataFrame | None, notes: list[str]
+) -> tuple[Dataset, Schema]:
+    """Make a dataset of a table whose columns are the features, and of any test rows."""
+    if spec.images != ImageOptions():
+        raise StudyError(f"the images options need images, but {table.name} is a table; see images.column")
+    target = target_column(table, asked_target)
+    table = labelled(table, target, spec, notes)
+    if not spec.classes:
+        find_classes(table.frame[target], target)  # a wrong target is told before any fault of a feature
+    schema = assign_roles(table, target, spec, notes)
+
+    test_table = None if test is None else _open_test_table(test, schema, spec, notes)
+    tables = [table] if test_table is None else [table, test_table]
+    classes, labels = final_labels(tables, target, spec)
+
+    study_frames = split_roles(table, schema, labels[0], spec, notes, test=False)
+    check_features(study_frames.features)
+    omitted = list(schema.omitted)
+    if spec.duplicates == "drop":
+        study_frames, n_copies = _drop_copies(study_frames)
+        omitted.append(f"{n_copies:,} that repeat an earlier one")
+    parts = [study_frames]
+
+    if test_table is not None:
+        test_frames = split_roles(test_table, schema, labels[1], spec, notes, test=True)
+        test_features = conform(test_frames.features, study_frames.features, "the test table", notes)
+        parts.append(test_frames._replace(features=test_features))
+        omitted += [f"of the test rows, {rows}" for rows in test_table.omitted]
+
+    return _stack(parts, classes, schema.logged), replace(schema, omitted=tuple(omitted))
+
+
+def _open_test_table(test: str | pd.DataFrame, schema: Schema, spec: Spec, notes: list[str]) -> Table:
+    options = spec.table.model_copy(update={"sheet": spec.table.test_sheet or spec.table.sheet})
+    table = read_like(schema, test, options, notes, schema.target)
+    return labelled(table, schema.target, spec, notes, test=True)
+
+
+def _drop_copies(frames: RowFrames) -> tuple[RowFrames, int]:
+    """Leave out each row that has the features and the class of an earlier one, and count those."""
+    fingerprints = pd.util.hash_pandas_object(frames.features, index=False)
+    is_copy = frames.rows[["label"]].assign(fingerprint=fingerprints).duplicated()
+    originals = RowFrames(frames.features[~is_copy], frames.rows[~is_copy], frames.sensitive[~is_copy])
+    return originals, int(is_copy.sum())
+
+
+def _stack(parts: Sequence[RowFrames], classes: tuple[str, ...], logged: tuple[str, ...]) -> Dataset:
+    """Put the test rows below the study's, and number them all."""
+    features = pd.concat([part.features for part in parts], ignore_index=True)
+    rows = pd.concat([part.rows for part in parts], ignore_index=True)
+    sensitive = pd.concat([part.sensitive for part in parts], ignore_index=True)
+    rows.insert(0, "row", np.arange(len(rows)))
+    return Dataset(features, rows, sensitive, classes, logged=logged)

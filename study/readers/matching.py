@@ -11,52 +11,126 @@ from study.errors import StudyError
 from study.readers.tables.table import Table, read_table
 from study.wording import listed
 
-
-def read_like(roles: Schema, source: str | pd.DataFrame, options: TableOptions, notes: list[str], *more: str) -> Table:
-    """A table with the study's features and the columns `more`, under the study's names."""
-    table = read_table(source, options.model_copy(update={"header": not roles.headless}), notes)
-    if roles.headless and options.names and table.headless and set(roles.features) <= set(table.frame.iloc[0]):
-        table = read_table(source, options.model_copy(update={"header": True}), notes)
-    if roles.headless and (table.headless or not set(roles.features) <= set(table.frame.columns)):
-        if options.names and not table.headless and not table.frame.columns.str.isdecimal().all():
-            raise _lacking(table, roles.features)
-        # Only its position names a column, so the class column must be there or plainly absent.
-        unlabelled = [name for name in roles.columns if name != roles.target]
-        by_width = {len(unlabelled): unlabelled, len(roles.columns): list(roles.columns)}
-        if table.frame.shape[1] not in by_width:
-            raise StudyError(
-                f"the study's table has no header, so {table.name} needs the same {len(roles.columns)} columns in "
-                f"the same order; it has {table.frame.shape[1]}"
-            )
-        table = replace(table, frame=table.frame.set_axis(by_width[table.frame.shape[1]], axis=1))
-    if not {*more, *roles.features} <= set(table.frame.columns):
-        raise _lacking(table, (*more, *roles.features))
-    return replace(table, expected=roles.decimal)
+MAX_COLUMNS_IN_NOTE = 5
 
 
-def _lacking(table: Table, needed: Sequence[str]) -> StudyError:
+def read_like(
+    schema: Schema, source: str | pd.DataFrame, options: TableOptions, notes: list[str], *also_needed: str
+) -> Table:
+    """Read a table that must have the study's features.
+
+    Parameters
+    ----------
+    schema : Schema
+        That of the study's own table.
+    source : str or DataFrame
+        A file's path, or the table itself.
+    options : TableOptions
+    notes : list of str
+        What the user should know is added to it.
+    *also_needed : str
+        Further columns that the table must have.
+
+    Returns
+    -------
+    Table
+        Its columns have the study's names, and it expects the study's decimal mark.
+    """
+    if schema.headless:
+        table = _read_like_headless(schema, source, options, notes)
+    else:
+        table = read_table(source, _with_header(options, True), notes)
+    _require_columns(table, (*also_needed, *schema.features))
+    return replace(table, expected_mark=schema.decimal)
+
+
+def _read_like_headless(schema: Schema, source: str | pd.DataFrame, options: TableOptions, notes: list[str]) -> Table:
+    """The study's table had no header, but this one may have: with the study's names, or as any DataFrame does."""
+    features = set(schema.features)
+    table = read_table(source, _with_header(options, False), notes)
+    if options.names and table.headless and features <= set(table.frame.iloc[0]):
+        table = read_table(source, _with_header(options, True), notes)
+
+    if not table.headless:
+        if features <= set(table.frame.columns):
+            return table
+        # Names that differ from the user's are a mistake. The numbers that pandas gives a bare array are no names.
+        if options.names and not table.frame.columns.str.isdecimal().all():
+            _require_columns(table, schema.features)
+    return _name_by_position(table, schema)
+
+
+def _name_by_position(table: Table, schema: Schema) -> Table:
+    """Only its position names a column, so the class column must be there or plainly absent."""
+    width = table.frame.shape[1]
+    names = list(schema.columns)
+    if width != len(names):
+        names = [name for name in names if name != schema.target]
+    if width != len(names):
+        raise StudyError(
+            f"the study's table has no header, so {table.name} needs the same {len(schema.columns)} columns in "
+            f"the same order; it has {width}"
+        )
+    return replace(table, frame=table.frame.set_axis(names, axis=1))
+
+
+def _with_header(options: TableOptions, header: bool) -> TableOptions:
+    return options.model_copy(update={"header": header})
+
+
+def _require_columns(table: Table, needed: Sequence[str]) -> None:
     absent = [name for name in needed if name not in table.frame.columns]
-    return StudyError(f"{table.name} lacks columns of the study: {listed(absent)}")
+    if absent:
+        raise StudyError(f"{table.name} lacks columns of the study: {listed(absent)}")
 
 
 def conform(
     new: pd.DataFrame, known: pd.DataFrame | Mapping[str, pd.Series], name: str, notes: list[str]
 ) -> pd.DataFrame:
-    """`new` with categories spelled as in `known` where only their case differs. Notes what looks foreign."""
-    new, unseen, outside = new.copy(), [], []
-    for label, own in known.items():
-        column = new[label]
-        if pd.api.types.is_numeric_dtype(own):
-            if 2 * ((column < own.min()) | (column > own.max())).sum() > column.count():
-                outside.append(label)
+    """Spell the categories of new rows as the study does, and note what looks foreign to it.
+
+    Parameters
+    ----------
+    new : DataFrame
+        The features of the new rows.
+    known : DataFrame or mapping of str to Series
+        The study's values of each feature. Its categories, or its least and greatest number, are enough.
+    name : str
+        What the notes call the new rows.
+    notes : list of str
+        Unseen categories, and columns that lie mostly outside the study's range, are added to it.
+
+    Returns
+    -------
+    DataFrame
+        A copy of `new`, in which a category that differs from a known one only in case is spelled like it.
+    """
+    conformed = new.copy()
+    unseen = []
+    out_of_range = []
+    for feature, known_values in known.items():
+        column = conformed[feature]
+        if pd.api.types.is_numeric_dtype(known_values):
+            if _is_mostly_outside(column, known_values):
+                out_of_range.append(feature)
             continue
-        spellings = {level.casefold(): level for level in own.dropna().unique()}
-        respelled = column.str.casefold().map(spellings).astype("str")
-        new[label] = column.where(column.isin(own) | respelled.isna(), respelled)
-        if count := int((column.notna() & respelled.isna()).sum()):
-            unseen.append(f"{label!r} in {count} of {len(new)} rows")
+        by_folded_case = {category.casefold(): category for category in known_values.dropna().unique()}
+        known_spelling = column.str.casefold().map(by_folded_case).astype("str")
+        stays = column.isin(known_values) | known_spelling.isna()
+        conformed[feature] = column.where(stays, known_spelling)
+        n_unseen = int((column.notna() & known_spelling.isna()).sum())
+        if n_unseen:
+            unseen.append(f"{feature!r} in {n_unseen} of {len(new)} rows")
+
     if unseen:
-        notes.append(f"{name} has categories that the study never saw: {', '.join(unseen[:5])}.")
-    if outside:
-        notes.append(f"Most values in {name} lie outside the study's range, as with another unit: {listed(outside)}.")
-    return new
+        notes.append(f"{name} has categories that the study never saw: {', '.join(unseen[:MAX_COLUMNS_IN_NOTE])}.")
+    if out_of_range:
+        notes.append(
+            f"Most values in {name} lie outside the study's range, as with another unit: {listed(out_of_range)}."
+        )
+    return conformed
+
+
+def _is_mostly_outside(column: pd.Series, known_values: pd.Series) -> bool:
+    outside = (column < known_values.min()) | (column > known_values.max())
+    return bool(outside.sum() > column.count() / 2)

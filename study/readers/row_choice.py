@@ -1,5 +1,6 @@
 """The rows that the spec keeps or drops by value."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import pandas as pd
@@ -12,28 +13,50 @@ from study.readers.tables.numbers import as_text
 from study.readers.tables.table import Table
 from study.wording import hint, listed
 
+ANY_GAP = "NA"
 
-def chosen_rows(table: Table, spec: Spec, notes: list[str], test: bool) -> Table:
-    """Values match whatever their case and spaces; `NA` matches any gap. A test table need not have each one."""
-    kept, omitted = pd.Series(True, table.frame.index), []
+
+def choose_rows(table: Table, spec: Spec, notes: list[str], test: bool) -> Table:
+    """Apply the spec's `keep_rows` and `drop_rows`. The result's `omitted` says how many rows each rule took.
+
+    Values match whatever their case and spaces, and `NA` matches any gap. A table of `test` rows need not have each
+    column and value that the rules name.
+    """
+    kept = pd.Series(True, table.frame.index)
+    omitted = []
     for field, rules in (("keep_rows", spec.keep_rows), ("drop_rows", spec.drop_rows)):
         for reference, values in rules.items():
             if test and column_name(list(table.frame.columns), reference) is None:
                 notes.append(f"{table.name} has no column {reference!r}, so {field} leaves out none of its rows.")
                 continue
             name = table.column(reference, field)
-            cells, wanted = (
-                as_text(own, spec.table.missing).fillna("NA")
-                for own in (table.frame[name], pd.Series(values, dtype="str"))
-            )
-            spelled = cells.map(spelling)
-            for value in () if test else wanted[~wanted.map(spelling).isin(spelled)]:
-                raise StudyError(f"{field}: {name!r} has no value {value!r}. {hint(value, cells.unique())}")
-            going = kept & (spelled.isin(wanted.map(spelling)) == (field == "drop_rows"))
+            cells = _with_gaps_named(table.frame[name], spec.table.missing)
+            rule_values = _with_gaps_named(pd.Series(values, dtype="str"), spec.table.missing)
+            cell_spellings = cells.map(spelling)
+            rule_spellings = rule_values.map(spelling)
+
+            absent = rule_values[~rule_spellings.isin(cell_spellings)].tolist()
+            if absent and not test:
+                raise StudyError(f"{field}: {name!r} has no value {absent[0]!r}. {hint(absent[0], cells.unique())}")
+
+            matches = cell_spellings.isin(rule_spellings)
+            if field == "keep_rows":
+                leaving = kept & ~matches
+                verb = "is not"
+            else:
+                leaving = kept & matches
+                verb = "is"
             # The report repeats this, and the values of a column that has many may be IDs.
-            named = listed(wanted) if cells.nunique() <= FEW_VALUES else "a listed value"
-            omitted.append(f"{going.sum():,} whose {name!r} is {'not ' * (field == 'keep_rows')}{named}")
-            kept &= ~going
-    if omitted and not kept.any():
+            shown = listed(rule_values) if cells.nunique() <= FEW_VALUES else "a listed value"
+            omitted.append(f"{leaving.sum():,} whose {name!r} {verb} {shown}")
+            kept &= ~leaving
+
+    if not omitted:
+        return table
+    if not kept.any():
         raise StudyError(f"keep_rows and drop_rows leave no row of {table.name}")
-    return replace(table.rows(kept), omitted=tuple(omitted)) if omitted else table
+    return replace(table.rows(kept), omitted=tuple(omitted))
+
+
+def _with_gaps_named(column: pd.Series, missing: Sequence[str]) -> pd.Series:
+    return as_text(column, missing).fillna(ANY_GAP)

@@ -1,7 +1,8 @@
 """Decide what each column of a table is for."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,105 +11,211 @@ from study.data.schema import Schema
 from study.errors import StudyError
 from study.readers.limits import MAX_INPUTS
 from study.readers.tables.column_types import decimal_mark, holds_numbers, rough_numbers
-from study.readers.tables.id_columns import IDS, MANY, suspicion
+from study.readers.tables.id_columns import IDS, MANY_CATEGORIES, suspicion
 from study.readers.tables.numbers import as_text
 from study.readers.tables.table import Table
 from study.wording import listed
 
 NAMED = 20  # columns in a note
+EMPTY = "empty"  # a reason to leave a column out, beside those of `suspicion`
+MIN_MIXED_SHARE = 0.5  # of numbers in a column of text, for a note
+
+
+@dataclass(frozen=True)
+class _GivenRoles:
+    """The columns that the spec gives a role, under the table's names for them."""
+
+    dropped: tuple[str, ...]
+    sensitive: tuple[str, ...]
+    text: frozenset[str]  # categories, even if they look like numbers
+    kept: frozenset[str]  # features, even if they look like IDs
+    group: str | None
+    identifier: str | None
 
 
 def assign_roles(table: Table, target: str, spec: Spec, notes: list[str]) -> Schema:
-    def named(references: Collection[str], role: str) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(table.column(reference, role) for reference in references))
+    """Decide which columns are features, which of them hold numbers, and which column names the rows.
 
-    drop, sensitive = named(spec.drop, "drop"), named(spec.sensitive, "sensitive")
-    text, keep = {*named(spec.table.text, "table.text"), *table.categorical}, named(spec.table.keep, "table.keep")
-    group = None if spec.group is None else table.column(spec.group, "group")
-    identifier = None if spec.id is None else table.column(spec.id, "id")
-    if target in (*drop, *sensitive, group, identifier):
-        raise StudyError(f"the target {target!r} cannot also be dropped, sensitive, the group or the ID")
-    selecting = named([*spec.keep_rows, *spec.drop_rows], "keep_rows")
-    unused = {name: "selects the rows" for name in selecting if as_text(table.frame[name], ()).nunique(False) == 1}
-    unused |= dict.fromkeys(drop, "dropped") | dict.fromkeys(
-        () if spec.sensitive_as_features else sensitive, "sensitive"
-    )
-    unused |= {name: role for name, role in ((identifier, "ID"), (group, "group")) if name is not None}
+    The spec comes first. Any column that it gives no other role is a feature, unless it is empty or looks like IDs,
+    dates or free text.
+
+    Parameters
+    ----------
+    table : Table
+        The study's rows.
+    target : str
+        The column of classes, as the table spells it.
+    spec : Spec
+    notes : list of str
+        What the user should know, such as each column that was left out, is added to it.
+
+    Returns
+    -------
+    Schema
+    """
+    given = _find_given_roles(table, target, spec)
+    unused = _unused_by_spec(table, given, spec)
     candidates = [name for name in table.frame.columns if name != target and name not in unused]
     if len(candidates) > MAX_INPUTS:
         raise StudyError(f"{table.name} has {len(candidates):,} features; the limit is {MAX_INPUTS:,}. --drop some.")
 
-    numeric = {name for name in {*candidates, *sensitive} - text if holds_numbers(table, name, spec.table)}
-    left_out = defaultdict(list)
-    for name in candidates:
-        if reason := _unfit(table, name, name in numeric, name in keep, spec.table):
-            left_out[reason].append(name)
-    for reason, names in left_out.items():
-        remedy = "" if reason == "empty" else " --set table.keep=COLUMN keeps one."
-        remedy += " If it names subjects, give it to --group." * (reason in (IDS, MANY) and _repeats(table, names))
-        notes.append(f"Left out as {reason}: {listed(names, NAMED)}.{remedy}")
-    unfit = {name for names in left_out.values() for name in names}
-    features = [name for name in candidates if name not in unfit]
-    worded = [name for name in features if name not in numeric and name not in text]
-    if mixed := [name for name in worded if _mixed(table, name, spec.table)]:
-        notes.append(
-            f"Read as categories, since they mix numbers with text: {listed(mixed, NAMED)}. If that text stands for a "
-            "gap, list it in table.missing."
-        )
+    untyped = {*candidates, *given.sensitive} - given.text
+    numeric = {name for name in untyped if holds_numbers(table, name, spec.table)}
+
+    features, left_out = _sort_out_features(table, candidates, numeric, given.kept, spec.table)
+    _note_left_out(table, left_out, notes)
     if not features:
         raise StudyError(f"{table.name} has no column left to use as a feature. {' '.join(notes)}".strip())
-    numbers = [name for name in dict.fromkeys([*features, *sensitive]) if name in numeric]
-    if identifier is None:
-        unique = max(left_out[IDS], key=lambda name: table.frame[name].nunique(), default=None)
-        fallback = group if spec.group_pattern else None
-        identifier = unique or _dropped_id(table, drop, spec.table) or fallback
+    guessed_text = [name for name in features if name not in numeric and name not in given.text]
+    _note_mixed(table, guessed_text, spec.table, notes)
+
+    numeric_features = [name for name in features if name in numeric]
+    numeric_columns = [name for name in dict.fromkeys([*features, *given.sensitive]) if name in numeric]
     return Schema(
-        tuple(table.frame.columns),
-        target,
-        tuple(features),
-        tuple(numbers),
-        sensitive,
-        group,
-        identifier,
-        table.headless,
-        decimal_mark(table, numbers, spec.table),
-        logged=_logged(table, [name for name in features if name in numeric], spec, notes),
+        columns=tuple(table.frame.columns),
+        target=target,
+        features=tuple(features),
+        numeric=tuple(numeric_columns),
+        sensitive=given.sensitive,
+        group=given.group,
+        identifier=_choose_identifier(table, given, left_out.get(IDS, []), spec),
+        headless=table.headless,
+        decimal=decimal_mark(table, numeric_columns, spec.table),
+        logged=_choose_logged(table, numeric_features, spec, notes),
         unused=unused,
         omitted=table.omitted,
     )
 
 
-def _unfit(table: Table, name: str, numeric: bool, kept: bool, options: TableOptions) -> str | None:
-    """Why a column is no feature, if it is none."""
+def _find_columns(table: Table, references: Iterable[str], role: str) -> tuple[str, ...]:
+    """The columns that the user means, each once."""
+    return tuple(dict.fromkeys(table.column(reference, role) for reference in references))
+
+
+def _find_given_roles(table: Table, target: str, spec: Spec) -> _GivenRoles:
+    given = _GivenRoles(
+        dropped=_find_columns(table, spec.drop, "drop"),
+        sensitive=_find_columns(table, spec.sensitive, "sensitive"),
+        text=table.categorical.union(_find_columns(table, spec.table.text, "table.text")),
+        kept=frozenset(_find_columns(table, spec.table.keep, "table.keep")),
+        group=None if spec.group is None else table.column(spec.group, "group"),
+        identifier=None if spec.id is None else table.column(spec.id, "id"),
+    )
+    if target in (*given.dropped, *given.sensitive, given.group, given.identifier):
+        raise StudyError(f"the target {target!r} cannot also be dropped, sensitive, the group or the ID")
+    return given
+
+
+def _unused_by_spec(table: Table, given: _GivenRoles, spec: Spec) -> dict[str, str]:
+    """The columns that the spec keeps from the features, and why. Of two reasons, the later one stands."""
+    reasons = {}
+    for name in _find_columns(table, [*spec.keep_rows, *spec.drop_rows], "keep_rows"):
+        has_one_value_left = as_text(table.frame[name], missing=()).nunique(dropna=False) == 1
+        if has_one_value_left:
+            reasons[name] = "selects the rows"
+    for name in given.dropped:
+        reasons[name] = "dropped"
+    if not spec.sensitive_as_features:
+        for name in given.sensitive:
+            reasons[name] = "sensitive"
+    if given.identifier is not None:
+        reasons[given.identifier] = "ID"
+    if given.group is not None:
+        reasons[given.group] = "group"
+    return reasons
+
+
+def _sort_out_features(
+    table: Table, candidates: Sequence[str], numeric: Collection[str], kept: Collection[str], options: TableOptions
+) -> tuple[list[str], dict[str, list[str]]]:
+    """Split the candidates into the features, and the other columns by the reason to leave them out."""
+    features = []
+    left_out = defaultdict(list)
+    for name in candidates:
+        reason = _why_no_feature(table, name, name in numeric, name in kept, options)
+        if reason is None:
+            features.append(name)
+        else:
+            left_out[reason].append(name)
+    return features, dict(left_out)
+
+
+def _why_no_feature(table: Table, name: str, is_numeric: bool, is_kept: bool, options: TableOptions) -> str | None:
     column = table.frame[name]
-    if (column if numeric else as_text(column, options.missing)).isna().all():
-        return "empty"
-    return None if kept else suspicion(table, name, numeric, options)
+    if not is_numeric:
+        column = as_text(column, options.missing)
+    if column.isna().all():
+        return EMPTY
+    if is_kept:
+        return None
+    return suspicion(table, name, is_numeric, options)
 
 
-def _repeats(table: Table, names: Sequence[str]) -> bool:
-    return any(not as_text(table.frame[name], ()).dropna().is_unique for name in names)
+def _note_left_out(table: Table, left_out: Mapping[str, Sequence[str]], notes: list[str]) -> None:
+    for reason, names in left_out.items():
+        note = f"Left out as {reason}: {listed(names, NAMED)}."
+        if reason != EMPTY:
+            note += " --set table.keep=COLUMN keeps one."
+        if reason in (IDS, MANY_CATEGORIES) and any(_repeats_a_value(table, name) for name in names):
+            note += " If it names subjects, give it to --group."
+        notes.append(note)
 
 
-def _mixed(table: Table, name: str, options: TableOptions) -> bool:
-    """Whether half of a text column's rows, or of its distinct cells, are numbers."""
-    found = table.numbers(name, options)
-    numbers = ~np.isnan(found.likeliest)
-    return bool(numbers.any() and max(numbers.mean(), numbers[found.codes[found.codes >= 0]].mean()) >= 0.5)
+def _repeats_a_value(table: Table, name: str) -> bool:
+    return not as_text(table.frame[name], missing=()).dropna().is_unique
 
 
-def _dropped_id(table: Table, drop: Sequence[str], options: TableOptions) -> str | None:
-    """An ID that the user dropped as no feature still names the rows."""
-    unique = (name for name in drop if table.frame[name].is_unique)
-    return next((n for n in unique if suspicion(table, n, holds_numbers(table, n, options), options) == IDS), None)
+def _note_mixed(table: Table, text_columns: Sequence[str], options: TableOptions, notes: list[str]) -> None:
+    mixed = [name for name in text_columns if _is_half_numbers(table, name, options)]
+    if mixed:
+        notes.append(
+            f"Read as categories, since they mix numbers with text: {listed(mixed, NAMED)}. If that text stands for a "
+            "gap, list it in table.missing."
+        )
 
 
-def _logged(table: Table, numeric: Sequence[str], spec: Spec, notes: list[str]) -> tuple[str, ...]:
-    if spec.log == ("all",) and "all" not in table.frame.columns:
-        if signed := [name for name in numeric if (rough_numbers(table, name, spec.table) < 0).any()]:
+def _is_half_numbers(table: Table, name: str, options: TableOptions) -> bool:
+    """Whether half of a text column's rows, or of its distinct cells, are numbers. Gaps do not count."""
+    column = table.numbers(name, options)
+    cell_is_number = ~np.isnan(column.likeliest)
+    if not cell_is_number.any():
+        return False
+    row_is_number = cell_is_number[column.codes[column.codes >= 0]]
+    return bool(max(cell_is_number.mean(), row_is_number.mean()) >= MIN_MIXED_SHARE)
+
+
+def _choose_identifier(table: Table, given: _GivenRoles, id_columns: Sequence[str], spec: Spec) -> str | None:
+    """The column that names the rows. `id_columns` are those that were left out as IDs."""
+    if given.identifier is not None:
+        return given.identifier
+    if id_columns:
+        return max(id_columns, key=lambda name: table.frame[name].nunique())
+    for name in given.dropped:  # an ID that the user dropped as no feature still names the rows
+        if _is_unique_id(table, name, spec.table):
+            return name
+    if spec.group_pattern:
+        return given.group  # only a part of each cell is the group, so the whole cell names the row
+    return None
+
+
+def _is_unique_id(table: Table, name: str, options: TableOptions) -> bool:
+    if not table.frame[name].is_unique:
+        return False
+    is_numeric = holds_numbers(table, name, options)
+    return suspicion(table, name, is_numeric, options) == IDS
+
+
+def _choose_logged(table: Table, numeric_features: Sequence[str], spec: Spec, notes: list[str]) -> tuple[str, ...]:
+    """The features whose logarithm is taken, sorted by name."""
+    wants_all = spec.log == ("all",) and "all" not in table.frame.columns
+    if wants_all:
+        signed = [name for name in numeric_features if (rough_numbers(table, name, spec.table) < 0).any()]
+        if signed:
             notes.append(f"Columns with negative values got no logarithm: {listed(signed, NAMED)}.")
-        return tuple(sorted(set(numeric) - set(signed)))
-    names = {table.column(reference, "log") for reference in spec.log}
-    if others := names - set(numeric):
-        raise StudyError(f"log: {listed(sorted(others))} must be a feature of numbers")
-    return tuple(sorted(names))
+        return tuple(sorted(set(numeric_features) - set(signed)))
+
+    logged = set(_find_columns(table, spec.log, "log"))
+    unfit = logged - set(numeric_features)
+    if unfit:
+        raise StudyError(f"log: {listed(sorted(unfit))} must be a feature of numbers")
+    return tuple(sorted(logged))
