@@ -11,6 +11,8 @@ import time
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from benchmarks.timing import timed
 from study.fitting.jobs import plan_job
 from study.fitting.run_job import run_job
@@ -21,11 +23,13 @@ from study.storage.keys import Batch
 CORES = 2
 
 
-def command(*flags: object) -> int:
+def run_command(*flags: object) -> int:
+    """Run `python -m study.run` in silence, and return its exit status."""
     return subprocess.run([sys.executable, "-m", "study.run", *map(str, flags)], capture_output=True).returncode
 
 
-def refusals(home: Path) -> None:
+def time_refusals(home: Path) -> None:
+    """Print how long the command takes to answer a request that starts no study."""
     (home / "t.csv").write_text("a,y\n" + "1.5,p\n2.5,q\n" * 20)
     requests = {
         "--help": ["--help"],
@@ -34,41 +38,55 @@ def refusals(home: Path) -> None:
         "no such column": ["--data", home / "t.csv", "--target", "absent"],
     }
     for name, flags in requests.items():
-        seconds, status = timed(partial(command, *flags), 3)
+        seconds, status = timed(partial(run_command, *flags), 3)
         print(f"{name}: {seconds:.2f} s, status {status}")
 
 
 def replay(out: Path, batch: Batch) -> float:
-    """The CPU time of a batch's fits and explanations, without Ray and the folder."""
+    """Return the CPU time of a batch's fits and explanations, without an engine and without the folder's files."""
     folder = StudyFolder(out)
-    job, data, start = plan_job(folder, batch, folder.trials()[batch.trial]), folder.data, time.process_time()
+    job = plan_job(folder, batch, folder.trials()[batch.trial])
+    data = folder.data
+    start = time.process_time()
     run_job(data, job)
     return time.process_time() - start
 
 
-def study(out: Path, workers: int, device: str) -> None:
-    start = time.time()
-    assert not command("--data", "breast_cancer", "--out", out, "--workers", workers, "--set", f"device={device}")
-    whole, batches = time.time() - start, Snapshot(StudyFolder(out)).batches
-    stored = [(out / "batches" / batch.name).stat().st_mtime - start for batch in batches]
-    # Each batch is run again, as many at a time as in the study, once the libraries are loaded.
+def replay_all(out: Path, batches: list[Batch], workers: int) -> list[float]:
+    """Run each batch again, as many at a time as in the study, once the libraries are loaded."""
     with multiprocessing.get_context("spawn").Pool(workers) as pool:
-        pool.map(partial(replay, out), batches[:1] * workers)
-        work = pool.map(partial(replay, out), batches, 1)
-    began = min(stored) - work[stored.index(min(stored))]
-    busy, in_batches = (sum(work) / workers / (end - began) for end in (whole, max(stored)))
+        pool.map(partial(replay, out), [batches[0]] * workers)
+        return pool.map(partial(replay, out), batches, chunksize=1)
+
+
+def time_study(out: Path, engine: str, workers: int, device: str) -> None:
+    """Run a default study, and print where its time went. All moments are seconds since the command began."""
+    start = time.time()
+    flags = ["--data", "breast_cancer", "--out", out, "--engine", engine, "--workers", workers]
+    assert run_command(*flags, "--set", f"device={device}") == 0
+    ended_at = time.time() - start
+
+    batches = Snapshot(StudyFolder(out)).batches
+    stored_at = [(out / "batches" / batch.name).stat().st_mtime - start for batch in batches]
+    work_seconds = replay_all(out, batches, workers)
+    first = np.argmin(stored_at)
+    began_at = stored_at[first] - work_seconds[first]
+    last_stored_at = max(stored_at)
+    seconds_per_worker = sum(work_seconds) / workers
     print(
-        f"{workers} at a time: {whole:.0f} s, of which start-up {began:.0f} s, and the summary and report "
-        f"{whole - max(stored):.0f} s. {sum(work):.0f} CPU s of work: {busy:.0%} of the time after start-up, "
-        f"and {in_batches:.0%} up to the last batch"
+        f"{engine}, {workers} at a time: {ended_at:.0f} s, of which start-up {began_at:.0f} s, "
+        f"and the summary and report {ended_at - last_stored_at:.0f} s. {sum(work_seconds):.0f} CPU s of work: "
+        f"{seconds_per_worker / (ended_at - began_at):.0%} of the time after start-up, "
+        f"and {seconds_per_worker / (last_stored_at - began_at):.0%} up to the last batch"
     )
 
 
 def main(device: str = "cpu") -> None:
     with tempfile.TemporaryDirectory() as home:
-        refusals(Path(home))
-        for workers in (CORES, 1):
-            study(Path(home, str(workers)), workers, device)
+        time_refusals(Path(home))
+        for engine in ("local", "ray"):
+            for workers in (CORES, 1):
+                time_study(Path(home, f"{engine}-{workers}"), engine, workers, device)
 
 
 if __name__ == "__main__":

@@ -14,24 +14,42 @@ from study.fitting.run_job import run_job
 from study.prepare import prepared
 from study.search.scheduler import Scheduler
 
+REPORTED_TRIALS = (100, 1000)
+MEDIAN_OVER = 20  # the trials just before each reported number
+
+
+def with_other_scores(files: dict[str, bytes], rng: np.random.Generator) -> dict[str, bytes]:
+    """Return a batch's files with slightly lower scores, so that the sampler has something to learn."""
+    fits = pd.read_parquet(io.BytesIO(files["fits.parquet"]))
+    fits[["accuracy", "diversity"]] *= rng.uniform(0.9, 1, 2)
+    return files | {"fits.parquet": fits.to_parquet()}
+
 
 def main() -> None:
-    """Proposing, planning, storing and reading a trial, without Tune. One real trial's fits stand for all."""
-    rng, spent, files = np.random.default_rng(0), [], {}
-    with tempfile.TemporaryDirectory() as out, prepared({"data": "wine", "trials": 1001, "out": out}) as folder:
-        schedule = Scheduler(folder, lambda done, total: None)
-        for _ in range(1000):
+    """Time proposing, planning, storing and reading a trial, with no executor. One real trial's fits stand for all."""
+    rng = np.random.default_rng(0)
+    n_trials = max(REPORTED_TRIALS)
+    seconds = []
+    first_files = None
+    # One trial more than is run, so that the search never ends.
+    with tempfile.TemporaryDirectory() as out, prepared({"data": "wine", "trials": n_trials + 1, "out": out}) as folder:
+        scheduler = Scheduler(folder, lambda done, total: None)
+        for _ in range(n_trials):
             start = time.process_time()
-            job = schedule.take()
-            taken = time.process_time()
-            files = files or run_job(folder.data, job)
-            fits = pd.read_parquet(io.BytesIO(files["fits.parquet"]))
-            fits[["accuracy", "diversity"]] *= rng.uniform(0.9, 1, 2)
-            own, ready = files | {"fits.parquet": fits.to_parquet()}, time.process_time()
-            schedule.deliver(job, own)
-            spent.append(taken - start + time.process_time() - ready)
-    for count in (100, 1000):
-        print(f"at {count} trials: {1000 * np.median(spent[count - 20 : count]):.0f} ms of CPU a trial")
+            job = scheduler.take()
+            taking = time.process_time() - start
+
+            if first_files is None:
+                first_files = run_job(folder.data, job)
+            files = with_other_scores(first_files, rng)
+
+            start = time.process_time()
+            scheduler.deliver(job, files)
+            delivering = time.process_time() - start
+            seconds.append(taking + delivering)
+    for count in REPORTED_TRIALS:
+        milliseconds = 1000 * np.median(seconds[count - MEDIAN_OVER : count])
+        print(f"at {count} trials: {milliseconds:.0f} ms of CPU a trial")
 
 
 if __name__ == "__main__":

@@ -8,20 +8,21 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.helpers.faults import assert_same, suffer
+from tests.helpers.faults import assert_same_as_here, suffer_faults
 from tests.helpers.hosts import hosts
 from tests.helpers.studies import QUICK
 
+FIELDS = {**QUICK, "data": "iris", "folds": 2, "space": {"max_steps": 60}, "verdict_trials": 2, "explain_trials": 2}
 
-def main(faults: int = 20) -> None:
-    fields = {**QUICK, "data": "iris", "folds": 2, "space": {"max_steps": 60}}
-    fields |= {"verdict_trials": 2, "explain_trials": 2}
-    with tempfile.TemporaryDirectory() as place, hosts(Path(place)) as found:
-        found["laptop"].run("ray up -y cluster.yaml")
+
+def main(n_faults: int = 20) -> None:
+    """Print each fault that the study survives, and compare its results with those of an undisturbed one."""
+    with tempfile.TemporaryDirectory() as place, hosts(Path(place)) as cluster:
+        cluster.laptop.run("ray up -y cluster.yaml")
         start = time.perf_counter()
-        for number, kind in enumerate(suffer(found, fields, "run", faults), 1):
+        for number, kind in enumerate(suffer_faults(cluster, FIELDS, "run", n_faults), start=1):
             print(f"{number}. {kind}: going on, with nothing lost, at {time.perf_counter() - start:.0f} s", flush=True)
-        assert_same(found["laptop"].home / "checkout/run", fields, Path(place, "reference"))
+        assert_same_as_here(cluster.laptop.checkout / "run", FIELDS, Path(place, "reference"))
     print("The study equals an uninterrupted local one.")
 
 

@@ -21,44 +21,66 @@ from study.fitting.run_job import run_job
 from study.prepare import prepared
 from study.storage.keys import Batch, Trial
 
-ROWS, FEATURES, INFORMATIVE = 200, 5000, 50
+WARM_UP_ROWS = 500
+WIDE_ROWS = 200
+WIDE_FEATURES = 5000
+WIDE_INFORMATIVE = 50
+SAMPLE_SECONDS = 0.5
 
 
 def long(tables: Path) -> None:
-    """A fit is all that a worker does for it: coding, training, measures and files. Its memory is that of NumPy."""
-    text, figures = (tables / "adult.data").read_text(), []
-    for copies in (1, 10):
-        with tempfile.TemporaryDirectory() as home:
-            Path(home, "adult.data").write_text(text * copies)
+    """Print the cost of reading the Adult table and of one fit, at its own size and at ten times that."""
+    text = (tables / "adult.data").read_text()
+    costs = pd.DataFrame({"1": measure_one_fit(text), "10": measure_one_fit(text * 10)})
+    print(costs.assign(ratio=costs["10"] / costs["1"]).round(1))
+
+
+def measure_one_fit(adult_text: str) -> dict[str, float]:
+    """Measure all that a worker does for a fit: preprocessing, training, measures and files. Memory is NumPy's."""
+    with tempfile.TemporaryDirectory() as home:
+        Path(home, "adult.data").write_text(adult_text)
+        start = time.process_time()
+        with prepared({"data": f"{home}/adult.data", "target": 15, "drop": 3, "out": f"{home}/study"}) as folder:
+            reading_seconds = time.process_time() - start
+            job = plan_job(folder, Batch("search", 0), Trial(0, "gmlvq", {"prototypes_per_class": 2}))
+            first_fit = job.fits[0]
+            small_fit = replace(first_fit, training=np.arange(WARM_UP_ROWS))
+            run_job(folder.data, replace(job, fits=(small_fit,)))  # so that imports are not measured
+
+            tracemalloc.start()
             start = time.process_time()
-            with prepared({"data": f"{home}/adult.data", "target": 15, "drop": 3, "out": f"{home}/study"}) as folder:
-                reading = time.process_time() - start
-                job = plan_job(folder, Batch("search", 0), Trial(0, "gmlvq", {"prototypes_per_class": 2}))
-                job = replace(job, fits=job.fits[:1])
-                run_job(folder.data, replace(job, fits=(replace(job.fits[0], training=np.arange(500)),)))  # imports
-                tracemalloc.start()
-                start = time.process_time()
-                run_job(folder.data, job)
-                figures.append([reading, time.process_time() - start, tracemalloc.get_traced_memory()[1] / 1e6])
-                tracemalloc.stop()
-    table = pd.DataFrame(figures, ["1", "10"], ["reading (CPU s)", "a fit (CPU s)", "a fit (MB)"]).T
-    print(table.assign(ratio=table["10"] / table["1"]).round(1))
+            run_job(folder.data, replace(job, fits=(first_fit,)))
+            fit_seconds = time.process_time() - start
+            _, peak_bytes = tracemalloc.get_traced_memory()
+            tracemalloc.stop()
+    return {"reading (CPU s)": reading_seconds, "a fit (CPU s)": fit_seconds, "a fit (MB)": peak_bytes / 1e6}
 
 
 def wide(out: Path, *arguments: str) -> None:
-    """Memory is the peak over time of the proportional set sizes of all the study's processes together."""
-    labels, rows = np.arange(ROWS) % 2, np.random.default_rng(0).normal(size=(ROWS, FEATURES))
-    rows[:, :INFORMATIVE] += labels[:, None]
+    """Print the time and the peak memory of a whole study of a wide table."""
+    labels = np.arange(WIDE_ROWS) % 2
+    rows = np.random.default_rng(0).normal(size=(WIDE_ROWS, WIDE_FEATURES))
+    rows[:, :WIDE_INFORMATIVE] += labels[:, None]
     out.mkdir(parents=True, exist_ok=True)
     pd.DataFrame(rows.round(4)).add_prefix("x").assign(y=labels).to_csv(out / "wide.csv", index=False)
+
     flags = ["--data", str(out / "wide.csv"), "--target", "y", "--out", str(out / "study"), *arguments]
-    start, run, peak = time.perf_counter(), psutil.Popen([sys.executable, "-m", "study.run", *flags]), 0
-    while run.poll() is None:
+    start = time.perf_counter()
+    command = psutil.Popen([sys.executable, "-m", "study.run", *flags])
+    peak_bytes = 0
+    while command.poll() is None:
         with contextlib.suppress(psutil.Error):
-            peak = max(peak, sum(own.memory_full_info().pss for own in (run, *run.children(recursive=True))))
-        time.sleep(0.5)
-    print(f"{time.perf_counter() - start:.0f} s, at most {peak / 1e9:.2f} GB")
+            peak_bytes = max(peak_bytes, memory_with_descendants(command))
+        time.sleep(SAMPLE_SECONDS)
+    print(f"{time.perf_counter() - start:.0f} s, at most {peak_bytes / 1e9:.2f} GB")
+
+
+def memory_with_descendants(parent: psutil.Process) -> int:
+    """Sum the proportional set sizes, in which a page that several processes share counts once."""
+    processes = [parent, *parent.children(recursive=True)]
+    return sum(process.memory_full_info().pss for process in processes)
 
 
 if __name__ == "__main__":
-    {"long": long, "wide": wide}[sys.argv[1]](Path(sys.argv[2]), *sys.argv[3:])
+    benchmark = {"long": long, "wide": wide}[sys.argv[1]]
+    benchmark(Path(sys.argv[2]), *sys.argv[3:])

@@ -1,25 +1,36 @@
+"""The commands: what they refuse, how flags become a spec, and what they export and print."""
+
 import json
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
 
 import study
-from study import api as launch
-from study import export, predict, run
-from study.reporting.console import summary as closing
+from study import api, export, predict, run
+from study.config.spec import Spec
+from study.reporting.console.summary import closing
 from study.reporting.table_files import write_table
 from study.storage.folder import StudyFolder
 from tests.helpers.studies import contents, patients
 
+# The flags that describe the study `finished`, but for its test rows.
+AS_FINISHED = "--out s --target diagnosis --sensitive sex --model gmlvq glvq --folds 3 --repeats 2 --data p.csv"
+READERS = {
+    "csv": pd.read_csv,
+    "xlsx": lambda path: pd.read_excel(path, engine="calamine"),
+    "json": lambda path: pd.DataFrame(json.loads(path.read_text())),
+}
+
 
 @pytest.fixture
 def refused(tmp_path, monkeypatch, capsys):
-    """Runs a command that must end with status 2, one line, no Ray and no change to any file."""
+    """Runs a command that must end with status 2, one line, no engine and no change to any file. Returns the line."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(launch, "drive", lambda *_: pytest.fail("Ray would have started"))
+    monkeypatch.setattr(api, "drive", lambda *_: pytest.fail("an engine would have started"))
     patients().to_csv("p.csv", index=False)
     patients().assign(diagnosis="ill").to_csv("one.csv", index=False)
 
@@ -28,15 +39,23 @@ def refused(tmp_path, monkeypatch, capsys):
         with pytest.raises(SystemExit) as stop:
             command.main(line.split())
         message = capsys.readouterr().err
-        assert (stop.value.code, message.count("\n")) == (2, 1)
+        assert stop.value.code == 2
+        assert message.count("\n") == 1
         assert contents(tmp_path) == before
         return message
 
     return refused
 
 
+@pytest.fixture
+def copied(finished, tmp_path):
+    """A copy of the study `finished` in the folder `s`, beside its test rows."""
+    shutil.copy(finished.parent / "test.csv", tmp_path)
+    return shutil.copytree(finished, tmp_path / "s")
+
+
 @pytest.mark.parametrize(
-    ("line", "message"),
+    ("line", "cause"),
     [
         ("--data absent.csv --target y", "no file 'absent.csv'"),
         ("--data wines", "Did you mean 'wine'?"),
@@ -85,59 +104,104 @@ def refused(tmp_path, monkeypatch, capsys):
         ("--data iris --set images.sample=half", "at least 4, or all"),
         ("--set device=cpu gpu_share=0.5", "gpu_share has no meaning"),
         ("--data fashion_mnist", "Did you mean 'fashion-mnist'?"),
+        ("--engine dask", "engine"),
+        ("--data iris --engine local --address head:6379", "--address head:6379"),
+        ("--data iris --engine local --address auto --dry-run", "--address auto"),
         ("--out .", "is not empty and holds no study"),
         ("--out p.csv", "is a file"),
     ],
 )
-def test_a_bad_request_is_refused(refused, line, message):
-    assert message in refused(run, line)
+def test_a_bad_request_is_refused(refused, line, cause):
+    assert cause in refused(run, line)
 
 
-def test_a_folder_with_another_study_is_refused(refused, finished, tmp_path):
-    shutil.copytree(finished, tmp_path / "s")
-    shutil.copy(finished.parent / "test.csv", tmp_path)
-    same = "--out s --target diagnosis --sensitive sex --model gmlvq glvq --folds 3 --repeats 2 --data p.csv"
-    assert "another study: its features differ" in refused(run, "--out s --data wine")
-    assert "its test rows differ" in refused(run, same)
-    assert "its groups differ" in refused(run, f"{same} --test test.csv --group code")
-    assert "seed = 0, not 1" in refused(run, f"{same} --test test.csv --seed 1")
-    assert "space = {}" in refused(run, "--out s --set space.rank=2")
-    with StudyFolder("s").locked():
-        assert "another run is working" in refused(run, f"{same} --test test.csv")
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("--out s --data wine", "another study: its features differ"),
+        (AS_FINISHED, "its test rows differ"),
+        (f"{AS_FINISHED} --test test.csv --group code", "its groups differ"),
+        (f"{AS_FINISHED} --test test.csv --seed 1", "seed = 0, not 1"),
+        ("--out s --set space.rank=2", "space = {}"),
+    ],
+)
+def test_a_folder_with_another_study_is_refused(refused, copied, line, cause):
+    assert cause in refused(run, line)
 
 
-def test_exports_never_overwrite_a_study_or_its_data(refused, finished, tmp_path):
-    shutil.copytree(finished, tmp_path / "s")
+def test_a_folder_in_which_another_run_works_is_refused(refused, copied):
+    with StudyFolder(copied).locked():
+        assert "another run is working" in refused(run, f"{AS_FINISHED} --test test.csv")
+
+
+def test_flags_override_settings_which_override_the_spec_file(tmp_path, monkeypatch):
+    requests = []
+
+    def note_request(fields):
+        requests.append(Spec.parse(fields))
+        return []
+
+    monkeypatch.setattr(api, "dry_run", note_request)
+    monkeypatch.chdir(tmp_path)
+    Path("spec.yaml").write_text("{seed: 1, folds: 2, trials: 3, table: {header: true, sheet: a}}")
+
+    run.main(["spec.yaml", "--trials", "9", "--sheet", "b", "--set", "folds=4", "trials=5", "--dry-run"])
+
+    [spec] = requests
+    assert (spec.seed, spec.folds, spec.trials) == (1, 4, 9)
+    assert (spec.table.header, spec.table.sheet) == (True, "b")
+
+
+def test_an_export_never_overwrites_a_file_of_the_study(refused, copied):
     assert "belongs to the study" in refused(export, "s --what trials --to s/summary.json")
-    assert "belongs to the study" in refused(predict, "s --data p.csv --to p.csv")
+
+
+def test_an_export_never_overwrites_the_source_of_the_study(refused, copied, finished):
     assert "belongs to the study" in refused(export, f"s --what trials --to {finished.parent / 'test.csv'}")
-    assert "must end in" in refused(export, "s --what trials --to t.xls")
-    assert "holds no study" in refused(export, ". --what trials --to t.csv")
-    assert "Did you mean 'pareto'?" in refused(export, "s --what parto --to t.csv")
-    assert "must end in .csv" in refused(export, "s --what trials --to t.png")
-    assert "--trial has no meaning" in refused(export, "s --what pareto --trial 1 --to t.png")
-    assert "Did you mean 'pfi'?" in refused(export, "s --what features --profile pfy --to t.png")
-    (tmp_path / "s/index.safetensors").unlink()
-    (tmp_path / "s/batches/search-0001/fits.parquet").write_text("cut short")
-    assert "search-0001/fits.parquet cannot be read" in refused(export, "s --what trials --to t.csv")
-    (tmp_path / "s/study.json").write_text('{"format_version": 99}')
-    assert "newer protostudy" in refused(export, "s --what trials --to t.csv")
+
+
+def test_predictions_never_overwrite_their_input(refused, copied):
+    assert "belongs to the study" in refused(predict, "s --data p.csv --to p.csv")
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("s --what trials --to t.xls", "must end in"),
+        (". --what trials --to t.csv", "holds no study"),
+        ("s --what parto --to t.csv", "Did you mean 'pareto'?"),
+        ("s --what trials --to t.png", "must end in .csv"),
+        ("s --what pareto --trial 1 --to t.png", "--trial has no meaning"),
+        ("s --what features --profile pfy --to t.png", "Did you mean 'pfi'?"),
+    ],
+)
+def test_a_bad_export_is_refused(refused, copied, line, cause):
+    assert cause in refused(export, line)
+
+
+def test_an_export_names_a_damaged_file(refused, copied):
+    (copied / "index.safetensors").unlink()
+    (copied / "batches/search-0001/fits.parquet").write_text("cut short")
+    assert "search-0001/fits.parquet" in refused(export, "s --what trials --to t.csv")
+
+
+def test_an_export_refuses_a_folder_of_a_newer_format(refused, copied):
+    (copied / "study.json").write_text('{"format_version": 99}')
+    assert "format 99" in refused(export, "s --what trials --to t.csv")
 
 
 @pytest.mark.parametrize("what", export.TABLES)
 def test_every_table_holds_the_same_numbers_in_every_format(finished, tmp_path, what):
+    expected = getattr(study.load(finished), what).select_dtypes("number").astype(float)
+    assert len(expected) > 0
+
     export.main([str(finished), "--what", what, "--to", str(tmp_path / "exported.parquet")])
     table = pd.read_parquet(tmp_path / "exported.parquet")
-    expected = getattr(study.load(finished), what).select_dtypes("number").astype(float)
-    assert len(expected)
-    readers = {
-        "csv": pd.read_csv,
-        "xlsx": lambda path: pd.read_excel(path, engine="calamine"),
-        "json": lambda p: pd.DataFrame(json.loads(p.read_text())),
-    }
-    for suffix, reader in readers.items():
-        write_table(table, path := tmp_path / f"t.{suffix}")
-        pd.testing.assert_frame_equal(reader(path)[expected.columns].astype(float), expected, rtol=1e-12, atol=1e-15)
+    for suffix, read in READERS.items():
+        path = tmp_path / f"table.{suffix}"
+        write_table(table, path)
+        numbers = read(path)[expected.columns].astype(float)
+        pd.testing.assert_frame_equal(numbers, expected, rtol=1e-12, atol=1e-15)
 
 
 def test_text_stays_text_in_a_spreadsheet(tmp_path):
@@ -145,20 +209,31 @@ def test_text_stays_text_in_a_spreadsheet(tmp_path):
     assert (tmp_path / "t.csv").read_text().split() == ["name,value", "'=1+1,-2", "'@x,-2", "-1,-2", "ok,-2", ",-2"]
 
 
-def test_the_closing_summary_fits_one_screen_and_prints_names_as_they_are(finished, capsys, monkeypatch):
+@pytest.fixture
+def crowded_summary(finished, capsys, monkeypatch):
+    """What the closing summary prints on a small screen, with many warnings that hold markup and an escape code."""
     monkeypatch.setenv("COLUMNS", "80")
     monkeypatch.setenv("LINES", "24")
     summary = study.load(finished).summary
     summary["warnings"] = ["About [bold]x[/] :cat: \x1b[2J"] * 9
-    closing.closing(summary, StudyFolder(finished))
-    text = capsys.readouterr().out
-    assert len(text.splitlines()) <= 24
-    assert "[bold]x[/] :cat:  [2J" in text
+    closing(summary, StudyFolder(finished))
+    return capsys.readouterr().out
 
 
+def test_the_closing_summary_fits_one_screen(crowded_summary):
+    assert 10 < len(crowded_summary.splitlines()) <= 24
+
+
+def test_the_closing_summary_prints_names_as_they_are(crowded_summary):
+    assert "[bold]x[/] :cat:  [2J" in crowded_summary
+
+
+@pytest.mark.slow
 def test_opening_a_study_imports_neither_ray_nor_torch(finished):
-    code = (
-        f"import sys, study, study.export, dashboards.app; study.load({str(finished)!r}).summary;"
-        "print({'ray', 'torch', 'optuna'} & set(sys.modules))"
-    )
-    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
+    program = f"""
+import sys, study, study.export, dashboards.app
+study.load({str(finished)!r}).summary
+print(sorted({{"ray", "torch", "optuna"}} & set(sys.modules)))
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert done.stdout == "[]\n", done.stderr
