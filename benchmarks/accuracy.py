@@ -24,30 +24,37 @@ from trainables.core.images import Pixels
 from trainables.core.protocols import Params, TrainingData
 from trainables.registry import FAMILIES
 
+VALIDATION_IMAGES = 10_000
 
-def configured(path: Path) -> tuple[Dataset, str, Params]:
-    """A spec's data, its model and its one configuration."""
+
+def read_configuration(path: Path) -> tuple[Dataset, str, Params]:
+    """Return a spec's data, the name of its model, and its one configuration."""
     spec = Spec.parse(merged(ON_IMAGES, read_spec(path)))
-    (model,) = spec.model
-    (params,) = corners(resolve(spec, images=True)[model])
-    return read_dataset(spec, spec.data, spec.test, [])[0], model, params
+    (family,) = spec.model
+    (params,) = corners(resolve(spec, images=True)[family])
+    data = read_dataset(spec, spec.data, spec.test, [])[0]
+    return data, family, params
 
 
-def score(data: Dataset, model: str, params: Params, seeds: Sequence[int], device: str, validate: bool) -> float:
-    """Print each seed's accuracy and their mean. Returns the mean time of a fit."""
-    rows, figures = np.arange(len(data.rows)), []
-    training, held_out = (
-        np.split(rows[: data.n_study_rows], [-10_000]) if validate else np.split(rows, [data.n_study_rows])
-    )
+def score(data: Dataset, family: str, params: Params, seeds: Sequence[int], device: str, validate: bool) -> float:
+    """Print each seed's accuracy and their mean, and return the mean time of a fit in seconds."""
+    if validate:
+        training, held_out = np.split(np.arange(data.n_study_rows), [-VALIDATION_IMAGES])
+    else:
+        training, held_out = np.split(np.arange(len(data.rows)), [data.n_study_rows])
+
+    accuracies = []
+    times = []
     for seed in seeds:
-        problem = TrainingData(Pixels(data.images, training), data.labels[training], seed)
-        seconds, (fitted,) = timed(partial(FAMILIES[model].train, [problem], params, device))
-        predicted = fitted.model.classify(by_block(fitted.model.embed, Pixels(data.images, held_out)))
-        figures.append((accuracy := np.mean(predicted == data.labels[held_out]), seconds))
+        training_data = TrainingData(Pixels(data.images, training), data.labels[training], seed)
+        seconds, (fitted,) = timed(partial(FAMILIES[family].train, [training_data], params, device))
+        embedded = by_block(fitted.model.embed, Pixels(data.images, held_out))
+        accuracy = np.mean(fitted.model.classify(embedded) == data.labels[held_out])
         print(f"seed {seed}: {accuracy:.4f}, {seconds:.0f} s on {fitted.device}", flush=True)
-    accuracy, seconds = np.mean(figures, axis=0)
-    print(f"mean: {accuracy:.4f}")
-    return seconds
+        accuracies.append(accuracy)
+        times.append(seconds)
+    print(f"mean: {np.mean(accuracies):.4f}")
+    return float(np.mean(times))
 
 
 def main() -> None:
@@ -57,7 +64,8 @@ def main() -> None:
     parser.add_argument("--device", default="auto")
     parser.add_argument("--validate", action="store_true")
     flags = parser.parse_args()
-    score(*configured(flags.spec), flags.seeds, flags.device, flags.validate)
+    data, family, params = read_configuration(flags.spec)
+    score(data, family, params, flags.seeds, flags.device, flags.validate)
 
 
 if __name__ == "__main__":

@@ -23,33 +23,77 @@ from study.storage.folder import REPORT, StudyFolder
 from tests.helpers.browser import PAGES, Reader, chromium, served
 from tests.helpers.studies import run_here
 
-REAL, TRIALS = 10, 1000
+REAL_TRIALS = 10
+TRIALS = 1000
+FIELDS = {
+    "target": "target",
+    "sensitive": "site",
+    "trials": TRIALS,
+    "folds": 5,
+    "repeats": 5,
+    "shuffles": 19,
+    "yardsticks": True,
+    "space": {"max_steps": 200},
+    "explain": {"background": 5, "pairs": 2, "pfi_repeats": 2},
+}
+# For each page, the label of one of its menus and an option to choose there.
+CHOICES = {
+    "Search": ("Across", "explained"),
+    "Stability": ("Profile", "CIP"),
+    "Prototypes": ("By epoch", "accuracy"),
+    "Fairness": ("Rate", "selection rate"),
+    "Cases": ("Shapley game", "ShapCosts"),
+}
 
 
 def build(out: Path) -> None:
-    rng, frame = np.random.default_rng(0), load_breast_cancer(as_frame=True).frame
-    fields = {"data": frame.assign(site=rng.choice(list("abc"), len(frame))), "target": "target", "sensitive": "site"}
-    fields |= {"folds": 5, "repeats": 5, "shuffles": 19, "yardsticks": True, "space": {"max_steps": 200}}
-    fields["explain"] = {"background": 5, "pairs": 2, "pfi_repeats": 2}
-    run_here(out, stop_after=REAL, trials=TRIALS, **fields)
+    """Run the real trials, copy them until there are enough, and finish the study."""
+    rng = np.random.default_rng(0)
+    frame = load_breast_cancer(as_frame=True).frame
+    frame["site"] = rng.choice(list("abc"), len(frame))
+    run_here(out, data=frame, stop_after=REAL_TRIALS, **FIELDS)
+
     folder = StudyFolder(out)
-    real = folder.trials()
-    for number in range(REAL, TRIALS):
-        trial, home = real[number % REAL], out / f"batches/search-{number:04d}"
-        folder.write_trial(replace(trial, number=number, params=trial.params | {"logdet_weight": rng.uniform(0.01, 1)}))
-        shutil.copytree(out / f"batches/search-{trial.number:04d}", home)
-        fits = pd.read_parquet(home / "fits.parquet")
+    real_trials = folder.trials()
+    for number in range(REAL_TRIALS, TRIALS):
+        original = real_trials[number % REAL_TRIALS]
+        params = original.params | {"logdet_weight": rng.uniform(0.01, 1)}
+        folder.write_trial(replace(original, number=number, params=params))
+        batch = out / f"batches/search-{number:04d}"
+        shutil.copytree(out / f"batches/search-{original.number:04d}", batch)
+        fits = pd.read_parquet(batch / "fits.parquet")
         fits[["accuracy", "diversity"]] *= rng.uniform(0.99, 1, 2)
-        fits.to_parquet(home / "fits.parquet")
-    run_here(out, trials=TRIALS, **fields)
+        fits.to_parquet(batch / "fits.parquet")
+
+    run_here(out, data=frame, **FIELDS)
     conclude(StudyFolder(out))
 
 
 @contextmanager
 def timed(label: str) -> Iterator[None]:
+    """Print how long the block takes."""
     start = time.perf_counter()
     yield
     print(f"{label}: {time.perf_counter() - start:.2f} s", flush=True)
+
+
+def time_choice(reader: Reader, label: str, option: str | int) -> None:
+    """Time the answer to choosing an option, without the opening of its menu."""
+    entry = reader.option(label, option)
+    with timed(f"  {label}"), reader.acting():
+        entry.click()
+
+
+def time_pages(reader: Reader) -> None:
+    """Visit each page, ending on the first one, and time it and its controls."""
+    for position, title in enumerate([*PAGES[1:], PAGES[0]], start=1):
+        with timed(title):
+            reader.visit(title)
+        with timed("  the slider"):
+            reader.slide("ArrowRight")
+        time_choice(reader, "Selected trial", position)
+        if title in CHOICES:
+            time_choice(reader, *CHOICES[title])
 
 
 def main() -> None:
@@ -62,18 +106,7 @@ def main() -> None:
         with chromium() as browser:
             with timed("Overview, in a new browser"):
                 reader = Reader(browser, address)
-            choices = {"Search": ("Across", "explained"), "Stability": ("Profile", "CIP")}
-            choices |= {"Prototypes": ("By epoch", "accuracy"), "Fairness": ("Rate", "selection rate")}
-            choices["Cases"] = ("Shapley game", "ShapCosts")
-            for place, title in enumerate((*PAGES[1:], PAGES[0])):
-                with timed(title):
-                    reader.visit(title)
-                with timed("  the slider"):
-                    reader.slide("ArrowRight")
-                for label, option in filter(None, [("Selected trial", place + 1), choices.get(title)]):
-                    chosen = reader.option(label, option)
-                    with timed(f"  {label}"), reader.acting():
-                        chosen.click()
+            time_pages(reader)
 
 
 if __name__ == "__main__":

@@ -14,96 +14,154 @@ import numpy as np
 import pandas as pd
 
 import study
-from analysis.fairness import gaps as fairness
-from analysis.fairness.gaps import Attribute, Outcomes
+from analysis.explanations.verdicts import ALWAYS
+from analysis.fairness.gaps import DETECTED, LEVEL, Attribute, Outcomes, gaps
 from study.fitting.run_job import run_job
 from study.prepare import prepared
 from study.search.scheduler import Scheduler
 
-FIELDS = {"target": "y", "trials": 12, "repeats": 1, "shuffles": 0, "yardsticks": False, "explain_trials": 3}
-ROWS, SIMULATIONS = 300, 2000
+FIELDS = {
+    "target": "y",
+    "trials": 12,
+    "repeats": 1,
+    "shuffles": 0,
+    "yardsticks": False,
+    "explain_trials": 3,
+    "explain": {"background": 20},
+}
+FIRST_SEED = 1000
+ROWS = 300
+FEATURES = 12
+TWIN_NOISE = 0.2
+SIMULATIONS = 2000  # of the gap test
+
+
+def planted_table(seed: int, informative: int, shift: float, twin: bool) -> pd.DataFrame:
+    """Make normal features of which the first few lie `shift` apart between two classes.
+
+    With `twin`, the last feature is a near-copy of the first.
+    """
+    labels = np.arange(ROWS) % 2
+    rows = np.random.default_rng(seed).normal(size=(ROWS, FEATURES))
+    rows[:, :informative] += shift * labels[:, None]
+    if twin:
+        rows[:, -1] = rows[:, 0] + TWIN_NOISE * rows[:, -1]
+    return pd.DataFrame(rows).add_prefix("x").assign(y=labels)
 
 
 def summaries(tables: int, informative: int, shift: float, twin: bool = False) -> Iterator[dict[str, Any]]:
-    """Of 12 normal features, the first few lie `shift` apart between two classes. A twin is a near-copy of x0."""
-    for seed in range(1000, 1000 + tables):
-        labels, rows = np.arange(ROWS) % 2, np.random.default_rng(seed).normal(size=(ROWS, 12))
-        rows[:, :informative] += shift * labels[:, None]
-        if twin:
-            rows[:, -1] = rows[:, 0] + 0.2 * rows[:, -1]
-        frame = pd.DataFrame(rows).add_prefix("x").assign(y=labels)
+    """Run a study on each of that many planted tables, and yield its summary."""
+    for seed in range(FIRST_SEED, FIRST_SEED + tables):
+        frame = planted_table(seed, informative, shift, twin)
         with tempfile.TemporaryDirectory() as out:
-            with prepared({**FIELDS, "data": frame, "seed": seed, "out": out, "explain": {"background": 20}}) as folder:
-                schedule = Scheduler(folder, lambda done, total: None)
-                while job := schedule.take():
-                    schedule.deliver(job, run_job(folder.data, job))
+            with prepared({**FIELDS, "data": frame, "seed": seed, "out": out}) as folder:
+                scheduler = Scheduler(folder, lambda done, total: None)
+                while job := scheduler.take():
+                    scheduler.deliver(job, run_job(folder.data, job))
             yield study.load(out).summary
 
 
-def planted(tables: int, informative: int, shift: float) -> None:
-    names, rows = {f"x{number}" for number in range(informative)}, []
+def count_verdicts(tables: int, informative: int, shift: float) -> None:
+    """Print how often the planted features, and the others, are always and never important."""
+    planted = {f"x{number}" for number in range(informative)}
+    counts = []
     for summary in summaries(tables, informative, shift):
-        found, claim = summary["verdicts"], summary["claims"]["different_strategies"]
-        always, never = set(found["always"]), set(found["never"])
-        rows.append(
+        always = set(summary["verdicts"]["always"])
+        never = set(summary["verdicts"]["never"])
+        counts.append(
             {
-                "tables with exactly those always": always == names,
-                "planted always": len(always & names),
-                "planted never": len(never & names),
-                "others always": len(always - names),
-                "others never": len(never - names),
-                "different strategies": claim["answer"] == "yes",
+                "tables with exactly those always": always == planted,
+                "planted always": len(always & planted),
+                "planted never": len(never & planted),
+                "others always": len(always - planted),
+                "others never": len(never - planted),
+                "different strategies": summary["claims"]["different_strategies"]["answer"] == "yes",
             }
         )
-    print(f"{informative} of 12, shift {shift}, {tables} tables:", pd.DataFrame(rows).sum().to_dict(), flush=True)
+    totals = pd.DataFrame(counts).sum().to_dict()
+    print(f"{informative} of {FEATURES}, shift {shift}, {tables} tables:", totals, flush=True)
 
 
-def twins(tables: int) -> None:
-    clusters = [summary["verdicts"]["clusters"] for summary in summaries(tables, 3, 1.5, twin=True)]
-    found = [[(own["features"], own["verdict"]) for own in each] for each in clusters]
-    print(f"twins: one always important cluster in {found.count([(['x0', 'x11'], 'always important')])} of {tables}")
+def simulate_gaps(sizes: list[int], accuracies: list[float]) -> None:
+    """Print how often groups of these sizes and true accuracies are said to differ.
 
-
-def noise(tables: int) -> None:
-    found = pd.json_normalize(list(summaries(tables, 0, 0)))
-    scores = found[["best.accuracy", "corrected.accuracy"]].agg(["mean", "sem"]).round(4).to_dict()
-    print(f"noise: verdicts in {found['verdicts.reason'].isna().sum()} of {tables} tables;", scores, flush=True)
-
-
-def gaps(sizes: list[int], accuracies: list[float]) -> None:
-    """With two classes, so that all three measures are tested and adjusted for."""
-    rng, groups = np.random.default_rng(0), pd.Categorical(np.arange(len(sizes)).repeat(sizes))
-    called, covered = [], []
+    There are two classes, so that all three measures are tested and adjusted for.
+    """
+    rng = np.random.default_rng(0)
+    groups = pd.Categorical(np.arange(len(sizes)).repeat(sizes))
+    people = np.arange(len(groups))
+    true_difference = accuracies[-2] - accuracies[-1]
+    simulations = []
     for _ in range(SIMULATIONS):
-        labels = rng.integers(0, 2, len(groups))
-        predicted = np.where(rng.random(len(groups)) < np.repeat(accuracies, sizes), labels, 1 - labels)
-        attribute, outcomes = Attribute.of(groups, np.arange(len(groups)), labels, 1), Outcomes.of(predicted, labels, 1)
-        table = fairness.gaps({"group": attribute}, outcomes, rng)
-        called.append([table["p_value"][0] <= fairness.LEVEL, *(table["verdict"] == fairness.DETECTED)])
-        pair = attribute.pairs(outcomes).query("rate == 'accuracy'").iloc[-1]
-        covered.append(pair["low"] <= accuracies[-2] - accuracies[-1] <= pair["high"])
-    found = np.array(called)
+        labels = rng.integers(0, 2, len(people))
+        is_correct = rng.random(len(people)) < np.repeat(accuracies, sizes)
+        predicted = np.where(is_correct, labels, 1 - labels)
+        attribute = Attribute.of(groups, people, labels, positive=1)
+        outcomes = Outcomes.of(predicted, labels, positive=1)
+        by_measure = gaps({"group": attribute}, outcomes, rng).set_index("measure")
+        detected = by_measure["verdict"] == DETECTED
+        last_pair = attribute.pairs(outcomes).query("rate == 'accuracy'").iloc[-1]
+        simulations.append(
+            {
+                "accuracy": detected["accuracy"],
+                "unadjusted": by_measure.loc["accuracy", "p_value"] <= LEVEL,
+                "any": detected.any(),
+                "covered": last_pair["low"] <= true_difference <= last_pair["high"],
+            }
+        )
+    shares = pd.DataFrame(simulations).mean()
     print(
-        f"groups {sizes} at {accuracies}: accuracy gap {found[:, 1].mean():.2%} (unadjusted {found[:, 0].mean():.2%}), "
-        f"any gap {found[:, 1:].any(axis=1).mean():.2%}; the last pair's interval covers {np.mean(covered):.1%}",
+        f"groups {sizes} at {accuracies}: "
+        f"accuracy gap {shares['accuracy']:.2%} (unadjusted {shares['unadjusted']:.2%}), "
+        f"any gap {shares['any']:.2%}; the last pair's interval covers {shares['covered']:.1%}",
         flush=True,
     )
 
 
+def check_three(tables: int) -> None:
+    count_verdicts(tables, informative=3, shift=1.5)
+    count_verdicts(tables, informative=3, shift=1.0)
+
+
+def check_nine(tables: int) -> None:
+    count_verdicts(tables, informative=9, shift=1.5)
+
+
+def check_twins(tables: int) -> None:
+    """Print how often a feature and its near-copy are the only cluster, and always important."""
+    n_found = 0
+    for summary in summaries(tables, informative=3, shift=1.5, twin=True):
+        clusters = [(cluster["features"], cluster["verdict"]) for cluster in summary["verdicts"]["clusters"]]
+        if clusters == [(["x0", "x11"], ALWAYS)]:
+            n_found += 1
+    print(f"twins: one always important cluster in {n_found} of {tables}")
+
+
+def check_noise(tables: int) -> None:
+    """Print how often tables of pure noise get verdicts, and their best and their corrected accuracy."""
+    n_tables = 3 * tables
+    found = pd.json_normalize(list(summaries(n_tables, informative=0, shift=0)))
+    n_with_verdicts = found["verdicts.reason"].isna().sum()
+    scores = found[["best.accuracy", "corrected.accuracy"]].agg(["mean", "sem"])
+    print(f"noise: verdicts in {n_with_verdicts} of {n_tables} tables;", scores.round(4).to_dict(), flush=True)
+
+
+def check_gaps(tables: int) -> None:
+    """Simulate equal groups and unequal ones. It needs no tables."""
+    simulate_gaps(sizes=[100, 100, 20, 15], accuracies=[0.9] * 4)
+    simulate_gaps(sizes=[300, 300], accuracies=[0.9, 0.75])
+
+
+CHECKS = {"three": check_three, "nine": check_nine, "twins": check_twins, "noise": check_noise, "gaps": check_gaps}
+
+
 def main() -> None:
-    checks = {
-        "three": lambda tables: [planted(tables, 3, shift) for shift in (1.5, 1.0)],
-        "nine": lambda tables: planted(tables, 9, 1.5),
-        "twins": twins,
-        "noise": lambda tables: noise(3 * tables),
-        "gaps": lambda _: [gaps([100, 100, 20, 15], [0.9] * 4), gaps([300, 300], [0.9, 0.75])],
-    }
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("checks", nargs="*", default=list(checks), metavar="CHECK", help=", ".join(checks))
+    parser.add_argument("checks", nargs="*", default=list(CHECKS), metavar="CHECK", help=", ".join(CHECKS))
     parser.add_argument("--tables", type=int, default=10, help="of each kind; three times as many of noise")
     flags = parser.parse_args()
     for name in flags.checks:
-        checks[name](flags.tables)
+        CHECKS[name](flags.tables)
 
 
 if __name__ == "__main__":

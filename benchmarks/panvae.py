@@ -11,42 +11,62 @@ import numpy as np
 import torch
 from torch.utils.flop_counter import FlopCounterMode
 
-from benchmarks.accuracy import configured, score
+from benchmarks.accuracy import read_configuration, score
 from benchmarks.timing import peak, timed
 from study.data.dataset import Dataset
 from trainables.core.images import Pixels
 from trainables.core.protocols import Params, TrainingData
 from trainables.registry import FAMILIES
 
-PAPER: Params = {"backbone": "paper", "recipe": "paper", "volume_form": "paper", "volume_scale": 1, "latent_size": 256}
-PAPER |= {"learning_rate": 0.001, "weight_decay": 0, "prune": None, "epochs": 1}
+ONE_PAPER_EPOCH: Params = {
+    "backbone": "paper",
+    "recipe": "paper",
+    "volume_form": "paper",
+    "volume_scale": 1,
+    "latent_size": 256,
+    "learning_rate": 0.001,
+    "weight_decay": 0,
+    "prune": None,
+    "epochs": 1,
+}
+COUNTED_IMAGES = 640  # five batches
+EPOCH_PARTS = 5  # all steps cost the same, so only one such part of the paper's epoch is timed
 
 
-def train(data: Dataset, count: int, params: Params, device: str) -> None:
-    first = np.arange(count)
-    FAMILIES["panvae"].train([TrainingData(Pixels(data.images, first), data.labels[first], 0)], params, device)
+def train(data: Dataset, n_images: int, params: Params, device: str) -> None:
+    """Train a PanVAE on the first images of the data."""
+    first = np.arange(n_images)
+    training_data = TrainingData(Pixels(data.images, first), data.labels[first], 0)
+    FAMILIES["panvae"].train([training_data], params, device)
 
 
-def operations(data: Dataset, params: Params, device: str) -> float:
-    """Of a whole fit's convolutions and matrix products, scaled up from five batches."""
+def count_operations(data: Dataset, params: Params, device: str) -> float:
+    """Count the operations of a whole fit's convolutions and matrix products, scaled up from a few batches."""
     with FlopCounterMode(display=False) as counter:
-        train(data, 640, params, device)
-    return counter.get_total_flops() * data.n_study_rows / 640
+        train(data, COUNTED_IMAGES, params, device)
+    return counter.get_total_flops() * data.n_study_rows / COUNTED_IMAGES
 
 
 def main(device: str = "cpu") -> None:
-    data, model, params = configured(Path(__file__).with_suffix(".yaml"))
-    recipes = {"compact": params, "paper, one epoch": params | PAPER}
-    start, counts = timed(lambda: [operations(data, own, device) for own in recipes.values()])
-    print(f"start-up and counting: {start:.0f} s")
-    most = peak(torch.float32 if device == "cpu" else torch.bfloat16, device)
-    ours = score(data, model, params, [0], device, validate=False)
-    paper = (
-        5 * timed(partial(train, data, data.n_study_rows // 5, params | PAPER, device))[0]
-    )  # all steps cost the same
-    for name, seconds, count in zip(recipes, (ours, paper), counts, strict=True):
-        print(f"{name}: {seconds:.0f} s, {count / seconds / most:.0%} of the peak of {most / 1e9:.0f} GFLOP/s")
-    print(f"{ours / paper:.2f} of one paper epoch")
+    data, family, compact = read_configuration(Path(__file__).with_suffix(".yaml"))
+    paper = compact | ONE_PAPER_EPOCH
+    counting_seconds, (compact_operations, paper_operations) = timed(
+        lambda: [count_operations(data, params, device) for params in (compact, paper)]
+    )
+    print(f"start-up and counting: {counting_seconds:.0f} s")
+    peak_rate = peak(torch.float32 if device == "cpu" else torch.bfloat16, device)
+
+    compact_seconds = score(data, family, compact, [0], device, validate=False)
+    part_seconds, _ = timed(partial(train, data, data.n_study_rows // EPOCH_PARTS, paper, device))
+    paper_seconds = EPOCH_PARTS * part_seconds
+
+    def report(name: str, seconds: float, operations: float) -> None:
+        share = operations / seconds / peak_rate
+        print(f"{name}: {seconds:.0f} s, {share:.0%} of the peak of {peak_rate / 1e9:.0f} GFLOP/s")
+
+    report("compact", compact_seconds, compact_operations)
+    report("paper, one epoch", paper_seconds, paper_operations)
+    print(f"{compact_seconds / paper_seconds:.2f} of one paper epoch")
 
 
 if __name__ == "__main__":

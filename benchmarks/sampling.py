@@ -15,23 +15,42 @@ from study.storage.folder import StudyFolder
 from trainables.core.images import Pixels
 from trainables.registry import FAMILIES
 
-SIZES = ((32, 8), (128, 16), (200, 50))
+SIZES = ((32, 8), (128, 16), (200, 50))  # the numbers of explained rows and of background rows
 SAMPLES = 8
+PAIRS = 2  # of permutations, for each background row
+
+
+def mean_correlation(profiles: list[np.ndarray]) -> float:
+    """Return the mean of Spearman's correlation over all pairs of the profiles."""
+    correlations = spearman(np.array(profiles))
+    return correlations[np.triu_indices(len(profiles), 1)].mean()
 
 
 def main() -> None:
-    folder, rng = StudyFolder(sys.argv[1]), np.random.default_rng(0)
-    (batch,), data = Snapshot(folder).batches_of("refit"), folder.data
-    trial, (fit,) = folder.trials()[batch.trial], folder.stored_fits(batch).values()
-    model, images = FAMILIES[trial.model].restore(fit.arrays, trial.params), Pixels.from_images(data.images)
-    for rows, background in SIZES:
-        profiles = []
+    folder = StudyFolder(sys.argv[1])
+    data = folder.data
+    (refit,) = Snapshot(folder).batches_of("refit")
+    (fit,) = folder.stored_fits(refit).values()
+    trial = folder.trials()[refit.trial]
+    model = FAMILIES[trial.model].restore(fit.arrays, trial.params)
+    images = Pixels.from_images(data.images)
+    feature_of = fit.coding.feature_of
+    rng = np.random.default_rng(0)
+
+    for n_rows, n_background in SIZES:
+        cost_profiles = []
+        output_profiles = []
         for _ in range(SAMPLES):
-            some, others = np.split(rng.choice(data.n_study_rows, rows + background, replace=False), [rows])
-            values = model.shapley(images[some], data.labels[some], images[others], fit.coding.feature_of, 2, rng)
-            profiles.append([np.abs(values.cost).mean(axis=0), np.abs(values.out).mean(axis=0)])
-        cost, out = (spearman(game)[np.triu_indices(SAMPLES, 1)].mean() for game in np.swapaxes(profiles, 0, 1))
-        print(f"{rows} rows, {background} background rows: ShapCosts {cost:.2f}, ShapOut {out:.2f}", flush=True)
+            drawn = rng.choice(data.n_study_rows, n_rows + n_background, replace=False)
+            rows, background = np.split(drawn, [n_rows])
+            values = model.shapley(images[rows], data.labels[rows], images[background], feature_of, PAIRS, rng)
+            cost_profiles.append(np.abs(values.cost).mean(axis=0))
+            output_profiles.append(np.abs(values.out).mean(axis=0))
+        print(
+            f"{n_rows} rows, {n_background} background rows: "
+            f"ShapCosts {mean_correlation(cost_profiles):.2f}, ShapOut {mean_correlation(output_profiles):.2f}",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

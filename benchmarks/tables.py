@@ -25,12 +25,33 @@ import study
 from study.config.parsing import read_spec
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
-BRIEF = {"trials": 12, "shuffles": 0, "verdict_trials": 0, "explain_trials": 1, "yardsticks": False}
-BRIEF |= {"explain": {"background": 2, "rows": 2, "pairs": 2, "pfi_repeats": 1}}
+BRIEF = {
+    "trials": 12,
+    "shuffles": 0,
+    "verdict_trials": 0,
+    "explain_trials": 1,
+    "yardsticks": False,
+    "explain": {"background": 2, "rows": 2, "pairs": 2, "pfi_repeats": 1},
+}
 UNGROUPED = {"group": None, "group_pattern": None}
-PLAIN = ("thyroid", "breast-tissue", "cachexia", "gastric", "hepatitis", "cleveland", "parkinsons", "students")
+PLAIN_EXAMPLES = (
+    "thyroid",
+    "breast-tissue",
+    "cachexia",
+    "gastric",
+    "hepatitis",
+    "cleveland",
+    "parkinsons",
+    "students",
+    "segmentation",
+    "german",
+    "mice",
+    "wine-quality",
+    "adult",
+)
+# For each task, the name of its example spec and the fields that it changes.
 TASKS: dict[str, tuple[str, dict[str, Any]]] = {
-    **{name: (name, {}) for name in (*PLAIN, "segmentation", "german", "mice", "wine-quality", "adult")},
+    **{name: (name, {}) for name in PLAIN_EXAMPLES},
     "cleveland-grades": ("cleveland", {"classes": {}}),
     "students-grades": ("students", {"drop": []}),
     "segmentation-test": ("segmentation", {"data": "segmentation.test", "test": None}),
@@ -39,22 +60,46 @@ TASKS: dict[str, tuple[str, dict[str, Any]]] = {
 }
 
 
-def yardstick(folder: Path, classifier: object) -> list[float]:
-    """Accuracy and balanced accuracy of the held-out predictions, without any logarithm."""
-    features, rows, splits = (
-        pd.read_parquet(folder / f"data/{name}.parquet") for name in ("features", "rows", "splits")
-    )
-    features, labels = features[~rows["test"]], rows.loc[~rows["test"], "label"]
-    coding = make_column_transformer(
+def baseline_scores(folder: Path, classifier: object) -> tuple[float, float]:
+    """Return a classifier's accuracy and balanced accuracy on a study's splits, without any logarithm of a column."""
+    rows = pd.read_parquet(folder / "data/rows.parquet")
+    splits = pd.read_parquet(folder / "data/splits.parquet")
+    in_study = ~rows["test"]
+    features = pd.read_parquet(folder / "data/features.parquet")[in_study]
+    labels = rows.loc[in_study, "label"]
+    preprocessor = make_column_transformer(
         (SimpleImputer(strategy="median"), make_column_selector(dtype_include="number")),
         remainder=OneHotEncoder(handle_unknown="ignore", sparse_output=False),
     )
-    model, scores = make_pipeline(coding, StandardScaler(), classifier), []
-    for _, fold in splits.query("purpose == 'search'").groupby("repeat")["fold"]:
+    model = make_pipeline(preprocessor, StandardScaler(), classifier)
+
+    accuracies = []
+    balanced_accuracies = []
+    for _, fold_of_row in splits.query("purpose == 'search'").groupby("repeat")["fold"]:
         with warnings.catch_warnings(action="ignore"):
-            right = labels == cross_val_predict(model, features, labels.to_numpy(object), cv=PredefinedSplit(fold))
-        scores.append([right.mean(), right.groupby(labels).mean().mean()])
-    return list(np.mean(scores, axis=0))
+            predicted = cross_val_predict(model, features, labels.to_numpy(object), cv=PredefinedSplit(fold_of_row))
+        correct = labels == predicted
+        recalls = correct.groupby(labels).mean()
+        accuracies.append(correct.mean())
+        balanced_accuracies.append(recalls.mean())
+    return np.mean(accuracies), np.mean(balanced_accuracies)
+
+
+def run_task(task: str, tables: Path, out: Path) -> None:
+    """Run one task's study in `out`, and print its line of the table."""
+    example, changes = TASKS[task]
+    fields = read_spec(EXAMPLES / f"{example}.yaml") | BRIEF | changes
+    for field in ("data", "test"):
+        if fields.get(field):
+            fields[field] = tables / Path(fields[field]).name
+    summary = study.run_study(out=out, **fields).summary
+
+    scores = [(summary[stage]["accuracy"], summary[stage]["balanced_accuracy"]) for stage in ("best", "confirmation")]
+    scores.append(baseline_scores(out, LogisticRegression(max_iter=2000)))
+    scores.append(baseline_scores(out, LinearDiscriminantAnalysis()))
+    cells = [f"{accuracy:.3f} ({balanced:.3f})" for accuracy, balanced in scores]
+    size = f"{summary['data']['rows']:,} × {len(summary['data']['features'])}"
+    print(task, size, *cells, sep=" | ", flush=True)
 
 
 def main() -> None:
@@ -64,17 +109,7 @@ def main() -> None:
     parser.add_argument("tasks", nargs="*", default=list(TASKS), metavar="TASK", help=", ".join(TASKS))
     flags = parser.parse_args()
     for task in flags.tasks:
-        example, changes = TASKS[task]
-        fields = read_spec(EXAMPLES / f"{example}.yaml") | BRIEF | changes
-        fields |= {key: flags.tables / Path(fields[key]).name for key in ("data", "test") if fields.get(key)}
-        summary = study.run_study(out=flags.out / task, **fields).summary
-        cells = [
-            [summary[key][score] for score in ("accuracy", "balanced_accuracy")] for key in ("best", "confirmation")
-        ]
-        models = (LogisticRegression(max_iter=2000), LinearDiscriminantAnalysis())
-        cells += [yardstick(flags.out / task, model) for model in models]
-        size = f"{summary['data']['rows']:,} × {len(summary['data']['features'])}"
-        print(task, size, *(f"{plain:.3f} ({balanced:.3f})" for plain, balanced in cells), sep=" | ", flush=True)
+        run_task(task, flags.tables, flags.out / task)
 
 
 if __name__ == "__main__":

@@ -11,12 +11,13 @@ from sklearn.preprocessing import scale
 
 
 def table(name: str) -> tuple[np.ndarray, np.ndarray]:
+    """Return the standardised rows and the labels of one of scikit-learn's tables."""
     rows, labels = getattr(datasets, f"load_{name}")(return_X_y=True)
     return scale(rows), labels
 
 
 def timed(work: Callable[[], Any], repeats: int = 1) -> tuple[float, Any]:
-    """The least wall time, and the last result."""
+    """Do the work that many times, and return the least wall time in seconds with the last result."""
     times = []
     for _ in range(repeats):
         start = time.perf_counter()
@@ -28,7 +29,8 @@ def timed(work: Callable[[], Any], repeats: int = 1) -> tuple[float, Any]:
 
 
 def peak(dtype: torch.dtype, device: str) -> float:
-    """The operations a second of a large matrix product."""
+    """Measure the floating-point operations a second of a large matrix product."""
     side = 1024 if device == "cpu" else 8192
     matrix = torch.randn(side, side, dtype=dtype, device=device)
-    return 2 * side**3 / timed(lambda: matrix @ matrix, 10)[0]
+    seconds, _ = timed(lambda: matrix @ matrix, repeats=10)
+    return 2 * side**3 / seconds
