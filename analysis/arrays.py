@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int64]
 Mask: TypeAlias = NDArray[np.bool_]
 Classes: TypeAlias = NDArray[np.int8]  # class numbers, of which a study has at most 100
+Cell = TypeVar("Cell", bound=np.generic)
 
 BLOCK_CELLS = 4_000_000  # about how many values of a large array are in memory at once
 
@@ -31,7 +32,7 @@ def blocks(rows: Rows, cells: int = BLOCK_CELLS) -> list[slice]:
     return [slice(start, start + rows_per_block) for start in starts]
 
 
-def by_block(function: Callable[[Floats], Floats], rows: Rows, cells: int = BLOCK_CELLS) -> Floats:
+def by_block(function: Callable[[Floats], NDArray[Cell]], rows: Rows, cells: int = BLOCK_CELLS) -> NDArray[Cell]:
     """Return `function(rows[:])` without having all the rows in memory. The function must treat each row alone."""
     return np.concatenate([function(rows[block]) for block in blocks(rows, cells)])
 

@@ -14,6 +14,7 @@ import numpy as np
 
 from analysis.arrays import by_block
 from benchmarks.timing import timed
+from study.config.data_kinds import IMAGES
 from study.config.defaults import ON_IMAGES
 from study.config.parsing import merged, read_spec
 from study.config.space import corners, resolve
@@ -31,7 +32,7 @@ def read_configuration(path: Path) -> tuple[Dataset, str, Params]:
     """Return a spec's data, the name of its model, and its one configuration."""
     spec = Spec.parse(merged(ON_IMAGES, read_spec(path)))
     (family,) = spec.model
-    (params,) = corners(resolve(spec, images=True)[family])
+    (params,) = corners(resolve(spec, IMAGES)[family])
     data = read_dataset(spec, spec.data, spec.test, [])[0]
     return data, family, params
 

@@ -14,8 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.timing import timed
-from study.fitting.jobs import plan_job
-from study.fitting.run_job import run_job
+from study.fitting.run_job import plan_job, run_job
 from study.results.snapshot import Snapshot
 from study.storage.folder import StudyFolder
 from study.storage.keys import Batch

@@ -34,7 +34,7 @@ def main() -> None:
     trial = folder.trials()[refit.trial]
     model = FAMILIES[trial.model].restore(fit.arrays, trial.params)
     images = Pixels.from_images(data.images)
-    feature_of = fit.coding.feature_of
+    feature_of = fit.preprocessor.feature_of
     rng = np.random.default_rng(0)
 
     for n_rows, n_background in SIZES:

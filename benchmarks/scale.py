@@ -16,8 +16,7 @@ import numpy as np
 import pandas as pd
 import psutil
 
-from study.fitting.jobs import plan_job
-from study.fitting.run_job import run_job
+from study.fitting.run_job import plan_job, run_job
 from study.prepare import prepared
 from study.storage.keys import Batch, Trial
 

@@ -10,10 +10,9 @@ import streamlit as st
 from analysis.explanations.profiles import GAMES, KINDS, LABELS
 from analysis.fairness.gaps import RATES
 from analysis.figures.prototypes import EPOCH_PANELS
-from analysis.labels import words
 from dashboards import loading as opening
 from dashboards.widgets import display, download, say, show
-from study.config.spec import OBJECTIVES
+from study.metrics.registry import label_of, objective_names
 from study.reporting.panels import disagreement as cases
 from study.reporting.panels import fairness, prototypes, search, stability
 from study.reporting.panels.base import Opened
@@ -72,11 +71,11 @@ def search_page(page: Page) -> None:
     if not study.complete and study.trials:
         show(search.failed, page.whole)
     trial, trials = page.whole.trial(page.trial), page.whole.results.trials
-    measures = [name for name in OBJECTIVES if trials[name].notna().any()]
+    measures = [name for name in objective_names() if trials[name].notna().any()]
     objectives = [*study.folder.spec.objectives, "diversity"]
     left, right = st.columns(2)
     axes = tuple(
-        column.selectbox(label, measures, measures.index(name) if name in measures else 0, format_func=words)
+        column.selectbox(label, measures, measures.index(name) if name in measures else 0, format_func=label_of)
         for column, label, name in zip((left, right), ("Upward", "Across"), objectives, strict=False)
     )
     show(search.front, page.now, axes, trial)
@@ -84,7 +83,9 @@ def search_page(page: Page) -> None:
         "caption",
         f"A click on a point selects its trial on every page. {trial_text(study.trials[trial], study.folder.manifest)}",
     )
-    measure = st.selectbox("Measure for the figures below", measures, measures.index(objectives[0]), format_func=words)
+    measure = st.selectbox(
+        "Measure for the figures below", measures, measures.index(objectives[0]), format_func=label_of
+    )
     left, right = st.columns(2)
     with left:
         show(search.space_map, page.whole, measure, table=False)
@@ -138,7 +139,7 @@ def fairness_page(page: Page) -> None:
     groups = fairness.of_trial(page.now, page.trial).groups
     with st.container(horizontal=True):
         attribute = st.selectbox("Groups", groups["attribute"].unique().tolist())
-        rate = st.selectbox("Rate", [rate for rate in RATES if groups[rate].notna().any()], format_func=words)
+        rate = st.selectbox("Rate", [rate for rate in RATES if groups[rate].notna().any()], format_func=label_of)
     show(fairness.by_group, page.whole, page.trial, attribute, rate)
     show(fairness.gaps, page.now, page.trial)
     show(fairness.across_front, page.whole, table=False)

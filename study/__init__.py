@@ -7,14 +7,26 @@ from study.errors import StudyError
 
 if TYPE_CHECKING:
     from study.api import run_study
-    from study.results.model import load_model
-    from study.results.tables import load
+    from study.config.spec import Spec
+    from study.results.model import Model, load_model
+    from study.results.tables import Results, load
 
-__all__ = ["StudyError", "load", "load_model", "run_study"]
-_HOMES = {"load": "study.results.tables", "load_model": "study.results.model", "run_study": "study.api"}
+__all__ = ["Model", "Results", "Spec", "StudyError", "load", "load_model", "run_study"]
+_HOMES = {
+    "Model": "study.results.model",
+    "Results": "study.results.tables",
+    "Spec": "study.config.spec",
+    "load": "study.results.tables",
+    "load_model": "study.results.model",
+    "run_study": "study.api",
+}
 
 
 def __getattr__(name: str) -> Any:
     if name in _HOMES:
         return getattr(import_module(_HOMES[name]), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

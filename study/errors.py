@@ -8,7 +8,17 @@ from study.wording import printable
 
 
 class StudyError(Exception):
-    """Something is wrong with the spec, the data or the folder. The message says what, and how to mend it."""
+    """Something is wrong with the spec, the data or the folder. The message says what, and how to mend it.
+
+    Examples
+    --------
+    >>> import study
+    >>> try:
+    ...     study.load("nowhere")
+    ... except study.StudyError as error:
+    ...     print(error)
+    'nowhere' holds no study
+    """
 
 
 @contextmanager

@@ -30,7 +30,7 @@ def _with_agreement(table: pd.DataFrame, rows: NewRows, study: Snapshot) -> pd.D
         for part in study.folder.parts(Batch("search", trial.number)):
             for fit in study.folder.stored_fits(part).values():
                 model = FAMILIES[trial.model].restore(fit.arrays, trial.params)
-                predicted = model.classify(by_block(model.embed, rows.coded(fit.coding)))
+                predicted = by_block(model.predict, fit.preprocessor.transform(rows))
                 agreeing, solutions = agreeing + (classes[predicted] == table["predicted"].to_numpy()), solutions + 1
     return table.assign(agreement=agreeing / solutions, solutions=solutions)
 

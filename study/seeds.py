@@ -27,13 +27,16 @@ class Stream(IntEnum):
 
 
 def seed_of(seed: int, stream: Stream, *position: int) -> int:
-    return int(np.random.SeedSequence(seed, spawn_key=(stream, *position)).generate_state(1)[0])
+    """The seed of one place in a stream. It is independent of every other place's."""
+    sequence = np.random.SeedSequence(seed, spawn_key=(stream, *position))
+    return int(sequence.generate_state(1)[0])
 
 
 def generator(seed: int, stream: Stream, *position: int) -> np.random.Generator:
+    """The random numbers of one place in a stream."""
     return np.random.default_rng(seed_of(seed, stream, *position))
 
 
-def sample(count: int, most: int, rng: np.random.Generator) -> Ints:
-    """At most that many of `count` positions, in order."""
-    return np.sort(rng.permutation(count)[:most])
+def sample(count: int, limit: int, rng: np.random.Generator) -> Ints:
+    """At most `limit` of `count` positions, in order."""
+    return np.sort(rng.permutation(count)[:limit])

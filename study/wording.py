@@ -10,26 +10,34 @@ def printable(text: str) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
+    """`1 trial`, or `2 trials`."""
+    return f"1 {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def joined(names: Sequence[str], most: int = 8) -> str:
+    """`a, b and 3 more`."""
+    text = ", ".join(names[:most])
+    if len(names) > most:
+        text += f" and {len(names) - most} more"
+    return text
 
 
 def listed(names: Iterable[object], most: int = 5) -> str:
     """`'a', 'b' and 3 more`."""
-    quoted = [repr(str(name)) for name in names]
-    return ", ".join(quoted[:most]) + (f" and {len(quoted) - most} more" if len(quoted) > most else "")
+    return joined([repr(str(name)) for name in names], most)
 
 
 def hint(name: str, known: Iterable[str]) -> str:
     """A sentence that names the nearest known name, or else lists them."""
-    by_fold = {option.casefold(): option for option in known}
-    nearest = difflib.get_close_matches(name.casefold(), by_fold, 1)
-    return f"Did you mean {by_fold[nearest[0]]!r}?" if nearest else f"Known: {listed(by_fold.values(), 12)}."
-
-
-def joined(names: Sequence[str], most: int = 8) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+    by_lower_case = {option.casefold(): option for option in known}
+    nearest = difflib.get_close_matches(name.casefold(), by_lower_case, 1)
+    if nearest:
+        return f"Did you mean {by_lower_case[nearest[0]]!r}?"
+    return f"Known: {listed(by_lower_case.values(), 12)}."
 
 
 def describe_images(shape: Sequence[int]) -> str:
-    kind = {1: "grey", 3: "colour"}.get(shape[2], f"{shape[2]}-channel")
-    return f"{kind} images of {shape[1]} × {shape[0]}"
+    """`grey images of 28 × 28`, from (height, width, channels)."""
+    height, width, channels = shape
+    kind = {1: "grey", 3: "colour"}.get(channels, f"{channels}-channel")
+    return f"{kind} images of {width} × {height}"

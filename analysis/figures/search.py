@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.figures.style import BLUE, GREEN, GREY, HEIGHT, ORANGE, PINK, SKY, WIDTH, coloured, legend
-from analysis.labels import words
-from analysis.performance.selection import sign
+from analysis.performance.selection import Criterion
 
 ROLES = {"on the front": BLUE, "close to optimum": SKY, "other": GREY}
 PICK = "pick"  # the selection that a click on a trial fills
@@ -19,63 +18,80 @@ _LOOSE = alt.Scale(zero=False, nice=False, padding=30)
 
 
 def front_chart(
-    trials: pd.DataFrame, axes: Sequence[str], parameters: Sequence[str], chosen: int | None
+    trials: pd.DataFrame, axes: Sequence[Criterion], parameters: Sequence[str], chosen: int | None
 ) -> alt.LayerChart:
     """The first of `axes` against the second. `trials` has the flags, and each axis with its `_error`."""
     up, across = axes[:2]
-    marks = trials[["best", "recommended"]].assign(selected=trials["trial"] == chosen)
-    labels = marks.columns.tolist()
-    names = [", ".join(compress(labels, own)) for own in marks.to_numpy()]
-    points = trials[list(dict.fromkeys(["trial", "model", "pareto", *parameters, *axes]))].assign(
-        role=np.select([trials["pareto"], trials["close_to_optimum"]], list(ROLES)[:2], "other"),
-        mark=[f"{trial}: {name}" if name else "" for trial, name in zip(trials["trial"], names, strict=True)],
-        barred=trials["pareto"] | marks.any(axis=1) | (len(trials) <= BARRED_TRIALS),
+    points = _front_points(trials, axes, parameters, chosen)
+    base = alt.Chart().encode(
+        x=alt.X(f"{across.name}:Q", title=across.label, axis=alt.Axis(tickCount=6, format=_SHORT), scale=_LOOSE),
+        y=alt.Y(f"{up.name}:Q", title=up.label, axis=alt.Axis(format=_SHORT), scale=_LOOSE),
     )
-    for side, name in (("x", across), ("y", up)):
-        error = trials[f"{name}_error"]
-        points[f"{side}_low"], points[f"{side}_high"] = trials[name] - error, trials[name] + error
-    x = alt.X(f"{across}:Q", title=words(across), axis=alt.Axis(tickCount=6, format=_SHORT), scale=_LOOSE)
-    y = alt.Y(f"{up}:Q", title=words(up), axis=alt.Axis(format=_SHORT), scale=_LOOSE)
-    base, colour = alt.Chart().encode(x=x, y=y), coloured("role", list(ROLES), list(ROLES.values()))
-    errors = base.transform_filter(alt.datum.barred).mark_rule(opacity=0.5).encode(color=colour)
-    dots = base.mark_point(filled=True, size=100, opacity=0.9, cursor="pointer").encode(
-        color=colour,
-        shape=alt.Shape("model:N", legend=legend(symbolFillColor=GREY)),
-        tooltip=[
-            *(f"{name}:N" for name in ("trial", "model", *parameters)),
-            *(alt.Tooltip(f"{name}:Q", format=".3f") for name in dict.fromkeys(axes)),
-        ],
-    )
+    colour = coloured("role", list(ROLES), list(ROLES.values()))
+
+    bars = base.transform_filter(alt.datum.barred).mark_rule(opacity=0.5).encode(color=colour)
+    bars_across = bars.encode(x=alt.X("x_low:Q", title=across.label), x2="x_high:Q")
+    bars_up = bars.encode(y=alt.Y("y_low:Q", title=up.label), y2="y_high:Q")
+
     # With more than two objectives the front is a surface, and no line through it means anything.
-    line = base.transform_filter(alt.datum.pareto & (len(axes) == 2)).mark_line(
-        color=BLUE, interpolate="step-before" if sign(across) > 0 else "step-after"
+    on_line = alt.datum.pareto & (len(axes) == 2)
+    steps = "step-before" if across.higher_is_better else "step-after"
+    line = base.transform_filter(on_line).mark_line(color=BLUE, interpolate=steps)  # type: ignore[arg-type]
+
+    ring_scale = alt.Scale(domain=[mark for mark in points["mark"] if mark], range=[ORANGE, GREEN, PINK])
+    rings = (
+        base.transform_filter(alt.datum.mark != "")
+        .mark_point(size=320, filled=False, strokeWidth=2.5, opacity=1)
+        .encode(stroke=alt.Stroke("mark:N", scale=ring_scale, legend=legend(symbolType="circle")))
     )
-    marked = base.transform_filter(alt.datum.mark != "")
-    shown = [mark for mark in points["mark"] if mark]
-    rings = alt.Stroke(
-        "mark:N", scale=alt.Scale(domain=shown, range=[ORANGE, GREEN, PINK]), legend=legend(symbolType="circle")
+
+    settings = [f"{name}:N" for name in ("trial", "model", *parameters)]
+    figures = [alt.Tooltip(f"{axis.name}:Q", format=".3f") for axis in dict.fromkeys(axes)]
+    dots = (
+        base.mark_point(filled=True, size=100, opacity=0.9, cursor="pointer")
+        .encode(
+            color=colour,
+            shape=alt.Shape("model:N", legend=legend(symbolFillColor=GREY)),
+            tooltip=[*settings, *figures],
+        )
+        .add_params(alt.selection_point(PICK, fields=["trial"], toggle=False))
     )
-    layers = [
-        errors.encode(x=alt.X("x_low:Q", title=words(across)), x2="x_high:Q"),
-        errors.encode(y=alt.Y("y_low:Q", title=words(up)), y2="y_high:Q"),
-        line,
-        marked.mark_point(size=320, filled=False, strokeWidth=2.5, opacity=1).encode(stroke=rings),
-        dots.add_params(alt.selection_point(PICK, fields=["trial"], toggle=False)),
-    ]
+    layers = [bars_across, bars_up, line, rings, dots]
     return alt.LayerChart(data=points, layer=layers, width=WIDTH, height=HEIGHT + 140)
 
 
-def space_map(points: pd.DataFrame, scale: str, measure: str) -> alt.Chart:
+def _front_points(
+    trials: pd.DataFrame, axes: Sequence[Criterion], parameters: Sequence[str], chosen: int | None
+) -> pd.DataFrame:
+    """One row a trial, with its role, the text of its ring and the ends of its error bars."""
+    flags = trials[["best", "recommended"]].assign(selected=trials["trial"] == chosen)
+    marks = []
+    for trial, raised in zip(trials["trial"], flags.to_numpy(), strict=True):
+        names = ", ".join(compress(flags.columns, raised))
+        marks.append(f"{trial}: {names}" if names else "")
+
+    columns = dict.fromkeys(["trial", "model", "pareto", *parameters, *(axis.name for axis in axes)])
+    points = trials[list(columns)].assign(
+        role=np.select([trials["pareto"], trials["close_to_optimum"]], ["on the front", "close to optimum"], "other"),
+        mark=marks,
+        barred=trials["pareto"] | flags.any(axis=1) | (len(trials) <= BARRED_TRIALS),
+    )
+    for side, axis in (("x", axes[1]), ("y", axes[0])):
+        error = trials[f"{axis.name}_error"]
+        points[f"{side}_low"] = trials[axis.name] - error
+        points[f"{side}_high"] = trials[axis.name] + error
+    return points
+
+
+def space_map(points: pd.DataFrame, scale_title: str, measure: Criterion) -> alt.Chart:
     """`points` has `trial`, `model`, `count`, `scale` and the `measure`. Trials at one place stand side by side."""
-    places = points.groupby(["count", "scale"])["trial"]
-    size = places.transform("size")
-    points = points.assign(x=points["count"] + (places.cumcount() - (size - 1) / 2) * np.minimum(0.12, 0.7 / size))
-    least = points.loc[points["scale"] > 0, "scale"].min() if points["scale"].any() else 1.0
-    decades = 10.0 ** np.arange(np.floor(np.log10(least)), np.log10(max(points["scale"].max(), least)) + 1)
-    ticks = [
-        0,
-        *(float(f"{step * decade:.1g}") for decade in decades for step in (1, 2, 5) if step * decade >= least / 2),
-    ]
+    by_place = points.groupby(["count", "scale"])["trial"]
+    n_sharing = by_place.transform("size")
+    spacing = np.minimum(0.12, 0.7 / n_sharing)
+    points = points.assign(x=points["count"] + (by_place.cumcount() - (n_sharing - 1) / 2) * spacing)
+
+    positive = points.loc[points["scale"] > 0, "scale"]
+    smallest = positive.min() if len(positive) else 1.0
     counts = alt.Scale(domain=[points["count"].min() - 0.5, points["count"].max() + 0.5], nice=False)
     return (
         alt.Chart(points, width=WIDTH, height=HEIGHT)
@@ -84,38 +100,51 @@ def space_map(points: pd.DataFrame, scale: str, measure: str) -> alt.Chart:
             x=alt.X("x:Q", title="prototypes per class", scale=counts, axis=alt.Axis(tickMinStep=1, format="d")),
             y=alt.Y(
                 "scale:Q",
-                title=scale,
-                scale=alt.Scale(type="symlog", constant=least, nice=False, padding=16),
-                axis=alt.Axis(values=ticks, format="~g"),
+                title=scale_title,
+                scale=alt.Scale(type="symlog", constant=smallest, nice=False, padding=16),
+                axis=alt.Axis(values=_ratio_ticks(smallest, points["scale"].max()), format="~g"),
             ),
             fill=alt.Fill(
-                f"{measure}:Q",
-                title=words(measure),
+                f"{measure.name}:Q",
+                title=measure.label,
                 legend=alt.Legend(format=_SHORT),
                 scale=alt.Scale(scheme="viridis"),
             ),
             shape=alt.Shape("model:N", legend=legend(symbolFillColor=GREY)),
-            tooltip=["trial:N", "count:Q", "scale:Q", alt.Tooltip(f"{measure}:Q", format=".3f")],
+            tooltip=["trial:N", "count:Q", "scale:Q", alt.Tooltip(f"{measure.name}:Q", format=".3f")],
         )
     )
 
 
-def history(trials: pd.DataFrame, measure: str) -> alt.LayerChart:
+def _ratio_ticks(smallest: float, largest: float) -> list[float]:
+    """0, and then 1, 2 and 5 times each power of ten that the values reach."""
+    ticks: list[float] = [0]
+    exponents = np.arange(np.floor(np.log10(smallest)), np.log10(max(largest, smallest)) + 1)
+    for decade in 10.0**exponents:
+        for step in (1, 2, 5):
+            if step * decade >= smallest / 2:
+                ticks.append(float(f"{step * decade:.1g}"))
+    return ticks
+
+
+def history(trials: pd.DataFrame, measure: Criterion) -> alt.LayerChart:
     """`trials` has `trial`, `model`, the `measure` and its `best_so_far`."""
     base = alt.Chart().encode(x=alt.X("trial:Q", scale=_LOOSE, axis=alt.Axis(tickMinStep=1, format="d")))
     dots = base.mark_point(filled=True, size=60).encode(
-        y=alt.Y(f"{measure}:Q", title=words(measure), axis=alt.Axis(format=_SHORT), scale=_LOOSE),
+        y=alt.Y(f"{measure.name}:Q", title=measure.label, axis=alt.Axis(format=_SHORT), scale=_LOOSE),
         color=coloured("model", trials["model"].unique().tolist()),
-        tooltip=["trial:N", alt.Tooltip(f"{measure}:Q", format=".3f")],
+        tooltip=["trial:N", alt.Tooltip(f"{measure.name}:Q", format=".3f")],
     )
-    line = base.mark_line(color=GREY, interpolate="step-after").encode(y=alt.Y("best_so_far:Q", title=words(measure)))
+    line = base.mark_line(color=GREY, interpolate="step-after").encode(y=alt.Y("best_so_far:Q", title=measure.label))
     return alt.LayerChart(data=trials, layer=[line, dots], width=WIDTH, height=HEIGHT)
 
 
 def multiplicity_chart(curve: pd.DataFrame, epsilon: float) -> alt.LayerChart:
     """Ambiguity and discrepancy as steps over ε, with a rule at the chosen one."""
-    measures, reach = ["ambiguity", "discrepancy"], 1.1 * max(curve["epsilon"].max(), epsilon, 0.001)
-    steps = pd.concat([curve, curve.tail(1).assign(epsilon=reach)]).melt(["epsilon", "trials"], measures, "measure")
+    measures = ["ambiguity", "discrepancy"]
+    right_end = 1.1 * max(curve["epsilon"].max(), epsilon, 0.001)
+    extended = pd.concat([curve, curve.tail(1).assign(epsilon=right_end)])
+    steps = extended.melt(["epsilon", "trials"], measures, "measure")
     x = alt.X("epsilon:Q", title="ε", scale=alt.Scale(nice=False), axis=alt.Axis(tickCount=6))
     lines = (
         alt.Chart(steps)

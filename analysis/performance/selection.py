@@ -11,12 +11,21 @@ from analysis.arrays import Floats, Mask
 # A Λ whose effective rank is above this share of the most it could be is near the identity: its CIP is
 # stable because it says little.
 RANK_SHARE = 0.75
-LOWER_IS_BETTER = ("davies_bouldin", "fairness_gap")
+ROUNDING = 1e-12  # a score this far under the limit of the close set is still on it
 
 
-def sign(objective: str) -> int:
-    """The factor that makes more of an objective better."""
-    return -1 if objective in LOWER_IS_BETTER else 1
+@dataclass(frozen=True)
+class Criterion:
+    """A column of the trials' table by which they can be compared, with its name in words."""
+
+    name: str
+    label: str
+    higher_is_better: bool = True
+
+    @property
+    def sign(self) -> int:
+        """The factor that makes more of it better."""
+        return 1 if self.higher_is_better else -1
 
 
 @dataclass(frozen=True)
@@ -30,43 +39,50 @@ class Selection:
     close: tuple[int, ...]
     front: tuple[int, ...]
 
-    def to_explain(self, cap: int) -> tuple[int, ...]:
-        return tuple(dict.fromkeys((self.recommended, self.best, *self.front, *self.close)))[:cap]
+    def to_explain(self, limit: int) -> tuple[int, ...]:
+        """The trials that most deserve an explanation, each once."""
+        by_priority = (self.recommended, self.best, *self.front, *self.close)
+        return tuple(dict.fromkeys(by_priority))[:limit]
 
 
-def front(trials: pd.DataFrame, objectives: Sequence[str]) -> tuple[int, ...]:
-    """The numbers of the trials on the front of those columns, from the best in the first."""
+def front(trials: pd.DataFrame, objectives: Sequence[Criterion]) -> tuple[int, ...]:
+    """The numbers of the trials on the Pareto front of the objectives, from the best in the first."""
     ranked = _ranked(trials, objectives)
-    gains = ranked[list(objectives)].to_numpy(float) * [sign(name) for name in objectives]
+    values = ranked[[objective.name for objective in objectives]].to_numpy(float)
+    gains = values * [objective.sign for objective in objectives]
     return tuple(ranked.loc[on_front(gains), "trial"].tolist())
 
 
-def select(trials: pd.DataFrame, objectives: Sequence[str], epsilon: float | None, rows: int) -> Selection:
-    """Choose among complete trials. The score is the first objective.
+def select(trials: pd.DataFrame, objectives: Sequence[Criterion], epsilon: float | None, n_rows: int) -> Selection:
+    """Choose among complete trials.
 
-    `trials` has the objectives, `trial`, `diversity`, `score_error`, `cip_stability`, `rank_share` and
-    `prototypes_per_class`. ε defaults to the best score's error, and at least the share of one of `rows`.
+    Parameters
+    ----------
+    trials
+        One row a trial, with the objectives and `trial`, `diversity`, `score_error`, `cip_stability`,
+        `rank_share` and `prototypes_per_class`.
+    objectives
+        The first is the score.
+    epsilon
+        How far under the best score a trial is still close to optimum. By default the best score's standard
+        error, and at least the share of one row.
+    n_rows
+        The number of rows that were scored.
+
+    Returns
+    -------
+    Selection
     """
-    score = objectives[0]
+    score = objectives[0].name
     ranked = _ranked(trials, objectives)
     best = ranked.iloc[0]
     if epsilon is None:
-        epsilon = max(float(best["score_error"]), 1 / rows)
-    close = ranked[ranked[score] >= best[score] - epsilon - 1e-12]
-    qualified = close[close["cip_stability"].notna() & (close["rank_share"] <= RANK_SHARE)]
-    if len(qualified):
-        keys = ["cip_stability", "prototypes_per_class", score, "trial"]
-        pick = qualified.sort_values(keys, ascending=[False, True, False, True])
-        reason = "Recommended as the close-to-optimum trial with the stablest informative CIP."
-    else:
-        pick = close.sort_values(["diversity", score, "trial"], ascending=[False, False, True])
-        lack = "an informative CIP" if close["cip_stability"].notna().any() else "a CIP"
-        reason = f"Recommended as the most diverse close-to-optimum trial, since none has {lack}."
-        if close["diversity"].isna().all():
-            reason = "Recommended for its score, since no close-to-optimum trial has prototypes."
+        epsilon = max(float(best["score_error"]), 1 / n_rows)
+    close = ranked[ranked[score] >= best[score] - epsilon - ROUNDING]
+    recommended, reason = _recommend(close, score)
     return Selection(
         best=int(best["trial"]),
-        recommended=int(pick["trial"].iloc[0]),
+        recommended=recommended,
         reason=reason,
         epsilon=epsilon,
         close=tuple(close["trial"].tolist()),
@@ -74,15 +90,47 @@ def select(trials: pd.DataFrame, objectives: Sequence[str], epsilon: float | Non
     )
 
 
-def _ranked(trials: pd.DataFrame, objectives: Sequence[str]) -> pd.DataFrame:
-    order = list(dict.fromkeys([*objectives, "diversity"]))
-    return trials.sort_values([*order, "trial"], ascending=[*(sign(name) < 0 for name in order), True])
+def _recommend(close: pd.DataFrame, score: str) -> tuple[int, str]:
+    """One of the close-to-optimum trials, and why."""
+    has_cip = close["cip_stability"].notna()
+    informative = close[has_cip & (close["rank_share"] <= RANK_SHARE)]
+    if len(informative):
+        keys = ["cip_stability", "prototypes_per_class", score, "trial"]
+        ordered = informative.sort_values(keys, ascending=[False, True, False, True])
+        return int(
+            ordered["trial"].iloc[0]
+        ), "Recommended as the close-to-optimum trial with the stablest informative CIP."
+
+    ordered = close.sort_values(["diversity", score, "trial"], ascending=[False, False, True])
+    if close["diversity"].isna().all():
+        reason = "Recommended for its score, since no close-to-optimum trial has prototypes."
+    else:
+        lacking = "an informative CIP" if has_cip.any() else "a CIP"
+        reason = f"Recommended as the most diverse close-to-optimum trial, since none has {lacking}."
+    return int(ordered["trial"].iloc[0]), reason
+
+
+def _ranked(trials: pd.DataFrame, objectives: Sequence[Criterion]) -> pd.DataFrame:
+    """Best first. Ties go to the more diverse trial, and then to the earlier."""
+    ascending = {objective.name: not objective.higher_is_better for objective in objectives}
+    ascending.setdefault("diversity", False)
+    ascending["trial"] = True
+    return trials.sort_values(list(ascending), ascending=list(ascending.values()))
 
 
 def on_front(scores: Floats) -> Mask:
-    """Which rows of (trials, objectives) no other row dominates. Higher is better; a row with NaN is off."""
+    """Which rows of (trials, objectives) no other row dominates. Higher is better; a row with NaN is off.
+
+    Examples
+    --------
+    >>> on_front(np.array([[0.9, 0.1], [0.8, 0.5], [0.7, 0.4]])).tolist()
+    [True, True, False]
+    """
     standing = np.asarray(~np.isnan(scores).any(axis=1))
-    for place in np.lexsort(-scores.T):  # a row that has fallen beats none that its victor does not
-        if standing[place]:
-            standing &= ~((scores <= scores[place]).all(axis=1) & (scores < scores[place]).any(axis=1))
+    for row in np.lexsort(-scores.T):
+        # A row that has fallen beats none that its victor does not.
+        if standing[row]:
+            no_better = (scores <= scores[row]).all(axis=1)
+            worse_somewhere = (scores < scores[row]).any(axis=1)
+            standing &= ~(no_better & worse_somewhere)
     return standing

@@ -45,3 +45,13 @@ IMAGES = DataKind("images", default_trials=10, long_fits=True, clusters_features
 def kind_of(row_shape: Shape) -> DataKind:
     """The kind whose rows have that shape: (features,) or (height, width, channels)."""
     return TABLE if len(row_shape) == 1 else IMAGES
+
+
+@dataclass(frozen=True)
+class DataSize:
+    """How large a study's data are, without its test rows. A column of categories makes several inputs."""
+
+    kind: DataKind
+    n_rows: int
+    n_features: int
+    n_inputs: int

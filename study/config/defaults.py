@@ -1,16 +1,17 @@
-"""Defaults that depend on the kind of data and on the models."""
+"""Defaults that depend on the kind and size of the data, and on the models."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from study.config.data_kinds import IMAGES, DataSize
 from study.config.parsing import merged
 from study.config.spec import Spec
-from study.data.dataset import Dataset
-from study.data.preprocessing import input_widths
 from trainables.registry import FAMILIES
 
-WIDE_INPUTS, MANY_FEATURES = 200, 500
-SHAPLEY_VALUES = 200_000  # of one fit and game, where there are many features
+WIDE_INPUTS = 200
+MANY_FEATURES = 500
+MAX_SHAPLEY_VALUES = 200_000  # of one fit and game, where there are many features
+
 # They hold on a GPU too, since the same command must mean the same study on every machine.
 ON_IMAGES: dict[str, Any] = {
     "model": ["panvae"],
@@ -22,40 +23,6 @@ ON_IMAGES: dict[str, Any] = {
     "explain": {"background": 16, "rows": 128, "pairs": 2, "pfi_rows": 500, "pfi_repeats": 3, "exact_features": 7},
 }
 
-
-def is_wide(data: Dataset) -> bool:
-    """Whether a table has more inputs than rows, or more than a full matrix is worth."""
-    return data.images is None and int(input_widths(data.study_features).sum()) > min(data.n_study_rows, WIDE_INPUTS)
-
-
-def with_defaults(fields: Mapping[str, Any], data: Dataset) -> Spec:
-    """The spec of those fields, with fitting values for the ones that they leave open."""
-    families = [FAMILIES[model] for model in Spec.parse(fields).model]
-    if all("prototypes" in family.missing for family in families):
-        fields = merged({"objectives": ["accuracy"]}, fields)
-    if data.images is not None:
-        return Spec.parse(merged(ON_IMAGES, fields))
-    explain = {name: value for family in families for name, value in family.explain.items()}
-    space = (
-        {name: value for family in families for name, value in family.wide_defaults.items()} if is_wide(data) else {}
-    )
-    if (features := data.features.shape[1]) > MANY_FEATURES:
-        explain |= {"background": 8, "rows": min(100, SHAPLEY_VALUES // features)}
-    return Spec.parse(merged({"explain": explain, "space": space}, fields))
-
-
-def describe_defaults(spec: Spec, data: Dataset) -> Iterator[str]:
-    """Which of the savings for images and wide tables are in force, if any."""
-    if data.images is not None:
-        names = [name for name in ("folds", "repeats", "shuffles") if getattr(spec, name) == ON_IMAGES[name]]
-        if kept := ", ".join(f"{name}={ON_IMAGES[name]}" for name in names):
-            yield f"Defaults for images suit a CPU: {kept}. Raise them for firmer figures or a chance level."
-    elif is_wide(data):
-        own = [pair for model in spec.model for pair in FAMILIES[model].wide_defaults.items()]
-        if kept := ", ".join(f"space.{name}={value}" for name, value in own if spec.space.get(name) == value):
-            yield f"The table is wide, so the matrix has a limited rank: {kept}."
-
-
 DEMO = {
     "data": "wine",
     "model": ["gmlvq", "panvae"],
@@ -63,5 +30,62 @@ DEMO = {
     "repeats": 1,
     "explain": {"rows": 30, "background": 10},
 }
-DEMO_SPACE = {"epochs": 100}  # unless the models are the user's choice
-DEMO_TRIALS, DEMO_OUT = 12, "runs/demo"
+DEMO_SPACE = {"epochs": 100}
+DEMO_TRIALS = 12
+DEMO_OUT = "runs/demo"
+
+
+def with_demo(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """The fields of a request that names no data, over those of the demo."""
+    spec = Spec.parse(fields)
+    demo: dict[str, Any] = dict(DEMO)
+    if "model" not in fields:  # the user's choice of model may lack these parameters
+        demo["space"] = DEMO_SPACE
+    trials = spec.trials
+    if trials is None and spec.search != "grid":
+        trials = DEMO_TRIALS
+    return {**merged(demo, fields), "data": DEMO["data"], "trials": trials}
+
+
+def with_defaults(fields: Mapping[str, Any], size: DataSize) -> Spec:
+    """The spec of those fields, with fitting values for the ones that they leave open."""
+    families = [FAMILIES[model] for model in Spec.parse(fields).model]
+    if all("prototypes" in family.missing for family in families):
+        fields = merged({"objectives": ["accuracy"]}, fields)
+    if size.kind == IMAGES:
+        return Spec.parse(merged(ON_IMAGES, fields))
+
+    explain: dict[str, Any] = {}
+    space: dict[str, Any] = {}
+    for family in families:
+        explain.update(family.explain)
+        if _is_wide(size):
+            space.update(family.wide_defaults)
+    if size.n_features > MANY_FEATURES:
+        explain["background"] = 8
+        explain["rows"] = min(100, MAX_SHAPLEY_VALUES // size.n_features)
+    return Spec.parse(merged({"explain": explain, "space": space}, fields))
+
+
+def describe_defaults(spec: Spec, size: DataSize) -> Iterator[str]:
+    """Which of the savings for images and wide tables are in force, if any."""
+    in_force = []
+    if size.kind == IMAGES:
+        for name in ("folds", "repeats", "shuffles"):
+            if getattr(spec, name) == ON_IMAGES[name]:
+                in_force.append(f"{name}={ON_IMAGES[name]}")
+        if in_force:
+            settings = ", ".join(in_force)
+            yield f"Defaults for images suit a CPU: {settings}. Raise them for firmer figures or a chance level."
+    elif _is_wide(size):
+        for model in spec.model:
+            for name, value in FAMILIES[model].wide_defaults.items():
+                if spec.space.get(name) == value:
+                    in_force.append(f"space.{name}={value}")
+        if in_force:
+            yield f"The table is wide, so the matrix has a limited rank: {', '.join(in_force)}."
+
+
+def _is_wide(size: DataSize) -> bool:
+    """Whether a table has more inputs than rows, or more than a full matrix is worth."""
+    return size.n_inputs > min(size.n_rows, WIDE_INPUTS)

@@ -1,11 +1,5 @@
-"""The real data sets that have a name. The tables come with scikit-learn."""
+"""The real data sets that have a name."""
 
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    pass
-
-
-BUILTIN = ("wine", "breast_cancer", "diabetes", "digits", "iris")
-IMAGE_SETS = ("mnist", "fashion-mnist", "quickdraw")  # study.image_sets finds or fetches these
-TARGET = "target"
+BUILTIN = ("wine", "breast_cancer", "diabetes", "digits", "iris")  # tables that come with scikit-learn
+IMAGE_SETS = ("mnist", "fashion-mnist", "quickdraw")  # `study.readers.images.downloads` finds or fetches these
+TARGET = "target"  # their column of classes

@@ -17,21 +17,24 @@ BY_NAME = ("keep_rows.", "drop_rows.", "bands.", "classes.")  # the user's own n
 NULLS = ("null", "~", "")
 
 
-class _Loader(yaml.BaseLoader):
+class _TextLoader(yaml.BaseLoader):
+    """Knows no type but text and null, and refuses a key that is given twice."""
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
         mapping = super().construct_mapping(node, deep)
-        keys = [key.value for key, _ in node.value]
-        for place, (key, value) in enumerate(node.value):
-            if key.value in keys[:place]:
+        seen = set()
+        for key, value in node.value:
+            if key.value in seen:
                 raise yaml.MarkedYAMLError(problem=f"{key.value!r} is given twice", problem_mark=key.start_mark)
-            if value.value in NULLS and not value.style:
+            seen.add(key.value)
+            if value.value in NULLS and not value.style:  # in quotes it is text
                 mapping[key.value] = None
         return mapping
 
 
 def _parse(text: str | bytes, origin: str) -> Any:
     try:
-        return yaml.load(text, _Loader)
+        return yaml.load(text, _TextLoader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise StudyError(f"{origin}{line} is not valid YAML: {error.problem}") from None
@@ -48,27 +51,46 @@ def read_spec(path: Path) -> dict[str, Any]:
         raise StudyError(f"{path} is empty")
     if not isinstance(fields, dict):
         raise StudyError(f"{path} is not a spec, which holds `key: value` lines. A table goes after --data.")
-    for key in ("data", "test", "out"):
-        value = fields.get(key)
-        if isinstance(value, str) and not (key == "data" and value in (*BUILTIN, *IMAGE_SETS)):
-            fields[key] = str(path.parent / Path(value).expanduser())
-    if isinstance(address := fields.get("address"), str) and address.endswith((".yaml", ".yml")):
-        fields["address"] = str(path.parent / Path(address).expanduser())
-    if isinstance(images := fields.get("images"), dict) and isinstance(images.get("root"), str):
-        images["root"] = str(path.parent / Path(images["root"]).expanduser())
+    _anchor_paths(fields, path.parent)
     return {key: value for key, value in fields.items() if value is not None}
 
 
+def _anchor_paths(fields: dict[str, Any], folder: Path) -> None:
+    """Make every path among the fields start from that folder."""
+
+    def anchor(section: dict[str, Any], key: str) -> None:
+        if isinstance(section.get(key), str):
+            section[key] = str(folder / Path(section[key]).expanduser())
+
+    if fields.get("data") not in (*BUILTIN, *IMAGE_SETS):
+        anchor(fields, "data")
+    anchor(fields, "test")
+    anchor(fields, "out")
+    if str(fields.get("address")).endswith((".yaml", ".yml")):
+        anchor(fields, "address")
+    if isinstance(fields.get("images"), dict):
+        anchor(fields["images"], "root")
+
+
 def read_setting(setting: str) -> dict[str, Any]:
-    """`a.b=1` as {"a": {"b": "1"}}. A value in brackets or braces is YAML."""
+    """One KEY=VALUE as fields. A value in brackets or braces is YAML.
+
+    Examples
+    --------
+    >>> read_setting("space.rank=[2, 4]")
+    {'space': {'rank': ['2', '4']}}
+    """
     key, equals, text = setting.partition("=")
     if not equals:
         raise StudyError(f"--set takes KEY=VALUE; got {setting!r}")
     value: Any = None if text in NULLS else text
     if text.startswith(("[", "{")) and key != "group_pattern":
         value = _parse(text, f"--set {key}")
-    for part in reversed(key.strip().split(".", 1 if key.strip().startswith(BY_NAME) else -1)):
-        value = {part: value}
+
+    key = key.strip()
+    levels = key.split(".", maxsplit=1) if key.startswith(BY_NAME) else key.split(".")
+    for level in reversed(levels):
+        value = {level: value}
     return dict(value)
 
 
@@ -76,6 +98,8 @@ def merged(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
     """`base` with the fields of `over`, section by section."""
     result = dict(base)
     for key, value in over.items():
-        both = isinstance(value, Mapping) and isinstance(result.get(key), Mapping)
-        result[key] = merged(result[key], value) if both else value
+        if isinstance(value, Mapping) and isinstance(result.get(key), Mapping):
+            result[key] = merged(result[key], value)
+        else:
+            result[key] = value
     return result

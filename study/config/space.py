@@ -8,7 +8,9 @@ from typing import Any, TypeAlias
 
 from pydantic import ValidationError
 
-from study.config.spec import Spec, SpecSection, describe
+from study.config.data_kinds import TABLE, DataKind
+from study.config.sections import SpecSection, first_fault
+from study.config.spec import Spec
 from study.errors import StudyError
 from study.wording import hint
 from trainables.core.family import Parameter
@@ -16,7 +18,6 @@ from trainables.core.images import Shape
 from trainables.core.protocols import Value
 from trainables.registry import FAMILIES
 
-DEFAULT_TRIALS, IMAGE_TRIALS = 30, 10
 MAX_COMBINATIONS = 10_000
 FLOOR = 100  # a range by ratio cannot reach 0, so one that starts there runs down to high / FLOOR, and then holds 0
 
@@ -38,44 +39,48 @@ Domain: TypeAlias = Range | tuple[Value, ...]
 Space: TypeAlias = dict[str, Domain]
 
 
-def resolve(spec: Spec, images: bool = False) -> dict[str, Space]:
+def resolve(spec: Spec, kind: DataKind = TABLE) -> dict[str, Space]:
     """Each model's space: the spec's entries over the family's defaults for that kind of data."""
     known = [parameter.name for model in spec.model for parameter in FAMILIES[model].parameters]
     for name in spec.space:
         if name not in known:
-            raise StudyError(
-                f"space: no model of {', '.join(spec.model)} has a parameter {name!r}. {hint(name, known)}"
-            )
-    spaces = {name: {p.name: _domain(p, spec) for p in FAMILIES[name].on(images).parameters} for name in spec.model}
-    if spec.search == "grid" and (size := planned_trials(spec, spaces, None)) > MAX_COMBINATIONS:
-        raise StudyError(f"the grid has {size:,} combinations; the limit is {MAX_COMBINATIONS:,}")
+            models = ", ".join(spec.model)
+            raise StudyError(f"space: no model of {models} has a parameter {name!r}. {hint(name, known)}")
+
+    spaces = {}
+    for model in spec.model:
+        spaces[model] = {parameter.name: _domain(parameter, spec) for parameter in kind.family(model).parameters}
+    if spec.search == "grid" and _grid_size(spaces) > MAX_COMBINATIONS:
+        raise StudyError(f"the grid has {_grid_size(spaces):,} combinations; the limit is {MAX_COMBINATIONS:,}")
     return spaces
 
 
 def corners(space: Space) -> Iterator[dict[str, Value]]:
     """Every combination of the listed values and of the ends of the ranges."""
     values = [(domain.low, domain.high) if isinstance(domain, Range) else domain for domain in space.values()]
-    return (dict(zip(space, combination, strict=True)) for combination in itertools.product(*values))
+    for combination in itertools.product(*values):
+        yield dict(zip(space, combination, strict=True))
 
 
 def check_feasible(spaces: Mapping[str, Space], shape: Shape) -> Iterator[str]:
     """Refuse a space in which nothing can train on rows of that shape, and tell of one in which only some can."""
     for model, space in spaces.items():
         tried = itertools.islice(corners(space), MAX_COMBINATIONS)
-        conflicts = [FAMILIES[model].why_infeasible(params, shape) for params in tried]
-        if all(conflicts):
-            raise StudyError(f"{model}: {conflicts[0]}")
-        if conflict := next(filter(None, conflicts), None):
-            yield f"The search of {model} leaves out part of its space: {conflict}."
+        answers = [FAMILIES[model].why_infeasible(params, shape) for params in tried]
+        reasons = [reason for reason in answers if reason]
+        if len(reasons) == len(answers):
+            raise StudyError(f"{model}: {reasons[0]}")
+        if reasons:
+            yield f"The search of {model} leaves out part of its space: {reasons[0]}."
 
 
-def planned_trials(spec: Spec, spaces: Mapping[str, Space], wanted: int | None, images: bool = False) -> int:
-    """How many trials to run: those wanted, or else a whole grid or the default number."""
-    if wanted is not None:
-        return wanted
-    if spec.search != "grid":
-        return IMAGE_TRIALS if images else DEFAULT_TRIALS
-    return sum(math.prod(len(d) for d in space.values() if isinstance(d, tuple)) for space in spaces.values())
+def planned_trials(spec: Spec, spaces: Mapping[str, Space], kind: DataKind = TABLE) -> int:
+    """How many trials to run: those that the spec asks for, or else a whole grid or the default number."""
+    if spec.trials is not None:
+        return spec.trials
+    if spec.search == "grid":
+        return _grid_size(spaces)
+    return kind.default_trials
 
 
 def varying(space: Space) -> Space:
@@ -85,10 +90,13 @@ def varying(space: Space) -> Space:
 
 def describe_space(space: Space) -> str:
     """The parameters that vary, with their ranges."""
-    return "; ".join(
-        f"{name} " + (f"{d.low:g} to {d.high:g}" if isinstance(d, Range) else " or ".join(map(str, d)))
-        for name, d in varying(space).items()
-    )
+    parts = []
+    for name, domain in varying(space).items():
+        if isinstance(domain, Range):
+            parts.append(f"{name} {domain.low:g} to {domain.high:g}")
+        else:
+            parts.append(f"{name} {' or '.join(map(str, domain))}")
+    return "; ".join(parts)
 
 
 def searched(spaces: Mapping[str, Space]) -> list[str]:
@@ -96,50 +104,75 @@ def searched(spaces: Mapping[str, Space]) -> list[str]:
     return list(dict.fromkeys(name for space in spaces.values() for name in varying(space)))
 
 
+def _grid_size(spaces: Mapping[str, Space]) -> int:
+    size = 0
+    for space in spaces.values():
+        size += math.prod(len(domain) for domain in space.values() if isinstance(domain, tuple))
+    return size
+
+
 def _domain(parameter: Parameter, spec: Spec) -> Domain:
+    """The spec's entry for a parameter, or else its default."""
+    is_grid = spec.search == "grid"
     if parameter.name in spec.space:
+        entry = spec.space[parameter.name]
         try:
-            return _given(parameter, spec.space[parameter.name], spec.search == "grid")
+            if isinstance(entry, Mapping):
+                return _range(parameter, entry, is_grid)
+            return _values(parameter, entry)
         except ValidationError as error:
-            raise StudyError(f"space.{parameter.name}: {describe(error)}") from None
+            raise StudyError(f"space.{parameter.name}: {first_fault(error)}") from None
         except ValueError as error:
             raise StudyError(f"space: {error}") from None
-    if spec.search != "grid":
-        if parameter.searched:
-            return _given(parameter, dict(zip(("low", "high"), parameter.searched, strict=True)), grid=False)
-        if parameter.balanced and "balanced_accuracy" in spec.objectives:
-            return parameter.balanced
+    if is_grid:
+        return (parameter.default,)
+    if parameter.searched:
+        return _range(parameter, {}, is_grid=False)
+    if parameter.balanced and "balanced_accuracy" in spec.objectives:
+        return parameter.balanced
     return (parameter.default,)
 
 
-def _given(parameter: Parameter, entry: Any, grid: bool) -> Domain:
-    if not isinstance(entry, Mapping):
-        values = entry if isinstance(entry, list) else [entry]
-        if not values:
-            raise ValueError(f"{parameter.name} has an empty list of values")
-        return tuple(dict.fromkeys(parameter.check(_typed(value)) for value in values))
+def _values(parameter: Parameter, entry: Any) -> Domain:
+    """From one value, or a list of them."""
+    values = entry if isinstance(entry, list) else [entry]
+    if not values:
+        raise ValueError(f"{parameter.name} has an empty list of values")
+    checked = [parameter.check(_typed(value)) for value in values]
+    return tuple(dict.fromkeys(checked))
+
+
+def _range(parameter: Parameter, entry: Mapping[str, Any], is_grid: bool) -> Domain:
+    """From `low`, `high` and `log`. An end that is left out is that of the default range."""
     if parameter.number is None:
         raise ValueError(f"{parameter.name} takes a value or a list of values, not a range")
-    ends = {**dict(zip(("low", "high"), parameter.searched or (), strict=False)), **entry}
-    span = Range.model_validate({key: _typed(value) for key, value in ends.items()})
-    low, high = parameter.check(span.low), parameter.check(span.high)
-    if span.low > span.high:
+    fields: dict[str, Any] = {}
+    if parameter.searched:
+        fields["low"], fields["high"] = parameter.searched
+    fields.update(entry)
+    asked = Range.model_validate({key: _typed(value) for key, value in fields.items()})
+
+    low = parameter.check(asked.low)
+    high = parameter.check(asked.high)
+    if asked.low > asked.high:
         raise ValueError(f"{parameter.name} has low {low} above high {high}")
     if low == high:
         return (low,)
-    if not grid:
-        log = parameter.number is float if span.log is None else span.log
-        return Range.model_validate({"low": low, "high": high, "log": log})
-    if parameter.number is float or span.high - span.low > MAX_COMBINATIONS:
-        raise ValueError(f"a grid needs a list of values for {parameter.name}, such as [{low}, {high}]")
-    return tuple(range(int(span.low), int(span.high) + 1))
+    if is_grid:
+        if parameter.number is float or asked.high - asked.low > MAX_COMBINATIONS:
+            raise ValueError(f"a grid needs a list of values for {parameter.name}, such as [{low}, {high}]")
+        return tuple(range(int(asked.low), int(asked.high) + 1))
+    by_ratio = asked.log
+    if by_ratio is None:
+        by_ratio = parameter.number is float
+    return Range.model_validate({"low": low, "high": high, "log": by_ratio})
 
 
 def _typed(value: Any) -> Any:
     """Text from a flag or a YAML file as the number or null that it spells."""
     if not isinstance(value, str):
         return value
-    for number in (int, float):
+    for number_type in (int, float):
         with contextlib.suppress(ValueError):
-            return number(value)
+            return number_type(value)
     return None if value.lower() in ("null", "none", "~") else value

@@ -1,206 +1,181 @@
-"""The spec: the one typed model that flags, YAML and Python all fill. docs/spec.md describes each field."""
+"""The spec: the one typed model that flags, YAML and Python all fill. The text under a field is its description."""
 
-import codecs
 import re
 from collections.abc import Mapping
-from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar, get_args
+from typing import Any, Literal, Self
 
-from pydantic import (
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    ValidationError,
-    field_validator,
-    model_validator,
-)
+from pydantic import Field, ValidationError, field_validator, model_validator
 
+from study.config.sections import Explain, ImageOptions, Location, Many, SpecSection, TableOptions, Values, first_fault
 from study.errors import StudyError
+from study.metrics.registry import objective_names, score_names
 from study.wording import hint
 from trainables.registry import FAMILIES
 
+__all__ = ["IDENTITY", "Explain", "ImageOptions", "Spec", "TableOptions"]
+
 # The fields that no later run in a folder may change. The data are compared too, by content.
 IDENTITY = ("id", "model", "space", "search", "objectives", "folds", "repeats", "seeds", "seed", "window")
-SCORES = ("accuracy", "balanced_accuracy")
-Objective = Literal[
-    "accuracy",
-    "balanced_accuracy",
-    "diversity",
-    "explained",
-    "davies_bouldin",
-    "log_volume",
-    "live_prototypes",
-    "group_entropy",
-    "cip_stability",
-    "fairness_gap",
-]
-OBJECTIVES: tuple[str, ...] = get_args(Objective)
 MAX_FITS = 500
-
-_Item = TypeVar("_Item")
-Many = Annotated[
-    tuple[_Item, ...], BeforeValidator(lambda v: [v] if isinstance(v, str | int | float) else () if v is None else v)
-]
-Values = Annotated[Many[str], Field(min_length=1)]
-Location = Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, Path) else v), Field(min_length=1)]
-
-
-class SpecSection(BaseModel):
-    """A section of the spec. An unknown key is an error that names the nearest known one."""
-
-    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _known_keys(cls, given: Any) -> Any:
-        for key in given if isinstance(given, Mapping) else ():
-            if key not in cls.model_fields:
-                raise ValueError(f"unknown key {key!r}. {cls._hint(str(key))}")
-        return given
-
-    @classmethod
-    def _hint(cls, key: str) -> str:
-        return hint(key, cls.model_fields)
-
-
-class TableOptions(SpecSection):
-    """How to read a table, where looking at it cannot tell."""
-
-    sheet: str | None = None
-    test_sheet: str | None = None
-    header: bool | None = None
-    names: Many[str] = ()
-    delimiter: str | None = Field(default=None, pattern=r'^([^"\r\n]|tab|space)$')
-    decimal: Literal[".", ","] | None = None
-    encoding: str | None = None
-    missing: Many[str] = ()
-    below_limit: Many[str] = ()
-    text: Many[str] = ()
-    keep: Many[str] = ()
-
-    @field_validator("encoding")
-    @classmethod
-    def _known_encoding(cls, name: str | None) -> str | None:
-        try:
-            "a".encode(name or "utf-8")  # unlike a look-up, this refuses codecs that are not for text
-        except LookupError as error:
-            raise ValueError(str(error).split(";")[0]) from None
-        return name and codecs.lookup(name).name
-
-
-class ImageOptions(SpecSection):
-    """How to read images."""
-
-    size: int | None = Field(default=None, ge=4, le=512)
-    channels: int | None = None
-    black: float | None = None
-    white: float | None = None
-    sample: int | Literal["all"] = 6000
-    patches: int = Field(default=4, ge=2, le=16)
-    column: str | None = None
-    root: Location | None = None
-    classes: Many[str] = ()
-
-    @field_validator("sample", mode="before")
-    @classmethod
-    def _count_or_all(cls, sample: Any) -> Any:
-        if sample != "all" and not (str(sample).isdecimal() and int(sample) >= 4):
-            raise ValueError(f"must be a whole number of at least 4, or all; got {sample!r}")
-        return sample
-
-    @model_validator(mode="after")
-    def _black_below_white(self) -> Self:
-        if (self.black, self.white) != (None, None) and not (self.white is not None and (self.black or 0) < self.white):
-            raise ValueError("white must be given, and lie above black, which is 0 by default")
-        return self
-
-    @field_validator("channels")
-    @classmethod
-    def _grey_or_colour(cls, channels: int | None) -> int | None:
-        if channels not in (None, 1, 3):
-            raise ValueError(f"must be 1 for grey or 3 for colour; got {channels}")
-        return channels
-
-
-class Explain(SpecSection):
-    """How Shapley values and PFI are computed."""
-
-    background: int = Field(default=50, ge=1, le=10_000)
-    rows: int = Field(default=200, ge=1)
-    exact_features: int = Field(default=10, ge=0, le=20)
-    pairs: int = Field(default=8, ge=2, le=1000)
-    pfi_rows: int = Field(default=2000, ge=1)
-    pfi_repeats: int = Field(default=10, ge=1, le=1000)
-    pfi_score: Literal["cost", "accuracy"] = "cost"
-    correlation: float = Field(default=0.8, gt=0, le=1)
+MIN_SHUFFLES = 19  # with fewer, no p-value reaches 0.05
 
 
 class Spec(SpecSection):
-    """A whole study."""
+    """Every setting of a study. Its fields are the keywords of `run_study` and the keys of a spec file.
 
+    Parameters
+    ----------
+    **fields
+        Each has a description, in `Spec.model_fields` and in docs/spec.md. All are optional.
+
+    Examples
+    --------
+    >>> spec = Spec(data="iris", folds=3)
+    >>> spec.fits
+    9
+    >>> Spec.model_fields["seed"].description
+    'The source of every random number.'
+    """
+
+    # What to read.
     data: Location | None = None
+    """A table, a folder or file of images, or the name of a built-in data set. Without it, the demo runs."""
     target: str | None = None
+    """The column of classes, by name or by number from 1."""
     classes: dict[str, Many[str]] = Field(default_factory=dict)
+    """Classes to merge or rename: each new name with the values that it takes in."""
     threshold: Many[float] = ()
+    """Where to cut a target of numbers into classes."""
     id: str | None = None
+    """The column that names each row in the results. It is no feature."""
     drop: Many[str] = ()
+    """Columns to leave out."""
     keep_rows: dict[str, Values] = Field(default_factory=dict)
+    """Keep only the rows that have one of these values in each named column."""
     drop_rows: dict[str, Values] = Field(default_factory=dict)
+    """Leave out the rows that have any of these values in a named column."""
     duplicates: Literal["keep", "drop"] = "keep"
+    """What to do with rows that have the features and class of an earlier one."""
     log: Many[str] = ()
+    """Columns to take logarithms of, or `all` for every number feature without negative values."""
     sensitive: Many[str] = ()
+    """Columns to report fairness by."""
     sensitive_as_features: bool = False
+    """Whether the sensitive columns are features too."""
     bands: dict[str, Many[float]] = Field(default_factory=dict)
+    """Where the bands of a sensitive number column start. By default at its quartiles."""
     group: str | None = None
+    """Rows that share a value in this column stay in one fold."""
     group_pattern: str | None = None
+    """A regular expression whose one pair of brackets cuts the subject out of the `group` column."""
     test: Location | None = None
+    """Rows that the search never sees. They are scored once, by the refitted model."""
     table: TableOptions = TableOptions()
+    """How to read a table."""
     images: ImageOptions = ImageOptions()
+    """How to read images."""
 
+    # What to search.
     model: Many[str] = Field(default=("gmlvq",), min_length=1)
+    """The model families. Several take turns, and share one front."""
     space: dict[str, Any] = Field(default_factory=dict)
+    """For a parameter of the models: a fixed value, a list of values, or a range with `low` and `high`."""
     search: Literal["tpe", "grid"] = "tpe"
-    objectives: Many[Objective] = ("accuracy", "diversity")
+    """`tpe` learns from earlier trials; `grid` runs every combination of the lists."""
+    objectives: Many[str] = ("accuracy", "diversity")
+    """The metrics that the search pursues. The first is the score."""
     folds: int = Field(default=5, ge=2)
+    """The folds of one cross-validation."""
     repeats: int = Field(default=3, ge=1)
+    """The cross-validations of one trial."""
     seeds: int = Field(default=1, ge=1)
+    """The fits of one split."""
     seed: int = Field(default=0, ge=0)
+    """The source of every random number."""
     window: int = Field(default=6, ge=1)
+    """How many trials can run at once: trial i is proposed from the scores of those up to i − window."""
 
+    # How to run it.
     out: Location | None = None
+    """The study folder. By default `runs/` and the data's name."""
     trials: int | None = Field(default=None, ge=1, le=10_000)
+    """Configurations to try. A larger number extends a study; a smaller one removes nothing."""
     engine: Literal["auto", "local", "ray"] = "auto"
+    """What runs the fits. `auto` is local processes for tables on CPUs, and Ray for images, GPUs and clusters."""
     workers: int | None = Field(default=None, ge=1, le=256)
+    """Batches that run at once, each on one thread. By default one a core, up to `window`."""
     address: Location | None = None
+    """`local`, a cluster's YAML file, or on one of its nodes `auto` or HOST:PORT."""
     time_budget: float | None = Field(default=None, gt=0)
+    """Minutes after which no trial starts, and the study is finished with those that it has."""
     device: Literal["auto", "cpu", "cuda"] = "auto"
+    """`auto` uses GPUs if there are any; `cuda` refuses to start without one."""
     gpu_share: float | None = Field(default=None, ge=0.01, le=1)
+    """The part of a GPU that each worker asks Ray for. By default even shares."""
 
+    # How to analyse it.
     epsilon: float | None = Field(default=None, ge=0, le=1)
+    """How far under the best score a trial is still close to optimum. By default one standard error."""
     explain_trials: int = Field(default=5, ge=1)
+    """Trials that get Shapley values and PFI: the recommended, the best, the front, then the close ones."""
     verdict_trials: int = Field(default=30, ge=0)
+    """Close-to-optimum trials, best first, that get at least PFI."""
     top_k: int | None = Field(default=None, ge=1)
+    """The size of the sets of leading features. By default 5, or half the features if that is fewer."""
     yardsticks: bool = True
+    """Whether to fit ordinary classifiers on the same splits, for comparison."""
     positive: str | None = None
+    """Of two classes, the one that counts as positive. By default 1 against 0, or else the rarer."""
     compare: tuple[dict[str, str], ...] = ()
+    """Two sensitive groups to compare, each as columns with their values."""
     shuffles: int = Field(default=19, ge=0, le=999)
+    """Label shuffles behind the chance level; 0 for none."""
     explain: Explain = Explain()
+    """How Shapley values and PFI are computed."""
 
     @classmethod
     def parse(cls, given: Mapping[str, Any]) -> Self:
-        """A spec, or a StudyError about its first fault."""
+        """Make a spec from a mapping, in which values may also be text.
+
+        Parameters
+        ----------
+        given
+            Fields by name.
+
+        Returns
+        -------
+        Spec
+
+        Raises
+        ------
+        StudyError
+            About the first fault.
+
+        Examples
+        --------
+        >>> Spec.parse({"trials": "12"}).trials
+        12
+        """
         try:
             return cls.model_validate(given)
         except ValidationError as error:
-            raise StudyError(describe(error)) from None
+            raise StudyError(first_fault(error)) from None
+
+    @property
+    def fits(self) -> int:
+        """The number of fits in one trial."""
+        return self.folds * self.repeats * self.seeds
 
     @classmethod
     def _hint(cls, key: str) -> str:
-        parameters = [f"space.{p.name}" for family in FAMILIES.values() for p in family.parameters]
-        parts: dict[str, type[SpecSection]] = {"table": TableOptions, "images": ImageOptions, "explain": Explain}
-        nested = [f"{section}.{name}" for section, part in parts.items() for name in part.model_fields]
-        return hint(key, [*cls.model_fields, *parameters, *nested])
+        """An unknown key may also be one that belongs in a section."""
+        known = list(cls.model_fields)
+        for family in FAMILIES.values():
+            known += [f"space.{parameter.name}" for parameter in family.parameters]
+        sections: dict[str, type[SpecSection]] = {"table": TableOptions, "images": ImageOptions, "explain": Explain}
+        for prefix, section in sections.items():
+            known += [f"{prefix}.{name}" for name in section.model_fields]
+        return hint(key, known)
 
     @field_validator("space", mode="before")
     @classmethod
@@ -217,17 +192,22 @@ class Spec(SpecSection):
 
     @field_validator("objectives")
     @classmethod
-    def _score_first(cls, names: tuple[str, ...]) -> tuple[str, ...]:
-        if not names or names[0] not in SCORES:
-            raise ValueError("the first objective is the score, so it must be accuracy or balanced_accuracy")
+    def _known_objectives(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        for name in names:
+            if name not in objective_names():
+                raise ValueError(f"unknown objective {name!r}. {hint(name, objective_names())}")
+        if not names or names[0] not in score_names():
+            raise ValueError(f"the first objective is the score, so it must be {' or '.join(score_names())}")
         return tuple(dict.fromkeys(names))
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if self.fits > MAX_FITS:
             raise ValueError(f"folds × repeats × seeds is {self.fits}; the limit is {MAX_FITS} fits a trial")
-        if 0 < self.shuffles < 19:
-            raise ValueError(f"shuffles must be 0, or at least 19 to test at the 5% level; got {self.shuffles}")
+        if 0 < self.shuffles < MIN_SHUFFLES:
+            raise ValueError(
+                f"shuffles must be 0, or at least {MIN_SHUFFLES} to test at the 5% level; got {self.shuffles}"
+            )
         if list(self.threshold) != sorted(set(self.threshold)):
             raise ValueError(f"threshold needs rising numbers; got {list(self.threshold)}")
         if len(self.compare) not in (0, 2):
@@ -237,17 +217,17 @@ class Spec(SpecSection):
         if self.group_pattern is not None:
             if self.group is None:
                 raise ValueError("group_pattern needs --group")
-            try:
-                brackets = re.compile(self.group_pattern).groups
-            except re.error as error:
-                raise ValueError(f"group_pattern is not a regular expression: {error}") from None
-            if brackets != 1:
-                raise ValueError("group_pattern needs one pair of brackets around the group's name, as in (.*)_")
+            _check_group_pattern(self.group_pattern)
         return self
 
-    @property
-    def fits(self) -> int:
-        return self.folds * self.repeats * self.seeds
+
+def _check_group_pattern(pattern: str) -> None:
+    try:
+        n_brackets = re.compile(pattern).groups
+    except re.error as error:
+        raise ValueError(f"group_pattern is not a regular expression: {error}") from None
+    if n_brackets != 1:
+        raise ValueError("group_pattern needs one pair of brackets around the group's name, as in (.*)_")
 
 
 def _plain(value: Any) -> Any:
@@ -256,17 +236,6 @@ def _plain(value: Any) -> Any:
         return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple | range):
         return [_plain(item) for item in value]
-    return value.tolist() if hasattr(value, "tolist") else value
-
-
-def describe(error: ValidationError) -> str:
-    """The first fault: where it is, what is allowed and what came."""
-    fault = error.errors()[0]
-    where = ".".join(part for part in fault["loc"] if isinstance(part, str))
-    if fault["type"] == "value_error":
-        message = str(fault["ctx"]["error"])
-    elif fault["type"] == "missing":
-        message = "is missing"
-    else:
-        message = f"{fault['msg']}; got {fault['input']!r}"
-    return f"{where}: {message}" if where else message
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    return value

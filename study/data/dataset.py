@@ -1,7 +1,6 @@
 """The rows of a study, with each column in its role."""
 
-import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -9,11 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.arrays import Floats, Ints, Mask
+from analysis.arrays import Ints, Mask
 from analysis.fairness.gaps import Attribute
 from analysis.fairness.groups import groups
-from study.data.preprocessing import PixelPreprocessor, TablePreprocessor
-from trainables.core.images import Bytes, Pixels
+from study.config.data_kinds import DataKind, DataSize, kind_of
+from study.data.preprocessing.base import Preprocessor, Shown
+from study.data.preprocessing.registry import fit_preprocessor
+from study.data.preprocessing.table import input_widths
+from trainables.core.images import Bytes, Shape
 
 
 @dataclass(frozen=True)
@@ -33,28 +35,55 @@ class Dataset:
 
     def __getstate__(self) -> dict[str, Any]:
         """A worker gets the name of the images' file and maps it, so all workers share one copy."""
-        return {**self.__dict__, "images": getattr(self.images, "filename", None) or self.images}
+        state = dict(self.__dict__)
+        if isinstance(self.images, np.memmap):
+            state["images"] = self.images.filename
+        return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        mapped = isinstance(state["images"], str | Path)
-        self.__dict__.update(state, images=np.load(state["images"], mmap_mode="r") if mapped else state["images"])
+        if isinstance(state["images"], str | Path):
+            state["images"] = np.load(state["images"], mmap_mode="r")
+        self.__dict__.update(state)
 
-    def coding(self, training: Ints) -> TablePreprocessor | PixelPreprocessor:
-        """The coding that those rows dictate."""
-        if self.images is None:
-            return TablePreprocessor.fit(self.features.iloc[training], self.logged)
-        return PixelPreprocessor(self.images.shape[1:], math.isqrt(self.features.shape[1]))
+    def in_memory(self) -> "Dataset":
+        """The same data, naming no file: for workers on other machines."""
+        if isinstance(self.images, np.memmap):
+            return replace(self, images=np.asarray(self.images))
+        return self
 
-    def coded(self, coding: TablePreprocessor | PixelPreprocessor, positions: Ints) -> Floats | Pixels:
-        if isinstance(coding, TablePreprocessor):
-            return coding.apply(self.features.iloc[positions])
-        assert self.images is not None
-        return Pixels(np.asarray(self.images), positions)
+    @property
+    def row_shape(self) -> Shape:
+        """(features,), or (height, width, channels)."""
+        return self.features.shape[1:] if self.images is None else self.images.shape[1:]
+
+    @property
+    def kind(self) -> DataKind:
+        """The kind of these data."""
+        return kind_of(self.row_shape)
+
+    @property
+    def size(self) -> DataSize:
+        """What the spec's defaults depend on."""
+        n_inputs = int(input_widths(self.study_features).sum())
+        return DataSize(self.kind, self.n_study_rows, self.features.shape[1], n_inputs)
+
+    def fit_preprocessor(self, training: Ints) -> Preprocessor:
+        """One that has seen only the rows at those positions."""
+        return fit_preprocessor(self, training, self.logged)
+
+    def show(self, positions: Ints) -> Shown:
+        """Those rows as users know them: their values, or their pictures."""
+        return self.features.iloc[positions] if self.images is None else self.images[positions]
 
     @cached_property
     def n_study_rows(self) -> int:
         """The number of rows that are not test rows."""
         return int((~self.rows["test"]).sum())
+
+    @property
+    def n_test_rows(self) -> int:
+        """The number of rows that the search never sees."""
+        return len(self.rows) - self.n_study_rows
 
     @property
     def study_features(self) -> pd.DataFrame:
@@ -63,10 +92,12 @@ class Dataset:
 
     @property
     def study_sensitive(self) -> pd.DataFrame:
+        """The sensitive columns without the test rows."""
         return self.sensitive.iloc[: self.n_study_rows]
 
     @property
     def study_labels(self) -> Ints:
+        """The class numbers without the test rows."""
         return self.labels[: self.n_study_rows]
 
     @cached_property
@@ -77,45 +108,52 @@ class Dataset:
     @cached_property
     def labels(self) -> Ints:
         """The class number of every row, test rows included."""
-        return np.asarray(pd.Index(self.classes).get_indexer(pd.Index(self.rows["label"])), np.int64)
+        numbers = pd.Index(self.classes).get_indexer(pd.Index(self.rows["label"]))
+        return np.asarray(numbers, np.int64)
 
     @cached_property
     def groups(self) -> Ints:
-        """The group number of each row of the study."""
+        """The group number of each row of the study. Without `--group`, each row is a group of its own."""
         names = self.rows["group"].iloc[: self.n_study_rows]
-        return np.arange(self.n_study_rows) if names.isna().all() else np.asarray(pd.factorize(names)[0], np.int64)
+        if names.isna().all():
+            return np.arange(self.n_study_rows)
+        numbers, _ = pd.factorize(names)
+        return np.asarray(numbers, np.int64)
 
     @cached_property
     def first_groups(self) -> Ints:
         """Each row's group in the first sensitive column, as a number; −1 where it has none, and for test rows."""
-        codes = np.full(len(self.rows), -1)
-        for _, column in self.study_sensitive.iloc[:, :1].items():
-            codes[: self.n_study_rows] = np.where(column.isna(), -1, groups(column).codes)
-        return codes
+        numbers = np.full(len(self.rows), -1)
+        if len(self.sensitive.columns):
+            column = self.study_sensitive.iloc[:, 0]
+            numbers[: self.n_study_rows] = np.where(column.isna(), -1, groups(column).codes)
+        return numbers
 
     @cached_property
     def sensitive_columns(self) -> list[Attribute]:
         """The groups of each sensitive column, for their accuracy."""
         return [
-            Attribute.of(groups(own), self.groups, self.study_labels, None) for _, own in self.study_sensitive.items()
+            Attribute.of(groups(column), self.groups, self.study_labels, None)
+            for _, column in self.study_sensitive.items()
         ]
 
     @cached_property
     def repeated_in_test(self) -> Mask:
         """(test rows,): whether each has the features of a row of the study."""
         fingerprints = pd.util.hash_pandas_object(self.features, index=False)
-        return fingerprints.iloc[self.n_study_rows :].isin(fingerprints.iloc[: self.n_study_rows]).to_numpy()
+        of_study = fingerprints.iloc[: self.n_study_rows]
+        of_test = fingerprints.iloc[self.n_study_rows :]
+        return of_test.isin(of_study).to_numpy()
 
     @property
     def class_sizes(self) -> dict[str, int]:
+        """The number of the study's rows in each class."""
         return dict(zip(self.classes, np.bincount(self.study_labels).tolist(), strict=True))
 
     def difference(self, other: "Dataset") -> str | None:
         """What differs between two data sets, if anything that affects a study does."""
-        if self.images is not None and other.images is not None:
-            same = self.images.shape == other.images.shape and all(map(np.array_equal, self.images, other.images))
-            if not same:
-                return "images"
+        if not _same_images(self.images, other.images):
+            return "images"
         if self.logged != other.logged:
             return "logged columns"
         parts = {
@@ -125,4 +163,16 @@ class Dataset:
             "groups": (self.rows[["group"]], other.rows[["group"]]),
             "sensitive columns": (self.sensitive, other.sensitive),
         }
-        return next((part for part, (a, b) in parts.items() if not (a.equals(b) or (a.empty and b.empty))), None)
+        for part, (these, those) in parts.items():
+            both_empty = these.empty and those.empty
+            if not (both_empty or these.equals(those)):
+                return part
+        return None
+
+
+def _same_images(these: Bytes | None, those: Bytes | None) -> bool:
+    """A table beside images counts as the same here, since its features tell the difference."""
+    if these is None or those is None:
+        return True
+    # Image by image, so that a mapped file is never in memory whole.
+    return these.shape == those.shape and all(map(np.array_equal, these, those))

@@ -9,12 +9,12 @@ import pandas as pd
 from study.errors import StudyError
 from study.wording import hint
 
-_WHOLE = re.compile(r"^(-?[0-9]+)[.,]0{1,2}$")
+_WHOLE_NUMBER = re.compile(r"^(-?[0-9]+)[.,]0{1,2}$")
 
 
 def as_name(cell: str) -> str:
     """`1.0` is `1`, as it would be after a trip through a spreadsheet."""
-    return _WHOLE.sub(r"\1", unicodedata.normalize("NFC", cell))
+    return _WHOLE_NUMBER.sub(r"\1", unicodedata.normalize("NFC", cell))
 
 
 def spelling(name: str) -> str:
@@ -23,8 +23,9 @@ def spelling(name: str) -> str:
 
 
 def known_name(value: str, known: Sequence[str], field: str) -> str:
-    """A name from the spec as the study spells it."""
-    if (name := str(respelled(pd.Series([value], dtype="str"), known).iloc[0])) not in known:
+    """A name from that field of the spec, as the study spells it."""
+    name = str(respelled(pd.Series([value], dtype="str"), known).iloc[0])
+    if name not in known:
         raise StudyError(f"{field}: the data have no {value!r}. {hint(value, known)}")
     return name
 
@@ -34,17 +35,26 @@ def respelled(labels: pd.Series, names: Collection[str]) -> pd.Series:
     by_spelling = {spelling(name): name for name in names}
 
     def nearest(label: str) -> str:
-        # Files in the C4.5 tradition end each test row with a full stop.
+        if label in names:
+            return label
         key = spelling(label)
-        return label if label in names else by_spelling.get(key, by_spelling.get(key.removesuffix("."), label))
+        if key in by_spelling:
+            return by_spelling[key]
+        # Files in the C4.5 tradition end each test row with a full stop.
+        return by_spelling.get(key.removesuffix("."), label)
 
-    return labels.map({label: nearest(label) for label in labels.dropna().unique()}).astype("str")
+    replacements = {label: nearest(label) for label in labels.dropna().unique()}
+    return labels.map(replacements).astype("str")
 
 
 def column_name(names: Sequence[str], reference: str) -> str | None:
     """The column with that name, or else with that number from 1."""
-    if (name := " ".join(reference.split())) in names:
-        return name
-    if len(alike := [other for other in names if other.casefold() == name.casefold()]) == 1:
-        return alike[0]
-    return names[int(name) - 1] if name.isdecimal() and 1 <= int(name) <= len(names) else None
+    wanted = " ".join(reference.split())
+    if wanted in names:
+        return wanted
+    in_other_case = [name for name in names if name.casefold() == wanted.casefold()]
+    if len(in_other_case) == 1:
+        return in_other_case[0]
+    if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
+        return names[int(wanted) - 1]
+    return None

@@ -16,15 +16,18 @@ from study.errors import StudyError
 from study.wording import listed
 
 
-def recoded(data: Dataset, roles: Schema, spec: Spec) -> Dataset:
-    """With the spec's `bands` applied."""
+def recoded(data: Dataset, schema: Schema, spec: Spec) -> Dataset:
+    """The data with the spec's `bands` applied."""
     for reference, cuts in spec.bands.items():
-        column = data.sensitive[_sensitive(reference, roles, "bands")]
+        name = _sensitive_column(reference, schema, "bands")
+        column = data.sensitive[name]
         if not pd.api.types.is_numeric_dtype(column):
-            raise StudyError(f"bands: {column.name!r} does not hold numbers")
-        if not cuts or any(a >= b for a, b in itertools.pairwise(cuts)):
-            raise StudyError(f"bands: {column.name!r} needs one or more rising numbers; got {list(cuts)}")
-        data = replace(data, sensitive=data.sensitive.assign(**{str(column.name): banded(column, cuts)}))
+            raise StudyError(f"bands: {name!r} does not hold numbers")
+        if not cuts or any(lower >= upper for lower, upper in itertools.pairwise(cuts)):
+            raise StudyError(f"bands: {name!r} needs one or more rising numbers; got {list(cuts)}")
+        sensitive = data.sensitive.copy()
+        sensitive[name] = banded(column, cuts)
+        data = replace(data, sensitive=sensitive)
     return data
 
 
@@ -36,29 +39,33 @@ def positive_class(data: Dataset, spec: Spec) -> int | None:
         return None
     if spec.positive is not None:
         return data.classes.index(known_name(spec.positive, data.classes, "positive"))
+    if data.classes == ("0", "1"):
+        return 1
     sizes = np.bincount(data.study_labels)
-    return 1 if data.classes == ("0", "1") else int(sizes[1] <= sizes[0])
+    return 1 if sizes[1] <= sizes[0] else 0
 
 
-def comparison(data: Dataset, roles: Schema, spec: Spec) -> dict[str, pd.Categorical]:
+def comparison(data: Dataset, schema: Schema, spec: Spec) -> dict[str, pd.Categorical]:
     """The two groups of `compare` as an attribute, if there are any. Other rows have no group."""
     if not spec.compare:
         return {}
-    (first, these), (second, those) = (_named_group(data, roles, wanted) for wanted in spec.compare)
-    if (these & those).any():
+    first, in_first = _named_group(data, schema, spec.compare[0])
+    second, in_second = _named_group(data, schema, spec.compare[1])
+    if (in_first & in_second).any():
         raise StudyError(f"compare: {first!r} and {second!r} share rows; name two separate groups")
-    named = pd.Categorical(
-        np.array([first, second, None])[np.select([these, those], [0, 1], 2)], categories=np.array([first, second])
-    )
-    return {f"{first} against {second}": named}
+    numbers = np.select([in_first, in_second], [0, 1], default=2)
+    names = np.array([first, second, None])[numbers]
+    return {f"{first} against {second}": pd.Categorical(names, categories=np.array([first, second]))}
 
 
-def _named_group(data: Dataset, roles: Schema, wanted: Mapping[str, str]) -> tuple[str, pd.Series]:
-    names, members = [], pd.Series(True, range(data.n_study_rows))
-    for reference, value in wanted.items():
-        name = _sensitive(reference, roles, "compare")
+def _named_group(data: Dataset, schema: Schema, wanted: Mapping[str, str]) -> tuple[str, pd.Series]:
+    """The name of the group that has all the wanted values, and which rows are in it."""
+    names = []
+    members = pd.Series(True, range(data.n_study_rows))
+    for reference, given in wanted.items():
+        name = _sensitive_column(reference, schema, "compare")
         column = groups(data.study_sensitive[name])
-        value = known_name(value, tuple(column.categories), f"compare: {name}")
+        value = known_name(given, tuple(column.categories), f"compare: {name}")
         names.append(f"{name} {value}")
         members &= np.asarray(column == value)
     if not wanted or not members.any():
@@ -66,9 +73,11 @@ def _named_group(data: Dataset, roles: Schema, wanted: Mapping[str, str]) -> tup
     return AND.join(names), members
 
 
-def _sensitive(reference: str, roles: Schema, field: str) -> str:
-    if not roles.sensitive:
+def _sensitive_column(reference: str, schema: Schema, field: str) -> str:
+    """The name of the sensitive column to which a field of the spec refers."""
+    if not schema.sensitive:
         raise StudyError(f"{field} needs a --sensitive column")
-    if (name := column_name(roles.columns, reference)) not in roles.sensitive:
-        raise StudyError(f"{field}: {reference!r} is not among the sensitive columns, {listed(roles.sensitive)}")
-    return str(name)
+    name = column_name(schema.columns, reference)
+    if name is None or name not in schema.sensitive:
+        raise StudyError(f"{field}: {reference!r} is not among the sensitive columns, {listed(schema.sensitive)}")
+    return name

@@ -3,56 +3,69 @@
 import numpy as np
 import pandas as pd
 
-from analysis.arrays import Ints
+from analysis.arrays import Floats, Ints
 from study.config.spec import Spec
 from study.errors import StudyError
 from study.seeds import Stream, generator
 
 
-def assign_folds(labels: Ints, groups: Ints, folds: int, rng: np.random.Generator) -> Ints:
+def assign_folds(labels: Ints, groups: Ints, n_folds: int, rng: np.random.Generator) -> Ints:
     """Each row's fold. Class by class, groups go in random order to the fold that most lacks their classes.
 
     scikit-learn's StratifiedGroupKFold orders groups by their make-up, so where those differ it gives the same
     folds for every seed, and neither repeats nor a confirmation would be fresh.
     """
-    counts = np.zeros((groups.max() + 1, labels.max() + 1))
+    counts = np.zeros((groups.max() + 1, labels.max() + 1))  # (groups, classes)
     np.add.at(counts, (groups, labels), 1)
-    shares = counts / counts.sum(axis=0).clip(min=1)
     order = rng.permutation(len(counts))
-    filled, sizes = np.zeros((folds, counts.shape[1])), rng.permutation(folds) / folds
-    fold_of = np.empty(len(counts), np.int64)
-    if len(counts) == len(labels):  # the loop below would deal each class's rows out in turn
-        for label in range(counts.shape[1]):
-            members = order[counts[order, label] > 0]
-            fold_of[members] = np.resize(sizes.argsort(), len(members))
-            sizes += np.bincount(fold_of[members], minlength=folds)
-        return fold_of[groups]
-    for group in order[shares[order].argmax(axis=1).argsort(kind="stable")]:
-        fold = fold_of[group] = np.lexsort((sizes, filled @ shares[group]))[0]
+    fold_sizes = rng.permutation(n_folds) / n_folds  # less than a row each, so that they only break ties
+    if len(counts) == len(labels):
+        fold_of_group = _deal_rows(counts, order, fold_sizes)
+    else:
+        fold_of_group = _place_groups(counts, order, fold_sizes)
+    return fold_of_group[groups]
+
+
+def _place_groups(counts: Floats, order: Ints, fold_sizes: Floats) -> Ints:
+    shares = counts / counts.sum(axis=0).clip(min=1)  # of each class, in each group
+    filled = np.zeros((len(fold_sizes), counts.shape[1]))  # the same, in each fold
+    main_class = shares[order].argmax(axis=1)
+    fold_of_group = np.empty(len(counts), np.int64)
+    for group in order[main_class.argsort(kind="stable")]:
+        crowding = filled @ shares[group]
+        fold = np.lexsort((fold_sizes, crowding))[0]
+        fold_of_group[group] = fold
         filled[fold] += shares[group]
-        sizes[fold] += counts[group].sum()
-    return fold_of[groups]
+        fold_sizes[fold] += counts[group].sum()
+    return fold_of_group
+
+
+def _deal_rows(counts: Floats, order: Ints, fold_sizes: Floats) -> Ints:
+    """What `_place_groups` does with groups of one row, but quickly: deal each class out, smallest fold first."""
+    fold_of_group = np.empty(len(counts), np.int64)
+    for label in range(counts.shape[1]):
+        members = order[counts[order, label] > 0]
+        fold_of_group[members] = np.resize(fold_sizes.argsort(), len(members))
+        fold_sizes += np.bincount(fold_of_group[members], minlength=len(fold_sizes))
+    return fold_of_group
 
 
 def make_splits(labels: Ints, groups: Ints, spec: Spec) -> pd.DataFrame:
     """The folds of the search and of the confirmation: `purpose`, `repeat`, `row`, `fold`."""
-    if (count := groups.max() + 1) < spec.folds:
-        raise StudyError(f"{spec.folds} folds need as many {'groups' if spec.group else 'rows'}, but there are {count}")
+    units = "groups" if spec.group else "rows"
+    n_groups = groups.max() + 1
+    if n_groups < spec.folds:
+        raise StudyError(f"{spec.folds} folds need as many {units}, but there are {n_groups}")
     parts = []
     for stream in (Stream.SEARCH, Stream.CONFIRM):
         for repeat in range(spec.repeats):
-            fold_of = assign_folds(labels, groups, spec.folds, generator(spec.seed, Stream.SPLIT, stream, repeat))
+            rng = generator(spec.seed, Stream.SPLIT, stream, repeat)
+            fold_of = assign_folds(labels, groups, spec.folds, rng)
             if any(len(np.unique(labels[fold_of != fold])) < 2 for fold in range(spec.folds)):
                 raise StudyError(
-                    "a split would train on a single class: at least two classes need two or more "
-                    f"{'groups' if spec.group else 'rows'} each"
+                    f"a split would train on a single class: at least two classes need two or more {units} each"
                 )
-            columns = {
-                "purpose": stream.name.lower(),
-                "repeat": repeat,
-                "row": np.arange(len(labels)),
-                "fold": fold_of,
-            }
+            columns = {"purpose": stream.name.lower(), "repeat": repeat, "row": np.arange(len(labels)), "fold": fold_of}
             parts.append(pd.DataFrame(columns))
     return pd.concat(parts, ignore_index=True)
 
@@ -63,10 +76,16 @@ def shuffle_labels(labels: Ints, groups: Ints, rng: np.random.Generator) -> Ints
     Each group takes the labels of a random other one, in random order and stretched or thinned to its own size.
     """
     sizes = np.bincount(groups)
-    starts, donors = np.cumsum(sizes) - sizes, rng.permutation(len(sizes))
-    source, target = (np.lexsort((rng.random(len(labels)), groups)) for _ in range(2))
-    group = groups[target]
-    donor, place = donors[group], np.arange(len(labels)) - starts[group]
+    starts = np.cumsum(sizes) - sizes
+    donor_of_group = rng.permutation(len(sizes))
+    # Both list the rows group by group, in random order within each.
+    givers = np.lexsort((rng.random(len(labels)), groups))
+    takers = np.lexsort((rng.random(len(labels)), groups))
+
+    group = groups[takers]
+    donor = donor_of_group[group]
+    place_in_group = np.arange(len(labels)) - starts[group]
+    place_in_donor = place_in_group * sizes[donor] // sizes[group]
     shuffled = np.empty_like(labels)
-    shuffled[target] = labels[source[starts[donor] + place * sizes[donor] // sizes[group]]]
+    shuffled[takers] = labels[givers[starts[donor] + place_in_donor]]
     return shuffled

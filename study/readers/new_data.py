@@ -1,7 +1,6 @@
 """Rows or images that a fitted model is asked about, read the way the study's own were."""
 
 import contextlib
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -9,11 +8,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from analysis.arrays import Floats, Ints
+from analysis.arrays import Ints
 from study.config.spec import Spec
 from study.data.dataset import Dataset
 from study.data.names import as_name, respelled
-from study.data.preprocessing import PixelPreprocessor, TablePreprocessor
+from study.data.preprocessing.base import Preprocessor
+from study.data.preprocessing.pixels import PixelPreprocessor
 from study.data.schema import Schema
 from study.errors import StudyError
 from study.readers.images.load import new_images
@@ -22,14 +22,17 @@ from study.readers.matching import conform, read_like
 from study.readers.tables.column_types import check_logged, typed
 from study.readers.tables.numbers import as_text
 from study.readers.tables.table import Table
-from trainables.core.images import Bytes, Pixels
+from trainables.core.images import Bytes, Shape
 
 ColumnRanges: TypeAlias = dict[str, list[float] | list[str]]
 
 
 @dataclass(frozen=True)
 class NewRows:
-    """`features` or `images`. `source` says where each row came from, and `labels` is NaN where none is known."""
+    """`features` or `images`. `source` says where each row came from, and `labels` is NaN where none is known.
+
+    `damaged` counts the image files that could not be read, and are left out.
+    """
 
     source: pd.DataFrame
     labels: pd.Series
@@ -38,73 +41,81 @@ class NewRows:
     damaged: int = 0
 
     @classmethod
-    def of(cls, data: Dataset, positions: Ints) -> "NewRows":
+    def from_study(cls, data: Dataset, positions: Ints) -> "NewRows":
+        """Some of a study's own rows."""
         rows = data.rows.iloc[positions]
         if data.images is None:
             return cls(rows[["line", "id"]], rows["label"], features=data.features.iloc[positions])
         return cls(rows[["id"]], rows["label"], images=data.images[positions])
 
-    def coded(self, coding: TablePreprocessor | PixelPreprocessor) -> Floats | Pixels:
-        if isinstance(coding, TablePreprocessor):
-            assert self.features is not None
-            return coding.apply(self.features)
-        assert self.images is not None
-        return Pixels.from_images(self.images)
 
-
-def outline(features: pd.DataFrame) -> ColumnRanges:
-    """Each column's range or categories: what new rows are checked against."""
-    return {
-        str(name): [column.min(), column.max()] if column.dtype == np.float64 else sorted(column.dropna().unique())
-        for name, column in features.items()
-    }
+def column_ranges(data: Dataset) -> ColumnRanges:
+    """Each column's range or categories in the study: what new rows are checked against. Images have none."""
+    ranges: ColumnRanges = {}
+    if data.images is None:
+        for name, column in data.study_features.items():
+            is_number = column.dtype == np.float64
+            ranges[str(name)] = [column.min(), column.max()] if is_number else sorted(column.dropna().unique())
+    return ranges
 
 
 def read_new(
     given: str | pd.DataFrame | NDArray[Any],
-    coding: TablePreprocessor | PixelPreprocessor,
-    roles: Schema,
+    preprocessor: Preprocessor,
+    schema: Schema,
     spec: Spec,
-    known: Mapping[str, list[float] | list[str]],
+    ranges: ColumnRanges,
     notes: list[str],
 ) -> NewRows:
-    if isinstance(coding, PixelPreprocessor):
-        return _images(given, coding, roles, spec, notes)
+    """Read rows for a model with that preprocessor. Anything doubtful about them is added to `notes`."""
+    if isinstance(preprocessor, PixelPreprocessor):
+        return _read_images(given, preprocessor.shape, schema, spec, notes)
     if not isinstance(given, str | pd.DataFrame):
         raise StudyError("columns are matched by name, so the rows must be a DataFrame or a table's path")
-    table = read_like(roles, given, spec.table, notes)
+
+    table = read_like(schema, given, spec.table, notes)
     if table.frame.empty:
         raise StudyError(f"{table.name} has no rows")
-    features = typed(table, roles.features, roles.numeric, spec.table, notes)
-    check_logged(table, features, roles.logged)
-    features = conform(features, {name: pd.Series(values) for name, values in known.items()}, table.name, notes)
+    features = typed(table, schema.features, schema.numeric, spec.table, notes)
+    check_logged(table, features, schema.logged)
+    known_values = {name: pd.Series(values) for name, values in ranges.items()}
+    features = conform(features, known_values, table.name, notes)
+
     source = pd.DataFrame({"line": table.frame.index})
-    if roles.identifier is not None and roles.identifier in table.frame.columns:
-        source["id"] = as_text(table.frame[roles.identifier], ()).array
+    if schema.identifier is not None and schema.identifier in table.frame.columns:
+        source["id"] = as_text(table.frame[schema.identifier], ()).array
     source["missing_features"] = features.isna().sum(axis=1).to_numpy()
-    return NewRows(source, _labels(table, roles.target, spec), features)
+    return NewRows(source, _known_labels(table, schema.target, spec), features)
 
 
-def _labels(table: Table, target: str, spec: Spec) -> pd.Series:
-    """As far as they can be read, since a prediction needs none."""
-    merged = {as_name(value): name for name, values in spec.classes.items() for value in values}
+def _known_labels(table: Table, target: str, spec: Spec) -> pd.Series:
+    """The rows' classes as far as they can be read, since a prediction needs none."""
+    renamed = {as_name(value): name for name, values in spec.classes.items() for value in values}
     if target in table.frame.columns:
         with contextlib.suppress(StudyError):
-            return respelled(read_labels(table, target, spec, []), merged).map(lambda label: merged.get(label, label))
+            labels = respelled(read_labels(table, target, spec, []), renamed)
+            return labels.map(lambda label: renamed.get(label, label))
     return pd.Series(None, table.frame.index, "str")
 
 
-def _images(given: object, coding: PixelPreprocessor, roles: Schema, spec: Spec, notes: list[str]) -> NewRows:
-    damaged = 0
+def _read_images(given: object, shape: Shape, schema: Schema, spec: Spec, notes: list[str]) -> NewRows:
     if isinstance(given, str):
-        names, images, damaged = new_images(given, coding.shape, roles, spec, notes)
+        names, images, damaged = new_images(given, shape, schema, spec, notes)
     else:
-        images = np.asarray(given)
-        images = images[..., None] if images.ndim == 3 else images
-        if images.dtype != np.uint8 or images.shape[1:] != coding.shape or not len(images):
-            raise StudyError(
-                f"images must be a path, or a uint8 array of the shape (images, {', '.join(map(str, coding.shape))}); "
-                f"got {images.dtype} of the shape {images.shape}"
-            )
-        names = list(map(str, range(len(images))))
-    return NewRows(pd.DataFrame({"id": names}), pd.Series(None, range(len(names)), "str"), None, images, damaged)
+        images = _image_array(given, shape)
+        names = [str(number) for number in range(len(images))]
+        damaged = 0
+    labels = pd.Series(None, range(len(names)), "str")
+    return NewRows(pd.DataFrame({"id": names}), labels, images=images, damaged=damaged)
+
+
+def _image_array(given: object, shape: Shape) -> Bytes:
+    images = np.asarray(given)
+    if images.ndim == 3:
+        images = images[..., None]  # grey images need no axis of channels
+    if images.dtype != np.uint8 or images.shape[1:] != shape or not len(images):
+        raise StudyError(
+            f"images must be a path, or a uint8 array of the shape (images, {', '.join(map(str, shape))}); "
+            f"got {images.dtype} of the shape {images.shape}"
+        )
+    return images

@@ -6,9 +6,9 @@ from typing import Any
 
 from analysis.explanations import verdicts
 from analysis.fairness import gaps as fairness
-from analysis.labels import words
 from analysis.performance import selection_bias as search_bias
 from study.config.space import describe_space, varying
+from study.metrics.registry import label_of
 from study.results.snapshot import Snapshot
 from study.wording import describe_images, joined
 
@@ -50,14 +50,14 @@ def _data(study: Snapshot) -> Iterator[str]:
 
 def _search(study: Snapshot, summary: dict[str, Any]) -> Iterator[str]:
     spec, manifest, chosen = study.folder.spec, study.folder.manifest, summary["recommended"]
-    score, counts = words(spec.objectives[0]), Counter(trial.model for trial in study.trials.values())
+    score, counts = label_of(spec.objectives[0]), Counter(trial.model for trial in study.trials.values())
     tried = " and ".join(
         f"{count} of {manifest.family(model).title}"
         + (f" ({describe_space(manifest.spaces[model])})" if varying(manifest.spaces[model]) else "")
         for model, count in counts.items()
     )
     how = "on a grid" if spec.search == "grid" else "by Optuna (fixed opening trials, random ones, then TPE)"
-    yield f"Configurations were chosen {how} for {' and '.join(map(words, spec.objectives))}: {tried}."
+    yield f"Configurations were chosen {how} for {' and '.join(map(label_of, spec.objectives))}: {tried}."
     if summary["trials"]["failed"]:
         yield f"Of these, {summary['trials']['failed']} failed and were left out."
     yield (
@@ -115,7 +115,7 @@ def _explanations(study: Snapshot, summary: dict[str, Any]) -> Iterator[str]:
 
 def _fairness(summary: dict[str, Any]) -> Iterator[str]:
     if found := summary["fairness"]:
-        measures = ", ".join(map(words, dict.fromkeys(gap["measure"] for gap in found["gaps"])))
+        measures = ", ".join(map(label_of, dict.fromkeys(gap["measure"] for gap in found["gaps"])))
         attributes = joined(list(dict.fromkeys(gap["attribute"] for gap in found["gaps"])))
         positive = f", with {found['positive']} as the positive class" * (found["positive"] is not None)
         yield (

@@ -21,13 +21,15 @@ from study.data.names import respelled
 from study.data.preprocessing import read_preprocessor
 from study.data.schema import Schema
 from study.errors import StudyError
-from study.fitting.jobs import plan_job
-from study.fitting.prototype_measures import shapley_values, winners
-from study.readers.new_data import NewRows, outline, read_new
+from study.fitting.explain import shapley_values
+from study.fitting.run_job import plan_job
+from study.fitting.stages.registry import STAGES
+from study.metrics.evidence import nearest_kept
+from study.readers.new_data import NewRows, column_ranges, read_new
 from study.results.snapshot import Snapshot
 from study.seeds import sample
 from study.storage.folder import StoredFit
-from study.storage.keys import Batch, Trial
+from study.storage.keys import Trial
 from study.storage.safe_write import write_file
 from trainables.core import protocols
 from trainables.registry import FAMILIES
@@ -36,7 +38,7 @@ if TYPE_CHECKING:
     import shap
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | NDArray[Any]
-MODEL_FORMAT, SUFFIX, KEY = 1, ".safetensors", "protostudy"
+MODEL_FORMAT, SUFFIX, KEY = 2, ".safetensors", "protostudy"
 OF_ROWS = ("assigned",)  # stored arrays that describe the study's rows, not the model
 
 
@@ -90,14 +92,14 @@ class Model:
 
         if profile not in GAMES:
             raise StudyError(f"profile must be {' or '.join(GAMES)}; got {profile!r}")
-        coding, settings, rng = self._fit.coding, self._card.spec.explain, np.random.default_rng(0)
+        coding, settings, rng = self._fit.preprocessor, self._card.spec.explain, np.random.default_rng(0)
         explained = self._read(rows) if rows is not None else self._own(settings.rows, rng)
         behind = self._read(background) if background is not None else self._own(settings.background, rng)
-        coded = explained.coded(coding)[:]
+        coded = coding.transform(explained)[:]
         known = pd.Index(respelled(explained.labels, self.classes))
         labels = np.asarray(pd.Index(self.classes).get_indexer(known), np.int64)
         labels = np.where(labels < 0, self._fitted.predict(coded), labels)
-        found = shapley_values(self._fitted, coding.feature_of, coded, labels, behind.coded(coding), settings, rng)
+        found = shapley_values(self._fitted, coding.feature_of, coded, labels, coding.transform(behind), settings, rng)
         values, errors = found.of(profile)
         whole = self._fitted.cost(coded, labels) if profile == "shap_cost" else np.ones(len(coded))
         data = None if explained.features is None else explained.features.to_numpy()
@@ -125,7 +127,7 @@ class Model:
         card, found = self._card, list[str]() if notes is None else notes
         given = os.fspath(source) if isinstance(source, os.PathLike) else source
         spec = card.spec.model_copy(update={"table": table or card.spec.table})
-        rows = read_new(given, self._fit.coding, card.roles, spec, card.outline, found)
+        rows = read_new(given, self._fit.preprocessor, card.roles, spec, card.outline, found)
         if notes is None and rows.damaged:
             raise StudyError(" ".join(found))  # answers without names would no longer line up with their images
         for note in found if notes is None else ():
@@ -135,15 +137,18 @@ class Model:
     def _own(self, most: int, rng: np.random.Generator) -> NewRows:
         if self._data is None:
             raise StudyError("a loaded model holds no rows, so explain needs both rows and background")
-        return NewRows.of(self._data, sample(self._data.n_study_rows, most, rng))
+        return NewRows.from_study(self._data, sample(self._data.n_study_rows, most, rng))
 
     def _table(self, rows: NewRows) -> pd.DataFrame:
-        model, classes = self._fitted, np.array(self.classes)
-        embedded = by_block(model.embed, rows.coded(self._fit.coding))
+        classes = np.array(self.classes)
+        inputs = self._fit.preprocessor.transform(rows)
+        model = self._fitted.as_prototypes()
+        if model is None:
+            predicted = by_block(self._fitted.predict, inputs)
+            return rows.source.assign(predicted=classes[predicted], nearest_prototype=None, prototype_label=None)
+        embedded = by_block(model.embed, inputs)
         table = rows.source.assign(predicted=classes[model.classify(embedded)])
-        if not len(model.prototypes):
-            return table.assign(nearest_prototype=None, prototype_label=None)
-        nearest = winners(model, model.distances(embedded))
+        nearest = nearest_kept(model, model.distances(embedded))
         return table.assign(nearest_prototype=nearest, prototype_label=classes[model.prototype_labels[nearest]])
 
 
@@ -166,15 +171,15 @@ class _Versioned(BaseModel):
 def refitted(study: Snapshot, number: int | None) -> Model:
     """The stored refit of the recommended trial. Any other is trained here and now, and the folder is not changed."""
     folder, trial = study.folder, study.trials[study.complete_trial(number)]
-    batch, data, spec = Batch("refit", trial.number), folder.data, folder.spec
+    batch, data, spec = STAGES["refit"].batch(folder.spec, trial.number), folder.data, folder.spec
     if number is None and not study.batches_of("refit"):
         raise StudyError(f"{str(folder.path)!r} has no refitted model yet; let the study finish, or name a trial")
     if folder.has(batch):
         fit = next(iter(folder.stored_fits(batch).values()), None)
     else:
         plan = plan_job(folder, batch, trial).fits[0]
-        coding = data.coding(plan.training)
-        problem = protocols.TrainingData(data.coded(coding, plan.training), data.study_labels, plan.seed)
+        coding = data.fit_preprocessor(plan.training)
+        problem = protocols.TrainingData(coding.transform(data, plan.training), data.study_labels, plan.seed)
         model = FAMILIES[trial.model].train([problem], trial.params, "cpu" if spec.device == "cpu" else "auto")[0].model
         fit = None if model is None else StoredFit(coding, model.arrays())
     if fit is None:
@@ -184,7 +189,7 @@ def refitted(study: Snapshot, number: int | None) -> Model:
         classes=data.classes,
         roles=replace(folder.manifest.roles, omitted=()),
         spec=Spec(**{name: getattr(spec, name) for name in ("table", "images", "explain", "classes", "threshold")}),
-        coding=fit.coding.to_json(),
-        outline=outline(data.study_features) if data.images is None else {},
+        coding=fit.preprocessor.to_json(),
+        outline=column_ranges(data),
     )
     return Model(card, fit.arrays, data)

@@ -7,8 +7,8 @@ from analysis.explanations.profiles import LABELS
 from analysis.explanations.variance_sources import SOURCES
 from analysis.explanations.verdicts import ALWAYS
 from analysis.fairness.gaps import DETECTED, INESTIMABLE
-from analysis.labels import words
 from study.config.space import varying
+from study.metrics.registry import label_of
 from study.storage.keys import Trial
 from study.storage.manifest import Manifest
 from study.wording import counted, joined
@@ -41,18 +41,18 @@ def trial_text(trial: Trial, manifest: Manifest) -> str:
 
 def _search(summary: Summary) -> str:
     score, close, chosen = summary["objectives"][0], summary["close_to_optimum"], summary["recommended"]
-    axes = " and ".join(map(words, summary["objectives"]))
+    axes = " and ".join(map(label_of, summary["objectives"]))
     return (
         f"Of {counted(summary['trials']['complete'], 'trial')}, {len(close['trials'])} came within "
-        f"{close['epsilon']:.3f} of the best {words(score)}, and {len(summary['pareto'])} made the front of {axes}. "
-        f"Trial {chosen['trial']} ({words(score)} {chosen[score]:.3f}) was r{chosen['reason'][1:]}"
+        f"{close['epsilon']:.3f} of the best {label_of(score)}, and {len(summary['pareto'])} made the front of {axes}. "
+        f"Trial {chosen['trial']} ({label_of(score)} {chosen[score]:.3f}) was r{chosen['reason'][1:]}"
     )
 
 
 def _accuracy(summary: Summary) -> str:
     score, corrected = summary["objectives"][0], summary["corrected"]
     text = (
-        f"The best of {counted(summary['trials']['complete'], 'trial')} has a cross-validated {words(score)} of "
+        f"The best of {counted(summary['trials']['complete'], 'trial')} has a cross-validated {label_of(score)} of "
         f"{summary['best'][score]:.3f}, or {corrected[score]:.3f} once corrected for the search (95% interval "
         f"{corrected['score_low']:.3f} to {corrected['score_high']:.3f})."
     )
@@ -140,7 +140,7 @@ def _cases(summary: Summary) -> str:
 
 def pair_text(pair: Summary) -> str:
     return (
-        f"{words(pair['rate'])} of {pair['group']} minus that of {pair['other']} is {pair['difference']:+.3f} "
+        f"{label_of(pair['rate'])} of {pair['group']} minus that of {pair['other']} is {pair['difference']:+.3f} "
         f"(95% interval {pair['low']:+.3f} to {pair['high']:+.3f})"
     )
 
@@ -164,9 +164,9 @@ def fairness_text(summary: Summary) -> str | None:
 
 def _costs(summary: Summary) -> str | None:
     parts = [
-        f"The {name} trial ({own['trial']}, {words(own['measure'])} {own['value']:.3f}) "
+        f"The {name} trial ({own['trial']}, {label_of(own['measure'])} {own['value']:.3f}) "
         + (f"costs {own['cost']:.3f} in" if own["cost"] else "costs no")
-        + f" {words(summary['objectives'][0])} against the best."
+        + f" {label_of(summary['objectives'][0])} against the best."
         for name in ("stablest", "fairest")
         if (own := summary[name])
     ]

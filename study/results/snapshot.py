@@ -13,12 +13,13 @@ from analysis.arrays import Classes, Floats
 from analysis.explanations.profiles import Profiles
 from analysis.performance.selection import Selection
 from study.errors import StudyError
-from study.fitting.stages import follow_up
+from study.fitting.damage import check_whole
+from study.fitting.stages.registry import follow_up
 from study.storage.folder import StudyFolder
 from study.storage.index import read_index
-from study.storage.keys import Batch, Purpose
+from study.storage.keys import KEY, Batch
 from study.storage.trial_records import TrialRecord, read_profiles, read_trial
-from study.storage.trial_scores import KEY, choose
+from study.storage.trial_scores import choose
 
 BATCH = ["purpose", "trial", "shuffle"]
 _Value = TypeVar("_Value")
@@ -37,12 +38,14 @@ class Snapshot:
         self.folder, self.features = folder, folder.manifest.roles.features
         proposed = folder.trials()
         self.trials = {trial.number: trial for trial in proposed if folder.has(Batch("search", trial.number))}
+        check_whole(folder, [Batch("search", number) for number in self.trials], proposed)
         self.records = {n: known.get(n) or read_trial(folder, trial) for n, trial in self.trials.items()}
         self.rows = {number: record.row for number, record in self.records.items()}
         self.complete = [number for number, row in self.rows.items() if row["status"] == "complete"]
         self.selection: Selection | None = choose(folder, self.rows.values(), folder.spec.epsilon)
         later = [] if self.selection is None else follow_up(folder.spec, self.selection)
         self._later = list(filter(folder.has, later))
+        check_whole(folder, self._later, proposed)
         self.batches = [*(Batch("search", number) for number in self.trials), *self._later]
         self.finished = len(self.trials) == folder.spec.trials and len(self._later) == len(later)
         self.later_progress = len(self._later), len(later)
@@ -84,10 +87,10 @@ class Snapshot:
     def top_k(self) -> int:
         return self.folder.spec.top_k or max(1, min(5, len(self.features) // 2))
 
-    def batches_of(self, *purposes: Purpose) -> list[Batch]:
+    def batches_of(self, *purposes: str) -> list[Batch]:
         return [batch for batch in (self.batches if "search" in purposes else self._later) if batch.purpose in purposes]
 
-    def batch_of(self, purpose: Purpose) -> Batch | None:
+    def batch_of(self, purpose: str) -> Batch | None:
         """The batch of a purpose that has only one, once it has run."""
         return next(iter(self.batches_of(purpose)), None)
 

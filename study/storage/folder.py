@@ -19,34 +19,41 @@ import safetensors.numpy
 from analysis.arrays import Ints
 from study.config.spec import Spec
 from study.data.dataset import Dataset
-from study.data.preprocessing import PixelPreprocessor, TablePreprocessor, read_preprocessor
+from study.data.preprocessing.base import Preprocessor
+from study.data.preprocessing.registry import read_preprocessor
 from study.errors import StudyError
-from study.storage.keys import Batch, FitKey, Trial
+from study.storage.batch_files import MODELS, READ_ERRORS, table_file, with_contents
+from study.storage.keys import KEY, Batch, FitKey, Trial
 from study.storage.manifest import FORMAT_VERSION, Manifest
 from trainables.core.protocols import Arrays
 
-MANIFEST, SUMMARY, LOG, LOCK, PARTIAL = "study.json", "summary.json", "ray.log", ".study.lock", ".partial"
-IMAGES, PICTURES, REPORT, INDEX = "data/images.npy", "pictures", "report.html", "index.safetensors"
-CHECKPOINTS, REMOTE = "checkpoints", ".remote"
-OWN_NAMES: tuple[str, ...] = (MANIFEST, SUMMARY, LOG, LOCK, PARTIAL, PICTURES, REPORT, INDEX, CHECKPOINTS, REMOTE)
-OWN_NAMES += ("data", "trials", "batches")
+MANIFEST = "study.json"
+SUMMARY = "summary.json"
+REPORT = "report.html"
+INDEX = "index.safetensors"
+LOG = "ray.log"
+LOCK = ".study.lock"
+PARTIAL = ".partial"  # holds what is being written, until its rename
+REMOTE = ".remote"
+DATA = "data"
+IMAGES = "data/images.npy"
+TRIALS = "trials"
+BATCHES = "batches"
+PICTURES = "pictures"
+CHECKPOINTS = "checkpoints"
+OWN_NAMES = (MANIFEST, SUMMARY, REPORT, INDEX, LOG, LOCK, PARTIAL, REMOTE, DATA, TRIALS, BATCHES, PICTURES, CHECKPOINTS)
+
 REMOTE_HOME = ".protostudy-runs"  # in the home folder of a cluster's head
 GO_ON = "Finished batches are kept, and the same command goes on from them."
+RUN_AGAIN = "Run the study again, and it makes that batch anew."
 
 
 @dataclass(frozen=True)
 class StoredFit:
-    coding: TablePreprocessor | PixelPreprocessor
+    """All that it takes to use a fit's model again."""
+
+    preprocessor: Preprocessor
     arrays: Arrays
-
-
-def batch_files(tables: Mapping[str, pd.DataFrame], models: Mapping[FitKey, Arrays]) -> dict[str, bytes]:
-    """A batch as file names and contents."""
-    files = {f"{name}.parquet": table.to_parquet(index=False) for name, table in tables.items()}
-    if models:
-        named = {key.prefix + name: a.copy(order="C") for key, arrays in models.items() for name, a in arrays.items()}
-        files["models.safetensors"] = safetensors.numpy.save(named)
-    return files
 
 
 class StudyFolder:
@@ -57,10 +64,12 @@ class StudyFolder:
 
     @property
     def holds_study(self) -> bool:
+        """Whether a study was begun here."""
         return (self.path / MANIFEST).is_file()
 
     @cached_property
     def manifest(self) -> Manifest:
+        """The content of `study.json`."""
         if not self.holds_study:
             raise StudyError(f"{str(self.path)!r} holds no study")
         with self._reading(MANIFEST) as path:
@@ -74,68 +83,82 @@ class StudyFolder:
 
     @property
     def spec(self) -> Spec:
+        """As the latest run left it."""
         return self.manifest.spec
 
     @cached_property
     def data(self) -> Dataset:
-        features, rows = self._frame("data/features.parquet"), self._frame("data/rows.parquet")
-        sensitive = self._frame("data/sensitive.parquet").reindex(rows.index)
-        with self._reading(IMAGES) as path:
-            images = np.load(path.resolve(), mmap_mode="r") if self.manifest.image_shape else None
+        """The study's rows. Images stay in their file."""
+        features = self._frame("data/features.parquet")
+        rows = self._frame("data/rows.parquet")
+        sensitive = self._frame("data/sensitive.parquet").reindex(rows.index)  # without columns it has no rows
+        images = None
+        if self.manifest.image_shape:
+            with self._reading(IMAGES) as path:
+                images = np.load(path.resolve(), mmap_mode="r")
         return Dataset(features, rows, sensitive, self.manifest.classes, images, self.manifest.roles.logged)
 
     @cached_property
     def splits(self) -> pd.DataFrame:
+        """As `make_splits` gave them."""
         return self._frame("data/splits.parquet")
 
     def folds(self, purpose: str) -> Ints:
         """(repeats, rows): the fold that holds each row out, in the search or the confirmation."""
-        return self.splits.loc[self.splits["purpose"] == purpose, "fold"].to_numpy().reshape(self.spec.repeats, -1)
+        folds = self.splits.loc[self.splits["purpose"] == purpose, "fold"]
+        return folds.to_numpy().reshape(self.spec.repeats, -1)
 
     def trials(self) -> list[Trial]:
         """Every trial proposed so far, in order."""
         trials: list[Trial] = []
-        while (self.path / (name := _trial_file(len(trials)))).exists():
-            with self._reading(name) as path:
+        while (self.path / _trial_file(len(trials))).exists():
+            with self._reading(_trial_file(len(trials))) as path:
                 trials.append(Trial(**json.loads(path.read_bytes())))
         return trials
 
     def parts(self, batch: Batch) -> list[Batch]:
-        """The units in which a batch is run and stored: itself, or on images each of its fits."""
-        if batch.part is not None or self.manifest.image_shape is None:
+        """The units in which a batch is run and stored: itself, or where fits are long, each of them."""
+        if batch.part is not None or not self.manifest.kind.long_fits:
             return [batch]
-        return [replace(batch, part=part) for part in range(batch.size(self.spec))]
+        return [replace(batch, part=part) for part in range(batch.n_parts or self.spec.fits)]
+
+    def path_of(self, part: Batch) -> Path:
+        """The folder of one of those units."""
+        return self.path / BATCHES / part.name
 
     def has(self, batch: Batch) -> bool:
-        return all((self.path / "batches" / part.name).is_dir() for part in self.parts(batch))
+        """Whether every part of the batch is stored."""
+        return all(self.path_of(part).is_dir() for part in self.parts(batch))
+
+    def stored_parts(self) -> list[Batch]:
+        """All that the folder holds, also of an earlier recommendation."""
+        parsed = [Batch.parse(path.name) for path in sorted(self.path.glob(f"{BATCHES}/*/"))]
+        return [part for part in parsed if part is not None]
 
     def table(self, batch: Batch, name: str) -> pd.DataFrame | None:
         """A batch's table of that name, if it has one."""
-        files = [f"batches/{part.name}/{name}.parquet" for part in self.parts(batch)]
+        files = [_batch_file(part, table_file(name)) for part in self.parts(batch)]
         found = [self._frame(file) for file in files if (self.path / file).exists()]
         return pd.concat(found, ignore_index=True) if found else None
 
     def fits(self, batch: Batch) -> pd.DataFrame:
-        files = [f"batches/{part.name}/fits.parquet" for part in self.parts(batch)]
-        return pd.concat(map(self._frame, files), ignore_index=True)
+        """One row for each fit of a batch that trains."""
+        tables = [self._frame(_batch_file(part, table_file("fits"))) for part in self.parts(batch)]
+        return pd.concat(tables, ignore_index=True)
 
     def stored_fits(self, batch: Batch, only: Collection[str] | None = None) -> dict[FitKey, StoredFit]:
-        """The coding and the arrays of each complete fit: all of them, or `only` those with these names."""
+        """Each complete fit, with all its arrays or `only` those of these names."""
         stored = {}
         for part in self.parts(batch):
-            fits = self.fits(part).query("status == 'complete'")
-            if fits.empty:
+            fits = self.fits(part)
+            complete = fits[fits["status"] == "complete"]
+            if complete.empty:
                 continue
-            with (
-                self._reading(f"batches/{part.name}/models.safetensors") as path,
-                safetensors.safe_open(path, "numpy") as file,
-            ):
-                held = file.keys()
-                for numbers, coding in zip(fits[list(FitKey._fields)].to_numpy().tolist(), fits["coding"], strict=True):
-                    key = FitKey(*numbers)
-                    names = [name.removeprefix(key.prefix) for name in held if name.startswith(key.prefix)]
-                    arrays = {name: file.get_tensor(key.prefix + name) for name in names if not only or name in only}
-                    stored[key] = StoredFit(read_preprocessor(coding), arrays)
+            keys = [FitKey(*numbers) for numbers in complete[KEY].to_numpy().tolist()]
+            with self._reading(_batch_file(part, MODELS)) as path:
+                arrays = _read_arrays(path, keys, only)
+                for key, text in zip(keys, complete["coding"], strict=True):
+                    stored[key] = StoredFit(read_preprocessor(text), arrays[key])
         return stored
 
     def check_free(self) -> None:
@@ -145,7 +168,8 @@ class StudyFolder:
         if not self.path.is_dir():
             raise StudyError(f"--out {str(self.path)!r} is a file, not a folder")
         names = {entry.name for entry in self.path.iterdir()} - {".DS_Store"}
-        if names and not (LOCK in names and names <= {LOCK, PARTIAL, "data"}):
+        left_by_a_start = LOCK in names and names <= {LOCK, PARTIAL, DATA}
+        if names and not left_by_a_start:
             raise StudyError(f"{str(self.path)!r} is not empty and holds no study; choose another --out")
 
     @contextmanager
@@ -163,41 +187,56 @@ class StudyFolder:
             shutil.rmtree(self.path / PARTIAL, ignore_errors=True)
 
     def write_data(self, data: Dataset, splits: pd.DataFrame) -> None:
+        """Store the rows and their folds."""
         frames = {"features": data.features, "rows": data.rows, "sensitive": data.sensitive, "splits": splits}
         for name, frame in frames.items():
-            self.write(f"data/{name}.parquet", frame.to_parquet(index=False))
+            self.write(f"{DATA}/{name}.parquet", frame.to_parquet(index=False))
         if data.images is not None:
             with self._staged(IMAGES) as staged, _writing_through(staged) as file:
                 np.save(file, data.images)
 
     def write_manifest(self, manifest: Manifest) -> None:
+        """Replace `study.json`."""
         self.write(MANIFEST, manifest.model_dump_json(indent=2).encode())
         self.__dict__["manifest"] = manifest
 
     def write_trial(self, trial: Trial) -> None:
+        """Store a proposal, before any of its fits runs."""
         self.write(_trial_file(trial.number), json.dumps(asdict(trial), indent=2).encode())
 
-    def write_batch(self, batch: Batch, files: Mapping[str, bytes]) -> None:
-        self.write_folder(f"batches/{batch.name}", files)
-        (self.path / CHECKPOINTS / batch.name).unlink(missing_ok=True)
+    def write_batch(self, part: Batch, files: Mapping[str, bytes]) -> None:
+        """Store a job's files with a list of them, and drop its checkpoint."""
+        self.write_folder(f"{BATCHES}/{part.name}", with_contents(files))
+        (self.path / CHECKPOINTS / part.name).unlink(missing_ok=True)
 
     def write_folder(self, name: str, files: Mapping[str, bytes]) -> None:
+        """Create a folder with exactly these files."""
         with self._staged(name) as staged:
             staged.mkdir()
-            for own, content in files.items():
-                with _writing_through(staged / own) as file:
+            for file_name, content in files.items():
+                with _writing_through(staged / file_name) as file:
                     file.write(content)
 
+    def remove_batch(self, part: Batch) -> None:
+        """Make it vanish whole, as it appeared."""
+        doomed = self.path / PARTIAL / uuid.uuid4().hex
+        doomed.parent.mkdir(exist_ok=True)
+        self.path_of(part).replace(doomed)
+        shutil.rmtree(doomed, ignore_errors=True)
+
     def write(self, name: str, content: bytes) -> None:
+        """Create or replace one file."""
         with self._staged(name) as staged, _writing_through(staged) as file:
             file.write(content)
 
     @contextmanager
     def _staged(self, name: str) -> Iterator[Path]:
-        staged, final = self.path / PARTIAL / uuid.uuid4().hex, self.path / name
+        """A path to write to, which then gets that name."""
+        staged = self.path / PARTIAL / uuid.uuid4().hex
+        final = self.path / name
         try:
-            for path in (staged, final):
-                path.parent.mkdir(exist_ok=True)
+            staged.parent.mkdir(exist_ok=True)
+            final.parent.mkdir(exist_ok=True)
             yield staged
             staged.replace(final)
         except OSError as error:
@@ -210,17 +249,32 @@ class StudyFolder:
 
     @contextmanager
     def _reading(self, name: str) -> Iterator[Path]:
+        """The path of that name. A failure to read it becomes an error that names it."""
         try:
             yield self.path / name
-        except (OSError, ValueError, TypeError, safetensors.SafetensorError) as error:
-            remedy = (
-                " Delete its batch's folder, and the next run makes it again." if name.startswith("batches") else ""
-            )
-            raise StudyError(f"{self.path / name} cannot be read: {str(error).splitlines()[0]}.{remedy}") from None
+        except READ_ERRORS as error:
+            message = f"{self.path / name} cannot be read: {str(error).splitlines()[0]}."
+            if name.startswith(BATCHES):
+                message += f" {RUN_AGAIN}"
+            raise StudyError(message) from None
 
 
 def _trial_file(number: int) -> str:
-    return f"trials/{number:04d}.json"
+    return f"{TRIALS}/{number:04d}.json"
+
+
+def _batch_file(part: Batch, name: str) -> str:
+    return f"{BATCHES}/{part.name}/{name}"
+
+
+def _read_arrays(path: Path, keys: list[FitKey], only: Collection[str] | None) -> dict[FitKey, Arrays]:
+    arrays: dict[FitKey, Arrays] = {}
+    with safetensors.safe_open(path, "numpy") as file:
+        full_names = file.keys()
+        for key in keys:
+            names = [name.removeprefix(key.prefix) for name in full_names if name.startswith(key.prefix)]
+            arrays[key] = {name: file.get_tensor(key.prefix + name) for name in names if not only or name in only}
+    return arrays
 
 
 @contextmanager
@@ -233,9 +287,16 @@ def _writing_through(path: Path) -> Iterator[BinaryIO]:
 
 
 def check_unclaimed(folder: StudyFolder, where: str | Path) -> None:
-    """Two runs of one study could propose different trials under one number, if their hardware differs."""
-    if (mark := folder.path / REMOTE).is_file() and (other := mark.read_text().partition("\n")[2]) != str(where):
+    """Refuse a study that runs on another cluster.
+
+    Two runs of one study could propose different trials under one number, if their hardware differs.
+    """
+    mark = folder.path / REMOTE
+    if not mark.is_file():
+        return
+    _, _, cluster_file = mark.read_text().partition("\n")
+    if cluster_file != str(where):
         raise StudyError(
-            f"{str(folder.path)!r} has a run on another cluster. Attach to it with --address {other}. To give up what "
-            f"has not arrived, delete {mark}, and ~/{REMOTE_HOME} on that head."
+            f"{str(folder.path)!r} has a run on another cluster. Attach to it with --address {cluster_file}. "
+            f"To give up what has not arrived, delete {mark}, and ~/{REMOTE_HOME} on that head."
         )

@@ -1,18 +1,21 @@
 """Trials, and the batches of fits that a study consists of."""
 
 import hashlib
-from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeAlias
+import re
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from study.config.spec import Spec
 from trainables.core.protocols import Value
 
-Purpose: TypeAlias = Literal["search", "confirm", "reseed", "explain", "pfi", "shuffle", "refit", "yardsticks"]
+_BATCH_NAME = re.compile(
+    r"(?P<purpose>[a-z_]+)-(?P<trial>\d{4,})(-(?P<key>[0-9a-f]{8}))?(-(?P<shuffle>\d+))?(-fit(?P<part>\d+))?"
+)
 
 
 @dataclass(frozen=True)
 class Trial:
-    """One configuration."""
+    """One configuration: a model family, and a value for each of its parameters."""
 
     number: int
     model: str
@@ -21,27 +24,52 @@ class Trial:
 
 @dataclass(frozen=True)
 class Batch:
-    """One unit of work, whose name is its key in the folder.
+    """One unit of work, whose name is its key in the folder. Get one from its stage.
 
-    `explain_key` stands for the explain settings, in the batches that compute Shapley values and PFI. On images the
-    work is done and stored fit by fit; `part` then counts the fits of the whole.
+    Attributes
+    ----------
+    purpose
+        The name of its stage.
+    trial
+        The number of the trial whose configuration it fits.
+    explain_key
+        Stands for the explain settings, in the batches that compute Shapley values and PFI.
+    shuffle
+        Counts the batches of a stage that has many for one trial.
+    part
+        Long fits are run and stored one by one. Then this counts the fits of the whole.
+    n_parts
+        How many such parts there would be, unless there is one for each fit of a trial.
     """
 
-    purpose: Purpose
+    purpose: str
     trial: int
     explain_key: str | None = None
     shuffle: int | None = None
     part: int | None = None
+    n_parts: int | None = field(default=None, compare=False)
 
     @property
     def name(self) -> str:
-        parts = (self.purpose, f"{self.trial:04d}", self.explain_key, self.shuffle)
-        last = "" if self.part is None else f"-fit{self.part}"
-        return "-".join(str(part) for part in parts if part is not None) + last
+        """That of its folder."""
+        name = f"{self.purpose}-{self.trial:04d}"
+        if self.explain_key is not None:
+            name += f"-{self.explain_key}"
+        if self.shuffle is not None:
+            name += f"-{self.shuffle}"
+        if self.part is not None:
+            name += f"-fit{self.part}"
+        return name
 
-    def size(self, spec: Spec) -> int:
-        """The number of parts that the whole has on images."""
-        return {"refit": 1, "yardsticks": 1, "shuffle": spec.folds, "reseed": spec.folds}.get(self.purpose, spec.fits)
+    @classmethod
+    def parse(cls, name: str) -> "Batch | None":
+        """The batch of that name, if it is the name of one."""
+        match = _BATCH_NAME.fullmatch(name)
+        if match is None:
+            return None
+        shuffle = None if match["shuffle"] is None else int(match["shuffle"])
+        part = None if match["part"] is None else int(match["part"])
+        return cls(match["purpose"], int(match["trial"]), match["key"], shuffle, part)
 
 
 def explain_key(spec: Spec) -> str:
@@ -49,7 +77,8 @@ def explain_key(spec: Spec) -> str:
 
     A new setting therefore renames no stored batch; a changed default needs a migration.
     """
-    return hashlib.sha256(spec.explain.model_dump_json(exclude_defaults=True).encode()).hexdigest()[:8]
+    settings = spec.explain.model_dump_json(exclude_defaults=True)
+    return hashlib.sha256(settings.encode()).hexdigest()[:8]
 
 
 class FitKey(NamedTuple):
@@ -61,4 +90,8 @@ class FitKey(NamedTuple):
 
     @property
     def prefix(self) -> str:
+        """Of the names of its arrays."""
         return f"{self.repeat}/{self.fold}/{self.seed}/"
+
+
+KEY = list(FitKey._fields)  # the columns that lead every table of a batch

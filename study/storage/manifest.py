@@ -11,11 +11,11 @@ from study.data.schema import Schema
 from trainables.core.family import Family
 from trainables.core.images import Shape
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class Manifest(BaseModel, frozen=True):
-    """What a folder knows beside its tables. `versions` has an entry for each environment that worked on it."""
+    """The content of `study.json`. `versions` has an entry for each environment that worked on the study."""
 
     format_version: int = FORMAT_VERSION
     spec: Spec
@@ -25,17 +25,19 @@ class Manifest(BaseModel, frozen=True):
     classes: tuple[str, ...]
     warnings: tuple[str, ...]
     versions: tuple[dict[str, str], ...]
-    image_shape: tuple[int, int, int] | None = None  # height, width, channels
+    image_shape: tuple[int, ...] | None = None  # height, width, channels
 
     @field_validator("spec", mode="before")
     @classmethod
     def _as_it_ran(cls, spec: Any) -> Any:
         """A stored spec lists every field, so one that lacks these did not ask for their batches."""
-        return {"verdict_trials": 0, "yardsticks": False, **spec} if isinstance(spec, dict) else spec
+        if isinstance(spec, dict):
+            return {"verdict_trials": 0, "yardsticks": False, **spec}
+        return spec
 
     @property
     def shape(self) -> Shape:
-        """Of a row before it is coded."""
+        """Of a row before it is preprocessed."""
         return self.image_shape or (len(self.roles.features),)
 
     @property
@@ -44,4 +46,5 @@ class Manifest(BaseModel, frozen=True):
         return kind_of(self.shape)
 
     def family(self, model: str) -> Family:
+        """The model's family, as it is on these data."""
         return self.kind.family(model)

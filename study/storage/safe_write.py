@@ -13,10 +13,10 @@ TABLE_SUFFIXES = (".csv", ".xlsx", ".tex", ".parquet", ".json")  # those that an
 def source_files(source: str) -> list[Path]:
     """What an export could overwrite of a data source: the file, or the tables at the top of the folder."""
     path = Path(source).expanduser().resolve()
-    inside = (
-        [file for file in sorted(path.iterdir()) if file.suffix.lower() in TABLE_SUFFIXES] if path.is_dir() else [path]
-    )
-    return [file for file in inside if file.is_file()]
+    candidates = [path]
+    if path.is_dir():
+        candidates = [file for file in sorted(path.iterdir()) if file.suffix.lower() in TABLE_SUFFIXES]
+    return [file for file in candidates if file.is_file()]
 
 
 def check_target(path: Path, suffixes: Collection[str], folder: StudyFolder | None, *inputs: Path) -> None:
@@ -25,8 +25,9 @@ def check_target(path: Path, suffixes: Collection[str], folder: StudyFolder | No
         raise StudyError(f"--to must end in {', '.join(suffixes)}; got {path.name!r}")
     guarded = list(inputs)
     if folder is not None:
-        guarded += [*map(Path, folder.manifest.sources), *(folder.path / name for name in OWN_NAMES)]
-    if any(path.resolve().is_relative_to(own.resolve()) for own in guarded):
+        guarded += [Path(source) for source in folder.manifest.sources]
+        guarded += [folder.path / name for name in OWN_NAMES]
+    if any(path.resolve().is_relative_to(place.resolve()) for place in guarded):
         raise StudyError(f"--to {str(path)!r} belongs to the study or its data; choose another name")
 
 

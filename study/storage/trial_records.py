@@ -7,20 +7,32 @@ import numpy as np
 import pandas as pd
 
 from analysis.arrays import Classes, Floats
-from analysis.explanations import stability
-from analysis.explanations.profiles import CCM_KINDS, KINDS, Profiles
-from analysis.explanations.stability import Similarity
-from analysis.fairness.gaps import Outcomes
+from analysis.explanations.profiles import KINDS, Profiles
 from analysis.performance.scores import corrected_error
-from study.config.spec import OBJECTIVES
+from study.config.spec import Spec
+from study.metrics.base import Estimate
+from study.metrics.evidence import TrialEvidence
+from study.metrics.registry import fit_metrics, objective_names, trial_metrics
 from study.storage.folder import StudyFolder
-from study.storage.keys import Batch, Trial
-from study.storage.trial_scores import DIGITS, KEY, MEASURES, mean_scores
+from study.storage.keys import KEY, Batch, Trial
+from study.storage.trial_scores import DIGITS, all_complete, mean_scores
 
 
 @dataclass(frozen=True)
 class TrialRecord:
-    """`row` holds the trial's figures, and `scores` (repeats, folds, seeds) each fit's. See also `read_predicted`."""
+    """What the search found out about one trial.
+
+    Attributes
+    ----------
+    row
+        Its number, model and parameters, and the `figure_columns`.
+    scores
+        (repeats, folds, seeds): the score of each fit.
+    profiles
+        By kind: those that come with training.
+    predicted
+        As `read_predicted` gives them.
+    """
 
     row: dict[str, Any]
     scores: Floats
@@ -28,62 +40,85 @@ class TrialRecord:
     predicted: Classes
 
 
+def figure_columns() -> list[str]:
+    """The columns of the trials' table after the parameters, in order."""
+    return [
+        "status",
+        *(metric.name for metric in fit_metrics()),
+        "score_error",
+        *(metric.name for metric in trial_metrics()),
+        "converged",
+        *(f"{name}_error" for name in objective_names()),
+        "reason",
+    ]
+
+
 def read_profiles(folder: StudyFolder, batch: Batch, table: str = "profiles") -> dict[str, Profiles]:
-    """By kind. A fit's values are stored together, in the order of the features."""
-    stored, count = folder.table(batch, table), len(folder.manifest.roles.features)
+    """A batch's profiles, by kind."""
+    stored = folder.table(batch, table)
     if stored is None:
         return {}
-    kinds, keys = stored["profile"].iloc[::count].to_numpy(), stored[KEY].to_numpy(np.int64)[::count]
-    values = stored["value"].to_numpy(float).reshape(-1, count)
+    # The values of one profile are stored together, in the order of the features.
+    n_features = len(folder.manifest.roles.features)
+    first_rows = stored.iloc[::n_features]
+    kinds = first_rows["profile"].to_numpy()
+    keys = first_rows[KEY].to_numpy(np.int64)
+    values = stored["value"].to_numpy(float).reshape(-1, n_features)
     return {kind: Profiles(keys[kinds == kind], values[kinds == kind]) for kind in KINDS if kind in kinds}
 
 
 def read_predicted(folder: StudyFolder, batch: Batch) -> Classes:
     """(repeats, seeds, rows): the held-out predictions of a search or confirmation, −1 where the fit diverged."""
     predicted = np.full((folder.spec.repeats, folder.spec.seeds, folder.data.n_study_rows), -1, np.int8)
-    if (stored := folder.table(batch, "predictions")) is not None:
-        place = tuple(stored[name].to_numpy() for name in ("repeat", "seed", "row"))
-        predicted[place] = pd.Index(folder.data.classes).get_indexer(pd.Index(stored["predicted"]))
+    stored = folder.table(batch, "predictions")
+    if stored is not None:
+        class_numbers = pd.Index(folder.data.classes).get_indexer(pd.Index(stored["predicted"]))
+        predicted[stored["repeat"].to_numpy(), stored["seed"].to_numpy(), stored["row"].to_numpy()] = class_numbers
     return predicted
 
 
 def read_trial(folder: StudyFolder, trial: Trial) -> TrialRecord:
-    """Of a trial whose search batch is stored."""
-    batch, spec, data = Batch("search", trial.number), folder.spec, folder.data
-    fits, profiles, predicted = folder.fits(batch), read_profiles(folder, batch), read_predicted(folder, batch)
-    complete = bool((fits["status"] == "complete").all())
-    stable = {kind: Similarity.of(np.empty(0)) for kind in CCM_KINDS}
-    gaps = []
-    if complete:
-        stable |= {k: stability.between_folds(stability.spearman(own.values), own.keys) for k, own in profiles.items()}
-        outcomes = Outcomes.of(predicted, data.study_labels, None)
-        gaps = [found for column in data.sensitive_columns if (found := column.solid_gap(outcomes))]
-    gap, gap_error = max(gaps, default=(np.nan, np.nan))
-    measured = fits.reindex(columns=[name for name in OBJECTIVES if name in MEASURES])
-    by_fit = {name: own.to_numpy(float).reshape(spec.repeats, spec.folds, spec.seeds) for name, own in measured.items()}
-    errors = {f"{name}_error": corrected_error(own.mean(axis=2).ravel(), spec.folds) for name, own in by_fit.items()}
-    row = {
-        "trial": trial.number,
-        "model": trial.model,
-        **trial.params,
-        "status": "complete" if complete else "failed",
-        **mean_scores(fits),
-        **errors,
-        "score_error": errors[f"{spec.objectives[0]}_error"],
-        **{f"{kind}_stability": round(own.mean, DIGITS) for kind, own in stable.items()},
-        "cip_stability_error": stable["cip"].deviation,
-        "fairness_gap": round(gap, DIGITS),
-        "fairness_gap_error": gap_error,
-        "reason": None if complete else _reason(fits),
-        "converged": float(fits["converged"].mean()),
-    }
-    return TrialRecord(row, by_fit[spec.objectives[0]], profiles, predicted)
+    """The record of a trial whose search batch is stored."""
+    spec = folder.spec
+    data = folder.data
+    batch = Batch("search", trial.number)
+    fits = folder.fits(batch)
+    profiles = read_profiles(folder, batch)
+    predicted = read_predicted(folder, batch)
+    complete = all_complete(fits)
+
+    row: dict[str, Any] = {"trial": trial.number, "model": trial.model, **trial.params}
+    row["status"] = "complete" if complete else "failed"
+    row["reason"] = None if complete else why_failed(fits)
+    row["converged"] = float(fits["converged"].mean())
+
+    row.update(mean_scores(fits))
+    for metric in fit_metrics():
+        if metric.is_objective:
+            by_split = _by_fit(fits, metric.name, spec).mean(axis=2).ravel()
+            row[f"{metric.name}_error"] = corrected_error(by_split, spec.folds)
+    score = spec.objectives[0]
+    row["score_error"] = row[f"{score}_error"]
+
+    evidence = TrialEvidence(profiles, predicted, data.study_labels, data.sensitive_columns)
+    for trial_metric in trial_metrics():
+        estimate = trial_metric.compute(evidence) if complete else Estimate(np.nan, np.nan)
+        row[trial_metric.name] = round(estimate.value, DIGITS)
+        row[f"{trial_metric.name}_error"] = estimate.error
+    return TrialRecord(row, _by_fit(fits, score, spec), profiles, predicted)
 
 
-def _reason(fits: pd.DataFrame) -> str:
+def why_failed(fits: pd.DataFrame) -> str:
+    """One sentence, about a batch in which not every fit is complete."""
     if "reason" in fits:
         return str(fits["reason"].dropna().iloc[0])
     steps = fits.loc[fits["status"] != "complete", "steps"]
     return (
         f"{len(steps)} of {len(fits)} fits diverged: their loss or weights were not finite after {steps.min()} steps."
     )
+
+
+def _by_fit(fits: pd.DataFrame, name: str, spec: Spec) -> Floats:
+    """(repeats, folds, seeds): one metric, which is NaN for fits that are older than it."""
+    values = fits[name].to_numpy(float) if name in fits else np.full(len(fits), np.nan)
+    return values.reshape(spec.repeats, spec.folds, spec.seeds)

@@ -1,4 +1,4 @@
-"""From a batch's fits to the figures of its trial."""
+"""From a batch's fits to the figures of its trial, and from those to a selection."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -6,43 +6,36 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.performance import scores
+from analysis.performance.scores import corrected_error
 from analysis.performance.selection import Selection, select
+from study.metrics.registry import fit_metrics, metrics_named
 from study.storage.folder import StudyFolder
-from study.storage.keys import FitKey
 
-KEY = list(FitKey._fields)
-MEANS = (
-    "diversity",
-    "coverage",
-    "random_coverage",
-    "explained",
-    "live_prototypes",
-    "davies_bouldin",
-    "log_volume",
-    "group_entropy",
-    "effective_rank",
-    "rank_share",
-)
-MEASURES = ("accuracy", "balanced_accuracy", *MEANS)
 DIGITS = 12  # equal scores must tie, whatever the order of summation
 
 
+def all_complete(fits: pd.DataFrame) -> bool:
+    """Whether no fit of the table diverged or failed."""
+    return bool((fits["status"] == "complete").all())
+
+
 def mean_scores(fits: pd.DataFrame) -> dict[str, float]:
-    """Accuracy, balanced accuracy and the other measures over a batch; all NaN if any fit failed."""
-    if (fits["status"] != "complete").any():
-        return dict.fromkeys(MEASURES, np.nan)
-    means = {
-        "accuracy": fits["accuracy"].mean(),
-        "balanced_accuracy": scores.balanced_accuracy(np.stack(fits["recalls"].tolist())),
-        **fits.reindex(columns=list(MEANS)).mean(),  # a stored fit may lack a measure
-    }
-    return {str(name): round(float(value), DIGITS) for name, value in means.items()}
+    """Each fit metric over a whole batch; all NaN if any fit failed."""
+    names = [metric.name for metric in fit_metrics()]
+    if not all_complete(fits):
+        return dict.fromkeys(names, np.nan)
+    means = fits.reindex(columns=names).mean()  # a fit may be older than a metric
+    pooled = {}
+    for metric in fit_metrics():
+        value = means[metric.name] if metric.pool is None else metric.pool(fits)
+        pooled[metric.name] = round(float(value), DIGITS)
+    return pooled
 
 
 def score_error(fits: pd.DataFrame, score: str) -> float:
+    """The standard error of a batch's mean score."""
     by_split = fits.groupby(["repeat", "fold"])[score].mean(skipna=False)
-    return scores.corrected_error(by_split.to_numpy(), fits["fold"].nunique())
+    return corrected_error(by_split.to_numpy(), fits["fold"].nunique())
 
 
 def choose(folder: StudyFolder, rows: Iterable[dict[str, Any]], epsilon: float | None) -> Selection | None:
@@ -50,4 +43,4 @@ def choose(folder: StudyFolder, rows: Iterable[dict[str, Any]], epsilon: float |
     complete = pd.DataFrame([row for row in rows if row["status"] == "complete"])
     if complete.empty:
         return None
-    return select(complete, folder.spec.objectives, epsilon, folder.data.n_study_rows)
+    return select(complete, metrics_named(folder.spec.objectives), epsilon, folder.data.n_study_rows)

@@ -41,7 +41,7 @@ def account(manifest: Manifest, data: Dataset) -> Iterator[str]:
     for model, space in manifest.spaces.items():
         if varying(space):
             yield f"Searching {model}: {describe_space(space)}."
-    yield from describe_defaults(spec, data)
+    yield from describe_defaults(spec, data.size)
     yield from (f"! {warning}" for warning in manifest.warnings)
 
 

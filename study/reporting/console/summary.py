@@ -10,8 +10,8 @@ from rich.table import Table
 
 from analysis.explanations.profiles import LABELS
 from analysis.fairness.gaps import DETECTED
-from analysis.labels import words
 from study.config.space import searched
+from study.metrics.registry import label_of
 from study.reporting.console.progress import plain_console
 from study.results.sentences import Summary, always_important, main_source
 from study.storage.folder import PICTURES, REPORT, StudyFolder
@@ -97,7 +97,7 @@ def _people(summary: Summary) -> Iterator[tuple[str, list[str]]]:
     )
     if fairness := summary["fairness"]:
         detected = [gap for gap in fairness["gaps"] if gap["verdict"] == DETECTED]
-        gaps = [f"{words(gap['measure'])} by {gap['attribute']} {gap['gap']:.3f}" for gap in detected]
+        gaps = [f"{label_of(gap['measure'])} by {gap['attribute']} {gap['gap']:.3f}" for gap in detected]
         named = [
             f"accuracy of {own['attribute']} {own['difference']:+.3f} ({own['low']:+.3f} to {own['high']:+.3f})"
             for own in fairness["compared"][:1]

@@ -8,11 +8,10 @@ from analysis.figures import bars as lists
 from analysis.figures import search
 from analysis.figures.gallery import as_png, strip
 from study.data.preprocessing import TablePreprocessor
-from study.fitting.prototype_measures import shapley_values
+from study.fitting.explain import shapley_values
 from study.reporting.panels.base import NotAvailable, Opened, Panel
 from study.reporting.panels.prototypes import cell_texts, stored_fit, with_prototypes
-from study.storage.keys import FitKey
-from study.storage.trial_scores import KEY
+from study.storage.keys import KEY, FitKey
 from study.wording import hint
 from trainables.core.images import as_images
 
@@ -72,8 +71,8 @@ def resembled(opened: Opened, trial: int, row: int) -> Panel:
         f"Its class is {data.rows['label'][row]}. Trial {trial} held it out in fold {key.fold + 1}, and predicted "
         f"{classes[predicted]}. Distances are in the model's own space; the nearest comes first."
     )
-    if isinstance(fit.coding, TablePreprocessor):
-        values = pd.concat([data.features.iloc[[row]], fit.coding.invert(fit.arrays["decoded"][near])])
+    if isinstance(fit.preprocessor, TablePreprocessor):
+        values = pd.concat([data.features.iloc[[row]], fit.preprocessor.show(fit.arrays["decoded"][near])])
         table = cell_texts(values).set_axis(["this row", *names]).T.reset_index(names="feature")
         chart = lists.bars(pd.DataFrame({"": distances}, names), "distance", ".3~g")
         return Panel("resembled", title, caption, table, chart)
@@ -110,8 +109,10 @@ def _computed(opened: Opened, number: int, row: int, kind: str) -> pd.DataFrame:
     folder, trial, (key, _) = opened.study.folder, opened.study.trials[number], _holder(opened, row)
     data, fit = folder.data, stored_fit(opened, number, key)
     model = folder.manifest.family(trial.model).restore(fit.arrays, trial.params)
-    training = data.coded(fit.coding, np.flatnonzero(folder.folds("search")[0] != key.fold))
-    own, rng = data.coded(fit.coding, np.array([row]))[:], np.random.default_rng(row)
-    found = shapley_values(model, fit.coding.feature_of, own, data.labels[[row]], training, folder.spec.explain, rng)
+    training = fit.preprocessor.transform(data, np.flatnonzero(folder.folds("search")[0] != key.fold))
+    own, rng = fit.preprocessor.transform(data, np.array([row]))[:], np.random.default_rng(row)
+    found = shapley_values(
+        model, fit.preprocessor.feature_of, own, data.labels[[row]], training, folder.spec.explain, rng
+    )
     values, errors = found.of(kind)
     return pd.DataFrame({"feature": opened.study.features, "value": values[0], "error": errors[0]})

@@ -6,8 +6,8 @@ import pandas as pd
 from analysis.fairness.gaps import DETECTED, SOLID_GROUP, UNDETECTED
 from analysis.figures import bars as lists
 from analysis.figures.style import BLUE, GREY, ORANGE
-from analysis.labels import words
 from study.errors import StudyError
+from study.metrics.registry import label_of
 from study.reporting.panels.base import GO_ON, NotAvailable, Opened, Panel
 from study.results.findings.fairness import Fairness
 from study.results.sentences import fairness_text
@@ -55,15 +55,15 @@ def by_group(opened: Opened, trial: int | None = None, attribute: str | None = N
     caption = "Held-out predictions, with 95% intervals in which each of the n people counts once."
     if len(table) > MAX_GROUPS:
         caption += f" The {MAX_GROUPS} largest of {len(table)} groups are drawn."
-    title = f"{words(rate).capitalize()} by {table['attribute'].iloc[0]}"
-    return Panel("fairness", title, caption, table, lists.ranges(lines, words(rate)))
+    title = f"{label_of(rate).capitalize()} by {table['attribute'].iloc[0]}"
+    return Panel("fairness", title, caption, table, lists.ranges(lines, label_of(rate)))
 
 
 def gaps(opened: Opened, trial: int | None = None) -> Panel:
     table = of_trial(opened, trial).gaps
     lines = table.dropna(subset="gap")
     lines = lines.assign(
-        name=lines["attribute"] + ": " + lines["measure"].map(words).astype("str"),
+        name=lines["attribute"] + ": " + lines["measure"].map(label_of).astype("str"),
         value=lines["gap"],
         low=lines["close_low"],
         high=lines["close_high"],
@@ -89,7 +89,7 @@ def across_front(opened: Opened) -> Panel:
     gap, error = table["fairness_gap"], table["fairness_gap_error"]
     lines = pd.DataFrame({"value": gap, "low": (gap - error).clip(lower=0), "high": gap + error}).assign(
         name=[
-            f"trial {own['trial']}: " + ", ".join(f"{words(name)} {own[name]:.3f}" for name in objectives)
+            f"trial {own['trial']}: " + ", ".join(f"{label_of(name)} {own[name]:.3f}" for name in objectives)
             for own in table.to_dict("records")
         ],
         series=table["recommended"].map({True: "recommended", False: "on the front"}),

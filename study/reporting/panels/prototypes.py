@@ -74,11 +74,11 @@ def decoded(opened: Opened, trial: int | None = None, real: bool = True) -> Pane
     table = table[["prototype", "label", "pruned", "rows", "recurrence", *["nearest_row", "nearest_id"] * real]]
     caption = "Of the first fold. A prototype that is pruned or wins no row is crossed out."
     fit = stored_fit(opened, trial, FitKey(0, 0, 0), "decoded")
-    if not isinstance(fit.coding, TablePreprocessor):
+    if not isinstance(fit.preprocessor, TablePreprocessor):
         return Panel(f"prototypes-{trial}", title, caption, table, picture=picture(study, batch, real))
 
     names = [f"{label} #{number}" for number, label in zip(table["prototype"], table["label"], strict=True)]
-    values = fit.coding.invert(fit.arrays["decoded"]).set_axis(names)
+    values = fit.preprocessor.show(fit.arrays["decoded"]).set_axis(names)
     table = table.set_axis(names)
     chart = figure.value_chart(_cells(opened, trial, values, table["rows"]))
     caption += " Values in features that the model ignores mean little."

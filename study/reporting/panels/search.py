@@ -7,9 +7,8 @@ from scipy.stats import t as student
 from analysis.figures import bars as lists
 from analysis.figures import search
 from analysis.figures.style import BLUE, GREY
-from analysis.labels import words
-from analysis.performance.selection import sign
 from study.config.space import searched, varying
+from study.metrics.registry import METRICS, label_of, metrics_named
 from study.reporting.panels.base import NotAvailable, Opened, Panel
 
 MIN_TRIALS = 10  # of a model, for its parameters' importance
@@ -32,7 +31,7 @@ def scores(opened: Opened) -> Panel:
         "Lines are 95% intervals. The best trial's raw score is too high, since it is the best of many; "
         "only test rows are free of every choice."
     )
-    chart = lists.ranges(lines, words(opened.score), {"this study": BLUE, "yardstick": GREY})
+    chart = lists.ranges(lines, label_of(opened.score), {"this study": BLUE, "yardstick": GREY})
     return Panel("scores", "The models against the yardsticks", caption, table, chart)
 
 
@@ -42,10 +41,12 @@ def front(opened: Opened, axes: tuple[str, ...] = (), chosen: int | None = None)
     axes = tuple(dict.fromkeys(axes or opened.study.folder.spec.objectives))
     drawn = axes if len(axes) > 1 else (*axes, "diversity" if axes != ("diversity",) else opened.score)
     if opened.results.trials[list(drawn[:2])].isna().any(axis=1).all():
-        raise NotAvailable(f"No trial has both {' and '.join(map(words, drawn[:2]))}.")
+        raise NotAvailable(f"No trial has both {' and '.join(map(label_of, drawn[:2]))}.")
     leaders, trials = opened.results.front(*axes), opened.results.trials.dropna(subset=list(drawn[:2]))
     parameters = searched(opened.study.folder.manifest.spaces)
-    chart = search.front_chart(trials.assign(pareto=trials["trial"].isin(leaders["trial"])), drawn, parameters, chosen)
+    chart = search.front_chart(
+        trials.assign(pareto=trials["trial"].isin(leaders["trial"])), metrics_named(drawn), parameters, chosen
+    )
     caption = (
         "Each point is a trial, with bars of one standard error. No trial beats one on the front in every measure."
     )
@@ -57,7 +58,7 @@ def front(opened: Opened, axes: tuple[str, ...] = (), chosen: int | None = None)
         )
     measures = [column for name in dict.fromkeys(drawn) for column in (name, f"{name}_error")]
     table = leaders[["trial", "model", *parameters, *measures, "close_to_optimum", "recommended"]]
-    return Panel("pareto", f"The front of {' against '.join(map(words, axes))}", caption, table, chart)
+    return Panel("pareto", f"The front of {' against '.join(map(label_of, axes))}", caption, table, chart)
 
 
 def space_map(opened: Opened, measure: str | None = None) -> Panel:
@@ -71,7 +72,7 @@ def space_map(opened: Opened, measure: str | None = None) -> Panel:
     )
     title = " or ".join(name.removesuffix("_scale") for name in scales) + " scale"
     table = trials[["trial", "model", "prototypes_per_class", *scales, measure]]
-    chart = search.space_map(points.dropna(), title, measure)
+    chart = search.space_map(points.dropna(), title, METRICS[measure])
     caption = "Trials at the same place differ in other parameters, and stand side by side."
     return Panel("search-map", f"{title.capitalize()} against prototype count", caption, table, chart)
 
@@ -80,28 +81,28 @@ def history(opened: Opened, measure: str | None = None) -> Panel:
     opened.trial()
     measure = measure or opened.score
     table = opened.results.trials[["trial", "model", measure]].dropna()
-    table = table.assign(best_so_far=(table[measure] * sign(measure)).cummax() * sign(measure))
+    table = table.assign(best_so_far=(table[measure] * METRICS[measure].sign).cummax() * METRICS[measure].sign)
     caption = "The line is the best so far. If it still moves at the end, a larger --trials may gain more."
-    return Panel("history", "History", caption, table, search.history(table, measure))
+    return Panel("history", "History", caption, table, search.history(table, METRICS[measure]))
 
 
 def parameters(opened: Opened, measure: str | None = None) -> Panel:
-    from study.search.sampler import importances  # Optuna is slow to import, and no other exhibit needs it
+    from study.search.importance import importances  # Optuna is slow to import, and no other exhibit needs it
 
     study, measure, found = opened.study, measure or opened.score, {}
     for model, space in study.folder.manifest.spaces.items():
-        own = [(study.trials[n], sign(measure) * study.rows[n][measure]) for n in study.complete]
+        own = [(study.trials[n], METRICS[measure].sign * study.rows[n][measure]) for n in study.complete]
         own = [(trial, value) for trial, value in own if trial.model == model and not np.isnan(value)]
         if len(own) >= MIN_TRIALS and len(varying(space)) > 1 and len({value for _, value in own}) > 1:
             found[model] = importances(varying(space), own)
     if not found:
         raise NotAvailable(
             f"The parameters' importance needs {MIN_TRIALS} complete trials of one model, which differ in "
-            f"{words(measure)} and in two or more parameters. A larger --trials adds some."
+            f"{label_of(measure)} and in two or more parameters. A larger --trials adds some."
         )
     values = pd.DataFrame(found).rename_axis("parameter")
     caption = (
-        f"Optuna's PED-ANOVA: how much each parameter sets the tenth of trials with the best {words(measure)} apart."
+        f"Optuna's PED-ANOVA: how much each parameter sets the tenth of trials with the best {label_of(measure)} apart."
     )
     caption += " It is rough under 100 trials."
     return Panel("parameters", "Parameter importance", caption, values.reset_index(), lists.bars(values, "importance"))

@@ -34,7 +34,7 @@ def panels(opened: Opened, trial: int, repeat: int, seed: int) -> figure.FoldPan
             own = {kind: found.values[(found.keys == key).all(axis=1)][0] for kind, found in kinds.items()}
             tables[key.fold] = pd.DataFrame(own, index=list(study.features)).T
             if "omega" in fit.arrays:
-                ccms[key.fold] = partial(ccm, fit.arrays["omega"], fit.coding.feature_of)
+                ccms[key.fold] = partial(ccm, fit.arrays["omega"], fit.preprocessor.feature_of)
     return figure.fold_panels(ccms, tables)
 
 

@@ -13,9 +13,8 @@ from analysis.fairness.representation import representation
 from study.data.sensitive import comparison, positive_class
 from study.results.snapshot import Snapshot, cached_across_epsilon
 from study.seeds import Stream, generator
-from study.storage.keys import Batch
+from study.storage.keys import KEY, Batch
 from study.storage.trial_records import read_predicted
-from study.storage.trial_scores import KEY
 
 RATES = [name for rate in fairness.RATES for name in (rate, f"{rate}_low", f"{rate}_high")]
 TESTED = ["gap", "p_value", "p_holm"]

@@ -12,7 +12,7 @@ from analysis.explanations import stability, verdicts
 from analysis.explanations.permutation import MIN_PEOPLE
 from analysis.explanations.profiles import KINDS
 from study.results.snapshot import Snapshot
-from study.storage.trial_scores import KEY
+from study.storage.keys import KEY
 
 RANKS = ["rank_median", "rank_low", "rank_high"]
 FEATURES = ["feature", "profile", *RANKS, "value", *(f"close_{name}" for name in RANKS), "close_trials", "top_share"]

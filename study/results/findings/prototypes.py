@@ -9,8 +9,7 @@ import pandas as pd
 from analysis.prototypes.recurrence import RECURS, overlaps
 from study.results.snapshot import BATCH, Snapshot
 from study.storage.folder import StudyFolder
-from study.storage.keys import Batch, FitKey
-from study.storage.trial_scores import KEY
+from study.storage.keys import KEY, Batch, FitKey
 from trainables.core.protocols import Arrays
 
 COLUMNS = ["prototype", "label", "pruned", "rows", "nearest_row", "nearest_id", "recurrence", "overlap"]

@@ -8,12 +8,12 @@ import pandas as pd
 from analysis.intervals import wilson
 from analysis.performance import scores
 from analysis.performance.selection_bias import bootstrap_scores
-from study.config.spec import SCORES
 from study.results.snapshot import Snapshot, cached_across_epsilon
 from study.seeds import Stream, generator
 from study.storage.trial_scores import mean_scores, score_error
 
 CHANCE_ERRORS = 3
+SCORES = ("accuracy", "balanced_accuracy")
 COLUMNS = ["model", "rows", *SCORES, "score_error", "score_low", "score_high"]
 SEARCH, FRESH, TEST, UNSEEN = "search splits", "fresh splits", "test rows", "test rows not in the study"
 

@@ -126,7 +126,7 @@ class Stability:
 
     def _ccms(self, batch: Batch) -> Similarity:
         fits = self._study.folder.stored_fits(batch, only=["omega"])
-        omegas = _aligned((fit.arrays["omega"], fit.coding.inputs) for fit in fits.values())
+        omegas = _aligned((fit.arrays["omega"], fit.preprocessor.input_keys) for fit in fits.values())
         return stability.between_folds(stability.ccm_cosine(omegas), np.array(list(fits)).reshape(-1, 3))
 
 

@@ -7,24 +7,14 @@ from typing import Any
 import pandas as pd
 
 from analysis.performance import selection
-from study.config.spec import OBJECTIVES
 from study.errors import StudyError
+from study.metrics.registry import METRICS, metrics_named, objective_names
 from study.results.findings.stability import trial_stability
 from study.results.snapshot import Snapshot
-from study.storage.trial_scores import MEASURES
+from study.storage.trial_records import figure_columns
 from study.wording import hint
 
 HEADLINE = ("accuracy", "balanced_accuracy", "diversity")
-OF_TRIAL = ("cip_stability", "relevance_stability", "fairness_gap")
-FIGURES = [
-    "status",
-    *MEASURES,
-    "score_error",
-    *OF_TRIAL,
-    "converged",
-    *(f"{name}_error" for name in OBJECTIVES),
-    "reason",
-]
 
 
 class Choices:
@@ -35,7 +25,7 @@ class Choices:
     def trials(self) -> pd.DataFrame:
         study = self._study
         parameters = dict.fromkeys(name for space in study.folder.manifest.spaces.values() for name in space)
-        table = pd.DataFrame(list(study.rows.values()), columns=["trial", "model", *parameters, *FIGURES])
+        table = pd.DataFrame(list(study.rows.values()), columns=["trial", "model", *parameters, *figure_columns()])
         chosen, numbers = study.selection, table["trial"]
         return table.assign(
             best=numbers.isin([chosen.best] if chosen else []),
@@ -47,11 +37,11 @@ class Choices:
     def front(self, axes: Sequence[str]) -> pd.DataFrame:
         complete = self.trials[self.trials["status"] == "complete"]
         for name in axes:
-            if name not in OBJECTIVES:
-                raise StudyError(f"{name!r} cannot be an axis of a front. {hint(name, OBJECTIVES)}")
+            if name not in objective_names():
+                raise StudyError(f"{name!r} cannot be an axis of a front. {hint(name, objective_names())}")
             if name not in self._study.folder.spec.objectives and len(complete) and complete[name].isna().all():
                 raise StudyError(f"no trial of this study has {name}")
-        front = list(selection.front(complete, list(dict.fromkeys(axes)))) if len(complete) else []
+        front = list(selection.front(complete, metrics_named(dict.fromkeys(axes)))) if len(complete) else []
         return complete.set_index("trial").loc[front].reset_index().assign(pareto=True)
 
     def summary(self) -> dict[str, Any]:
@@ -92,7 +82,11 @@ class Choices:
         """The best of the `eligible` trials by a measure, with the score that it gives up against the best trial."""
         if eligible.isna().all():
             return None
-        rows, score, gains = self._study.rows, self._study.folder.spec.objectives[0], eligible * selection.sign(measure)
+        rows, score, gains = (
+            self._study.rows,
+            self._study.folder.spec.objectives[0],
+            eligible * (METRICS[measure].sign if measure in METRICS else 1),
+        )
         number = int(max(gains.index[gains == gains.max()], key=lambda trial: (rows[trial][score], -trial)))
         return self._trial(number) | {
             "measure": measure,

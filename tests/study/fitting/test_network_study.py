@@ -79,7 +79,7 @@ def test_an_image_study_resumes_fit_by_fit_and_refuses_other_images(pictured, tm
     for name in ("search-0001-fit1", *(path.name for path in folder.glob("batches/explain-0000-*-fit0"))):
         shutil.rmtree(folder / "batches" / name)
     assert study.load(folder).trials["trial"].tolist() == [0, 2]
-    assert run_here(folder, stop_after=2, folds=2, explain=BRIEF_EXPLAIN).finished
+    assert run_here(folder, stop_after=3, folds=2, explain=BRIEF_EXPLAIN).finished
     assert contents(folder / "batches") == before
     images = np.load(folder / "data/images.npy")
     images[3, 0, :2] = images[3, 0, 1::-1]  # leaves the patch's mean as it was
@@ -123,7 +123,7 @@ def test_image_defaults_are_told_and_yield_to_the_spec(tmp_path, capsys):
     with prepared({"data": tmp_path / "set", "out": tmp_path / "s", "repeats": 2}) as folder:
         spec = folder.spec
         assert (spec.model, spec.trials, spec.folds, spec.repeats, spec.shuffles) == (("panvae",), 10, 3, 2, 0)
-        terminal.opening(folder, "local")
+        terminal.opening(folder, "local", "ray")
         few, many = (forecast(folder, {"search": fits, "refit": 1}, 1) for fits in (1, 10**7))
     assert "roughly 1 min" in few and "hours" in many
     said = capsys.readouterr().err

@@ -103,7 +103,7 @@ def test_changing_a_held_out_row_never_changes_the_model_of_that_split(tmp_path)
     held_in = StudyFolder(tmp_path / "a").splits.query("purpose == 'search' and row == 7")["fold"].tolist()
     for key, first in stored[0].items():
         second = stored[1][key]
-        same = first.coding == second.coding and all(
+        same = first.preprocessor == second.preprocessor and all(
             np.allclose(array, second.arrays[name], rtol=0, atol=1e-9)
             for name, array in first.arrays.items()
             if name not in ("assigned", "neighbours", "distances")  # these describe rows
@@ -213,7 +213,7 @@ def test_a_wide_table_has_a_limited_rank_and_keeps_its_logarithms(tmp_path):
 def test_fits_in_chunks_equal_fits_together(tmp_path, monkeypatch):
     fields = {"data": patients(), "target": "diagnosis", "space": FIXED, "verdict_trials": 0}
     together = run_here(tmp_path / "together", **fields)
-    monkeypatch.setattr("study.fitting.run_job.CHUNK_CELLS", 1300)
+    monkeypatch.setattr("study.fitting.split.CHUNK_CELLS", 1300)
     key = ["purpose", "profile", "fold", "feature"]
     tables = (
         own.profiles.sort_values(key, ignore_index=True) for own in (together, run_here(tmp_path / "s", **fields))

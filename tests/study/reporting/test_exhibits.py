@@ -123,7 +123,7 @@ def test_fold_panels_show_the_stored_model(finished):
 def test_prototypes_are_shown_in_the_users_units_beside_real_rows(finished):
     features = patients()[["a", "marker", "ward"]].assign(constant=7.0).dropna(ignore_index=True)
     coding = TablePreprocessor.fit(features)
-    pd.testing.assert_frame_equal(coding.invert(coding.apply(features)), features)
+    pd.testing.assert_frame_equal(coding.show(coding.apply(features)), features)
     table = prototypes.decoded(opened(finished), 0).table.set_index("feature")
     ill, well = (float(table.loc["marker", name]) for name in ("ill #0", "well #1"))
     assert ill > 2 and well < 1
@@ -137,7 +137,7 @@ def test_a_row_is_shown_by_the_fit_that_held_it_out(finished):
     assert row == cases.find_row(view, "43") == 41
     key = FitKey(0, int(StudyFolder(finished).folds("search")[0, row]), 0)
     fit = StudyFolder(finished).stored_fits(Batch("search", trial))[key]
-    embedded = fit.coding.apply(data.features.iloc[[row]]) @ fit.arrays["omega"].T
+    embedded = fit.preprocessor.apply(data.features.iloc[[row]]) @ fit.arrays["omega"].T
     distances = cdist(embedded, fit.arrays["prototypes"])[0]
     shown = cases.resembled(view, trial, row)
     assert shown.chart.data["value"].tolist() == pytest.approx(np.sort(distances)[:3])

@@ -12,7 +12,7 @@ from sklearn.preprocessing import StandardScaler
 import study
 from study import export
 from study.storage.folder import StudyFolder
-from study.storage.keys import Batch
+from study.storage.keys import Batch, explain_key
 from tests.helpers.studies import FIXED, patients, planted, run_here
 
 THREE = {"target": "y", "trials": 3, "explain_trials": 1, "epsilon": 0.1}  # the opening trials

@@ -31,7 +31,9 @@ def test_predict_agrees_with_the_test_score_and_counts_the_agreeing_solutions(fi
 
     def winners(fit):
         omega = fit.arrays.get("omega", np.eye(fit.arrays["decoded"].shape[1]))
-        return cdist(fit.coding.apply(folder.data.features[90:]) @ omega.T, fit.arrays["decoded"] @ omega.T).argmin(1)
+        return cdist(
+            fit.preprocessor.apply(folder.data.features[90:]) @ omega.T, fit.arrays["decoded"] @ omega.T
+        ).argmin(1)
 
     [refit] = folder.stored_fits(Batch("refit", results.summary["recommended"]["trial"])).values()
     assert predicted["nearest_prototype"].tolist() == winners(refit).tolist()

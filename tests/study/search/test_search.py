@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from study import StudyError
+from study.config.data_kinds import IMAGES, TABLE
 from study.config.defaults import ON_IMAGES
 from study.config.named_data import IMAGE_SETS
 from study.config.parsing import merged, read_setting, read_spec
@@ -63,7 +64,7 @@ def test_a_finite_space_is_exhausted_without_equal_models():
 def test_a_grid_runs_every_combination_with_the_rest_at_their_defaults():
     fields = {"search": "grid", "space": {"prototypes_per_class": {"low": 1, "high": 3}, "volume_scale": [0, 0.01]}}
     spec, trials = Spec.parse(fields), search(20, **fields)
-    assert planned_trials(spec, resolve(spec), None) == len(trials) == 6
+    assert planned_trials(spec, resolve(spec)) == len(trials) == 6
     assert {trial.params["logdet_weight"] for trial in trials} == {0.1}
 
 
@@ -95,4 +96,4 @@ EXAMPLES = sorted(path for path in Path(__file__).parents[3].glob("examples/**/*
 def test_examples_are_valid(path):
     fields = read_spec(path)
     images = fields["data"] in IMAGE_SETS or "images" in fields
-    assert resolve(Spec.parse(ON_IMAGES | fields if images else fields), images)
+    assert resolve(Spec.parse(ON_IMAGES | fields if images else fields), IMAGES if images else TABLE)

@@ -9,10 +9,9 @@ import pytest
 
 import study
 from study.reporting.catalogue import TABLES
-from study.storage.manifest import FORMAT_VERSION
 from tests.helpers.studies import run_here
 
-FOLDERS = [Path(__file__).parents[2] / "folders" / f"format-{version}" for version in range(1, FORMAT_VERSION + 1)]
+FOLDERS = sorted((Path(__file__).parents[2] / "folders").glob("format-*"))
 
 
 @pytest.mark.parametrize("stored", FOLDERS, ids=lambda path: path.name)

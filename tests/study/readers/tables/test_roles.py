@@ -58,13 +58,13 @@ def test_a_logarithm_of_all_columns_spares_those_with_negative_values(read):
 
 def test_logarithms_and_their_floor_come_from_the_training_rows(read):
     data = read(SIGNED, log="all", table={"below_limit": "<lod"}).data
-    preprocessor = data.coding(np.arange(4))
-    inputs = data.coded(preprocessor, np.arange(5))
+    preprocessor = data.fit_preprocessor(np.arange(4))
+    inputs = preprocessor.transform(data, np.arange(5))
 
     filled = [4, 2, 16, 4, 0.5]  # the floor is half the least training value, and the gap is their median
     logarithms = np.log(filled)
     np.testing.assert_allclose(inputs[:, 0], (logarithms - logarithms[:4].mean()) / logarithms[:4].std())
-    np.testing.assert_allclose(read_preprocessor(preprocessor.to_json()).invert(inputs)["u"], filled)
+    np.testing.assert_allclose(read_preprocessor(preprocessor.to_json()).show(inputs)["u"], filled)
 
 
 def test_a_logarithm_of_text_is_refused(refusal):

@@ -1,0 +1,81 @@
+"""Refuse, before anything runs, what a study could not do later."""
+
+import numpy as np
+
+from analysis.fairness.gaps import SOLID_GROUP
+from study.config.space import resolve
+from study.config.spec import IDENTITY, Spec
+from study.data.dataset import Dataset
+from study.data.sensitive import comparison, positive_class
+from study.errors import StudyError
+from study.metrics.base import Metric, Need
+from study.metrics.registry import metrics_named
+from study.storage.folder import StudyFolder
+from study.storage.manifest import Manifest
+
+
+def check_analysis(manifest: Manifest, data: Dataset) -> None:
+    """Refuse objectives and analysis settings that these data or models cannot serve."""
+    spec = manifest.spec
+    for objective in metrics_named(spec.objectives):
+        _check_data_serve(objective, data)
+        _check_models_serve(objective, manifest)
+    n_features = len(manifest.roles.features)
+    if spec.top_k is not None and spec.top_k >= n_features:
+        raise StudyError(f"top_k must be below the number of features, {n_features}; got {spec.top_k}")
+    # Both raise an error if the spec names a class or a group that is not there.
+    positive_class(data, spec)
+    comparison(data, manifest.roles, spec)
+
+
+def check_device(spec: Spec) -> None:
+    """Refuse a GPU that this machine does not have."""
+    if spec.device == "cuda" or spec.gpu_share is not None:
+        import torch  # slow to import, and this process needs it for nothing else
+
+        if not torch.cuda.is_available():
+            raise StudyError(f"the spec asks for a GPU, but torch {torch.__version__} finds no GPU")
+
+
+def check_same_study(folder: StudyFolder, asked: Spec, data: Dataset) -> None:
+    """Refuse to go on in a folder with other data, or with another identity."""
+    difference = _difference(folder, asked, data)
+    if difference is not None:
+        raise StudyError(f"{str(folder.path)!r} holds another study: {difference}. Choose another --out.")
+
+
+def _difference(folder: StudyFolder, asked: Spec, data: Dataset) -> str | None:
+    part = folder.data.difference(data)
+    if part is not None:
+        return f"its {part} differ"
+    for name in IDENTITY:
+        stored_value = getattr(folder.spec, name)
+        asked_value = getattr(asked, name)
+        if stored_value == asked_value:
+            continue
+        # One space can be written in several ways.
+        if name == "space" and resolve(folder.spec, data.kind) == resolve(asked, data.kind):
+            continue
+        return f"it has {name} = {stored_value}, not {asked_value}"
+    return None
+
+
+def _check_data_serve(objective: Metric, data: Dataset) -> None:
+    if Need.SENSITIVE_COLUMN in objective.needs and not data.sensitive_columns:
+        raise StudyError(f"the objective {objective.name} needs a --sensitive column")
+    if Need.SOLID_GROUPS in objective.needs:
+        n_solid = [np.sum(column.members["accuracy"].counts >= SOLID_GROUP) for column in data.sensitive_columns]
+        if max(n_solid, default=0) < 2:
+            raise StudyError(
+                f"the objective {objective.name} needs two groups of at least {SOLID_GROUP} people in one column"
+            )
+
+
+def _check_models_serve(objective: Metric, manifest: Manifest) -> None:
+    """Every model must have a matrix for an objective that needs one. For prototypes, one model is enough."""
+    answers = [objective.why_undefined(manifest.family(model)) for model in manifest.spec.model]
+    reasons = [reason for reason in answers if reason is not None]
+    if reasons and Need.RELEVANCE_MATRIX in objective.needs:
+        raise StudyError(f"the objective {objective.name} needs a CIP, but {reasons[0]}")
+    if len(reasons) == len(answers):
+        raise StudyError(f"the objective {objective.name} needs a model with prototypes, but {reasons[0]}")

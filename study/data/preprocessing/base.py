@@ -1,0 +1,62 @@
+"""The interface of a preprocessor."""
+
+from abc import ABC, abstractmethod
+from typing import Protocol, TypeAlias
+
+import pandas as pd
+
+from analysis.arrays import Floats, Ints
+from trainables.core.images import Bytes, Pixels
+
+Inputs: TypeAlias = Floats | Pixels  # (rows, inputs), or a store that gives such arrays a block at a time
+Shown: TypeAlias = pd.DataFrame | Bytes  # values in their own units, or pictures (rows, height, width, channels)
+
+
+class RawRows(Protocol):
+    """Rows as they were read: those of a study, or new ones."""
+
+    @property
+    def features(self) -> pd.DataFrame | None:
+        """One column a feature."""
+
+    @property
+    def images(self) -> Bytes | None:
+        """(rows, height, width, channels)."""
+
+
+class Preprocessor(ABC):
+    """Turns rows into the numbers that a model takes. It is fitted on the training rows of one split alone.
+
+    A *feature* is what users know and profiles rank: a column, or a patch of an image. An *input* is one number that
+    a model sees. A feature may make several, such as one for each category.
+    """
+
+    @property
+    @abstractmethod
+    def feature_of(self) -> Ints:
+        """(inputs,): the number of the feature behind each input."""
+
+    @property
+    @abstractmethod
+    def input_keys(self) -> list[str]:
+        """A key for each input, by which the inputs of different fits are matched."""
+
+    @abstractmethod
+    def transform(self, rows: RawRows, positions: Ints | None = None) -> Inputs:
+        """The inputs of the rows at those positions; by default of all."""
+
+    @abstractmethod
+    def show(self, inputs: Floats) -> Shown:
+        """Inputs, such as those of prototypes, in the form in which users know their rows."""
+
+    @abstractmethod
+    def to_json(self) -> str:
+        """All that `read_preprocessor` needs to make it again."""
+
+    def coarse(self, inputs: Inputs) -> Inputs:
+        """The same rows with few enough inputs to take principal components of."""
+        return inputs
+
+    def for_yardsticks(self, training: Inputs, held_out: Inputs, seed: int) -> tuple[Floats, Floats]:
+        """Both parts of a split as arrays on which an ordinary classifier trains in seconds."""
+        return training[:], held_out[:]

@@ -1,0 +1,68 @@
+"""Images as inputs: each value of each pixel is one, and the features are square patches."""
+
+import json
+from dataclasses import asdict, dataclass
+
+import numpy as np
+
+from analysis.arrays import Floats, Ints, by_block
+from study.data.preprocessing.base import Inputs, Preprocessor, RawRows
+from study.seeds import Stream, generator, sample
+from trainables.core.images import Bytes, Pixels, Shape, as_images
+
+COARSE_SIDE = 32  # larger images are reduced before their principal components are taken
+N_COMPONENTS = 64  # that the yardsticks get
+COMPONENT_ROWS = 2000  # from which those are found
+
+
+@dataclass(frozen=True)
+class PixelPreprocessor(Preprocessor):
+    """For images of `shape` (height, width, channels), cut into `patches` a side. `Pixels` scales their values."""
+
+    shape: Shape
+    patches: int
+
+    @property
+    def feature_of(self) -> Ints:
+        """(inputs,): the patch of each value, counted row by row."""
+        height, width, channels = self.shape
+        patch_row = np.arange(height) * self.patches // height
+        patch_column = np.arange(width) * self.patches // width
+        patch_of_pixel = patch_row[:, None] * self.patches + patch_column
+        return np.asarray(patch_of_pixel.repeat(channels))
+
+    @property
+    def input_keys(self) -> list[str]:
+        return [str(number) for number in range(len(self.feature_of))]
+
+    @property
+    def names(self) -> list[str]:
+        """Of the patches. `r1c1` is at the top left."""
+        places = range(1, self.patches + 1)
+        return [f"r{row}c{column}" for row in places for column in places]
+
+    def transform(self, rows: RawRows, positions: Ints | None = None) -> Pixels:
+        assert rows.images is not None
+        if positions is None:
+            return Pixels.from_images(rows.images)
+        return Pixels(np.asarray(rows.images), positions)
+
+    def show(self, inputs: Floats) -> Bytes:
+        return as_images(inputs, self.shape)
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self))
+
+    def coarse(self, inputs: Inputs) -> Pixels:
+        assert isinstance(inputs, Pixels)
+        return inputs.within(COARSE_SIDE)
+
+    def for_yardsticks(self, training: Inputs, held_out: Inputs, seed: int) -> tuple[Floats, Floats]:
+        """The images' leading principal components."""
+        from sklearn.decomposition import PCA  # slow to import, and only one batch needs it
+
+        training = self.coarse(training)
+        held_out = self.coarse(held_out)
+        some_rows = training[sample(len(training), COMPONENT_ROWS, generator(seed, Stream.SAMPLE))]
+        components = PCA(min(N_COMPONENTS, *some_rows.shape), random_state=seed).fit(some_rows)
+        return by_block(components.transform, training), by_block(components.transform, held_out)

@@ -1,0 +1,123 @@
+"""Record a fit's Shapley values and permutation feature importance (PFI), on its held-out rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from analysis.arrays import Floats, Ints, Rows
+from analysis.explanations.permutation import PermutationResult, permutation_importance
+from analysis.explanations.profiles import GAMES
+from study.config.spec import Explain
+from study.fitting.output import BatchOutput
+from study.fitting.split import Split
+from study.seeds import Stream, generator, sample
+from trainables.core.protocols import FittedModel, Shapley
+
+
+def shapley_values(
+    model: FittedModel,
+    feature_of: Ints,
+    rows: Floats,
+    labels: Ints,
+    training: Rows,
+    settings: Explain,
+    rng: np.random.Generator,
+) -> Shapley:
+    """The Shapley values of `rows` against a sample of `training`, exact or sampled as the settings say."""
+    background = training[sample(len(training), settings.background, rng)]
+    n_features = feature_of.max() + 1
+    pairs = None if n_features <= settings.exact_features else settings.pairs
+    return model.shapley(rows, labels, background, feature_of, pairs, rng)
+
+
+@dataclass(frozen=True)
+class Explainer:
+    """Explains one fit from the random numbers of `seed`. Its profiles go to the output's `table`."""
+
+    output: BatchOutput
+    split: Split
+    model: FittedModel
+    settings: Explain
+    seed: int
+    table: str = "profiles"
+
+    def record_shapley(self, by_row: bool = False) -> None:
+        """Record the profile of each game, and with `by_row` the signed values behind it."""
+        split = self.split
+        rng = generator(self.seed, Stream.SHAPLEY)
+        drawn = sample(len(split.held_out), self.settings.rows, rng)
+        shapley = shapley_values(
+            self.model,
+            split.preprocessor.feature_of,
+            split.held_out[drawn],
+            split.held_out_labels[drawn],
+            split.training.rows,
+            self.settings,
+            rng,
+        )
+        for game in GAMES:
+            values, errors = shapley.of(game)
+            profile = np.abs(values).mean(axis=0)
+            profile_errors = np.linalg.norm(errors, axis=0) / len(errors)
+            self.output.add_profile(split.plan.key, game, profile, profile_errors, self.table)
+            if by_row:
+                self._record_rows(game, split.plan.held_out[drawn], values, errors)
+
+    def record_pfi(self) -> None:
+        """Record the PFI profile."""
+        _, result = self._permute(self.settings.pfi_score, self._single_features())
+        self._record_pfi_profile(result)
+
+    def record_tested_pfi(self, clusters: Sequence[Ints]) -> None:
+        """Record the PFI profile, and the tested importance of each feature and of each cluster of features."""
+        feature_sets = [*self._single_features(), *clusters]
+        positions, of_cost = self._permute("cost", feature_sets)
+        if self.settings.pfi_score == "cost":
+            self._record_pfi_profile(of_cost)
+        else:
+            _, of_score = self._permute(self.settings.pfi_score, feature_sets)
+            self._record_pfi_profile(of_score)
+
+        data = self.output.data
+        names = data.features.columns.to_numpy(object)
+        self.output.add(
+            "importance",
+            self.split.plan.key,
+            features=[names[members].tolist() for members in feature_sets],
+            value=of_cost.by_repeat.mean(axis=1),
+            p_value=of_cost.p_values(data.groups[positions]),
+        )
+
+    def _record_rows(self, game: str, positions: Ints, values: Floats, errors: Floats) -> None:
+        names = self.output.data.features.columns
+        self.output.add(
+            "shapley",
+            self.split.plan.key,
+            profile=game,
+            row=positions.repeat(len(names)),
+            feature=names[np.tile(np.arange(len(names)), len(positions))],
+            value=values.ravel(),
+            error=errors.ravel(),
+        )
+
+    def _single_features(self) -> list[Ints]:
+        return [np.array([feature]) for feature in range(self.output.data.features.shape[1])]
+
+    def _permute(self, score: str, feature_sets: Sequence[Ints]) -> tuple[Ints, PermutationResult]:
+        """The positions of a sample of held-out rows, and how their loss rises when each set is shuffled."""
+        split = self.split
+        rng = generator(self.seed, Stream.PFI)
+        drawn = sample(len(split.held_out), self.settings.pfi_rows, rng)
+        loss_increase = self.model.loss_increase(
+            score, split.held_out[drawn], split.held_out_labels[drawn], split.preprocessor.feature_of, feature_sets
+        )
+        result = permutation_importance(loss_increase, len(drawn), split.training.rows, self.settings.pfi_repeats, rng)
+        return split.plan.held_out[drawn], result
+
+    def _record_pfi_profile(self, result: PermutationResult) -> None:
+        n_features = self.output.data.features.shape[1]
+        by_repeat = pd.DataFrame(result.by_repeat[:n_features].T)
+        means = by_repeat.mean().to_numpy()
+        self.output.add_profile(self.split.plan.key, "pfi", means, by_repeat.sem().to_numpy(), self.table)

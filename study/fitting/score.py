@@ -1,0 +1,110 @@
+"""Record what every trained fit leaves: its model, predictions, metrics and the profiles that cost nothing."""
+
+import numpy as np
+
+from analysis.arrays import Floats
+from analysis.explanations import profiles
+from study.data.dataset import Dataset
+from study.fitting.output import BatchOutput
+from study.fitting.split import Split
+from study.metrics.evidence import FitEvidence
+from study.metrics.registry import fit_metrics
+from study.storage.keys import FitKey
+from trainables.core.family import Family
+from trainables.core.protocols import Fitted
+
+
+def record_fit(output: BatchOutput, family: Family, split: Split, fitted: Fitted) -> FitEvidence | None:
+    """Record one fit. Returns the evidence that it was measured on, or None if it diverged."""
+    key = split.plan.key
+    evidence = _evidence(output.data, split, fitted)
+    if evidence is not None:
+        output.models[key] = dict(evidence.model.arrays())
+        _record_predictions(output, split, evidence)
+        _record_matrix_profiles(output, family, split, evidence)
+    if fitted.history:
+        curves = {name: [epoch[name] for epoch in fitted.history] for name in fitted.history[0]}
+        output.add("epochs", key, **curves)
+    output.add(
+        "fits",
+        key,
+        status="failed" if evidence is None else "complete",
+        **_measure(family, evidence),
+        converged=fitted.converged,
+        steps=fitted.steps,
+        loss=fitted.loss,
+        device=fitted.device,
+        recalls=[_no_recalls(output.data) if evidence is None else evidence.recalls],
+        coding=split.preprocessor.to_json(),
+    )
+    return evidence
+
+
+def record_failure(output: BatchOutput, key: FitKey, reason: str) -> None:
+    """Record a fit that could not be run."""
+    output.add(
+        "fits",
+        key,
+        status="failed",
+        **{metric.name: np.nan for metric in fit_metrics()},
+        converged=False,
+        steps=0,
+        loss=np.nan,
+        device="",
+        recalls=[_no_recalls(output.data)],
+        coding="",
+        reason=reason,
+    )
+
+
+def _evidence(data: Dataset, split: Split, fitted: Fitted) -> FitEvidence | None:
+    if fitted.model is None:
+        return None
+    return FitEvidence(
+        model=fitted.model,
+        training=split.training,
+        coarse_training=split.preprocessor.coarse(split.training.rows),
+        span=fitted.span,
+        held_out=split.held_out,
+        labels=split.held_out_labels,
+        groups=data.first_groups[split.plan.held_out],
+        n_classes=len(data.classes),
+    )
+
+
+def _measure(family: Family, evidence: FitEvidence | None) -> dict[str, float]:
+    """Every fit metric, with NaN for those that this fit cannot have."""
+    values = {}
+    for metric in fit_metrics():
+        if evidence is None or metric.why_undefined(family):
+            values[metric.name] = np.nan
+        else:
+            values[metric.name] = metric.compute(evidence)
+    return values
+
+
+def _record_predictions(output: BatchOutput, split: Split, evidence: FitEvidence) -> None:
+    if not len(split.plan.held_out):
+        return
+    classes = np.array(output.data.classes)
+    output.add(
+        "predictions",
+        split.plan.key,
+        row=split.plan.held_out,
+        label=classes[evidence.labels],
+        predicted=classes[evidence.predicted],
+    )
+
+
+def _record_matrix_profiles(output: BatchOutput, family: Family, split: Split, evidence: FitEvidence) -> None:
+    if "cip" not in family.profiles:
+        return
+    factor = evidence.model.relevance_factor()
+    assert factor is not None
+    feature_of = split.preprocessor.feature_of
+    output.add_profile(split.plan.key, "cip", profiles.cip(factor, feature_of))
+    output.add_profile(split.plan.key, "relevance", profiles.relevance(factor, feature_of))
+
+
+def _no_recalls(data: Dataset) -> Floats:
+    return np.full(len(data.classes), np.nan)

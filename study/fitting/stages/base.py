@@ -1,0 +1,87 @@
+"""The interface of a stage: which batches it wants, how to plan their fits, and what to store."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+from analysis.arrays import Ints
+from study.config.spec import Spec
+from study.data.dataset import Dataset
+from study.fitting.jobs import FitPlan, Job
+from study.fitting.output import BatchOutput
+from study.storage.folder import StudyFolder
+from study.storage.keys import Batch, explain_key
+from trainables.core.family import Family
+from trainables.core.protocols import Checkpointer
+
+
+@dataclass(frozen=True)
+class Shortlist:
+    """The trials that deserve more work after the search.
+
+    The `explained` ones get Shapley values and PFI. The `judged` ones are the further close-to-optimum trials.
+    """
+
+    recommended: int
+    explained: tuple[int, ...]
+    judged: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Costs:
+    """Rough seconds that each step takes on one split, which trains on `training_share` of the rows."""
+
+    fit: float
+    shapley: float
+    pfi: float
+    training_share: float
+
+
+class Stage(ABC):
+    """One kind of work in a study. A stage keeps no state, and its output depends only on the data and the job.
+
+    Attributes
+    ----------
+    name
+        Lower-case letters and `_`. It starts the name of each of its batches, and is their `purpose` in tables.
+    explains
+        Whether its output depends on the `explain` settings, so that a change of those runs it again.
+    reads_search
+        Whether it works on the stored fits of the trial's search, which its jobs then carry.
+    """
+
+    name: str
+    explains = False
+    reads_search = False
+
+    @abstractmethod
+    def batches(self, spec: Spec, shortlist: Shortlist) -> list[Batch]:
+        """Those that it wants once the search has ended. Make each with `batch`."""
+
+    @abstractmethod
+    def plan(self, folder: StudyFolder, batch: Batch) -> list[FitPlan]:
+        """Every fit of the batch."""
+
+    @abstractmethod
+    def run(self, data: Dataset, job: Job, checkpointer: Checkpointer | None) -> BatchOutput:
+        """Do the job's work, in a worker."""
+
+    @abstractmethod
+    def tables(self, family: Family, data: Dataset) -> set[str]:
+        """The tables that a batch stores, unless all its fits fail."""
+
+    def labels(self, folder: StudyFolder, batch: Batch) -> Ints:
+        """The class number of each row, as the batch's fits see it."""
+        return folder.data.labels
+
+    def n_parts(self, spec: Spec) -> int:
+        """The number of jobs that a batch makes where fits are long: one for each of its fits, or 1 for all."""
+        return spec.fits
+
+    def seconds(self, spec: Spec, costs: Costs) -> float:
+        """Roughly how long one of those jobs takes."""
+        return costs.fit + costs.shapley + costs.pfi if self.explains else costs.fit
+
+    def batch(self, spec: Spec, trial: int, number: int | None = None) -> Batch:
+        """This stage's batch for a trial. A `number` tells several apart."""
+        key = explain_key(spec) if self.explains else None
+        return Batch(self.name, trial, key, number, n_parts=self.n_parts(spec))

@@ -1,0 +1,67 @@
+"""What the stages that train the trial's model have in common."""
+
+from dataclasses import replace
+
+from study.data.dataset import Dataset
+from study.fitting.curves import LearningCurve
+from study.fitting.explain import Explainer
+from study.fitting.jobs import Job
+from study.fitting.output import BatchOutput
+from study.fitting.score import record_fit
+from study.fitting.split import Split, splits_in_chunks
+from study.fitting.stages.base import Stage
+from study.metrics.evidence import Geometry
+from trainables.core.family import Family
+from trainables.core.protocols import Checkpointer, Fitted
+
+
+class TrainingStage(Stage):
+    """Trains, scores and stores each planned fit. A subclass adds to that through the three hooks at the end."""
+
+    def run(self, data: Dataset, job: Job, checkpointer: Checkpointer | None) -> BatchOutput:
+        output = BatchOutput(data)
+        for splits in splits_in_chunks(data, job):
+            self._run_chunk(output, job, splits, checkpointer)
+        return output
+
+    def tables(self, family: Family, data: Dataset) -> set[str]:
+        tables = {"fits", "predictions"}
+        if self.explains or "cip" in family.profiles:
+            tables.add("profiles")
+        return tables
+
+    def _run_chunk(self, output: BatchOutput, job: Job, splits: list[Split], checkpointer: Checkpointer | None) -> None:
+        family = output.data.kind.family(job.trial.model)
+        problems = [
+            replace(split.training, watch=self.learning_curve(split), checkpointer=checkpointer) for split in splits
+        ]
+        outcomes = family.train(problems, job.trial.params, job.device)
+        for split, fitted in zip(splits, outcomes, strict=True):
+            self._score(output, family, split, fitted)
+        for split, fitted in zip(splits, outcomes, strict=True):
+            if self.explains and fitted.model is not None:
+                self.explain(Explainer(output, split, fitted.model, job.explain, split.plan.explanation_seed))
+
+    def _score(self, output: BatchOutput, family: Family, split: Split, fitted: Fitted) -> None:
+        evidence = record_fit(output, family, split, fitted)
+        if evidence is not None and evidence.model.as_prototypes() is not None:
+            self.record_geometry(output, split, evidence.geometry)
+
+    def learning_curve(self, split: Split) -> LearningCurve | None:
+        """What to measure at each epoch of a fit, for the table `epochs`. By default nothing."""
+        return None
+
+    def record_geometry(self, output: BatchOutput, split: Split, geometry: Geometry) -> None:
+        """Record more of a complete fit that has prototypes. By default nothing."""
+
+    def explain(self, explainer: Explainer) -> None:
+        """Explain a complete fit, if the stage `explains`. By default with the Shapley and PFI profiles."""
+        explainer.record_shapley()
+        explainer.record_pfi()
+
+
+def detail_tables(family: Family) -> set[str]:
+    """The further tables of a stage that records learning curves and prototypes."""
+    if "prototypes" in family.missing:
+        return {"epochs"}
+    return {"epochs", "prototypes"}

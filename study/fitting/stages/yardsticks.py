@@ -1,0 +1,84 @@
+"""Ordinary classifiers on the search's splits, for the study's scores to be read against."""
+
+from typing import Any
+
+import numpy as np
+
+from analysis.performance.scores import balanced_accuracy, recalls
+from study.config.spec import Spec
+from study.data.dataset import Dataset
+from study.fitting.jobs import FitPlan, Job, plan_stored_splits, plan_whole
+from study.fitting.output import BatchOutput
+from study.fitting.split import Split, make_split
+from study.fitting.stages.base import Costs, Shortlist, Stage
+from study.seeds import Stream
+from study.storage.folder import StudyFolder
+from study.storage.keys import Batch
+from trainables.core.family import Family
+from trainables.core.protocols import Checkpointer
+
+SECONDS_A_SPLIT = 10
+
+
+class Yardsticks(Stage):
+    """Scores the majority class, logistic regression and gradient boosting, all untuned."""
+
+    name = "yardsticks"
+
+    def batches(self, spec: Spec, shortlist: Shortlist) -> list[Batch]:
+        # They belong to no trial, so they stand under the first whatever is recommended.
+        return [self.batch(spec, trial=0)] if spec.yardsticks else []
+
+    def plan(self, folder: StudyFolder, batch: Batch) -> list[FitPlan]:
+        fits = plan_stored_splits(folder, Stream.SEARCH, seeds=[0])
+        if folder.data.n_test_rows:
+            fits.append(plan_whole(folder))
+        return fits
+
+    def run(self, data: Dataset, job: Job, checkpointer: Checkpointer | None) -> BatchOutput:
+        output = BatchOutput(data)
+        class_weight = "balanced" if job.score == "balanced_accuracy" else None
+        for plan in job.fits:
+            _score_split(output, make_split(data, job, plan), _classifiers(class_weight, plan.seed))
+        return output
+
+    def tables(self, family: Family, data: Dataset) -> set[str]:
+        return {"yardsticks"}
+
+    def n_parts(self, spec: Spec) -> int:
+        return 1
+
+    def seconds(self, spec: Spec, costs: Costs) -> float:
+        return SECONDS_A_SPLIT * spec.folds * spec.repeats
+
+
+def _classifiers(class_weight: str | None, seed: int) -> dict[str, Any]:
+    # scikit-learn is slow to import, and only this one batch needs it.
+    from sklearn.dummy import DummyClassifier
+    from sklearn.ensemble import HistGradientBoostingClassifier
+    from sklearn.linear_model import LogisticRegression
+
+    return {
+        "majority class": DummyClassifier(),
+        "logistic regression": LogisticRegression(max_iter=2000, class_weight=class_weight),
+        "gradient boosting": HistGradientBoostingClassifier(
+            early_stopping=False, class_weight=class_weight, random_state=seed
+        ),
+    }
+
+
+def _score_split(output: BatchOutput, split: Split, classifiers: dict[str, Any]) -> None:
+    plan = split.plan
+    training, held_out = split.preprocessor.for_yardsticks(split.training.rows, split.held_out, plan.seed)
+    for name, classifier in classifiers.items():
+        predicted = classifier.fit(training, split.training.labels).predict(held_out)
+        by_class = recalls(split.held_out_labels, predicted, len(output.data.classes))
+        output.add(
+            "yardsticks",
+            plan.key,
+            model=name,
+            test=plan.held_out[0] >= output.data.n_study_rows,
+            accuracy=np.mean(predicted == split.held_out_labels),
+            balanced_accuracy=balanced_accuracy(by_class[None]),
+            recalls=[by_class],
+        )

@@ -1,0 +1,80 @@
+"""The interface of a metric: a number that describes a trial, and by which a search can compare trials."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import NamedTuple
+
+import pandas as pd
+
+from analysis.performance.selection import Criterion
+from study.metrics.evidence import FitEvidence, TrialEvidence
+from trainables.core.family import Family
+
+
+class Need(Enum):
+    """What a metric cannot be computed without."""
+
+    PROTOTYPES = auto()
+    RELEVANCE_MATRIX = auto()
+    SENSITIVE_COLUMN = auto()
+    SOLID_GROUPS = auto()  # two groups of one sensitive column that are large enough to compare
+
+
+@dataclass(frozen=True, kw_only=True)
+class Metric(Criterion):
+    """A column of the trials' table. It is NaN wherever the model or the data lack what it `needs`.
+
+    Attributes
+    ----------
+    name, label, higher_is_better
+        The column's name, its name in words, and its direction.
+    needs
+        What the model and the data must have.
+    is_objective
+        Whether a search may pursue it. If so, its trial also has the column `<name>_error`.
+    """
+
+    needs: tuple[Need, ...] = ()
+    is_objective: bool = True
+
+    def why_undefined(self, family: Family) -> str | None:
+        """The reason that no model of this family has the metric, if there is one."""
+        if Need.PROTOTYPES in self.needs and "prototypes" in family.missing:
+            return family.missing["prototypes"]
+        if Need.RELEVANCE_MATRIX in self.needs:
+            return family.missing.get("cip")
+        return None
+
+
+@dataclass(frozen=True, kw_only=True)
+class FitMetric(Metric):
+    """A metric that is measured on each fit while its model is at hand, and stored with the fit.
+
+    Attributes
+    ----------
+    compute
+        The value of one fit.
+    pool
+        The value of a trial, from the table of its fits. By default the mean.
+    is_score
+        Whether it may be a study's first objective.
+    """
+
+    compute: Callable[[FitEvidence], float]
+    pool: Callable[[pd.DataFrame], float] | None = None
+    is_score: bool = False
+
+
+class Estimate(NamedTuple):
+    """A value, with the length of its error bar."""
+
+    value: float
+    error: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrialMetric(Metric):
+    """A metric that takes all of a trial's fits together, and is computed from what they stored."""
+
+    compute: Callable[[TrialEvidence], Estimate]

@@ -1,0 +1,42 @@
+"""How diverse a model's prototypes are. docs/methods.md defines each measure."""
+
+import numpy as np
+
+from analysis.prototypes.diversity import group_entropy
+from study.metrics.base import FitMetric, Need
+from study.metrics.evidence import FitEvidence
+
+_NEEDS = (Need.PROTOTYPES,)
+
+
+def _group_entropy(fit: FitEvidence) -> float:
+    live = np.unique(fit.geometry.winners)
+    return group_entropy(fit.geometry.held_out_distances[:, live], fit.groups)
+
+
+DIVERSITY = FitMetric("diversity", "diversity", needs=_NEEDS, compute=lambda fit: fit.diversity.diversity)
+COVERAGE = FitMetric(
+    "coverage", "coverage", needs=_NEEDS, compute=lambda fit: fit.diversity.coverage, is_objective=False
+)
+RANDOM_COVERAGE = FitMetric(
+    "random_coverage",
+    "random coverage",
+    needs=_NEEDS,
+    compute=lambda fit: fit.diversity.random_coverage,
+    is_objective=False,
+)
+EXPLAINED = FitMetric("explained", "explained", needs=_NEEDS, compute=lambda fit: fit.diversity.explained)
+LIVE_PROTOTYPES = FitMetric(
+    "live_prototypes", "live prototypes", needs=_NEEDS, compute=lambda fit: fit.diversity.live_prototypes
+)
+DAVIES_BOULDIN = FitMetric(
+    "davies_bouldin",
+    "Davies-Bouldin",
+    higher_is_better=False,
+    needs=_NEEDS,
+    compute=lambda fit: fit.diversity.davies_bouldin,
+)
+LOG_VOLUME = FitMetric("log_volume", "log volume", needs=_NEEDS, compute=lambda fit: fit.diversity.log_volume)
+GROUP_ENTROPY = FitMetric(
+    "group_entropy", "group entropy", needs=(Need.PROTOTYPES, Need.SENSITIVE_COLUMN), compute=_group_entropy
+)

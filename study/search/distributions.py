@@ -1,0 +1,64 @@
+"""A search space in Optuna's terms, and values there and back.
+
+Optuna's ranges by ratio cannot hold 0. For whole numbers it gets the range moved up by one. For other numbers it gets
+a stretch below the least positive value, all of which stands for 0.
+"""
+
+from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
+
+from study.config.space import Domain, Range
+from trainables.core.protocols import Value
+
+ZERO_STRETCH = 2  # the factor below `Range.least` that stands for exactly 0
+
+
+def distribution(domain: Domain) -> BaseDistribution:
+    """What Optuna samples a parameter from."""
+    if not isinstance(domain, Range):
+        return CategoricalDistribution(domain)
+    if isinstance(domain.low, int):
+        offset = _offset(domain)
+        return IntDistribution(domain.low + offset, int(domain.high) + offset, log=bool(domain.log))
+    return FloatDistribution(_lowest(domain), domain.high, log=bool(domain.log))
+
+
+def to_optuna(domain: Domain, value: Value) -> Value:
+    """A trial's value as one of the domain's distribution."""
+    if isinstance(domain, Range) and isinstance(value, int):
+        return value + _offset(domain)
+    if isinstance(domain, Range) and isinstance(value, float):
+        return max(value, _lowest(domain))
+    return value
+
+
+def from_optuna(domain: Domain, value: Value) -> Value:
+    """A sampled value as one of the domain."""
+    if isinstance(domain, Range) and isinstance(value, int):
+        return value - _offset(domain)
+    if isinstance(domain, Range) and isinstance(value, float):
+        if _is_ratio_from_zero(domain) and value < domain.least:
+            return 0.0
+        # Three digits, so that the printed value is the one that ran.
+        return nearest_in(domain, float(f"{value:.3g}"))
+    return value
+
+
+def nearest_in(domain: Domain, value: Value) -> Value:
+    """The value itself if the domain holds it, and otherwise the nearest end of a range, or the first of a list."""
+    if not isinstance(domain, Range):
+        return value if value in domain else domain[0]
+    if not isinstance(value, int | float):
+        return domain.high  # null means no limit
+    return min(max(value, domain.low), domain.high)
+
+
+def _is_ratio_from_zero(span: Range) -> bool:
+    return bool(span.log) and span.low == 0
+
+
+def _offset(span: Range) -> int:
+    return 1 if _is_ratio_from_zero(span) else 0
+
+
+def _lowest(span: Range) -> float:
+    return span.least / ZERO_STRETCH if _is_ratio_from_zero(span) else span.low
