@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 
 import numpy as np
 import pandas as pd
@@ -28,16 +29,30 @@ class Criterion:
         return 1 if self.higher_is_better else -1
 
 
+class Grounds(StrEnum):
+    """Why a trial is recommended. Each value completes the words "It was recommended"."""
+
+    STABLEST_CIP = "as the close-to-optimum trial with the stablest informative CIP"
+    NO_INFORMATIVE_CIP = "as the most diverse close-to-optimum trial, since none has an informative CIP"
+    NO_CIP = "as the most diverse close-to-optimum trial, since none has a CIP"
+    NO_PROTOTYPES = "for its score, since no close-to-optimum trial has prototypes"
+
+
 @dataclass(frozen=True)
 class Selection:
     """Trial numbers. `close` and `front` are ordered by score, best first."""
 
     best: int
     recommended: int
-    reason: str
+    grounds: Grounds
     epsilon: float
     close: tuple[int, ...]
     front: tuple[int, ...]
+
+    @property
+    def reason(self) -> str:
+        """The grounds as a sentence."""
+        return f"Recommended {self.grounds}."
 
     def to_explain(self, limit: int) -> tuple[int, ...]:
         """The trials that most deserve an explanation, each once."""
@@ -79,35 +94,34 @@ def select(trials: pd.DataFrame, objectives: Sequence[Criterion], epsilon: float
     if epsilon is None:
         epsilon = max(float(best["score_error"]), 1 / n_rows)
     close = ranked[ranked[score] >= best[score] - epsilon - ROUNDING]
-    recommended, reason = _recommend(close, score)
+    recommended, grounds = _recommend(close, score)
     return Selection(
         best=int(best["trial"]),
         recommended=recommended,
-        reason=reason,
+        grounds=grounds,
         epsilon=epsilon,
         close=tuple(close["trial"].tolist()),
         front=front(trials, objectives),
     )
 
 
-def _recommend(close: pd.DataFrame, score: str) -> tuple[int, str]:
+def _recommend(close: pd.DataFrame, score: str) -> tuple[int, Grounds]:
     """One of the close-to-optimum trials, and why."""
     has_cip = close["cip_stability"].notna()
     informative = close[has_cip & (close["rank_share"] <= RANK_SHARE)]
     if len(informative):
         keys = ["cip_stability", "prototypes_per_class", score, "trial"]
         ordered = informative.sort_values(keys, ascending=[False, True, False, True])
-        return int(
-            ordered["trial"].iloc[0]
-        ), "Recommended as the close-to-optimum trial with the stablest informative CIP."
+        return int(ordered["trial"].iloc[0]), Grounds.STABLEST_CIP
 
     ordered = close.sort_values(["diversity", score, "trial"], ascending=[False, False, True])
     if close["diversity"].isna().all():
-        reason = "Recommended for its score, since no close-to-optimum trial has prototypes."
+        grounds = Grounds.NO_PROTOTYPES
+    elif has_cip.any():
+        grounds = Grounds.NO_INFORMATIVE_CIP
     else:
-        lacking = "an informative CIP" if has_cip.any() else "a CIP"
-        reason = f"Recommended as the most diverse close-to-optimum trial, since none has {lacking}."
-    return int(ordered["trial"].iloc[0]), reason
+        grounds = Grounds.NO_CIP
+    return int(ordered["trial"].iloc[0]), grounds
 
 
 def _ranked(trials: pd.DataFrame, objectives: Sequence[Criterion]) -> pd.DataFrame:

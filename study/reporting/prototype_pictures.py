@@ -4,8 +4,8 @@ import math
 
 from analysis.figures.gallery import Tile, as_png, gallery
 from study.config.space import varying
-from study.results.findings.prototypes import prototype_table
 from study.results.snapshot import Snapshot
+from study.results.topics.prototypes import prototype_table
 from study.storage.folder import PICTURES
 from study.storage.keys import Batch
 from trainables.core.images import as_images

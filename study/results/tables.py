@@ -8,18 +8,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from study.results.findings import warnings as doubts
-from study.results.findings.disagreement import Cases
-from study.results.findings.fairness import Fairness
-from study.results.findings.features import Features
-from study.results.findings.paper_claims import Claims
-from study.results.findings.prototypes import prototype_table
-from study.results.findings.scores import Scores
-from study.results.findings.stability import Stability
-from study.results.findings.trials import Choices
 from study.results.model import Model, refitted
 from study.results.sentences import sentences
 from study.results.snapshot import Snapshot
+from study.results.topics import warnings as doubts
+from study.results.topics.disagreement import Cases
+from study.results.topics.fairness import Fairness
+from study.results.topics.features import Features
+from study.results.topics.paper_claims import Claims
+from study.results.topics.prototypes import prototype_table
+from study.results.topics.scores import Scores
+from study.results.topics.stability import Stability
+from study.results.topics.trials import Choices
 from study.storage.folder import StudyFolder
 from study.storage.manifest import FORMAT_VERSION
 

@@ -9,8 +9,8 @@ from analysis.figures.style import BLUE, GREY, ORANGE
 from study.errors import StudyError
 from study.metrics.registry import label_of
 from study.reporting.panels.base import GO_ON, NotAvailable, Opened, Panel
-from study.results.findings.fairness import Fairness
 from study.results.sentences import fairness_text
+from study.results.topics.fairness import Fairness
 from study.wording import hint
 
 MAX_GROUPS = 40

@@ -12,7 +12,7 @@ from study.data.dataset import Dataset
 from study.data.preprocessing import TablePreprocessor
 from study.reporting.panels.base import NotAvailable, Opened, Panel
 from study.reporting.prototype_pictures import picture
-from study.results.findings.prototypes import prototype_table
+from study.results.topics.prototypes import prototype_table
 from study.storage.folder import StoredFit
 from study.storage.keys import Batch, FitKey
 from trainables.registry import FAMILIES

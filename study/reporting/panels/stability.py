@@ -13,7 +13,7 @@ from analysis.figures import folds as figure
 from analysis.figures.style import AMBER, BLUE, GREEN, GREY, ORANGE
 from study.errors import StudyError
 from study.reporting.panels.base import GO_ON, NotAvailable, Opened, Panel
-from study.results.findings.features import RANKS, close_ranks
+from study.results.topics.features import RANKS, close_ranks
 from study.storage.keys import Batch
 from study.wording import hint
 

@@ -14,8 +14,8 @@ from analysis.explanations import stability
 from analysis.explanations import variance_sources as variation
 from analysis.explanations.profiles import KINDS, Profiles
 from analysis.explanations.stability import Chance, Similarity
-from study.results.findings.features import confirmed_ranks
 from study.results.snapshot import Snapshot, cached_across_epsilon
+from study.results.topics.features import confirmed_ranks
 from study.storage.keys import Batch
 from study.storage.trial_records import read_profiles
 

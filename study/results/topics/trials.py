@@ -9,8 +9,8 @@ import pandas as pd
 from analysis.performance import selection
 from study.errors import StudyError
 from study.metrics.registry import METRICS, metrics_named, objective_names
-from study.results.findings.stability import trial_stability
 from study.results.snapshot import Snapshot
+from study.results.topics.stability import trial_stability
 from study.storage.trial_records import figure_columns
 from study.wording import hint
 

@@ -9,9 +9,9 @@ import pandas as pd
 from analysis.explanations import stability
 from analysis.explanations import variance_sources as variation
 from analysis.explanations.profiles import CCM_KINDS, GAMES, KINDS
-from study.results.findings.features import NO_SIGNAL
-from study.results.findings.stability import Stability
 from study.results.snapshot import Snapshot
+from study.results.topics.features import NO_SIGNAL
+from study.results.topics.stability import Stability
 from study.storage.keys import FitKey
 
 DIFFERENT = 1 / 3  # of the importance, beyond what sampling moves
