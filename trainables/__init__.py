@@ -13,9 +13,15 @@ released_pickles.keep_loading()
 
 __all__ = ["GLVQ", "GMLVQ", "PanVAE", "ProtoVAE"]
 
+_MODULE_OF = {
+    "GLVQ": "trainables.estimators.lvq",
+    "GMLVQ": "trainables.estimators.lvq",
+    "PanVAE": "trainables.estimators.vae",
+    "ProtoVAE": "trainables.estimators.vae",
+}
+
 
 def __getattr__(name: str) -> Any:
-    if name in __all__:
-        home = "estimators.vae" if name.endswith("VAE") else "estimators.lvq"
-        return getattr(import_module(f"trainables.{home}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_MODULE_OF[name]), name)

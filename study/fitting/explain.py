@@ -58,7 +58,7 @@ class Explainer:
             rng,
         )
         for game in GAMES:
-            values, errors = shapley.of(game)
+            values, errors = shapley.values_and_errors(game)
             profile = np.abs(values).mean(axis=0)
             profile_errors = np.linalg.norm(errors, axis=0) / len(errors)
             self.output.add_profile(split.plan.key, game, profile, profile_errors, self.table)

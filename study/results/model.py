@@ -100,7 +100,7 @@ class Model:
         labels = np.asarray(pd.Index(self.classes).get_indexer(known), np.int64)
         labels = np.where(labels < 0, self._fitted.predict(coded), labels)
         found = shapley_values(self._fitted, coding.feature_of, coded, labels, coding.transform(behind), settings, rng)
-        values, errors = found.of(profile)
+        values, errors = found.values_and_errors(profile)
         whole = self._fitted.cost(coded, labels) if profile == "shap_cost" else np.ones(len(coded))
         data = None if explained.features is None else explained.features.to_numpy()
         names = list(self._card.roles.features)

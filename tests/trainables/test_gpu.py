@@ -11,23 +11,26 @@ import pytest
 import torch
 
 from benchmarks.gpu import Measurement, Report, break_even
+from tests.helpers.devices import needs_gpu
 from tests.helpers.problems import fit, pictures, settled
 from trainables.registry import FAMILIES
 
-needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 every_network = pytest.mark.parametrize("family", ["panvae", "protovae", "protopnet", "blackbox"])
 
 
 class FirstCheckpoint:
-    """A keeper that holds the first state offered, as if the worker had been lost after it."""
+    """Holds the state after the first recorded epoch, as if the worker had been lost there."""
 
+    RECORDED_EPOCH = 10  # at two steps an epoch
     state = None
+    offers = 0
 
     def load(self):
         return self.state
 
     def save_if_due(self, state):
-        if self.state is None:
+        self.offers += 1
+        if self.offers == self.RECORDED_EPOCH:
             self.state = state()
 
 
@@ -63,8 +66,7 @@ def test_images_that_would_crowd_the_gpu_train_from_their_store(monkeypatch):
 @needs_gpu
 @pytest.mark.parametrize(("first", "second"), [("cuda", "cuda"), ("cuda", "cpu"), ("cpu", "cuda")])
 def test_a_checkpoint_goes_on_with_or_without_a_gpu(first, second):
-    keeper = FirstCheckpoint()
-    problem = replace(pictures(), checkpointer=keeper, watch=lambda model: {})
+    problem = replace(pictures(), checkpointer=FirstCheckpoint(), on_epoch=lambda model: {})
     unbroken = fit(problem, "panvae", first, epochs=30, batch_size=32)
     resumed = fit(problem, "panvae", second, epochs=30, batch_size=32)
     assert resumed.history[0] == unbroken.history[0]

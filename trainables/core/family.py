@@ -8,16 +8,33 @@ from numbers import Integral, Real
 from typing import cast
 
 from analysis.explanations.profiles import KINDS
+from trainables.core.fit import Fit, Fitted, Params, TimeEstimate, Trainer, TrainingData, Value
 from trainables.core.images import Shape
-from trainables.core.protocols import Arrays, Fitted, FittedModel, Params, TimeEstimate, Trainer, TrainingData, Value
+from trainables.core.model import Arrays, FittedModel
 
 
 @dataclass(frozen=True)
 class Parameter:
-    """A number from `low` to `high` of the type `number`, or one of `choices`.
+    """One setting of a family, which takes a number in a range, one of some choices, or either.
 
-    `searched` is the default range, if it has one. `balanced` lists the values that are searched by default
-    when the score is balanced accuracy. `inactive_if` tells from the other parameters that this one has no effect.
+    Attributes
+    ----------
+    name : str
+        Its name in a spec and in the table of trials.
+    default : int, float, str or None
+        Its value where nothing sets or searches it.
+    number : int, float or None
+        The type of the numbers that it takes, or None if it takes only `choices`.
+    low, high : float
+        The least and the greatest such number.
+    choices : tuple
+        The words that it takes, and None if that is allowed.
+    searched : pair of float, optional
+        The range that is searched by default.
+    balanced : tuple
+        The values that are searched by default when the score is balanced accuracy.
+    inactive_if : callable, optional
+        Tells from the other parameters that this one has no effect.
     """
 
     name: str
@@ -31,28 +48,67 @@ class Parameter:
     inactive_if: Callable[[Params], bool] | None = None
 
     def check(self, value: object) -> Value:
-        """The value in its own type, or a ValueError that says what is allowed."""
+        """Return the value in the parameter's own type, or raise a ValueError that says what is allowed."""
         if (value is None or isinstance(value, str)) and value in self.choices:
             return value
-        allowed = ["null" if choice is None else repr(choice) for choice in self.choices]
+        numeric_type = Integral if self.number is int else Real
+        if self.number is not None and isinstance(value, numeric_type) and not isinstance(value, bool):
+            number = self.number(cast(float, value))
+            if math.isfinite(number) and self.low <= number <= self.high:
+                return number
+        raise ValueError(f"{self.name} must be {self._allowed_in_words()}; got {value!r}")
+
+    def _allowed_in_words(self) -> str:
+        allowed = []
         if self.number is not None:
-            if isinstance(value, Integral if self.number is int else Real) and not isinstance(value, bool):
-                number = self.number(cast(float, value))
-                if math.isfinite(number) and self.low <= number <= self.high:
-                    return number
-            bounds = f"of at least {self.low:g}" if math.isinf(self.high) else f"from {self.low:g} to {self.high:g}"
-            allowed.insert(0, f"a {'whole ' if self.number is int else ''}number {bounds}")
-        raise ValueError(f"{self.name} must be {' or '.join(allowed)}; got {value!r}")
+            kind = "a whole number" if self.number is int else "a number"
+            if math.isinf(self.high):
+                allowed.append(f"{kind} of at least {self.low:g}")
+            else:
+                allowed.append(f"{kind} from {self.low:g} to {self.high:g}")
+        for choice in self.choices:
+            allowed.append("null" if choice is None else repr(choice))
+        return " or ".join(allowed)
+
+
+def _always_feasible(params: Params, shape: Shape) -> str | None:
+    return None
 
 
 @dataclass(frozen=True)
 class Family:
-    """A kind of model. `trainer` and `model` are import paths; `missing` gives a reason for each absent profile,
-    and for `prototypes` if it has none. `real_prototypes` are training rows, and so as private as those.
+    """A kind of model. Its trainer and its model are imported only when they are needed.
 
-    `why_infeasible` says why a configuration cannot train on rows of a shape, if it cannot. `image_side` is the longest
-    side that images keep unless the spec sets one. `explain` holds the explain settings that suit its speed.
-    `wide_defaults` hold on tables with many inputs.
+    Attributes
+    ----------
+    name : str
+        Its name in a spec and in a study's files.
+    title : str
+        Its name in a sentence.
+    parameters : tuple of Parameter
+        Its settings.
+    trainer : str
+        The import path, as `module:name`, of its `Trainer`.
+    model : str
+        The import path of its `FittedModel`, a class with the method `restore(arrays, params, device)`.
+    missing : dict
+        A reason for each profile that it lacks, and for `prototypes` if it has none.
+    initial_trials : tuple of dict
+        The first trials of a search, as changes to the defaults.
+    why_infeasible : callable
+        Says why a configuration cannot train on rows of a shape, or returns None if it can.
+    explain : dict
+        The settings of the explain stage that suit its speed.
+    wide_defaults : dict
+        The defaults that hold on tables with many inputs.
+    real_prototypes : bool
+        Whether its prototypes are training rows, and so as private as those.
+    image_side : int
+        The longest side that images keep unless the spec sets one.
+    image_defaults : dict
+        The defaults that hold on images.
+    missing_on_images : dict
+        What is added to `missing` on images.
     """
 
     name: str
@@ -61,8 +117,8 @@ class Family:
     trainer: str
     model: str
     missing: dict[str, str] = field(default_factory=dict)
-    initial_trials: tuple[Params, ...] = ({},)  # the first trials of a search, as changes to the defaults
-    why_infeasible: Callable[[Params, Shape], str | None] = lambda params, shape: None
+    initial_trials: tuple[Params, ...] = ({},)
+    why_infeasible: Callable[[Params, Shape], str | None] = _always_feasible
     explain: Mapping[str, int] = field(default_factory=dict)
     wide_defaults: Params = field(default_factory=dict)
     real_prototypes: bool = False
@@ -71,28 +127,60 @@ class Family:
     missing_on_images: dict[str, str] = field(default_factory=dict)
 
     def on(self, images: bool) -> "Family":
-        """The record as it holds for that kind of data."""
+        """Return the record as it holds for images, or for a table."""
         if not images:
             return self
-        parameters = tuple(replace(p, default=self.image_defaults.get(p.name, p.default)) for p in self.parameters)
-        return replace(self, parameters=parameters, missing=self.missing | self.missing_on_images)
+        parameters = []
+        for parameter in self.parameters:
+            default = self.image_defaults.get(parameter.name, parameter.default)
+            parameters.append(replace(parameter, default=default))
+        return replace(self, parameters=tuple(parameters), missing=self.missing | self.missing_on_images)
 
     @property
     def profiles(self) -> tuple[str, ...]:
+        """The kinds of importance profile that its models have."""
         return tuple(kind for kind in KINDS if kind not in self.missing)
 
+    def start(self, problem: TrainingData, params: Params, device: str) -> Fit:
+        """Return a fit that has taken no step yet, for a caller that steps it itself. See `train`."""
+        return self._load_trainer().start(problem, params, device)
+
     def train(self, problems: Sequence[TrainingData], params: Params, device: str) -> list[Fitted]:
-        trainer: Trainer = pkgutil.resolve_name(self.trainer)
-        return trainer.train(problems, params, device)
+        """Fit one model a problem. No fit's outcome depends on the others.
+
+        Parameters
+        ----------
+        problems : sequence of TrainingData
+            The rows, labels and seed of each fit.
+        params : dict
+            Checked values of the family's parameters. One that is left out takes its default for tables.
+        device : str
+            `cpu`, a device of torch such as `cuda`, or `auto` for a GPU if there is one.
+
+        Returns
+        -------
+        list of Fitted
+            The outcomes, in the order of the problems.
+        """
+        return self._load_trainer().train(problems, params, device)
 
     def pace(self, problem: TrainingData, params: Params, device: str) -> TimeEstimate:
-        trainer: Trainer = pkgutil.resolve_name(self.trainer)
-        return trainer.pace(problem, params, device)
+        """Time a few steps, and estimate from them how long the whole fit would take."""
+        return self._load_trainer().pace(problem, params, device)
 
     def restore(self, arrays: Arrays, params: Params, device: str = "cpu") -> FittedModel:
-        """The model whose `arrays()` these are."""
+        """Return the model whose `arrays()` these are. `params` are those of its fit."""
         model: FittedModel = pkgutil.resolve_name(self.model).restore(arrays, params, device)
         return model
+
+    def _load_trainer(self) -> Trainer:
+        trainer: Trainer = pkgutil.resolve_name(self.trainer)
+        return trainer
+
+
+def has_one_prototype_a_class(params: Params) -> bool:
+    """Tell whether a loss that spreads a class's prototypes has nothing to spread."""
+    return params["prototypes_per_class"] == 1
 
 
 CLASS_WEIGHT = Parameter("class_weight", None, choices=(None, "balanced"), balanced=(None, "balanced"))

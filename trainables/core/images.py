@@ -1,4 +1,4 @@
-"""Images as the coded rows of a problem, without ever holding them all as floats."""
+"""Images as the rows of a problem, without ever holding them all as floats."""
 
 import math
 from dataclasses import dataclass, replace
@@ -11,15 +11,23 @@ from analysis.arrays import Floats, Ints, Rows
 
 Bytes: TypeAlias = NDArray[np.uint8]
 Shape: TypeAlias = tuple[int, ...]  # of one row: (inputs,), or (height, width, channels)
-HALF = 127.5
+
+WHITE = 255
+MID_GREY = WHITE / 2  # the brightness that becomes the input 0
 
 
 @dataclass(frozen=True)
 class Pixels:
     """Some images of a store (images, height, width, channels), which may be a memory map.
 
-    Indexing gives rows (images, height · width · channels) with values from −1 to 1. With a `step`, each value
-    is the mean of a block of that many pixels a side.
+    `positions` says which. Indexing gives rows (images, height · width · channels) with values from −1 to 1.
+    With a `step`, each value is the mean of a block of that many pixels a side.
+
+    Examples
+    --------
+    >>> store = np.array([[[[0], [255]]]], np.uint8)
+    >>> Pixels.from_images(store)[:]
+    array([[-1.,  1.]])
     """
 
     store: Bytes
@@ -28,6 +36,7 @@ class Pixels:
 
     @classmethod
     def from_images(cls, store: Bytes) -> "Pixels":
+        """Take all the images of a store."""
         return cls(store, np.arange(len(store)))
 
     def __len__(self) -> int:
@@ -36,34 +45,45 @@ class Pixels:
     def __getitem__(self, index: Any) -> Floats:
         positions = self.positions[index]
         if self.step == 1:
-            rows = self.store[positions].reshape(len(positions), math.prod(self.store.shape[1:])) / HALF
+            values_per_image = math.prod(self.store.shape[1:])
+            rows = self.store[positions].reshape(len(positions), values_per_image) / MID_GREY
         else:
-            rows = np.stack([self._reduced(self.store[position]) for position in positions]) / HALF
+            rows = np.stack([self._block_means(self.store[position]) for position in positions]) / MID_GREY
         rows -= 1
         return np.asarray(rows, np.float64)
 
     def within(self, side: int) -> "Pixels":
-        """The same images at no more than `side` blocks a side."""
-        return Pixels(self.store, self.positions, -(-max(self.store.shape[1:3]) // side))
+        """Return the same images at no more than `side` blocks a side."""
+        longest_side = max(self.store.shape[1:3])
+        return Pixels(self.store, self.positions, math.ceil(longest_side / side))
 
-    def _reduced(self, image: Bytes) -> Floats:
-        means = image.astype(np.float64)
-        for axis in (0, 1):
-            starts = np.arange(0, image.shape[axis], self.step)
-            sizes = np.diff(starts, append=image.shape[axis]).reshape(-1, *[1] * (2 - axis))
-            means = np.add.reduceat(means, starts, axis) / sizes
-        return means.ravel()
+    def _block_means(self, image: Bytes) -> Floats:
+        """Reduce one image to a flat row. The last block along each side may be smaller than the others."""
+        height, width, _ = image.shape
+        tops = np.arange(0, height, self.step)
+        lefts = np.arange(0, width, self.step)
+        block_heights = np.diff(tops, append=height)
+        block_widths = np.diff(lefts, append=width)
+        strips = np.add.reduceat(image.astype(np.float64), tops, axis=0) / block_heights[:, None, None]
+        means = np.add.reduceat(strips, lefts, axis=1) / block_widths[:, None]
+        return np.asarray(means.ravel())
 
 
 def shape_of(rows: Rows) -> Shape:
-    return tuple((rows.store if isinstance(rows, Pixels) else rows[:0]).shape[1:])
+    """Return the shape of one row as it is stored."""
+    if isinstance(rows, Pixels):
+        return tuple(rows.store.shape[1:])
+    return tuple(rows[:0].shape[1:])
 
 
 def as_images(rows: Floats, shape: Shape) -> Bytes:
-    """Coded rows as images again."""
-    return np.asarray(np.clip((rows + 1) * HALF, 0, 255).round(), np.uint8).reshape(len(rows), *shape)
+    """Turn rows with values from −1 to 1 into images of that shape again."""
+    brightness = np.clip((rows + 1) * MID_GREY, 0, WHITE).round()
+    return np.asarray(brightness, np.uint8).reshape(len(rows), *shape)
 
 
 def subset(rows: Rows, positions: Ints) -> Rows:
-    """Some of the rows. Images stay in their store."""
-    return replace(rows, positions=rows.positions[positions]) if isinstance(rows, Pixels) else rows[positions]
+    """Return some of the rows. Images stay in their store."""
+    if isinstance(rows, Pixels):
+        return replace(rows, positions=rows.positions[positions])
+    return rows[positions]

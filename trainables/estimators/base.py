@@ -1,4 +1,4 @@
-"""What every scikit-learn classifier of the package shares: each fit is a batch of one."""
+"""What every scikit-learn classifier of the package shares."""
 
 from typing import Any, ClassVar, Self
 
@@ -11,73 +11,161 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from analysis.arrays import Floats, by_block
-from trainables.core.images import Pixels, as_images, shape_of
-from trainables.core.protocols import Fitted, TrainingData
+from trainables.core.family import Family
+from trainables.core.fit import Fitted, Params, TrainingData
+from trainables.core.images import Pixels, Shape, as_images, shape_of
+from trainables.core.model import FittedModel, PrototypeModel
 from trainables.registry import FAMILIES
 
+SEED_LIMIT = 2**31
 
-class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+
+class PrototypeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """A subclass names its family, and takes that family's parameters with `device` and `random_state`."""
 
     _family: ClassVar[str]
     _takes_images: ClassVar[bool] = False
+    # Users' pickles hold these two names.
+    _model: FittedModel
+    _shape: Shape
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Fit on standardised rows without missing values."""
+        """Learn the prototypes from labelled rows.
+
+        Parameters
+        ----------
+        X : array-like of shape (rows, features)
+            Standardised rows without missing values. `PanVAE` and `ProtoVAE` also take uint8 images of the shape
+            (images, height, width) or (images, height, width, channels).
+        y : array-like of shape (rows,)
+            The class of each row. There must be at least two classes.
+
+        Returns
+        -------
+        self
+            The fitted classifier.
+
+        Raises
+        ------
+        ValueError
+            If a parameter is not allowed, or does not suit the data.
+        FloatingPointError
+            If training diverges.
+
+        Examples
+        --------
+        >>> from trainables import GLVQ
+        >>> model = GLVQ(random_state=0).fit([[-1.2], [-0.8], [0.8], [1.2]], ["low", "low", "high", "high"])
+        >>> model.prototype_labels_.tolist()
+        ['high', 'low']
+        """
         values, target = validate_data(self, X, y, allow_nd=self._takes_images)
-        rows = _rows(values)
-        family, given = FAMILIES[self._family].on(images=isinstance(rows, Pixels)), self.get_params()
-        by_class = given.pop("class_weight") if isinstance(given["class_weight"], dict) else None
-        # Where None is no choice of its own, it stands for the default that suits the kind of data.
-        open_to_data = {name for name in family.image_defaults if self._takes_images and given[name] is None}
-        params = {
-            p.name: p.default if p.name in open_to_data else p.check(given.get(p.name)) for p in family.parameters
-        }
+        rows = _as_rows(values)
+        family = FAMILIES[self._family].on(images=isinstance(rows, Pixels))
+        params = self._checked_params(family)
         check_classification_targets(target)
         classes, labels = np.unique(target, return_inverse=True)
         if len(classes) < 2:
             raise ValueError(f"{type(self).__name__} needs at least two classes; y has only one class")
-        if conflict := family.why_infeasible(params, shape_of(rows)):
-            raise ValueError(conflict)
-        weights = compute_sample_weight(by_class, target)
-        if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
-            raise ValueError(f"class_weight must hold weights of at least 0, not all 0; got {by_class}")
-        seed = int(check_random_state(self.random_state).randint(2**31))
+        obstacle = family.why_infeasible(params, shape_of(rows))
+        if obstacle:
+            raise ValueError(obstacle)
+        weights = self._row_weights(target)
+        seed = int(check_random_state(self.random_state).randint(SEED_LIMIT))
+
         (fitted,) = family.train([TrainingData(rows, labels, seed, weights)], params, self.device)
-        if (model := fitted.model) is None:
+        if fitted.model is None:
             raise FloatingPointError("training diverged; standardise the rows, or lower the penalties")
-        self._model, self._shape = model, shape_of(rows)
+        self._model = fitted.model
+        self._shape = shape_of(rows)
         self.classes_ = classes
-        decoded = model.decoded[model.kept]
-        self.prototypes_ = as_images(decoded, values.shape[1:]) if isinstance(rows, Pixels) else decoded
-        if not isinstance(rows, Pixels):
-            self.omega_ = model.omega
-            self.lambda_ = self.omega_.T @ self.omega_
-        self.prototype_labels_ = classes[model.prototype_labels[model.kept]]
         self.n_iter_ = fitted.steps
-        self._describe(fitted)
+        model = self._prototype_model()
+        self.prototype_labels_ = classes[model.prototype_labels[model.kept]]
+        self.prototypes_: NDArray[Any] = model.decoded[model.kept]
+        if isinstance(rows, Pixels):
+            self.prototypes_ = as_images(self.prototypes_, values.shape[1:])
+        else:
+            self.omega_ = self._omega()
+            self.lambda_ = self.omega_.T @ self.omega_
+        self._after_fit(fitted)
         return self
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
-        """The class of each row."""
+        """Predict the class of each row.
+
+        Parameters
+        ----------
+        X : array-like
+            Rows or images of the shape and the scale that `fit` was given.
+
+        Returns
+        -------
+        ndarray of shape (rows,)
+            One of `classes_` for each row.
+
+        Examples
+        --------
+        >>> from trainables import GLVQ
+        >>> model = GLVQ(random_state=0).fit([[-1.2], [-0.8], [0.8], [1.2]], ["low", "low", "high", "high"])
+        >>> model.predict([[-2.0], [0.9]]).tolist()
+        ['low', 'high']
+        """
         embedded = self._embed(X)
-        return np.asarray(self.classes_[self._model.classify(embedded)])
+        return np.asarray(self.classes_[self._prototype_model().classify(embedded)])
+
+    def _checked_params(self, family: Family) -> Params:
+        """Return the family's parameters as this classifier sets them, or raise a ValueError for a wrong one."""
+        given = self.get_params()
+        if isinstance(given["class_weight"], dict):
+            given["class_weight"] = None  # a dictionary reaches the fit as weights of the rows
+        params = {}
+        for parameter in family.parameters:
+            value = given.get(parameter.name)
+            # Where None is no choice of its own, it stands for the default that suits the kind of data.
+            if value is None and self._takes_images and parameter.name in family.image_defaults:
+                params[parameter.name] = parameter.default
+            else:
+                params[parameter.name] = parameter.check(value)
+        return params
+
+    def _row_weights(self, target: NDArray[Any]) -> Floats:
+        """Return each row's weight under a `class_weight` that is a dictionary, and else ones."""
+        by_class = self.class_weight if isinstance(self.class_weight, dict) else None
+        weights: Floats = compute_sample_weight(by_class, target)
+        if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
+            raise ValueError(f"class_weight must hold weights of at least 0, not all 0; got {by_class}")
+        return weights
 
     def _embed(self, X: ArrayLike) -> Floats:
+        """Check new rows against those of the fit, and embed them."""
         check_is_fitted(self)
-        rows = _rows(validate_data(self, X, reset=False, allow_nd=self._takes_images))
+        rows = _as_rows(validate_data(self, X, reset=False, allow_nd=self._takes_images))
         if shape_of(rows) != self._shape:
             raise ValueError(f"the model was fitted on rows of the shape {self._shape}; got {shape_of(rows)}")
-        return by_block(self._model.embed, rows)
+        return by_block(self._prototype_model().embed, rows)
 
-    def _describe(self, fitted: Fitted) -> None:
+    def _prototype_model(self) -> PrototypeModel:
+        model = self._model.as_prototypes()
+        assert model is not None, "every family with a classifier has prototypes"
+        return model
+
+    def _omega(self) -> Floats:
+        """Return the factor of the relevance matrix of a model that was fitted on a table."""
+        omega = self._model.relevance_factor()
+        assert omega is not None, "a family that learns no matrix overrides this"
+        return omega
+
+    def _after_fit(self, fitted: Fitted) -> None:
         """Set the attributes that only this family has."""
 
 
-def _rows(values: NDArray[Any]) -> Floats | Pixels:
+def _as_rows(values: NDArray[Any]) -> Floats | Pixels:
+    """Turn a validated array into the rows of a table, or into images with an axis of channels."""
     if values.ndim == 2:
         return np.asarray(values, np.float64)
-    if values.dtype != np.uint8 or values.ndim > 4 or (values.ndim == 4 and values.shape[1] < min(values.shape[2:])):
+    has_channels_first = values.ndim == 4 and values.shape[1] < min(values.shape[2:])
+    if values.dtype != np.uint8 or values.ndim > 4 or has_channels_first:
         raise ValueError(
             f"images must be uint8, of the shape (images, height, width) or (images, height, width, channels); got "
             f"{values.dtype} of the shape {values.shape}"

@@ -1,15 +1,22 @@
-"""The start of one GMLVQ fit: its row space, row weights and random first guess."""
+"""The start of one GMLVQ fit: its row space, row weights and random first guess.
+
+Shapes: N rows, C classes, M prototypes a class, m rows of Ω, r directions of the row space.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from analysis.arrays import Floats, Ints, by_block
-from trainables.core.protocols import TrainingData
+from trainables.core.fit import TrainingData
 from trainables.core.row_space import row_space
-from trainables.lvq.settings import Settings
+from trainables.lvq.settings import LvqSettings
 
 OMEGA_NOISE = 0.5
+PROTOTYPE_NOISE = 0.02
+# A prototype starts this share of the way from its class's mean to a random row of the class.
+LONE_PROTOTYPE_PULL = 0.1
+SEVERAL_PROTOTYPES_PULL = 0.5
 
 
 @dataclass(frozen=True)
@@ -25,43 +32,67 @@ class InitialState:
     weights: Floats  # (N,), with sum 1
     omega: Floats  # (m, r)
     prototypes: Floats  # (C, M, r)
-    rng: np.random.Generator
+    rng: np.random.Generator  # goes on to draw the rows of each step
 
     @property
     def span(self) -> int:
+        """The number r of directions in which the rows vary."""
         return int(self.basis.shape[1])
 
+    def covariance(self) -> Floats:
+        """Return the rows' covariance, as (r, r)."""
+        return self.rows.T @ self.rows / len(self.rows)
 
-def start(problem: TrainingData, settings: Settings, adaptive: bool) -> InitialState:
-    """Draw the first guess. `adaptive` is False for GLVQ, whose Ω stays the identity."""
+
+def draw_initial_state(problem: TrainingData, settings: LvqSettings, adaptive: bool) -> InitialState:
+    """Move a problem into its row space and draw the first guess. `adaptive` is False for GLVQ, whose Ω is fixed."""
     rng = np.random.default_rng(problem.seed)
     centre, basis = row_space(problem.rows)
     rows = by_block(lambda block: (block - centre) @ basis, problem.rows)
-    unit = float(np.linalg.norm(rows) / np.sqrt(len(rows))) or 1.0
+    unit = float(np.linalg.norm(rows) / np.sqrt(len(rows)))
+    if unit == 0:  # all rows are equal
+        unit = 1.0
     rows /= unit
     classes, labels = np.unique(problem.labels, return_inverse=True)
     weights = problem.row_weights(settings.class_weight)
 
-    def noise(count: int) -> Floats:
-        # Drawn over the inputs, so that the draw does not depend on the choice of basis.
-        return rng.standard_normal((count, len(basis))) @ basis / float(np.sqrt(basis.shape[1]))
-
-    count = settings.prototypes_per_class
-    prototypes = []
-    for label in range(len(classes)):
-        members = rows[labels == label]
-        drawn = members[rng.choice(len(members), count, replace=count > len(members))]
-        pull = 0.5 if count > 1 else 0.1
-        prototypes.append((1 - pull) * members.mean(axis=0) + pull * drawn + 0.02 * noise(count))
-
-    span = basis.shape[1]
-    if not adaptive:
-        omega = np.eye(span)
-    elif settings.rank is not None and settings.rank < span:
-        omega = noise(settings.rank)
-    else:
-        omega = np.eye(span) + OMEGA_NOISE * basis.T @ noise(len(basis))
+    prototypes = [
+        _draw_prototypes(rows[labels == label], settings.prototypes_per_class, basis, rng)
+        for label in range(len(classes))
+    ]
+    omega = _draw_omega(settings.rank, basis, rng) if adaptive else np.eye(basis.shape[1])
     omega /= np.linalg.norm(omega)
     return InitialState(
-        centre, unit, basis, classes, rows, labels, weights / weights.sum(), omega, np.stack(prototypes), rng
+        centre=centre,
+        unit=unit,
+        basis=basis,
+        classes=classes,
+        rows=rows,
+        labels=labels,
+        weights=weights / weights.sum(),
+        omega=omega,
+        prototypes=np.stack(prototypes),
+        rng=rng,
     )
+
+
+def _draw_prototypes(class_rows: Floats, count: int, basis: Floats, rng: np.random.Generator) -> Floats:
+    """Draw (count, r) prototypes, each between the class's mean and one of its rows."""
+    drawn_rows = class_rows[rng.choice(len(class_rows), count, replace=count > len(class_rows))]
+    pull = SEVERAL_PROTOTYPES_PULL if count > 1 else LONE_PROTOTYPE_PULL
+    between = (1 - pull) * class_rows.mean(axis=0) + pull * drawn_rows
+    return np.asarray(between + PROTOTYPE_NOISE * _noise(count, basis, rng))
+
+
+def _draw_omega(rank: int | None, basis: Floats, rng: np.random.Generator) -> Floats:
+    """Draw Ω as the identity plus noise, or at limited rank as noise alone."""
+    input_count, span = basis.shape
+    if rank is not None and rank < span:
+        return _noise(rank, basis, rng)
+    return np.eye(span) + OMEGA_NOISE * basis.T @ _noise(input_count, basis, rng)
+
+
+def _noise(count: int, basis: Floats, rng: np.random.Generator) -> Floats:
+    """Draw (count, r) vectors of about length 1. They are drawn over the inputs, so the choice of basis has no say."""
+    input_count, span = basis.shape
+    return rng.standard_normal((count, input_count)) @ basis / float(np.sqrt(span))

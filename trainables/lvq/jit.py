@@ -14,15 +14,15 @@ _OPTIONS = {"error_model": "numpy", "fastmath": {"reassoc", "contract"}, "no_cfu
 
 
 def kernel(function: _Function) -> _Function:
-    """For those that Python calls."""
+    """Compile a function that Python calls."""
     return cast(_Function, numba.njit(cache=True, **_OPTIONS)(function))
 
 
 def helper(function: _Function) -> _Function:
-    """For those that only kernels call. They compile sooner, and a call from Python would crash."""
+    """Compile a function that only kernels call. It compiles sooner, and a call from Python would crash."""
     return cast(_Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
 def inlined(function: _Function) -> _Function:
-    """For the innermost helpers. A call that counts references to its arrays takes longer than their work."""
+    """Compile an innermost helper into its callers. A call would spend longer counting references than working."""
     return cast(_Function, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))

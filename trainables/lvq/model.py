@@ -9,13 +9,28 @@ from scipy.spatial.distance import cdist
 from scipy.special import expit, softmax
 
 from analysis.arrays import Floats, Ints, Mask
-from trainables.core.protocols import Arrays, FittedModel, Params, PrototypeModel, Shapley
-from trainables.lvq.settings import DISTANCE_FLOOR, Settings
+from trainables.core.fit import Params
+from trainables.core.model import Arrays, FittedModel, PrototypeModel, Shapley
+from trainables.lvq.settings import DISTANCE_FLOOR, LvqSettings
 
 
 @dataclass(frozen=True)
 class Lvq(FittedModel):
-    """See `protocols.FittedModel`. `learned` is Ω, or None for GLVQ; prototypes are sorted by class."""
+    """Gives a row the class of its nearest prototype under d(x, p) = |Ωx − p|². It is its own `PrototypeModel`.
+
+    Users' pickles hold the names of these fields.
+
+    Attributes
+    ----------
+    learned : array of shape (latent, inputs), or None
+        Ω, or None for GLVQ.
+    decoded : array of shape (prototypes, inputs)
+        The prototypes before their projection by Ω, sorted by class.
+    prototype_labels : array of shape (prototypes,)
+        Their class numbers.
+    slope : float
+        The steepness of the cost's sigmoid, or 0 for the identity.
+    """
 
     learned: Floats | None
     decoded: Floats
@@ -24,10 +39,9 @@ class Lvq(FittedModel):
 
     @classmethod
     def restore(cls, arrays: Arrays, params: Params, device: str) -> "Lvq":
-        """It computes on the CPU, whatever the device."""
-        return cls(
-            arrays.get("omega"), arrays["decoded"], arrays["prototype_labels"], Settings.from_params(params).slope
-        )
+        """Make the model whose `arrays()` these are. It computes on the CPU, whatever the device."""
+        slope = LvqSettings.from_params(params).slope
+        return cls(arrays.get("omega"), arrays["decoded"], arrays["prototype_labels"], slope)
 
     def arrays(self) -> Arrays:
         arrays: Arrays = {
@@ -35,7 +49,9 @@ class Lvq(FittedModel):
             "decoded": self.decoded,
             "prototype_labels": self.prototype_labels,
         }
-        return arrays if self.learned is None else {**arrays, "omega": self.learned}
+        if self.learned is not None:
+            arrays["omega"] = self.learned
+        return arrays
 
     @property
     def classes(self) -> Ints:
@@ -46,6 +62,39 @@ class Lvq(FittedModel):
 
     def relevance_factor(self) -> Floats | None:
         return self.learned
+
+    @property
+    def omega(self) -> Floats:
+        """Ω, also for GLVQ: there it is the identity, scaled so that ΩᵀΩ has trace 1."""
+        if self.learned is None:
+            return self.embed(np.eye(self.decoded.shape[1]))
+        return self.learned
+
+    @cached_property
+    def prototypes(self) -> Floats:
+        return self.embed(self.decoded)
+
+    @property
+    def kept(self) -> Mask:
+        return np.ones(len(self.decoded), bool)
+
+    def embed(self, rows: Floats) -> Floats:
+        """Return Ωx for each row x."""
+        if self.learned is None:
+            return rows / float(np.sqrt(rows.shape[1]))
+        return rows @ self.learned.T
+
+    def points(self, embedded: Floats) -> Floats:
+        return embedded
+
+    def distances(self, embedded: Floats) -> Floats:
+        return np.asarray(cdist(embedded, self.prototypes, "sqeuclidean"))
+
+    def classify(self, embedded: Floats) -> Ints:
+        return np.asarray(self.prototype_labels[self.distances(embedded).argmin(axis=1)])
+
+    def predict(self, rows: Floats) -> Ints:
+        return self.classify(self.embed(rows))
 
     def probabilities(self, rows: Floats) -> Floats:
         """Return a softmax of the class margins, as (rows, classes). Its largest entry is the predicted class.
@@ -63,45 +112,22 @@ class Lvq(FittedModel):
         runner_up = ranked[:, [1]]
         rival = np.where(nearest == winner, runner_up, winner)
         margins = (rival - nearest) / (rival + nearest + DISTANCE_FLOOR)
-        steepness = self.slope or Settings.steepness  # the identity activation has none of its own
+        steepness = self.slope or LvqSettings.steepness  # the identity activation has none of its own
         return np.asarray(softmax(steepness * margins / 2, axis=1))
 
-    @property
-    def omega(self) -> Floats:
-        return self.embed(np.eye(self.decoded.shape[1])) if self.learned is None else self.learned
-
-    @cached_property
-    def prototypes(self) -> Floats:
-        return self.embed(self.decoded)
-
-    @property
-    def kept(self) -> Mask:
-        return np.ones(len(self.decoded), bool)
-
-    def embed(self, rows: Floats) -> Floats:
-        return rows / float(np.sqrt(rows.shape[1])) if self.learned is None else rows @ self.learned.T
-
-    def points(self, embedded: Floats) -> Floats:
-        return embedded
-
-    def distances(self, embedded: Floats) -> Floats:
-        """(rows, prototypes): d(x, p) = |Ωx − p|²."""
-        return np.asarray(cdist(embedded, self.prototypes, "sqeuclidean"))
-
-    def classify(self, embedded: Floats) -> Ints:
-        return np.asarray(self.prototype_labels[self.distances(embedded).argmin(axis=1)])
-
-    def predict(self, rows: Floats) -> Ints:
-        return self.classify(self.embed(rows))
-
     def cost(self, rows: Floats, labels: Ints) -> Floats:
+        """Return f(μ) for each row, with μ = (d⁺ − d⁻) / (d⁺ + d⁻) and f the activation.
+
+        d⁺ is the distance to the nearest prototype of the row's label, and d⁻ that to the nearest of any other.
+        """
         distances = self.distances(self.embed(rows))
-        own = labels[:, None] == self.prototype_labels
-        plus = distances.min(axis=1, where=own, initial=np.inf)
-        minus = distances.min(axis=1, where=~own, initial=np.inf)
-        # A class that the training part lacked has no prototype: μ takes its limit, 1.
-        mu = np.divide(plus - minus, plus + minus + DISTANCE_FLOOR, np.ones(len(rows)), where=own.any(axis=1))
-        return np.asarray(expit(self.slope * mu) if self.slope else mu)
+        has_label = labels[:, None] == self.prototype_labels
+        d_plus = distances.min(axis=1, where=has_label, initial=np.inf)
+        d_minus = distances.min(axis=1, where=~has_label, initial=np.inf)
+        # A class that the training rows lacked has no prototype: μ takes its limit, 1.
+        mu = np.ones(len(rows))
+        np.divide(d_plus - d_minus, d_plus + d_minus + DISTANCE_FLOOR, out=mu, where=has_label.any(axis=1))
+        return np.asarray(expit(self.slope * mu)) if self.slope else mu
 
     def shapley(
         self,
@@ -112,19 +138,16 @@ class Lvq(FittedModel):
         pairs: int | None,
         rng: np.random.Generator,
     ) -> Shapley:
-        from trainables.lvq import (
-            shapley_kernels as lvq_shapley,  # numba is slow to import, and only the explain stage needs it
-        )
+        from trainables.lvq.explainer import LvqExplainer  # numba is slow to import, and predicting needs none
 
-        game, coded = lvq_shapley.game(self, feature_of)
-        given = (game, coded(rows), labels, self.predict(rows), coded(background))
-        return lvq_shapley.exact(*given) if pairs is None else lvq_shapley.sampled(*given, pairs, rng)
+        explainer = LvqExplainer(self, feature_of)
+        if pairs is None:
+            return explainer.exact_shapley(rows, labels, background)
+        return explainer.sampled_shapley(rows, labels, background, pairs, rng)
 
     def loss_increase(
         self, score: str, rows: Floats, labels: Ints, feature_of: Ints, sets: Sequence[Ints]
     ) -> Callable[[Floats], Floats]:
-        from trainables.lvq import shapley_kernels as lvq_shapley
+        from trainables.lvq.explainer import LvqExplainer
 
-        game, coded = lvq_shapley.game(self, feature_of)
-        ends, members, own = np.cumsum([0, *map(len, sets)]), np.concatenate(sets), coded(rows)
-        return lambda drawn: lvq_shapley.rises(game, own, labels, coded(drawn), ends, members)[int(score != "cost")]
+        return LvqExplainer(self, feature_of).loss_increase(score, rows, labels, sets)

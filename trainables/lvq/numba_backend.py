@@ -1,6 +1,8 @@
 """GMLVQ's steps on a CPU: fit by fit, compiled, with gradients in closed form.
 
-`lvq_losses` states the same objective for autograd. Here Ω is (m, r), and the K = C · M prototypes are (K, r).
+`losses` states the same objective for autograd. Here Ω is (m, r), and the K = C · M prototypes are (K, r).
+Indices: n is a row, k a prototype, and i and j are coordinates. The compiler may reorder sums, so after any change
+here, compare both the speed and the last digits of the results.
 """
 
 import math
@@ -11,10 +13,11 @@ import numpy as np
 from scipy.linalg import helmert
 
 from analysis.arrays import Floats, Ints
-from trainables.lvq.descent import MEMORY, MOMENTUM, POWER_FLOOR, State, drawn_rows
+from trainables.core.model import Arrays
+from trainables.lvq.descent import MEMORY, MOMENTUM, POWER_FLOOR, VARIABLES, Snapshot, draw_step_rows
 from trainables.lvq.initialisation import InitialState
 from trainables.lvq.jit import helper, kernel
-from trainables.lvq.settings import DISTANCE_FLOOR, GRAM_JITTER, LOGDET_JITTER, TERMS, Settings
+from trainables.lvq.settings import DISTANCE_FLOOR, GRAM_JITTER, LOGDET_JITTER, TERMS, LvqSettings
 
 
 class Objective(NamedTuple):
@@ -24,57 +27,83 @@ class Objective(NamedTuple):
     slope: float
     logdet_weight: float
     volume_weight: float
-    contrasts: Floats  # (M − 1, M)
+    contrasts: Floats  # (M − 1, M): orthonormal coordinates of a class's prototypes about their mean
     covariance: Floats  # (r, r), if the volume loss needs it
 
     @classmethod
-    def of(cls, start: InitialState, settings: Settings, adaptive: bool) -> "Objective":
-        _, logdet, volume = (float(settings.weights(adaptive).get(name, 0)) for name in TERMS)
-        covariance = start.rows.T @ start.rows / len(start.rows) if volume and adaptive else np.empty((0, 0))
-        contrasts = np.ascontiguousarray(helmert(settings.prototypes_per_class))
-        return cls(adaptive, float(settings.slope), logdet, volume, contrasts, covariance)
+    def from_settings(cls, start: InitialState, settings: LvqSettings, adaptive: bool) -> "Objective":
+        weights = settings.term_weights(adaptive)
+        needs_covariance = adaptive and "diversity_loss" in weights
+        return cls(
+            adaptive=adaptive,
+            slope=float(settings.slope),
+            logdet_weight=float(weights.get("logdet_loss", 0)),
+            volume_weight=float(weights.get("diversity_loss", 0)),
+            contrasts=np.ascontiguousarray(helmert(settings.prototypes_per_class)),
+            covariance=start.covariance() if needs_covariance else np.empty((0, 0)),
+        )
 
 
-class Point(NamedTuple):
-    """What they change, in place."""
+class Variables(NamedTuple):
+    """What a fit's steps change, in place."""
 
     omega: Floats
     prototypes: Floats
     omega_velocity: Floats
     prototype_velocity: Floats
-    power: Floats  # (2,), the second moments
+    power: Floats  # (2,), the second moments of the prototypes and of Ω
 
     @classmethod
-    def of(cls, start: InitialState) -> "Point":
-        moving = start.omega.copy(), start.prototypes.reshape(-1, start.span).copy()
-        return cls(*moving, np.zeros_like(moving[0]), np.zeros_like(moving[1]), np.zeros(2))
+    def from_start(cls, start: InitialState) -> "Variables":
+        omega = start.omega.copy()
+        prototypes = start.prototypes.reshape(-1, start.span).copy()
+        return cls(omega, prototypes, np.zeros_like(omega), np.zeros_like(prototypes), np.zeros(2))
 
 
 class CompiledStepper:
-    """See `lvq_training.Stepper`."""
+    """The `descent.Stepper` for a CPU."""
 
-    def __init__(self, starts: Sequence[InitialState], settings: Settings, adaptive: bool) -> None:
-        self._fits = [(start, Objective.of(start, settings, adaptive), Point.of(start)) for start in starts]
-        self._terms = settings.weights(adaptive)
+    def __init__(self, starts: Sequence[InitialState], settings: LvqSettings, adaptive: bool) -> None:
+        self._starts = starts
+        self._objectives = [Objective.from_settings(start, settings, adaptive) for start in starts]
+        self._variables = [Variables.from_start(start) for start in starts]
+        self._used_terms = set(settings.term_weights(adaptive))
 
-    def advance(self, rates: Mapping[int, float], done: int, steps: int) -> list[State]:
-        return [self._advance(fit, rate, done, steps) for fit, rate in rates.items()]
+    def advance(self, rates: Mapping[int, float], steps_taken: int, steps: int) -> list[Snapshot]:
+        return [self._advance_one(fit, rate, steps_taken, steps) for fit, rate in rates.items()]
 
-    def _advance(self, fit: int, rate: float, done: int, steps: int) -> State:
-        start, objective, point = self._fits[fit]
-        drawn = drawn_rows(start, steps) if steps else None
-        positions = np.empty((steps, 0), np.int64) if drawn is None else drawn
+    def variables(self) -> Arrays:
+        (variables,) = self._variables
+        return {name: getattr(variables, name).flatten() for name in VARIABLES}
+
+    def set_variables(self, variables: Arrays) -> None:
+        (current,) = self._variables
+        for name in VARIABLES:
+            target = getattr(current, name)
+            target[:] = variables[name].reshape(target.shape)
+
+    def _advance_one(self, fit: int, rate: float, steps_taken: int, steps: int) -> Snapshot:
+        start = self._starts[fit]
+        variables = self._variables[fit]
+        positions = draw_step_rows(start, steps) if steps else None
+        if positions is None:
+            positions = np.empty((steps, 0), np.int64)
         try:
-            terms = _round(objective, point, start.rows, start.labels, start.weights, positions, rate, done)
+            terms = _take_steps(
+                self._objectives[fit], variables, start.rows, start.labels, start.weights, positions, rate, steps_taken
+            )
         except np.linalg.LinAlgError:  # the fit has diverged
-            terms = (math.nan,) * 3
-        used = {name: value for name, value in zip(TERMS, terms, strict=True) if name in self._terms}
-        return State(point.omega.copy(), point.prototypes.reshape(start.prototypes.shape).copy(), used)
+            terms = (math.nan, math.nan, math.nan)
+        return Snapshot(
+            omega=variables.omega.copy(),
+            prototypes=variables.prototypes.reshape(start.prototypes.shape).copy(),
+            terms={name: value for name, value in zip(TERMS, terms, strict=True) if name in self._used_terms},
+        )
 
 
 @helper
 def _dot(first: Floats, second: Floats) -> float:
-    """Of two matrices, entry by entry."""
+    """Return the sum of the products of two matrices' entries."""
     total = 0.0
     for i in range(len(first)):
         for j in range(first.shape[1]):
@@ -83,149 +112,211 @@ def _dot(first: Floats, second: Floats) -> float:
 
 
 @helper
-def _add(target: Floats, keep: float, source: Floats, weight: float) -> None:
-    """target = keep · target + weight · source."""
+def _blend(target: Floats, keep: float, source: Floats, weight: float) -> None:
+    """Set target = keep · target + weight · source."""
     for i in range(len(target)):
         for j in range(target.shape[1]):
             target[i, j] = keep * target[i, j] + weight * source[i, j]
 
 
 @helper
-def _cost(points: Floats, labels: Ints, weights: Floats, projected: Floats, pull: Floats, own: Objective) -> float:
-    """The weighted sum of f(μ). Its gradient replaces `points`, and for the `projected` prototypes adds to `pull`."""
-    count, width = own.contrasts.shape[1], points.shape[1]
-    products, lengths, total = points @ projected.T, np.zeros(len(projected)), 0.0
+def _prediction_loss(
+    points: Floats, labels: Ints, weights: Floats, projected: Floats, projected_gradient: Floats, objective: Objective
+) -> float:
+    """Return the weighted sum of f(μ) for the projected rows `points` and the `projected` prototypes.
+
+    Its gradient for the points replaces them. That for the prototypes is added to `projected_gradient`.
+    """
+    per_class = objective.contrasts.shape[1]
+    rank = points.shape[1]
+    products = points @ projected.T
+    squared_lengths = np.zeros(len(projected))
+    total = 0.0
     for k in range(len(projected)):
-        for i in range(width):
-            lengths[k] += projected[k, i] ** 2
+        for i in range(rank):
+            squared_lengths[k] += projected[k, i] ** 2
     for n in range(len(points)):
-        first = labels[n] * count
-        plus, minus, right, wrong, length = np.inf, np.inf, 0, 0, 0.0
+        # Find the nearest prototype of the right class and of a wrong one. |z|² is the same for all, so it can wait.
+        first_of_class = labels[n] * per_class
+        d_plus = np.inf
+        d_minus = np.inf
+        right = 0
+        wrong = 0
+        z_squared = 0.0
         for k in range(len(projected)):
-            offset = lengths[k] - 2 * products[n, k]
-            if first <= k < first + count:
-                if offset < plus:
-                    plus, right = offset, k
-            elif offset < minus:
-                minus, wrong = offset, k
-        for i in range(width):
-            length += points[n, i] ** 2
-        plus, minus = max(plus + length, 0.0), max(minus + length, 0.0)
-        share = 1 / (plus + minus + DISTANCE_FLOOR)
-        value = mu = (plus - minus) * share
-        factor = 2 * weights[n] * share
-        if own.slope:
-            value = 1 / (1 + math.exp(-own.slope * mu))
-            factor *= own.slope * value * (1 - value)
-        total += weights[n] * value
-        near, far = factor * (1 - mu), -factor * (1 + mu)
-        for i in range(width):
-            pull[right, i] -= near * (points[n, i] - projected[right, i])
-        for i in range(width):
-            pull[wrong, i] -= far * (points[n, i] - projected[wrong, i])
-        for i in range(width):
-            points[n, i] = near * (points[n, i] - projected[right, i]) + far * (points[n, i] - projected[wrong, i])
+            offset = squared_lengths[k] - 2 * products[n, k]
+            if first_of_class <= k < first_of_class + per_class:
+                if offset < d_plus:
+                    d_plus = offset
+                    right = k
+            elif offset < d_minus:
+                d_minus = offset
+                wrong = k
+        for i in range(rank):
+            z_squared += points[n, i] ** 2
+        d_plus = max(d_plus + z_squared, 0.0)
+        d_minus = max(d_minus + z_squared, 0.0)
+
+        inverse_sum = 1 / (d_plus + d_minus + DISTANCE_FLOOR)
+        mu = (d_plus - d_minus) * inverse_sum
+        cost = mu
+        factor = 2 * weights[n] * inverse_sum
+        if objective.slope:
+            cost = 1 / (1 + math.exp(-objective.slope * mu))
+            factor *= objective.slope * cost * (1 - cost)
+        total += weights[n] * cost
+
+        # Twice the derivatives of the weighted cost by d⁺ and by d⁻.
+        by_plus = factor * (1 - mu)
+        by_minus = -factor * (1 + mu)
+        for i in range(rank):
+            projected_gradient[right, i] -= by_plus * (points[n, i] - projected[right, i])
+        for i in range(rank):
+            projected_gradient[wrong, i] -= by_minus * (points[n, i] - projected[wrong, i])
+        for i in range(rank):
+            through_plus = by_plus * (points[n, i] - projected[right, i])
+            through_minus = by_minus * (points[n, i] - projected[wrong, i])
+            points[n, i] = through_plus + through_minus
     return total
 
 
 @helper
 def _logdet(vectors: Floats, unit: float, jitter: float) -> tuple[float, Floats]:
-    """ln |G| for G = VVᵀ / unit + jitter · I, and half its gradient."""
+    """Return ln |G| for G = VVᵀ / unit + jitter · I, and half its gradient for V, which is (unit · G)⁻¹ V."""
     gram = vectors @ vectors.T
     for i in range(len(gram)):
         gram[i, i] += jitter * unit
-    factor, total = np.linalg.cholesky(gram), -len(gram) * math.log(unit)
+    factor = np.linalg.cholesky(gram)
+    logdet = -len(gram) * math.log(unit)
     solved = vectors.copy()
-    for i in range(len(gram)):
-        total += 2 * math.log(factor[i, i])
+    for i in range(len(gram)):  # forward substitution
+        logdet += 2 * math.log(factor[i, i])
         for j in range(i):
             for column in range(solved.shape[1]):
                 solved[i, column] -= factor[i, j] * solved[j, column]
         for column in range(solved.shape[1]):
             solved[i, column] /= factor[i, i]
-    for i in range(len(gram) - 1, -1, -1):
+    for i in range(len(gram) - 1, -1, -1):  # back substitution
         for j in range(i + 1, len(gram)):
             for column in range(solved.shape[1]):
                 solved[i, column] -= factor[j, i] * solved[j, column]
         for column in range(solved.shape[1]):
             solved[i, column] /= factor[i, i]
-    return total, solved
+    return logdet, solved
 
 
 @helper
-def _volume(projected: Floats, unit: float, pull: Floats, own: Objective) -> tuple[float, float]:
-    """The volume loss, and its weighted derivative by the `unit`. Its weighted gradient adds to `pull`."""
-    edges, count = own.contrasts.shape
-    classes, spanned = len(projected) // count, min(edges, projected.shape[1])
-    total = by_unit = 0.0
-    for first in range(0, len(projected), count):
-        centred = own.contrasts @ projected[first : first + count]
-        logdet, solved = _logdet(centred, unit, GRAM_JITTER)
-        value = math.exp(((edges - spanned) * math.log(GRAM_JITTER) - logdet) / (2 * spanned)) / classes
-        factor = -own.volume_weight * value / spanned
-        _add(pull[first : first + count], 1.0, own.contrasts.T @ solved, factor)
-        total, by_unit = total + value, by_unit - factor * _dot(centred, solved) / (2 * unit)
+def _volume_loss(
+    projected: Floats, unit: float, projected_gradient: Floats, objective: Objective
+) -> tuple[float, float]:
+    """Return the volume loss, and its weighted derivative by `unit`, the mean squared length of the projected rows.
+
+    Its weighted gradient for the `projected` prototypes is added to `projected_gradient`.
+    """
+    edges, per_class = objective.contrasts.shape
+    classes = len(projected) // per_class
+    spanned = min(edges, projected.shape[1])
+    total = 0.0
+    by_unit = 0.0
+    for first in range(0, len(projected), per_class):
+        centred = objective.contrasts @ projected[first : first + per_class]
+        logdet, half_gradient = _logdet(centred, unit, GRAM_JITTER)
+        class_loss = math.exp(((edges - spanned) * math.log(GRAM_JITTER) - logdet) / (2 * spanned)) / classes
+        factor = -objective.volume_weight * class_loss / spanned
+        _blend(projected_gradient[first : first + per_class], 1.0, objective.contrasts.T @ half_gradient, factor)
+        total = total + class_loss
+        by_unit = by_unit - factor * _dot(centred, half_gradient) / (2 * unit)
     return total, by_unit
 
 
 @helper
-def _gradients(
-    own: Objective, point: Point, rows: Floats, labels: Ints, weights: Floats
+def _terms_and_gradients(
+    objective: Objective, variables: Variables, rows: Floats, labels: Ints, weights: Floats
 ) -> tuple[tuple[float, float, float], Floats, Floats]:
-    """The unweighted terms, and the objective's gradients for the prototypes and for Ω, which has length 1."""
-    omega, rank = point.omega, len(point.omega)
-    if own.adaptive:
-        points, projected = rows @ omega.T, point.prototypes @ omega.T
-    else:
-        points, projected = rows * omega[0, 0], point.prototypes * omega[0, 0]
-    pull, logdet, volume = np.zeros(projected.shape), 0.0, 0.0
-    cost = _cost(points, labels, weights, projected, pull, own)
-    if not own.adaptive:
-        if own.volume_weight:  # the rows have a mean squared length of 1
-            volume, _ = _volume(projected, 1 / rank + DISTANCE_FLOOR, pull, own)
-        return (cost, logdet, volume), pull * omega[0, 0], omega
-    turn = points.T @ rows
-    if own.logdet_weight:
-        logdet, solved = _logdet(omega, 1.0, LOGDET_JITTER)
-        logdet = -logdet / rank - math.log(rank)
-        _add(turn, 1.0, solved, -2 * own.logdet_weight / rank)
-    if own.volume_weight:
-        spread = omega @ own.covariance
-        volume, by_unit = _volume(projected, _dot(spread, omega) + DISTANCE_FLOOR, pull, own)
-        _add(turn, 1.0, spread, 2 * by_unit)
-    _add(turn, 1.0, pull.T @ point.prototypes, 1.0)
-    _add(turn, 1.0, omega, -_dot(turn, omega))
-    return (cost, logdet, volume), pull @ omega, turn
+    """Return the unweighted terms, and the objective's gradients for the prototypes and for Ω, which has length 1."""
+    omega = variables.omega
+    rank = len(omega)
+    if objective.adaptive:
+        points = rows @ omega.T
+        projected = variables.prototypes @ omega.T
+    else:  # Ω is a multiple of the identity
+        points = rows * omega[0, 0]
+        projected = variables.prototypes * omega[0, 0]
+    projected_gradient = np.zeros(projected.shape)
+    logdet_loss = 0.0
+    volume_loss = 0.0
+    prediction_loss = _prediction_loss(points, labels, weights, projected, projected_gradient, objective)
+    point_gradient = points  # which that call has overwritten
+
+    if not objective.adaptive:
+        if objective.volume_weight:  # the rows have a mean squared length of 1
+            volume_loss, _ = _volume_loss(projected, 1 / rank + DISTANCE_FLOOR, projected_gradient, objective)
+        # GLVQ never reads a gradient for Ω, so Ω itself stands in.
+        return (prediction_loss, logdet_loss, volume_loss), projected_gradient * omega[0, 0], omega
+
+    omega_gradient = point_gradient.T @ rows
+    if objective.logdet_weight:
+        logdet, half_gradient = _logdet(omega, 1.0, LOGDET_JITTER)
+        logdet_loss = -logdet / rank - math.log(rank)
+        _blend(omega_gradient, 1.0, half_gradient, -2 * objective.logdet_weight / rank)
+    if objective.volume_weight:
+        spread = omega @ objective.covariance
+        unit = _dot(spread, omega) + DISTANCE_FLOOR
+        volume_loss, by_unit = _volume_loss(projected, unit, projected_gradient, objective)
+        _blend(omega_gradient, 1.0, spread, 2 * by_unit)
+    _blend(omega_gradient, 1.0, projected_gradient.T @ variables.prototypes, 1.0)
+    # Ω keeps its length, so the part of the gradient along Ω is taken out.
+    _blend(omega_gradient, 1.0, omega, -_dot(omega_gradient, omega))
+    return (prediction_loss, logdet_loss, volume_loss), projected_gradient @ omega, omega_gradient
 
 
 @helper
 def _adam(value: Floats, velocity: Floats, power: float, gradient: Floats, rate: float, number: int) -> float:
-    """Take step `number` (from 1), and return the new second moment."""
-    _add(velocity, MOMENTUM, gradient, 1 - MOMENTUM)
+    """Take step `number` (from 1) in place, and return the new second moment."""
+    _blend(velocity, MOMENTUM, gradient, 1 - MOMENTUM)
     power = MEMORY * power + (1 - MEMORY) * _dot(gradient, gradient)
-    size = math.sqrt(power / (1 - MEMORY**number)) + POWER_FLOOR
-    _add(value, 1.0, velocity, -rate / (1 - MOMENTUM**number) / size)
+    gradient_size = math.sqrt(power / (1 - MEMORY**number)) + POWER_FLOOR
+    _blend(value, 1.0, velocity, -rate / (1 - MOMENTUM**number) / gradient_size)
     return power
 
 
 @kernel
-def _round(
-    own: Objective, at: Point, rows: Floats, labels: Ints, weights: Floats, positions: Ints, rate: float, done: int
+def _take_steps(
+    objective: Objective,
+    variables: Variables,
+    rows: Floats,
+    labels: Ints,
+    weights: Floats,
+    positions: Ints,
+    rate: float,
+    steps_taken: int,
 ) -> tuple[float, float, float]:
-    """Take a step for each line of `positions`, on all rows if it is empty. Returns the terms on all rows."""
+    """Take a step on the rows of each line of `positions`, or on all if it is empty. Returns the terms on all rows."""
     steps, drawn = positions.shape
-    some, classes, shares = rows, labels, weights
+    step_rows = rows
+    step_labels = labels
+    step_weights = weights
     if drawn:
-        some, classes, shares = np.empty((drawn, rows.shape[1])), np.empty(drawn, np.int64), np.full(drawn, 1 / drawn)
-    reach = math.sqrt(len(at.prototypes)) / 2  # the prototypes share one step length, so it grows with their number
+        step_rows = np.empty((drawn, rows.shape[1]))
+        step_labels = np.empty(drawn, np.int64)
+        step_weights = np.full(drawn, 1 / drawn)
+    # The prototypes share one step length, so it grows with their number.
+    reach = math.sqrt(len(variables.prototypes)) / 2
     for step in range(steps):
         for n in range(drawn):
-            classes[n] = labels[positions[step, n]]
+            step_labels[n] = labels[positions[step, n]]
             for i in range(rows.shape[1]):
-                some[n, i] = rows[positions[step, n], i]
-        _, pull, turn = _gradients(own, at, some, classes, shares)
-        at.power[0] = _adam(at.prototypes, at.prototype_velocity, at.power[0], pull, rate * reach, done + step + 1)
-        if own.adaptive:
-            at.power[1] = _adam(at.omega, at.omega_velocity, at.power[1], turn, rate, done + step + 1)
-            _add(at.omega, 1 / math.sqrt(_dot(at.omega, at.omega)), turn, 0.0)
-    return _gradients(own, at, rows, labels, weights)[0]
+                step_rows[n, i] = rows[positions[step, n], i]
+        _, prototype_gradient, omega_gradient = _terms_and_gradients(
+            objective, variables, step_rows, step_labels, step_weights
+        )
+        number = steps_taken + step + 1
+        power = variables.power
+        power[0] = _adam(
+            variables.prototypes, variables.prototype_velocity, power[0], prototype_gradient, rate * reach, number
+        )
+        if objective.adaptive:
+            omega = variables.omega
+            power[1] = _adam(omega, variables.omega_velocity, power[1], omega_gradient, rate, number)
+            _blend(omega, 1 / math.sqrt(_dot(omega, omega)), omega_gradient, 0.0)  # back to trace Λ = 1
+    return _terms_and_gradients(objective, variables, rows, labels, weights)[0]

@@ -2,17 +2,19 @@
 
 from dataclasses import dataclass
 
-from trainables.core.protocols import Params
+from trainables.core.fit import Params
 
 # Added to d⁺ + d⁻, so that a row which lies on prototypes of two classes has μ = 0.
 DISTANCE_FLOOR = 1e-12
-GRAM_JITTER, LOGDET_JITTER = 1e-6, 1e-12
+# Added to the diagonal of a Gram matrix, so that it has a logarithm: of a class's prototypes, and of Ω's rows.
+GRAM_JITTER = 1e-6
+LOGDET_JITTER = 1e-12
 TERMS = ("prediction_loss", "logdet_loss", "diversity_loss")
 
 
 @dataclass(frozen=True)
-class Settings:
-    """One configuration. docs/gmlvq.md describes the fields."""
+class LvqSettings:
+    """One configuration. The estimator `GMLVQ` describes the fields."""
 
     prototypes_per_class: int = 1
     volume_scale: float = 0.0
@@ -26,7 +28,8 @@ class Settings:
     tolerance: float = 3e-4
 
     @classmethod
-    def from_params(cls, params: Params) -> "Settings":
+    def from_params(cls, params: Params) -> "LvqSettings":
+        """Take values that the family has checked. Any that are left out keep their defaults."""
         return cls(**params)  # type: ignore[arg-type]
 
     @property
@@ -34,7 +37,11 @@ class Settings:
         """The sigmoid's steepness, or 0 for the identity."""
         return self.steepness if self.activation == "sigmoid" else 0.0
 
-    def weights(self, adaptive: bool) -> dict[str, float]:
-        """Of the objective's terms that are in use. `adaptive` is False for GLVQ."""
-        weights = 1.0, self.logdet_weight * adaptive, self.volume_scale * (self.prototypes_per_class > 1)
-        return {name: weight for name, weight in zip(TERMS, weights, strict=True) if weight}
+    def term_weights(self, adaptive: bool) -> dict[str, float]:
+        """Return the weight of each of the objective's terms that is in use. `adaptive` is False for GLVQ."""
+        weights = {"prediction_loss": 1.0}
+        if adaptive and self.logdet_weight:
+            weights["logdet_loss"] = self.logdet_weight
+        if self.prototypes_per_class > 1 and self.volume_scale:
+            weights["diversity_loss"] = self.volume_scale
+        return weights

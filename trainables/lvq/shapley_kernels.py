@@ -5,25 +5,42 @@ Its projection z is linear in the coalition's mask, so d(z, p) = |z|² − 2 z·
 all 2ⁿ distances follow by doubling, and a step along a permutation is one update of z.
 
 The games are ShapCosts (f(μ) at the true label) and ShapOut (1 if the predicted label is kept).
+A prototype's offset is its squared distance less |z|², which all prototypes share.
+
+Indices: k is a feature, j a prototype, and i a coordinate of z. The loops are written so that they vectorise, and the
+compiler may reorder their sums. So after any change here, compare both the speed and the last digits of the results.
 """
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import comb
 
 from analysis.arrays import Floats, Ints
-from trainables.core.protocols import Shapley
 from trainables.lvq.jit import helper, inlined, kernel
-from trainables.lvq.model import Lvq
 from trainables.lvq.settings import DISTANCE_FLOOR
 
 BLOCK_BITS = 8  # so many players' coalitions make a block, whose tables fit the first-level cache
 
+# The lines of a table of payoffs.
+COST_GAME = 0
+OUT_GAME = 1
+GAME_COUNT = 2
+
+# The lines of a table `least`, which holds the least offset of a prototype on each side. The true class comes first,
+# and belongs to no other side. The classes before and after the predicted one are apart, since ties go to the earlier.
+TRUE_SIDE = 0
+PREDICTED_SIDE = 1
+EARLIER_SIDE = 2
+LATER_SIDE = 3
+SIDE_COUNT = 4
+
+# The two ways along a permutation.
+FORWARD = 0
+REVERSE = 1
+
 
 class Game(NamedTuple):
-    """A model as the kernels read it. `row @ effect` is z followed by −2 z·p for each prototype."""
+    """A model as the kernels read it. `row @ effect` is a state: z, followed by −2 z·p for each prototype."""
 
     effect: Floats  # (inputs, latent + prototypes)
     lengths: Floats  # (prototypes,), |p|²
@@ -32,88 +49,36 @@ class Game(NamedTuple):
     slope: float
 
 
-def game(model: Lvq, feature_of: Ints) -> tuple[Game, Callable[[Floats], Floats]]:
-    """The game, and what turns rows into its inputs, among which those of a feature stand side by side."""
-    prototypes, width = model.prototypes, len(feature_of)
-    if model.learned is None:
-        # Without a matrix a distance is linear in the inputs and their squares, so z need not be carried along.
-        linear = np.vstack([-2 * prototypes.T / np.sqrt(width), np.full(prototypes.T.shape, 1 / width)])
-        effect, feature_of = np.hstack([np.zeros((2 * width, 1)), linear]), np.tile(feature_of, 2)
-    else:
-        effect = np.hstack([model.learned.T, -2 * model.learned.T @ prototypes.T])
-    order = feature_of.argsort(kind="stable")
-    bounds = np.concatenate([[0], np.cumsum(np.bincount(feature_of))])
-
-    def coded(rows: Floats) -> Floats:
-        return np.ascontiguousarray((np.hstack([rows, rows**2]) if model.learned is None else rows)[:, order])
-
-    lengths, labels = np.square(prototypes).sum(axis=1), model.prototype_labels.copy()
-    return Game(np.ascontiguousarray(effect[order]), lengths, labels, bounds, float(model.slope)), coded
-
-
-def exact(game: Game, rows: Floats, labels: Ints, predicted: Ints, background: Floats) -> Shapley:
-    """From every coalition."""
-    features = len(game.bounds) - 1
-    sizes = np.bitwise_count(np.arange(2**features)).astype(np.int64)
-    weights = 1 / (features * comb(features - 1, np.minimum(sizes, features - 1)) * len(background))
-    values = np.stack(
-        [
-            _weigh(_all_coalitions(game, row, label, kept, background), weights, features)
-            for row, label, kept in zip(rows, labels, predicted, strict=True)
-        ],
-        axis=1,
-    )
-    return Shapley.exact(values)
-
-
-def sampled(
-    game: Game,
-    rows: Floats,
-    labels: Ints,
-    predicted: Ints,
-    background: Floats,
-    pairs: int,
-    rng: np.random.Generator,
-) -> Shapley:
-    """From `pairs` (at least 2) permutations and their reverses for each background row.
-
-    Every background row is used, so the error is that of the permutations alone: the spread between pairs.
-    """
-    features = len(game.bounds) - 1
-    unshuffled = np.tile(np.arange(features), (len(background), pairs, 1))
-    values, variances = np.empty((2, 2, len(rows), features))
-    for place, (row, label, kept) in enumerate(zip(rows, labels, predicted, strict=True)):
-        orders = rng.permuted(unshuffled, axis=-1)
-        values[:, place], variances[:, place] = _permutations(game, row, label, kept, background, orders)
-    return Shapley.sampled(values, np.sqrt(variances / (len(background) * pairs)), 2 * len(background) * pairs)
-
-
 @inlined
 def _sigmoid(x: float) -> float:
-    """Within 10⁻¹⁴ for |x| up to 100, the most steepness. Unlike a call of the C library's exp, this vectorises.
+    """Return the sigmoid within 10⁻¹⁴ for |x| up to 100, the most steepness. Unlike C's exp, this vectorises.
 
-    exp(x / 8) is `up` / `down`, its Padé approximant of degree 6.
+    exp(x / 8) is `numerator` / `denominator`, its Padé approximant of degree 6. Squaring three times gives exp(x).
     """
     square = (x / 8) ** 2
     even = 1 + square * (5 / 44 + square * (1 / 792 + square * (1 / 665280)))
     odd = x / 8 * (1 / 2 + square * (1 / 66 + square * (1 / 15840)))
-    up, down = even + odd, even - odd
+    numerator = even + odd
+    denominator = even - odd
     for _ in range(3):
-        up, down = up * up, down * down
-    return up / (up + down)
-
-
-@inlined
-def _cost(plus: float, minus: float, slope: float) -> float:
-    plus, minus = -_least(-plus, 0.0), -_least(-minus, 0.0)
-    mu = (plus - minus) / (plus + minus + DISTANCE_FLOOR)
-    mu = 1.0 if plus == np.inf else mu
-    return _sigmoid(slope * mu) if slope else mu
+        numerator = numerator * numerator
+        denominator = denominator * denominator
+    return numerator / (numerator + denominator)
 
 
 @inlined
 def _least(first: float, second: float) -> float:
     return first if first < second else second  # this form vectorises; min() does not
+
+
+@inlined
+def _cost(d_plus: float, d_minus: float, slope: float) -> float:
+    """Return f(μ), as `Lvq.cost` does. Rounding may have made a distance negative."""
+    d_plus = -_least(-d_plus, 0.0)
+    d_minus = -_least(-d_minus, 0.0)
+    mu = (d_plus - d_minus) / (d_plus + d_minus + DISTANCE_FLOOR)
+    mu = 1.0 if d_plus == np.inf else mu
+    return _sigmoid(slope * mu) if slope else mu
 
 
 @inlined
@@ -127,220 +92,289 @@ def _move(state: Floats, game: Game, feature: int, source: Floats, target: Float
 
 
 @helper
-def _moves(game: Game, absent: Floats, row: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-    """Of the background row, z and what each feature adds to it; then its offsets and (prototypes, features) theirs.
+def _feature_effects(game: Game, absent: Floats, row: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    """Describe the background row `absent`, and what each feature changes when it takes its value from `row`.
 
-    A prototype's offset is its squared distance less |z|².
+    Returns z (latent,), its shifts (features, latent), the offsets (prototypes,) and theirs (prototypes, features).
     """
-    features, latent = len(game.bounds) - 1, game.effect.shape[1] - len(game.labels)
-    base, moves = absent @ game.effect, np.zeros((features, game.effect.shape[1]))
-    shifts, steps = np.empty((features, latent)), np.empty((len(game.labels), features))
+    features = len(game.bounds) - 1
+    latent = game.effect.shape[1] - len(game.labels)
+    state = absent @ game.effect
+    moves = np.zeros((features, game.effect.shape[1]))
+    z_shifts = np.empty((features, latent))
+    offset_shifts = np.empty((len(game.labels), features))
     for k in range(features):
         _move(moves[k], game, k, absent, row)
         for i in range(latent):
-            shifts[k, i] = moves[k, i]
-        for j in range(len(steps)):
-            steps[j, k] = moves[k, latent + j]
-    for j in range(len(steps)):
-        base[latent + j] += game.lengths[j]
-    return base[:latent], shifts, base[latent:], steps
+            z_shifts[k, i] = moves[k, i]
+        for j in range(len(offset_shifts)):
+            offset_shifts[j, k] = moves[k, latent + j]
+    for j in range(len(offset_shifts)):
+        state[latent + j] += game.lengths[j]
+    return state[:latent], z_shifts, state[latent:], offset_shifts
 
 
 @inlined
-def _side(owner: int, label: int, kept: int) -> int:
-    """A prototype's line in `least`: the true class; of the others the kept class, those before it, those after it."""
-    return 0 if owner == label else 1 if owner == kept else 2 if owner < kept else 3
+def _side(prototype_label: int, label: int, predicted: int) -> int:
+    """Return a prototype's line in a table `least`."""
+    if prototype_label == label:
+        return TRUE_SIDE
+    if prototype_label == predicted:
+        return PREDICTED_SIDE
+    return EARLIER_SIDE if prototype_label < predicted else LATER_SIDE
 
 
 @inlined
-def _acts(shifts: Floats, steps: Floats, k: int) -> bool:
-    acts = False
-    for i in range(shifts.shape[1]):
-        acts |= shifts[k, i] != 0
-    for j in range(len(steps)):
-        acts |= steps[j, k] != 0
-    return acts
+def _has_effect(z_shifts: Floats, offset_shifts: Floats, k: int) -> bool:
+    """Tell whether feature k changes any distance."""
+    has_effect = False
+    for i in range(z_shifts.shape[1]):
+        has_effect |= z_shifts[k, i] != 0
+    for j in range(len(offset_shifts)):
+        has_effect |= offset_shifts[j, k] != 0
+    return has_effect
+
+
+@inlined
+def _add_costs(payoffs: Floats, z_squared: Floats, least: Floats, slope: float) -> None:
+    """Add each coalition's cost to its payoff."""
+    for place in range(len(payoffs)):
+        rival = _least(least[PREDICTED_SIDE, place], _least(least[EARLIER_SIDE, place], least[LATER_SIDE, place]))
+        payoffs[place] += _cost(z_squared[place] + least[TRUE_SIDE, place], z_squared[place] + rival, slope)
+
+
+@inlined
+def _add_kept(payoffs: Floats, least: Floats, label_gap: int) -> None:
+    """Add 1 for each coalition that keeps the predicted class. `label_gap` is the true class less the predicted."""
+    for place in range(len(payoffs)):
+        true = least[TRUE_SIDE, place]
+        other = least[PREDICTED_SIDE, place]
+        earlier = least[EARLIER_SIDE, place]
+        later = least[LATER_SIDE, place]
+        predicted = other if label_gap else true
+        earlier = _least(earlier, true if label_gap < 0 else np.inf)
+        later = _least(later, true if label_gap > 0 else np.inf)
+        payoffs[place] += 1.0 if (predicted < earlier) & (predicted <= later) else 0.0
+
+
+# Exact values, from all coalitions. Bit k of a coalition's index says whether it has feature k.
 
 
 @helper
-def _double(table: Floats, steps: Floats, count: int) -> None:
-    """Fill table[S] = table[0] + the sum of steps[k] over k in S, for all subsets of `count` players."""
-    for k in range(count):
-        low, high, step = table[: 1 << k], table[1 << k : 2 << k], steps[k]
+def _fill_subset_sums(table: Floats, shifts: Floats, players: int) -> None:
+    """Fill table[S] = table[0] + the sum of shifts[k] over k in S, for all subsets of that many players."""
+    for k in range(players):
+        without_k = table[: 1 << k]
+        with_k = table[1 << k : 2 << k]
+        shift = shifts[k]
         for subset in range(1 << k):
-            high[subset] = low[subset] + step
+            with_k[subset] = without_k[subset] + shift
 
 
 @helper
-def _squares(square: Floats, z: Floats, shifts: Floats) -> None:
-    """Fill square[S] = |z + the sum of shifts[k] over k in S|²."""
-    products = shifts @ shifts.T
-    square[0] = z @ z
-    for k in range(len(shifts)):
-        low, high = square[: 1 << k], square[1 << k : 2 << k]
-        high[0] = z @ shifts[k] + products[k, k] / 2
-        _double(high, products[k], k)
+def _fill_subset_squares(z_squared: Floats, z: Floats, z_shifts: Floats) -> None:
+    """Fill z_squared[S] = |z + the sum of z_shifts[k] over k in S|²."""
+    products = z_shifts @ z_shifts.T
+    z_squared[0] = z @ z
+    for k in range(len(z_shifts)):
+        without_k = z_squared[: 1 << k]
+        with_k = z_squared[1 << k : 2 << k]
+        # First half of what feature k adds to each subset, which is itself a sum over the subset.
+        with_k[0] = z @ z_shifts[k] + products[k, k] / 2
+        _fill_subset_sums(with_k, products[k], k)
         for subset in range(1 << k):
-            high[subset] = 2 * high[subset] + low[subset]
+            with_k[subset] = 2 * with_k[subset] + without_k[subset]
 
 
 @kernel
-def _all_coalitions(game: Game, row: Floats, label: int, kept: int, background: Floats) -> Floats:
-    """(2, 2ⁿ): both games' values, summed over the background. Bit k of the index is feature k."""
-    features, count = len(game.bounds) - 1, len(game.labels)
+def play_all_coalitions(game: Game, row: Floats, label: int, predicted: int, background: Floats) -> Floats:
+    """Return (games, 2ⁿ): the payoff of every coalition, summed over the background."""
+    features = len(game.bounds) - 1
+    prototypes = len(game.labels)
     bits = min(features, BLOCK_BITS)
-    size, blocks = 1 << bits, 1 << (features - bits)
-    values, square = np.zeros((2, size * blocks)), np.empty(size * blocks)
+    block_size = 1 << bits
+    blocks = 1 << (features - bits)
+    payoffs = np.zeros((GAME_COUNT, block_size * blocks))
+    z_squared = np.empty(block_size * blocks)
     # A prototype's offset is a part for the place in a block, plus one for the block.
-    inner, outer = np.empty((count, size)), np.zeros((count, blocks))
-    least = np.empty((4, size))
-    for b in range(len(background)):
-        z, shifts, offsets, steps = _moves(game, background[b], row)
-        _squares(square, z, shifts)
-        for j in range(count):
-            inner[j, 0] = offsets[j]
-            _double(inner[j], steps[j], bits)
-            _double(outer[j], steps[j, bits:], features - bits)
+    offset_by_place = np.empty((prototypes, block_size))
+    offset_by_block = np.zeros((prototypes, blocks))
+    least = np.empty((SIDE_COUNT, block_size))
+    for absent in range(len(background)):
+        z, z_shifts, offsets, offset_shifts = _feature_effects(game, background[absent], row)
+        _fill_subset_squares(z_squared, z, z_shifts)
+        for j in range(prototypes):
+            offset_by_place[j, 0] = offsets[j]
+            _fill_subset_sums(offset_by_place[j], offset_shifts[j], bits)
+            _fill_subset_sums(offset_by_block[j], offset_shifts[j, bits:], features - bits)
         for block in range(blocks):
             least.fill(np.inf)
-            for j in range(count):
-                side, added = _side(game.labels[j], label, kept), outer[j, block]
-                for place in range(size):
-                    least[side, place] = _least(inner[j, place] + added, least[side, place])
-            part = slice(block * size, (block + 1) * size)
-            _add_costs(values[0, part], square[part], least, game.slope)
-            _add_kept(values[1, part], least, label - kept)
+            for j in range(prototypes):
+                side = _side(game.labels[j], label, predicted)
+                block_offset = offset_by_block[j, block]
+                for place in range(block_size):
+                    least[side, place] = _least(offset_by_place[j, place] + block_offset, least[side, place])
+            coalitions = slice(block * block_size, (block + 1) * block_size)
+            _add_costs(payoffs[COST_GAME, coalitions], z_squared[coalitions], least, game.slope)
+            _add_kept(payoffs[OUT_GAME, coalitions], least, label - predicted)
+    return payoffs
+
+
+@kernel
+def shapley_sum(payoffs: Floats, weights: Floats, features: int) -> Floats:
+    """Return (games, features). The sum is over differences, so that a feature without effect gets exactly 0."""
+    values = np.zeros((GAME_COUNT, features))
+    for k in range(features):
+        cost = 0.0
+        out = 0.0
+        for others in range(len(weights) // 2):
+            # Make room for bit k among the bits of the other features.
+            without_k = np.uint64(((others >> k) << (k + 1)) | (others & ((1 << k) - 1)))
+            with_k = without_k | np.uint64(1 << k)
+            cost += weights[without_k] * (payoffs[COST_GAME, with_k] - payoffs[COST_GAME, without_k])
+            out += weights[without_k] * (payoffs[OUT_GAME, with_k] - payoffs[OUT_GAME, without_k])
+        values[COST_GAME, k] = cost
+        values[OUT_GAME, k] = out
     return values
 
 
-@inlined
-def _add_costs(values: Floats, square: Floats, least: Floats, slope: float) -> None:
-    for i in range(len(values)):
-        other = _least(least[1, i], _least(least[2, i], least[3, i]))
-        values[i] += _cost(square[i] + least[0, i], square[i] + other, slope)
-
-
-@inlined
-def _add_kept(values: Floats, least: Floats, order: int) -> None:
-    """The true class lies `order` after the kept one. A tie goes to the earlier class."""
-    for i in range(len(values)):
-        true, other, before, after = least[0, i], least[1, i], least[2, i], least[3, i]
-        own = other if order else true
-        before, after = _least(before, true if order < 0 else np.inf), _least(after, true if order > 0 else np.inf)
-        values[i] += 1.0 if (own < before) & (own <= after) else 0.0
-
-
-@kernel
-def _weigh(values: Floats, weights: Floats, features: int) -> Floats:
-    """Shapley's sum, over differences, so that a feature without effect gets exactly 0."""
-    result = np.zeros((2, features))
-    for k in range(features):
-        cost = out = 0.0
-        for other in range(len(weights) // 2):
-            absent = np.uint64((other >> k << k + 1) | (other & (1 << k) - 1))
-            present = absent | np.uint64(1 << k)
-            cost += weights[absent] * (values[0, present] - values[0, absent])
-            out += weights[absent] * (values[1, present] - values[1, absent])
-        result[0, k], result[1, k] = cost, out
-    return result
-
-
-@inlined
-def _play(state: Floats, game: Game, label: int, kept: int) -> tuple[float, float]:
-    latent = len(state) - len(game.lengths)
-    shared = 0.0
-    for i in range(latent):
-        shared += state[i] * state[i]
-    plus = minus = least = np.inf
-    winner = -1
-    for j in range(len(game.labels)):
-        owner, offset = game.labels[j], state[latent + j] + game.lengths[j]
-        if offset < least:
-            least, winner = offset, owner
-        if owner == label:
-            plus = min(plus, offset)
-        else:
-            minus = min(minus, offset)
-    return _cost(shared + plus, shared + minus, game.slope), 1.0 if winner == kept else 0.0
-
-
-@kernel
-def rises(game: Game, rows: Floats, labels: Ints, drawn: Floats, ends: Ints, members: Ints) -> Floats:
-    """(2, sets, rows): of the cost and the error. Set s takes the features members[ends[s]:ends[s + 1]] of `drawn`."""
-    risen = np.empty((2, len(ends) - 1, len(rows)))
-    for r in range(len(rows)):
-        row, other, label = rows[r], drawn[r], labels[r]
-        base = row @ game.effect
-        state, (cost, right) = base.copy(), _play(base, game, label, label)
-        for s in range(len(ends) - 1):
-            for i in range(len(state)):
-                state[i] = base[i]
-            for place in range(ends[s], ends[s + 1]):
-                _move(state, game, members[place], row, other)
-            new_cost, new_right = _play(state, game, label, label)
-            risen[0, s, r], risen[1, s, r] = new_cost - cost, right - new_right
-    return risen
+# Sampled values, from the coalitions along permutations. Each permutation takes up features + 1 places in a table.
 
 
 @helper
-def _walk(square: Floats, z: Floats, shifts: Floats, orders: Ints) -> None:
-    """Fill (2, pairs · (features + 1)): |z|² of each coalition along the permutations, and of its complement."""
-    both, state, place = z.copy(), z.copy(), 0
-    for k in range(len(shifts)):
+def _fill_path_squares(z_squared: Floats, z: Floats, z_shifts: Floats, orders: Ints) -> None:
+    """Fill (2, places) with |z|² of each coalition along the permutations, and with that of its complement."""
+    empty_plus_full = z.copy()  # a coalition's z and its complement's always add up to this
+    current = z.copy()
+    place = 0
+    for k in range(len(z_shifts)):
         for i in range(len(z)):
-            both[i] += shifts[k, i] + (0.0 if k else z[i])
+            empty_plus_full[i] += z_shifts[k, i] + (0.0 if k else z[i])
     for pair in range(len(orders)):
-        for step in range(-1, len(shifts)):
-            own = other = 0.0
+        for step in range(-1, len(z_shifts)):  # step −1 is the empty coalition
+            of_coalition = 0.0
+            of_complement = 0.0
             k = orders[pair, step]
             for i in range(len(z)):
-                moved = state[i] = z[i] if step < 0 else state[i] + shifts[k, i]
-                own, other = own + moved**2, other + (both[i] - moved) ** 2
-            square[0, place], square[1, place], place = own, other, place + 1
+                moved = z[i] if step < 0 else current[i] + z_shifts[k, i]
+                current[i] = moved
+                of_coalition = of_coalition + moved**2
+                of_complement = of_complement + (empty_plus_full[i] - moved) ** 2
+            z_squared[FORWARD, place] = of_coalition
+            z_squared[REVERSE, place] = of_complement
+            place += 1
 
 
 @kernel
-def _permutations(game: Game, row: Floats, label: int, kept: int, background: Floats, orders: Ints) -> Floats:
-    """(2, 2, features): in each game, a feature's mean gain along a permutation and its reverse; then the variance.
+def play_permutations(game: Game, row: Floats, label: int, predicted: int, background: Floats, orders: Ints) -> Floats:
+    """Return (2, games, features): a feature's mean gain along a permutation and its reverse, and then its variance.
 
-    The reverse passes through the complements of the permutation's coalitions, so one walk serves both.
+    `orders` is (background rows, pairs, features). The reverse passes through the complements of the permutation's
+    coalitions, so one walk serves both.
     """
-    count, pairs, features = orders.shape
-    length = pairs * (features + 1)
-    square, table, least = np.empty((2, length)), np.empty(length), np.empty((2, 4, length))
-    values, sums, result = np.empty((2, 2, length)), np.empty((2, 2, features)), np.zeros((2, 2, features))
-    for b in range(count):
-        z, shifts, offsets, steps = _moves(game, background[b], row)
-        _walk(square, z, shifts, orders[b])
+    background_count, pairs, features = orders.shape
+    places = pairs * (features + 1)
+    z_squared = np.empty((2, places))
+    path_offsets = np.empty(places)
+    least = np.empty((2, SIDE_COUNT, places))
+    payoffs = np.empty((2, GAME_COUNT, places))
+    sums = np.empty((2, GAME_COUNT, features))  # of the gains, and of their squares
+    moments = np.zeros((2, GAME_COUNT, features))
+    for absent in range(background_count):
+        z, z_shifts, offsets, offset_shifts = _feature_effects(game, background[absent], row)
+        _fill_path_squares(z_squared, z, z_shifts, orders[absent])
+
+        # Find the nearest prototype on each side, for every coalition and its complement.
         least.fill(np.inf)
         for j in range(len(offsets)):
             for pair in range(pairs):
                 first = pair * (features + 1)
-                table[first] = offset = offsets[j]
+                offset = offsets[j]
+                path_offsets[first] = offset
                 for step in range(features):
-                    table[first + step + 1] = offset = offset + steps[j, orders[b, pair, step]]
-            side, both = _side(game.labels[j], label, kept), table[0] + table[features]
-            for place in range(length):
-                least[0, side, place] = _least(table[place], least[0, side, place])
-            for place in range(length):
-                least[1, side, place] = _least(both - table[place], least[1, side, place])
-        values.fill(0)
+                    offset = offset + offset_shifts[j, orders[absent, pair, step]]
+                    path_offsets[first + step + 1] = offset
+            side = _side(game.labels[j], label, predicted)
+            empty_plus_full = path_offsets[0] + path_offsets[features]
+            for place in range(places):
+                least[FORWARD, side, place] = _least(path_offsets[place], least[FORWARD, side, place])
+            for place in range(places):
+                least[REVERSE, side, place] = _least(empty_plus_full - path_offsets[place], least[REVERSE, side, place])
+
+        payoffs.fill(0)
         sums.fill(0)
         for way in range(2):
-            _add_costs(values[way, 0], square[way], least[way], game.slope)
-            _add_kept(values[way, 1], least[way], label - kept)
-        for which in range(2):
+            _add_costs(payoffs[way, COST_GAME], z_squared[way], least[way], game.slope)
+            _add_kept(payoffs[way, OUT_GAME], least[way], label - predicted)
+
+        # Credit each feature with what the payoff gains as it joins, on average over the two ways.
+        for played in range(GAME_COUNT):
             for pair in range(pairs):
                 for step in range(features):
-                    k, at = orders[b, pair, step], pair * (features + 1) + step
-                    gain = values[0, which, at + 1] - values[0, which, at]
-                    gain = (gain + values[1, which, at] - values[1, which, at + 1]) / 2
-                    sums[0, which, k] += gain
-                    sums[1, which, k] += gain**2
+                    k = orders[absent, pair, step]
+                    before = pair * (features + 1) + step
+                    gain = payoffs[FORWARD, played, before + 1] - payoffs[FORWARD, played, before]
+                    gain = (gain + payoffs[REVERSE, played, before] - payoffs[REVERSE, played, before + 1]) / 2
+                    sums[0, played, k] += gain
+                    sums[1, played, k] += gain**2
+
         for k in range(features):
-            if _acts(shifts, steps, k):  # or else it gets exactly 0, whatever the rounding
-                for which in range(2):
-                    spread = sums[1, which, k] - sums[0, which, k] ** 2 / pairs
-                    result[0, which, k] += sums[0, which, k] / (pairs * count)
-                    result[1, which, k] += max(spread, 0.0) / ((pairs - 1) * count)
-    return result
+            if _has_effect(z_shifts, offset_shifts, k):  # or else it gets exactly 0, whatever the rounding
+                for played in range(GAME_COUNT):
+                    squared_deviations = sums[1, played, k] - sums[0, played, k] ** 2 / pairs
+                    moments[0, played, k] += sums[0, played, k] / (pairs * background_count)
+                    moments[1, played, k] += max(squared_deviations, 0.0) / ((pairs - 1) * background_count)
+    return moments
+
+
+# Permutation feature importance.
+
+
+@inlined
+def _play(state: Floats, game: Game, label: int, wanted: int) -> tuple[float, float]:
+    """Return the cost at `label` of the row behind a state, and 1 if it gets the class `wanted` or else 0."""
+    latent = len(state) - len(game.lengths)
+    z_squared = 0.0
+    for i in range(latent):
+        z_squared += state[i] * state[i]
+    offset_plus = np.inf
+    offset_minus = np.inf
+    least = np.inf
+    winner = -1
+    for j in range(len(game.labels)):
+        prototype_label = game.labels[j]
+        offset = state[latent + j] + game.lengths[j]
+        if offset < least:
+            least = offset
+            winner = prototype_label
+        if prototype_label == label:
+            offset_plus = min(offset_plus, offset)
+        else:
+            offset_minus = min(offset_minus, offset)
+    cost = _cost(z_squared + offset_plus, z_squared + offset_minus, game.slope)
+    return cost, 1.0 if winner == wanted else 0.0
+
+
+@kernel
+def loss_increases(game: Game, rows: Floats, labels: Ints, donors: Floats, set_bounds: Ints, members: Ints) -> Floats:
+    """Return (2, sets, rows): how much the cost rises, and how much the error, when a row takes a donor's features.
+
+    Set s has the features members[set_bounds[s]:set_bounds[s + 1]].
+    """
+    increases = np.empty((2, len(set_bounds) - 1, len(rows)))
+    for position in range(len(rows)):
+        row = rows[position]
+        donor = donors[position]
+        label = labels[position]
+        unchanged = row @ game.effect
+        state = unchanged.copy()
+        cost, is_right = _play(unchanged, game, label, label)
+        for feature_set in range(len(set_bounds) - 1):
+            for i in range(len(state)):
+                state[i] = unchanged[i]
+            for member in range(set_bounds[feature_set], set_bounds[feature_set + 1]):
+                _move(state, game, members[member], row, donor)
+            new_cost, new_is_right = _play(state, game, label, label)
+            increases[0, feature_set, position] = new_cost - cost
+            increases[1, feature_set, position] = is_right - new_is_right
+    return increases

@@ -1,4 +1,4 @@
-"""GMLVQ's steps on a GPU: many fits at once, as padded tensors. Shapes are those of `lvq_losses`."""
+"""GMLVQ's steps on a GPU: many fits at once, as padded tensors. Shapes are those of `losses`."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
@@ -9,15 +9,15 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from analysis.arrays import Floats
-from trainables.lvq.descent import MEMORY, MOMENTUM, POWER_FLOOR, STEP_ROWS, State, drawn_rows
+from trainables.core.model import Arrays
+from trainables.lvq.descent import MEMORY, MOMENTUM, POWER_FLOOR, STEP_ROWS, VARIABLES, Snapshot, draw_step_rows
 from trainables.lvq.initialisation import InitialState
 from trainables.lvq.losses import activate, contrasts, logdet_penalty, relative_distance, volume_loss
-from trainables.lvq.settings import Settings
+from trainables.lvq.settings import LvqSettings
 
 
 @dataclass(frozen=True)
-class Batch:
+class PaddedFits:
     """The fits that are still training, along the first axis of every field. Steps change it in place."""
 
     rows: Tensor  # (B, N, r)
@@ -30,25 +30,23 @@ class Batch:
     prototypes: Tensor  # (B, C, M, r), before projection
     omega_velocity: Tensor
     prototype_velocity: Tensor
-    power: Tensor  # (B, 2), the second moments
+    power: Tensor  # (B, 2), the second moments of the prototypes and of Ω
 
     @classmethod
-    def of(cls, starts: Sequence[InitialState], device: torch.device) -> "Batch":
-        def stack(arrays: list[NDArray[Any]]) -> Tensor:
-            padded = np.zeros((len(arrays), *np.max([a.shape for a in arrays], axis=0)), arrays[0].dtype)
-            for target, array in zip(padded, arrays, strict=True):
-                target[tuple(map(slice, array.shape))] = array
-            return torch.from_numpy(padded).to(device)
-
-        omega, prototypes = stack([s.omega for s in starts]), stack([s.prototypes for s in starts])
+    def from_starts(cls, starts: Sequence[InitialState], device: torch.device) -> "PaddedFits":
+        if len(starts) == 1:  # no step changes the rows, so they need no copy; those of images are large
+            rows = torch.from_numpy(starts[0].rows[None]).to(device)
+        else:
+            rows = _stack_padded([start.rows for start in starts], device)
+        omega = _stack_padded([start.omega for start in starts], device)
+        prototypes = _stack_padded([start.prototypes for start in starts], device)
         return cls(
-            # No step changes the rows, so a single fit's need no copy. Those of images are large.
-            rows=stack([s.rows for s in starts]) if starts[1:] else torch.from_numpy(starts[0].rows[None]).to(device),
-            labels=stack([s.labels for s in starts]),
-            weights=stack([s.weights for s in starts]),
-            covariance=stack([s.rows.T @ s.rows / len(s.rows) for s in starts]),
-            present=stack([np.ones(len(s.classes), bool) for s in starts]),
-            rank=omega.new_tensor([len(s.omega) for s in starts]),
+            rows=rows,
+            labels=_stack_padded([start.labels for start in starts], device),
+            weights=_stack_padded([start.weights for start in starts], device),
+            covariance=_stack_padded([start.covariance() for start in starts], device),
+            present=_stack_padded([np.ones(len(start.classes), bool) for start in starts], device),
+            rank=omega.new_tensor([len(start.omega) for start in starts]),
             omega=omega,
             prototypes=prototypes,
             omega_velocity=torch.zeros_like(omega),
@@ -56,115 +54,163 @@ class Batch:
             power=omega.new_zeros(len(starts), 2),
         )
 
-    def keep(self, places: list[int]) -> "Batch":
-        return Batch(**{field.name: getattr(self, field.name)[places] for field in fields(self)})
+    def select(self, places: list[int]) -> "PaddedFits":
+        """Return the fits at those places."""
+        return PaddedFits(**{field.name: getattr(self, field.name)[places] for field in fields(self)})
 
 
 @dataclass(frozen=True)
-class Draw:
+class StepRows:
     """The rows of one step, as positions (B, STEP_ROWS), and their weights."""
 
     positions: Tensor
     weights: Tensor
 
 
-class Descent:
+class BatchObjective:
     """The objective of one configuration, and a step down it. Neither waits for the device."""
 
-    def __init__(self, settings: Settings, adaptive: bool, device: torch.device) -> None:
-        self.settings, self.adaptive, self.weights = settings, adaptive, settings.weights(adaptive)
-        self.contrasts = contrasts(settings.prototypes_per_class).to(device)
+    def __init__(self, settings: LvqSettings, adaptive: bool, device: torch.device) -> None:
+        self._settings = settings
+        self._adaptive = adaptive
+        self._term_weights = settings.term_weights(adaptive)
+        self._contrasts = contrasts(settings.prototypes_per_class).to(device)
 
-    def objective(self, terms: dict[str, Tensor]) -> Tensor:
-        """(B,): their weighted sum."""
-        return torch.stack([weight * terms[name] for name, weight in self.weights.items()]).sum(0)
+    def loss(self, terms: dict[str, Tensor]) -> Tensor:
+        """Return the weighted sum of the terms, as (B,)."""
+        return torch.stack([weight * terms[name] for name, weight in self._term_weights.items()]).sum(0)
 
-    def terms(self, batch: Batch, omega: Tensor, prototypes: Tensor, draw: Draw | None = None) -> dict[str, Tensor]:
-        """Each (B,): the weighted mean cost on all rows or on a draw, and the penalties that are in use."""
-        rows, labels, weights = batch.rows, batch.labels, batch.weights
-        if draw is not None:
-            fit = torch.arange(len(rows), device=rows.device)[:, None]
-            rows, labels, weights = rows[fit, draw.positions], labels[fit, draw.positions], draw.weights
+    def terms(
+        self, fits: PaddedFits, omega: Tensor, prototypes: Tensor, step_rows: StepRows | None = None
+    ) -> dict[str, Tensor]:
+        """Return the weighted mean cost on all rows or on a step's, and the penalties in use. Each is (B,)."""
+        if step_rows is None:
+            rows = fits.rows
+            labels = fits.labels
+            weights = fits.weights
+        else:
+            each_fit = torch.arange(len(fits.rows), device=fits.rows.device)[:, None]
+            rows = fits.rows[each_fit, step_rows.positions]
+            labels = fits.labels[each_fit, step_rows.positions]
+            weights = step_rows.weights
+
         omega = omega / _length(omega)
         projected = torch.unflatten(prototypes.flatten(1, 2) @ omega.mT, 1, prototypes.shape[1:3])
-        mu = relative_distance(rows, labels, omega, projected, batch.present)
-        terms = {"prediction_loss": (activate(mu, self.settings.slope) * weights).sum(-1)}
-        if "logdet_loss" in self.weights:
-            terms["logdet_loss"] = logdet_penalty(omega, batch.rank)
-        if "diversity_loss" in self.weights:
-            mean_square = (omega @ batch.covariance * omega).sum((1, 2))
-            terms["diversity_loss"] = volume_loss(self.contrasts @ projected, mean_square, batch.rank, batch.present)
+        mu = relative_distance(rows, labels, omega, projected, fits.present)
+        terms = {"prediction_loss": (activate(mu, self._settings.slope) * weights).sum(-1)}
+        if "logdet_loss" in self._term_weights:
+            terms["logdet_loss"] = logdet_penalty(omega, fits.rank)
+        if "diversity_loss" in self._term_weights:
+            mean_square = (omega @ fits.covariance * omega).sum((1, 2))
+            terms["diversity_loss"] = volume_loss(self._contrasts @ projected, mean_square, fits.rank, fits.present)
         return terms
 
-    def step(self, batch: Batch, rate: Tensor, number: int, draw: Draw | None) -> None:
+    def step(self, fits: PaddedFits, rates: Tensor, number: int, step_rows: StepRows | None) -> None:
         """Take step `number` (from 1) at each fit's learning rate, and return Λ to trace 1."""
-        moving = [
-            batch.prototypes.detach().requires_grad_(),
-            batch.omega.detach().requires_grad_(self.adaptive),
-        ]
-        loss = self.objective(self.terms(batch, moving[1], moving[0], draw)).sum()
-        gradients = torch.autograd.grad(loss, moving[: 1 + self.adaptive])
-        rate = rate / (1 - MOMENTUM**number)
+        prototypes = fits.prototypes.detach().requires_grad_()
+        omega = fits.omega.detach().requires_grad_(self._adaptive)
+        loss = self.loss(self.terms(fits, omega, prototypes, step_rows)).sum()
+        gradients = torch.autograd.grad(loss, [prototypes, omega] if self._adaptive else [prototypes])
+
+        rates = rates / (1 - MOMENTUM**number)
         # The prototypes share one step length, so it grows with their number.
-        reach = (batch.present.sum(-1).to(rate.dtype) * self.settings.prototypes_per_class).sqrt() / 2
-        parts = [
-            (batch.prototypes, batch.prototype_velocity, batch.power[:, 0], rate * reach),
-            (batch.omega, batch.omega_velocity, batch.power[:, 1], rate),
-        ]
-        for gradient, (value, velocity, power, length) in zip(gradients, parts, strict=False):
-            velocity.lerp_(gradient, 1 - MOMENTUM)
-            power.lerp_(gradient.square().flatten(1).sum(-1), 1 - MEMORY)
-            scale = length / ((power / (1 - MEMORY**number)).sqrt() + POWER_FLOOR)
-            value.sub_(scale.view(-1, *[1] * (value.ndim - 1)) * velocity)
-        batch.omega.div_(_length(batch.omega))
+        prototype_counts = fits.present.sum(-1).to(rates.dtype) * self._settings.prototypes_per_class
+        reach = prototype_counts.sqrt() / 2
+        _adam(fits.prototypes, fits.prototype_velocity, fits.power[:, 0], gradients[0], rates * reach, number)
+        if self._adaptive:
+            _adam(fits.omega, fits.omega_velocity, fits.power[:, 1], gradients[1], rates, number)
+        fits.omega.div_(_length(fits.omega))
 
 
 class BatchStepper:
-    """See `lvq_training.Stepper`. A fit that has stopped leaves the batch."""
+    """The `descent.Stepper` for a GPU. A fit that has stopped leaves the batch."""
 
     def __init__(
-        self, starts: Sequence[InitialState], settings: Settings, adaptive: bool, device: torch.device
+        self, starts: Sequence[InitialState], settings: LvqSettings, adaptive: bool, device: torch.device
     ) -> None:
-        self._starts, self._device, self._running = starts, device, list(range(len(starts)))
-        self._batch, self._descent = Batch.of(starts, device), Descent(settings, adaptive, device)
+        self._starts = starts
+        self._device = device
+        self._running = list(range(len(starts)))
+        self._fits = PaddedFits.from_starts(starts, device)
+        self._objective = BatchObjective(settings, adaptive, device)
 
-    def advance(self, rates: Mapping[int, float], done: int, steps: int) -> list[State]:
+    def advance(self, rates: Mapping[int, float], steps_taken: int, steps: int) -> list[Snapshot]:
         if len(rates) < len(self._running):
-            self._batch = self._batch.keep([self._running.index(fit) for fit in rates])
+            self._fits = self._fits.select([self._running.index(fit) for fit in rates])
             self._running = list(rates)
-        batch, starts = self._batch, [self._starts[fit] for fit in rates]
-        rate = batch.omega.new_tensor(list(rates.values()))
+        starts = [self._starts[fit] for fit in rates]
+        rates_on_device = self._fits.omega.new_tensor(list(rates.values()))
         with torch.enable_grad():
-            for number, draw in enumerate(_draws(starts, steps, self._device), done + 1):
-                self._descent.step(batch, rate, number, draw)
-        terms = self._descent.terms(batch, batch.omega, batch.prototypes)
-        ends = batch.omega.cpu().numpy(), batch.prototypes.cpu().numpy(), torch.stack([*terms.values()], 1).tolist()
+            for number, step_rows in enumerate(draw_round(starts, steps, self._device), start=steps_taken + 1):
+                self._objective.step(self._fits, rates_on_device, number, step_rows)
+        return self._snapshots(starts)
+
+    def variables(self) -> Arrays:
+        return {name: getattr(self._fits, name).cpu().numpy().flatten() for name in VARIABLES}
+
+    def set_variables(self, variables: Arrays) -> None:
+        for name in VARIABLES:
+            target = getattr(self._fits, name)
+            target.copy_(torch.tensor(variables[name]).view(target.shape))
+
+    def _snapshots(self, starts: Sequence[InitialState]) -> list[Snapshot]:
+        """Fetch the running fits from the device, without their padding. This is a round's only wait for it."""
+        terms = self._objective.terms(self._fits, self._fits.omega, self._fits.prototypes)
+        omegas = self._fits.omega.cpu().numpy()
+        prototypes = self._fits.prototypes.cpu().numpy()
+        term_values = torch.stack(list(terms.values()), 1).tolist()
         return [
-            State(_unpad(omega, own.omega), _unpad(prototypes, own.prototypes), dict(zip(terms, values, strict=True)))
-            for own, omega, prototypes, values in zip(starts, *ends, strict=True)
+            Snapshot(
+                omega=omegas[place][_corner(start.omega)].copy(),
+                prototypes=prototypes[place][_corner(start.prototypes)].copy(),
+                terms=dict(zip(terms, term_values[place], strict=True)),
+            )
+            for place, start in enumerate(starts)
         ]
 
 
-def _draws(starts: Sequence[InitialState], steps: int, device: torch.device) -> Sequence[Draw | None]:
-    """The rows of a round's steps."""
+def draw_round(starts: Sequence[InitialState], steps: int, device: torch.device) -> Sequence[StepRows | None]:
+    """Draw the rows of each step of a round. If every fit is small, each step is None and takes all rows."""
     if all(len(start.rows) <= STEP_ROWS for start in starts):
         return [None] * steps
     positions = np.zeros((steps, len(starts), STEP_ROWS), np.int64)
     weights = np.zeros((len(starts), STEP_ROWS))
     for fit, start in enumerate(starts):
-        count = len(start.rows)
-        if (drawn := drawn_rows(start, steps)) is not None:
-            positions[:, fit], weights[fit] = drawn, 1 / STEP_ROWS
+        drawn = draw_step_rows(start, steps)
+        if drawn is None:
+            row_count = len(start.rows)
+            positions[:, fit, :row_count] = np.arange(row_count)
+            weights[fit, :row_count] = start.weights
         else:
-            positions[:, fit, :count] = np.arange(count)
-            weights[fit, :count] = start.weights
-    shared = torch.from_numpy(weights).to(device)
-    return [Draw(step, shared) for step in torch.from_numpy(positions).to(device)]
+            positions[:, fit] = drawn
+            weights[fit] = 1 / STEP_ROWS
+    weights_on_device = torch.from_numpy(weights).to(device)
+    return [StepRows(of_step, weights_on_device) for of_step in torch.from_numpy(positions).to(device)]
+
+
+def _adam(value: Tensor, velocity: Tensor, power: Tensor, gradient: Tensor, rates: Tensor, number: int) -> None:
+    """Take step `number` in place. `power` and `rates` are (B,), and the rates already undo the velocity's bias."""
+    velocity.lerp_(gradient, 1 - MOMENTUM)
+    power.lerp_(gradient.square().flatten(1).sum(-1), 1 - MEMORY)
+    gradient_size = (power / (1 - MEMORY**number)).sqrt() + POWER_FLOOR
+    one_for_each_fit = [-1] + [1] * (value.ndim - 1)
+    value.sub_((rates / gradient_size).view(one_for_each_fit) * velocity)
 
 
 def _length(omega: Tensor) -> Tensor:
+    """Return each fit's √(trace Λ), as (B, 1, 1)."""
     return omega.square().sum((1, 2), keepdim=True).sqrt()
 
 
-def _unpad(padded: Floats, like: Floats) -> Floats:
-    return padded[tuple(map(slice, like.shape))].copy()
+def _stack_padded(arrays: list[NDArray[Any]], device: torch.device) -> Tensor:
+    """Stack arrays of different shapes, with zeros after the end of each axis."""
+    largest_shape = np.max([array.shape for array in arrays], axis=0)
+    padded = np.zeros((len(arrays), *largest_shape), arrays[0].dtype)
+    for target, array in zip(padded, arrays, strict=True):
+        target[_corner(array)] = array
+    return torch.from_numpy(padded).to(device)
+
+
+def _corner(array: NDArray[Any]) -> tuple[slice, ...]:
+    """Return the index of the part that an array takes up in a padded one."""
+    return tuple(slice(size) for size in array.shape)

@@ -1,79 +1,185 @@
 """The trainers of the GMLVQ and GLVQ families."""
 
+import json
 import math
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import safetensors.numpy
 
-from trainables.core.protocols import Fitted, Params, TimeEstimate, TrainingData
-from trainables.lvq.descent import ROUND, STEP_ROWS, RoundResult, Stepper, descend
-from trainables.lvq.initialisation import InitialState, start
+from trainables.core.fit import ANSWERS_PER_STEP, Fit, Fitted, History, Params, TimeEstimate, Trainer, TrainingData
+from trainables.lvq.descent import ROUND_STEPS, STEP_ROWS, Descent, Progress, Snapshot, Stepper
+from trainables.lvq.initialisation import InitialState, draw_initial_state
 from trainables.lvq.model import Lvq
 from trainables.lvq.numba_backend import CompiledStepper
-from trainables.lvq.settings import Settings
+from trainables.lvq.settings import LvqSettings
 
-USUAL_ROUNDS = 20
+USUAL_ROUNDS = 20  # of a whole fit
+TIMED_ROUNDS = 2  # only the last counts, since the first may wait for the compiler
+
+
+class FitGroup:
+    """Fits of one configuration that take their rounds together. Each has its own random stream and its own end."""
+
+    def __init__(self, problems: Sequence[TrainingData], settings: LvqSettings, adaptive: bool, device: str) -> None:
+        self._problems = problems
+        self._settings = settings
+        self._adaptive = adaptive
+        self._device_kind = _device_kind(device)
+        self.starts = [draw_initial_state(problem, settings, adaptive) for problem in problems]
+        self.histories: list[History] = [[] for _ in problems]
+        stepper = _make_stepper(self.starts, settings, adaptive, device)
+        self.descent = Descent(stepper, len(problems), settings, adaptive)
+
+    def take_round(self) -> None:
+        """Advance the fits that have not stopped, and add to their histories."""
+        for fit in self.descent.take_round():
+            self._record(fit)
+
+    def result(self, fit: int) -> Fitted:
+        """Return the outcome of the fit with that number."""
+        progress = self.descent.progress[fit]
+        return Fitted(
+            model=self._model(fit),
+            converged=progress.converged,
+            steps=progress.steps,
+            loss=progress.loss,
+            span=self.starts[fit].span,
+            device=self._device_kind,
+            history=tuple(self.histories[fit]),
+        )
+
+    def _record(self, fit: int) -> None:
+        on_epoch = self._problems[fit].on_epoch
+        if on_epoch is None:
+            return
+        model = self._model(fit)
+        if model is None:
+            return
+        progress = self.descent.progress[fit]
+        epochs_per_step = min(1, STEP_ROWS / len(self.starts[fit].rows))
+        entry = {"epoch": progress.steps * epochs_per_step, "loss": progress.loss, **progress.snapshot.terms}
+        self.histories[fit].append({**entry, **on_epoch(model)})
+
+    def _model(self, fit: int) -> Lvq | None:
+        """Return the fit as it stands, in the space of the inputs; or None if it has diverged."""
+        start = self.starts[fit]
+        progress = self.descent.progress[fit]
+        if not math.isfinite(progress.loss):
+            return None
+        prototypes = progress.snapshot.prototypes.reshape(-1, start.span)
+        return Lvq(
+            learned=progress.snapshot.omega @ start.basis.T if self._adaptive else None,
+            decoded=start.centre + start.unit * prototypes @ start.basis.T,
+            prototype_labels=np.repeat(start.classes, self._settings.prototypes_per_class),
+            slope=self._settings.slope,
+        )
+
+
+class LvqFit(Fit):
+    """One fit of GMLVQ or GLVQ, as a group of one. A step is a round."""
+
+    def __init__(self, problem: TrainingData, settings: LvqSettings, adaptive: bool, device: str) -> None:
+        self._group = FitGroup([problem], settings, adaptive, device)
+        self._descent = self._group.descent
+        self._start = self._group.starts[0]
+
+    @property
+    def done(self) -> bool:
+        return self._descent.done
+
+    def state(self) -> bytes:
+        progress = self._descent.progress[0]
+        notes = {
+            "progress": {name: value for name, value in vars(progress).items() if name != "snapshot"},
+            "terms": progress.snapshot.terms,
+            "history": self._group.histories[0],
+            "rng": self._start.rng.bit_generator.state,
+        }
+        encoded_notes = np.frombuffer(json.dumps(notes, default=float).encode(), np.uint8)
+        return safetensors.numpy.save({**self._descent.stepper.variables(), "notes": encoded_notes})
+
+    def load(self, state: bytes) -> None:
+        variables = safetensors.numpy.load(state)
+        notes = json.loads(variables.pop("notes").tobytes())
+        self._descent.stepper.set_variables(variables)
+        snapshot = Snapshot(
+            omega=variables["omega"].reshape(self._start.omega.shape),
+            prototypes=variables["prototypes"].reshape(self._start.prototypes.shape),
+            terms=notes["terms"],
+        )
+        self._descent.progress[0] = Progress(snapshot, **notes["progress"])
+        self._group.histories[0] = notes["history"]
+        self._start.rng.bit_generator.state = notes["rng"]
+
+    def _step(self) -> None:
+        self._group.take_round()
+
+    def _result(self) -> Fitted:
+        return self._group.result(0)
 
 
 @dataclass(frozen=True)
-class LvqTrainer:
-    """See `protocols.Trainer`. Ω is learned if `adaptive`."""
+class LvqTrainer(Trainer):
+    """Trains GMLVQ if `adaptive`, and else GLVQ, whose Ω is not learned."""
 
     adaptive: bool
 
+    def start(self, problem: TrainingData, params: Params, device: str) -> Fit:
+        return LvqFit(problem, LvqSettings.from_params(params), self.adaptive, device)
+
     def train(self, problems: Sequence[TrainingData], params: Params, device: str) -> list[Fitted]:
-        settings = Settings.from_params(params)
-        starts = [start(problem, settings, self.adaptive) for problem in problems]
-        histories: list[list[dict[str, float]]] = [[] for _ in problems]
-
-        def look(fit: int, end: RoundResult) -> None:
-            watch = problems[fit].watch
-            if watch is not None and (model := self._model(starts[fit], end, settings)) is not None:
-                epoch = end.steps * min(1, STEP_ROWS / len(starts[fit].rows))
-                histories[fit].append({"epoch": epoch, "loss": end.loss, **end.state.terms, **watch(model)})
-
-        stepper, place = self._stepper(starts, settings, device)
-        ends = descend(stepper, len(starts), settings, self.adaptive, look)
-        return [
-            Fitted(self._model(s, end, settings), end.converged, end.steps, end.loss, s.span, place, tuple(seen))
-            for s, end, seen in zip(starts, ends, histories, strict=True)
-        ]
+        """Fit one model a problem. Several fits on a GPU take their rounds together, and keep no checkpoints."""
+        if len(problems) < 2 or _device_kind(device) == "cpu":
+            return super().train(problems, params, device)
+        group = FitGroup(problems, LvqSettings.from_params(params), self.adaptive, device)
+        while not group.descent.done:
+            group.take_round()
+        return [group.result(fit) for fit in range(len(problems))]
 
     def pace(self, problem: TrainingData, params: Params, device: str) -> TimeEstimate:
-        settings, times = Settings.from_params(params), [time.perf_counter()]
-        some = np.random.default_rng(0).permutation(len(problem.rows))[:STEP_ROWS]
-        begun = start(TrainingData(problem.rows[some], problem.labels[some], 0), settings, self.adaptive)
-        times.append(time.perf_counter())
-        short = replace(settings, max_steps=2 * ROUND)
-        stepper, _ = self._stepper([begun], short, device)
-        descend(stepper, 1, short, self.adaptive, lambda *_: times.append(time.perf_counter()))
-        setting_up, *_, a_round = np.diff(times)
-        rounds = min(USUAL_ROUNDS, settings.max_steps / ROUND)
+        """Time the start and a round on as many rows as a step takes."""
+        settings = LvqSettings.from_params(params)
+        began = time.perf_counter()
+        sample = np.random.default_rng(0).permutation(len(problem.rows))[:STEP_ROWS]
+        sampled_problem = TrainingData(problem.rows[sample], problem.labels[sample], seed=0)
+        start = draw_initial_state(sampled_problem, settings, self.adaptive)
+        start_seconds = time.perf_counter() - began
+
+        brief = replace(settings, max_steps=TIMED_ROUNDS * ROUND_STEPS)
+        descent = Descent(_make_stepper([start], brief, self.adaptive, device), 1, brief, self.adaptive)
+        round_seconds = 0.0
+        while not descent.done:
+            began = time.perf_counter()
+            descent.take_round()
+            round_seconds = time.perf_counter() - began
+
+        rounds = min(USUAL_ROUNDS, settings.max_steps / ROUND_STEPS)
         return TimeEstimate(
-            setting_up * len(problem.rows) / len(some) + rounds * a_round, a_round / ROUND / len(some) / 3
+            fit=start_seconds * len(problem.rows) / len(sample) + rounds * round_seconds,
+            row=round_seconds / ROUND_STEPS / len(sample) / ANSWERS_PER_STEP,
         )
 
-    def _stepper(self, starts: Sequence[InitialState], settings: Settings, device: str) -> tuple[Stepper, str]:
-        """The one for the device, and the kind of that device."""
-        if device != "cpu":
-            from trainables.core.torch_utils import resolve_device  # torch is slow to import, and the CPU needs none
-            from trainables.lvq.torch_backend import BatchStepper
 
-            if (place := resolve_device(device)).type != "cpu":
-                return BatchStepper(starts, settings, self.adaptive, place), place.type
-        return CompiledStepper(starts, settings, self.adaptive), "cpu"
+def _device_kind(device: str) -> str:
+    """Return the kind of the device with that name, such as `cpu` or `cuda`."""
+    if device == "cpu":
+        return "cpu"
+    from trainables.core.torch_utils import resolve_device  # torch is slow to import, and the CPU needs none
 
-    def _model(self, begun: InitialState, end: RoundResult, settings: Settings) -> Lvq | None:
-        if not math.isfinite(end.loss):
-            return None
-        return Lvq(
-            learned=end.state.omega @ begun.basis.T if self.adaptive else None,
-            decoded=begun.centre + begun.unit * end.state.prototypes.reshape(-1, begun.span) @ begun.basis.T,
-            prototype_labels=np.repeat(begun.classes, settings.prototypes_per_class),
-            slope=settings.slope,
-        )
+    return resolve_device(device).type
+
+
+def _make_stepper(starts: Sequence[InitialState], settings: LvqSettings, adaptive: bool, device: str) -> Stepper:
+    """Return compiled steps for the CPU, and torch's for any other device."""
+    if _device_kind(device) == "cpu":
+        return CompiledStepper(starts, settings, adaptive)
+    from trainables.core.torch_utils import resolve_device
+    from trainables.lvq.torch_backend import BatchStepper
+
+    return BatchStepper(starts, settings, adaptive, resolve_device(device))
 
 
 GMLVQ_TRAINER = LvqTrainer(adaptive=True)

@@ -11,76 +11,129 @@ from scipy.spatial.distance import cdist
 from scipy.special import log_softmax, softmax
 
 from analysis.arrays import Floats, Ints, Mask, Rows, by_block
+from trainables.core.fit import Params
 from trainables.core.images import Shape, shape_of
-from trainables.core.protocols import UNSEEN_COST, Arrays, FittedModel, Params, PrototypeModel
+from trainables.core.model import UNSEEN_COST, Arrays, FittedModel, PrototypeModel
 from trainables.core.torch_utils import float32_convolutions, resolve_device
-from trainables.networks.network import Network
-from trainables.networks.settings import Settings
+from trainables.networks.network import Network, PrototypeNetwork
+from trainables.networks.settings import NetworkSettings
 
-WEIGHTS = "network."
-# Input values of one pass through the network. On a CPU the layers then stay in the cache.
-CPU_CELLS, GPU_CELLS = 50_000, 4_000_000
+WEIGHT_PREFIX = "network."  # of the names of the network's weights among a model's arrays
+# The input values of one pass through the network. On a CPU the layers then stay in the cache.
+CPU_PASS_VALUES = 50_000
+GPU_PASS_VALUES = 4_000_000
 
 
 @dataclass(frozen=True)
 class NetworkModel(FittedModel):
-    """See `protocols.Classifier`. The network is in evaluation mode; its class k has the number `classes[k]`."""
+    """A fitted network. Each family has a subclass that names its `architecture`.
+
+    Users' pickles hold the names of these fields.
+
+    Attributes
+    ----------
+    network : Network
+        It is in evaluation mode. Its class k has the number `classes[k]`.
+    shape : tuple of int
+        The shape of a row as the network takes it.
+    stored : dict of arrays
+        The model's `arrays()`. While the network is still in training, it holds only the `label_arrays`.
+    """
 
     architecture: ClassVar[type[Network]]
     network: Network
     shape: Shape
     stored: Arrays
 
+    @classmethod
+    def label_arrays(cls, classes: Ints, settings: NetworkSettings) -> Arrays:
+        """Return those of the model's arrays that say which classes it has."""
+        return {"classes": classes}
+
+    @classmethod
+    def restore(cls, arrays: Arrays, params: Params, device: str) -> Self:
+        """Make the model whose `arrays()` these are, on that device."""
+        shape = tuple(arrays["shape"].tolist())
+        with torch.device("meta"):  # draws no random numbers
+            network = cls.architecture(NetworkSettings.from_params(params), shape, len(_classes_in(arrays)))
+        network.load_state_dict(cls._weights_in(arrays), assign=True)
+        network.to(resolve_device(device), memory_format=torch.channels_last)  # type: ignore[call-overload]
+        return cls(network.eval(), shape, arrays)
+
+    @classmethod
+    def _weights_in(cls, arrays: Arrays) -> dict[str, torch.Tensor]:
+        weights = {}
+        for name, array in arrays.items():
+            if name.startswith(WEIGHT_PREFIX):
+                weights[name.removeprefix(WEIGHT_PREFIX)] = torch.tensor(array)
+        return weights
+
+    def arrays(self) -> Arrays:
+        return self.stored
+
     @cached_property
     def classes(self) -> Ints:
-        return np.unique(self.stored.get("classes", self.stored["prototype_labels"]))
-
-    def as_prototypes(self) -> PrototypeModel | None:
-        return self if len(self.prototype_labels) else None
+        return _classes_in(self.stored)
 
     def relevance_factor(self) -> Floats | None:
         return self.stored.get("omega")
 
-    def probabilities(self, rows: Floats) -> Floats:
-        return np.asarray(softmax(self.logits(self.embed(rows)), axis=1))
-
-    @property
-    def prototypes(self) -> Floats:
-        return _array(self.network.prototypes.flatten(0, 1))
-
-    @property
-    def kept(self) -> Mask:
-        return _array(self.network.kept.flatten()) > 0
-
     def embed(self, rows: Rows) -> Floats:
+        """Run the network's first stage on flat rows."""
         return embed_all(self.network, rows, self.shape)
-
-    def points(self, embedded: Floats) -> Floats:
-        return embedded[:, : self.network.prototypes.shape[2]]
-
-    def distances(self, embedded: Floats) -> Floats:
-        given = embedded[:, self.network.prototypes.shape[2] :]
-        return given if given.shape[1] else np.asarray(cdist(embedded, self.prototypes, "sqeuclidean"))
 
     @torch.no_grad()
     def logits(self, embedded: Floats) -> Floats:
-        return by_block(lambda block: _array(self.network.logits(_tensor(self.network, block))), embedded, CPU_CELLS)
+        """Run the network's second stage, and return (rows, classes)."""
+
+        def logits_of_block(block: Floats) -> Floats:
+            return _to_array(self.network.logits(_to_tensor(block, self.network)))
+
+        return by_block(logits_of_block, embedded, CPU_PASS_VALUES)
 
     def classify(self, embedded: Floats) -> Ints:
+        """Return the class number of each embedded row."""
         return np.asarray(self.classes[self.logits(embedded).argmax(axis=1)])
 
-    @classmethod
-    def restore(cls, arrays: Arrays, params: Params, device: str) -> Self:
-        shape, classes = tuple(arrays["shape"].tolist()), np.unique(arrays.get("classes", arrays["prototype_labels"]))
-        with torch.device("meta"):  # draws no random numbers
-            network = cls.architecture(Settings.from_params(params), shape, len(classes))
-        weights = {n.removeprefix(WEIGHTS): torch.tensor(a) for n, a in arrays.items() if n.startswith(WEIGHTS)}
-        network.load_state_dict(weights, assign=True)
-        network.to(resolve_device(device), memory_format=torch.channels_last)  # type: ignore[call-overload]
-        return cls(network.eval(), shape, arrays)
+    def predict(self, rows: Floats) -> Ints:
+        return self.classify(self.embed(rows))
 
-    def arrays(self) -> Arrays:
-        return self.stored
+    def probabilities(self, rows: Floats) -> Floats:
+        return np.asarray(softmax(self.logits(self.embed(rows)), axis=1))
+
+    def cost(self, rows: Floats, labels: Ints) -> Floats:
+        """Return each row's cross-entropy. It comes from the logits, so it has no upper limit."""
+        cost, _ = self.cost_and_prediction(rows, labels)
+        return cost
+
+    def cost_and_prediction(self, rows: Floats, labels: Ints) -> tuple[Floats, Ints]:
+        logits = self.logits(self.embed(rows))
+        is_label = labels[:, None] == self.classes
+        cross_entropy = -log_softmax(logits, axis=1).max(axis=1, where=is_label, initial=-math.inf)
+        cost = np.where(is_label.any(axis=1), cross_entropy, UNSEEN_COST)
+        return cost, self.classes[logits.argmax(axis=1)]
+
+
+@dataclass(frozen=True)
+class PrototypeNetworkModel(NetworkModel):
+    """A fitted network with prototypes. It is its own `PrototypeModel`."""
+
+    network: PrototypeNetwork
+
+    @classmethod
+    def label_arrays(cls, classes: Ints, settings: NetworkSettings) -> Arrays:
+        return {"prototype_labels": classes.repeat(settings.prototypes_per_class)}
+
+    def as_prototypes(self) -> PrototypeModel:
+        return self
+
+    @property
+    def prototypes(self) -> Floats:
+        return _to_array(self.network.prototypes.flatten(0, 1))
+
+    @property
+    def kept(self) -> Mask:
+        return _to_array(self.network.kept.flatten()) > 0
 
     @property
     def prototype_labels(self) -> Ints:
@@ -90,40 +143,50 @@ class NetworkModel(FittedModel):
     def decoded(self) -> Floats:
         return self.stored["decoded"].astype(np.float64)
 
+    def points(self, embedded: Floats) -> Floats:
+        return embedded[:, : self._latent_size]
+
+    def distances(self, embedded: Floats) -> Floats:
+        if embedded.shape[1] > self._latent_size:  # the network has put them after the point
+            return embedded[:, self._latent_size :]
+        return np.asarray(cdist(embedded, self.prototypes, "sqeuclidean"))
+
     @property
-    def omega(self) -> Floats:
-        return self.stored["omega"]
-
-    def predict(self, rows: Floats) -> Ints:
-        return self.classify(self.embed(rows))
-
-    def cost(self, rows: Floats, labels: Ints) -> Floats:
-        return self.cost_and_prediction(rows, labels)[0]
-
-    def cost_and_prediction(self, rows: Floats, labels: Ints) -> tuple[Floats, Ints]:
-        """Each row's cross-entropy, and its predicted class."""
-        logits, own = self.logits(self.embed(rows)), labels[:, None] == self.classes
-        cost = -log_softmax(logits, axis=1).max(axis=1, where=own, initial=-math.inf)
-        return np.where(own.any(axis=1), cost, UNSEEN_COST), self.classes[logits.argmax(axis=1)]
+    def _latent_size(self) -> int:
+        return self.network.prototypes.shape[2]
 
 
 @torch.no_grad()
 @float32_convolutions()
 def embed_all(network: Network, rows: Rows, shape: Shape | None = None) -> Floats:
-    """Images that are given as flat rows need their `shape`."""
-    own = shape or shape_of(rows)
-    return by_block(
-        lambda part: _array(network.embed(_tensor(network, part).view(-1, *own))), rows, pass_cells(network)
-    )
+    """Run `network.embed` on all the rows, block by block. Images that are given as flat rows need their `shape`."""
+    row_shape = shape or shape_of(rows)
+
+    def embed_block(block: Floats) -> Floats:
+        return _to_array(network.embed(_to_tensor(block, network).view(-1, *row_shape)))
+
+    return by_block(embed_block, rows, values_per_pass(network))
 
 
-def pass_cells(network: Network) -> int:
-    return GPU_CELLS if network.head.is_cuda else CPU_CELLS
+def values_per_pass(network: Network) -> int:
+    """Return how many input values the network should take at a time on its device."""
+    return GPU_PASS_VALUES if network.head.is_cuda else CPU_PASS_VALUES
 
 
-def _tensor(network: Network, array: Floats) -> torch.Tensor:
+def weight_arrays(network: Network) -> Arrays:
+    """Return copies of the network's weights, under the names that they have among a model's arrays."""
+    weights = network.state_dict(prefix=WEIGHT_PREFIX)
+    return {name: weight.to("cpu", copy=True).numpy() for name, weight in weights.items()}
+
+
+def _classes_in(arrays: Arrays) -> Ints:
+    return np.unique(arrays["classes"] if "classes" in arrays else arrays["prototype_labels"])
+
+
+def _to_tensor(array: Floats, network: Network) -> torch.Tensor:
+    """Copy an array to the network's device, in its precision."""
     return network.head.new_tensor(np.ascontiguousarray(array))
 
 
-def _array(tensor: torch.Tensor) -> Floats:
+def _to_array(tensor: torch.Tensor) -> Floats:
     return tensor.detach().cpu().numpy().astype(np.float64)

@@ -1,9 +1,4 @@
-"""ProtoPNet (Chen et al. 2019), whose prototypes are patches of training images.
-
-Shapes are those of `vae_losses`, with P patches an image.
-"""
-
-import itertools
+"""ProtoPNet (Chen et al. 2019), whose prototypes are patches of training images. Shapes are those of `network`."""
 
 import numpy as np
 import torch
@@ -11,139 +6,189 @@ from torch import Tensor, nn
 
 from analysis.arrays import Floats, blocks
 from trainables.core.images import Pixels, Shape, shape_of
-from trainables.core.protocols import Arrays
 from trainables.core.torch_utils import float32_convolutions
 from trainables.networks.backbones import BACKBONES
 from trainables.networks.batches import BatchLoader
-from trainables.networks.model import NetworkModel, embed_all, pass_cells
-from trainables.networks.network import Network
-from trainables.networks.settings import Settings
+from trainables.networks.model import PrototypeNetworkModel, embed_all, values_per_pass, weight_arrays
+from trainables.networks.network import PrototypeNetwork, initial_head
+from trainables.networks.settings import NetworkSettings
 from trainables.networks.similarity import of_own_class, similarities, squared_distances
-from trainables.networks.step import TrainingStep
+from trainables.networks.step import Export, TrainingStep, cross_entropy
 from trainables.networks.trainer import NetworkTrainer
 
-HEAD_STEPS, HEAD_RATE, SPARSITY = 300, 0.05, 1e-4  # of the last layer's tuning
-BOXED, DIMMED = 0.95, 0.3  # a picture is bright in the box round the similarities above this quantile
+# The tuning of the last layer: its steps, its first learning rate, and the weight of its L1 penalty.
+HEAD_STEPS = 300
+HEAD_RATE = 0.05
+HEAD_SPARSITY = 1e-4
+# A prototype's picture is bright in the box round the similarities above this quantile, and dimmed elsewhere.
+BOX_QUANTILE = 0.95
+DIMMING = 0.3
 
 
-class PatchNetwork(Network):
-    def __init__(self, settings: Settings, shape: Shape, classes: int) -> None:
+class PatchNetwork(PrototypeNetwork):
+    """Compares each patch of an image's last feature map with the prototypes."""
+
+    def __init__(self, settings: NetworkSettings, shape: Shape, class_count: int) -> None:
         super().__init__()
-        count, size = settings.prototypes_per_class, settings.latent_size
-        whole = BACKBONES[settings.backbone].encoder(shape, size)
-        spatial = itertools.takewhile(lambda layer: not isinstance(layer, nn.Flatten | nn.AdaptiveAvgPool2d), whole)
-        self.encoder = nn.Sequential(*spatial)
-        width = [layer.out_channels for layer in self.encoder.modules() if isinstance(layer, nn.Conv2d)][-1]
-        self.encoder.extend([nn.Conv2d(width, size, 1), nn.ReLU(), nn.Conv2d(size, size, 1)])
-        self.prototypes = nn.Parameter(torch.rand(classes, count, size))
-        self.head = nn.Parameter((1.5 * torch.eye(classes) - 0.5).repeat_interleave(count, 0), requires_grad=False)
-        self.register_buffer("kept", torch.ones(classes, count))
+        per_class = settings.prototypes_per_class
+        latent_size = settings.latent_size
+        self.encoder = _spatial_layers(BACKBONES[settings.backbone].encoder(shape, latent_size))
+        convolutions = [layer for layer in self.encoder.modules() if isinstance(layer, nn.Conv2d)]
+        channels = convolutions[-1].out_channels
+        self.encoder.extend([nn.Conv2d(channels, latent_size, 1), nn.ReLU(), nn.Conv2d(latent_size, latent_size, 1)])
+        self.prototypes = nn.Parameter(torch.rand(class_count, per_class, latent_size))
+        self.head = nn.Parameter(initial_head(class_count, per_class), requires_grad=False)
+        self.register_buffer("kept", torch.ones(class_count, per_class))
 
     def patches(self, rows: Tensor) -> Tensor:
-        """(N, height, width, d), in the unit cube and in the prototypes' precision."""
-        grid: Tensor = self.encoder(rows.movedim(-1, 1))
-        return grid.to(self.prototypes.dtype).sigmoid().movedim(1, -1)
+        """Return the feature map (N, height, width, d), in the unit cube and in the prototypes' precision."""
+        feature_map: Tensor = self.encoder(rows.movedim(-1, 1))
+        return feature_map.to(self.prototypes.dtype).sigmoid().movedim(1, -1)
 
     def match(self, patches: Tensor) -> tuple[Tensor, Tensor]:
-        """The squared distance from each prototype to an image's nearest patch, and that patch. Each (N, K, M)."""
+        """Return the squared distance from each prototype to an image's nearest patch, and its number: (N, K, M)."""
+        image_count, height, width, _ = patches.shape
         squares = squared_distances(patches.flatten(0, 2), self.prototypes)
-        least, place = squares.view(len(patches), patches.shape[1:3].numel(), *self.kept.shape).min(1)
-        return least, place
+        least, patch_numbers = squares.view(image_count, height * width, *self.kept.shape).min(1)
+        return least, patch_numbers
 
     def embed(self, rows: Tensor) -> Tensor:
-        """An image's point is its patch that is nearest to any prototype."""
+        """Return each image's point, which is its patch that is nearest to any prototype, and its distances."""
         patches = self.patches(rows)
-        nearest = patches.flatten(1, 2).take_along_dim(self.match(patches)[1].flatten(1)[..., None], 1)
+        _, patch_numbers = self.match(patches)
+        nearest_patches = patches.flatten(1, 2).take_along_dim(patch_numbers.flatten(1)[..., None], 1)
         # Taken again as differences: near 0, where the similarity is steepest, `match` has only rounding left.
-        squares = (nearest - self.prototypes.flatten(0, 1)).square().sum(-1)
-        return torch.cat([nearest.take_along_dim(squares.argmin(1)[:, None, None], 1)[:, 0], squares], 1)
+        squares = (nearest_patches - self.prototypes.flatten(0, 1)).square().sum(-1)
+        points = nearest_patches.take_along_dim(squares.argmin(1)[:, None, None], 1)[:, 0]
+        return torch.cat([points, squares], 1)
 
     def scores(self, squares: Tensor) -> Tensor:
-        """(N, K · M): the similarities."""
+        """Turn squared distances into the similarities (N, K · M) that the head weighs."""
         return similarities(squares.flatten(1), self.kept.flatten(), squared=True)
 
+    def embedded_scores(self, embedded: Tensor) -> Tensor:
+        """Return the `scores` of embedded images."""
+        latent_size = self.prototypes.shape[2]
+        return self.scores(embedded[:, latent_size:])
+
     def logits(self, embedded: Tensor) -> Tensor:
-        return self.scores(embedded[:, self.prototypes.shape[2] :]) @ self.head
+        return self.embedded_scores(embedded) @ self.head
 
 
-class ProtoPNet(NetworkModel):
+class ProtoPNet(PrototypeNetworkModel):
+    """A fitted ProtoPNet."""
+
     architecture = PatchNetwork
 
 
-class PatchLearner(TrainingStep):
+class ProtoPNetStep(TrainingStep):
+    """Trains the encoder and the prototypes. After the last epoch it projects the prototypes, and tunes the head."""
+
     network: PatchNetwork
     TERMS = ("loss", "prediction_loss", "cluster_loss", "separation_loss")
 
-    def __init__(self, settings: Settings, shape: Shape, classes: int, steps: int, device: torch.device) -> None:
-        super().__init__(settings, PatchNetwork(settings, shape, classes), steps, device)
-        self.sources = np.arange(0)  # the training image of each prototype, once they are projected
+    def __init__(
+        self, settings: NetworkSettings, shape: Shape, class_count: int, steps: int, device: torch.device
+    ) -> None:
+        super().__init__(settings, PatchNetwork(settings, shape, class_count), steps, device)
+        # The training image of each prototype, once they are projected.
+        self.source_images = torch.zeros(class_count * settings.prototypes_per_class, dtype=torch.int64)
 
     def terms(self, rows: Tensor, labels: Tensor, weights: Tensor) -> Tensor:
         network = self.network
-        with self.precision():
+        with self.mixed_precision():
             patches = network.patches(rows)
-        squares = network.match(patches)[0]
-        prediction = self.cross_entropy(network.scores(squares) @ network.head, labels, weights)
+        squares, _ = network.match(patches)
+        prediction = cross_entropy(network.scores(squares) @ network.head, labels, weights)
         cluster = of_own_class(squares, labels).amin(1).mean()
-        separation = squares.amin(2).scatter(1, labels[:, None], torch.inf).amin(1).mean()
+        least_of_other_classes = squares.amin(2).scatter(1, labels[:, None], torch.inf)
+        separation = least_of_other_classes.amin(1).mean()
         loss = prediction + self.settings.cluster_weight * cluster - self.settings.separation_weight * separation
         return torch.stack([loss, prediction, cluster, separation])
 
-    def pause(self, feed: BatchLoader, epoch: int, epochs: int) -> None:
+    def on_epoch_end(self, loader: BatchLoader, epoch: int, epochs: int) -> None:
         if epoch == epochs:
-            self._project(feed)
-            self._tune_head(feed)
+            self.project_prototypes(loader)
+            self.tune_head(loader)
+
+    def extra_state(self) -> dict[str, Tensor]:
+        return {"source_images": self.source_images}
 
     @torch.no_grad()
     @float32_convolutions()
-    def _project(self, feed: BatchLoader) -> None:
+    def project_prototypes(self, loader: BatchLoader) -> None:
         """Move each prototype onto the nearest patch of any training image of its class."""
-        network, shape = self.network, shape_of(feed.source)
-        least, moved = torch.full_like(network.kept, torch.inf), network.prototypes.clone()
-        sources = torch.zeros_like(least, dtype=torch.int64)
-        classes = torch.arange(len(least), device=least.device)
-        for part in blocks(feed.source, pass_cells(network)):
-            patches = network.patches(network.head.new_tensor(feed.source[part]).view(-1, *shape))
-            squares, place = network.match(patches)
-            found, image = squares.masked_fill((feed.labels[part, None] != classes)[..., None], torch.inf).min(0)
-            nearer = found < least
-            moved[nearer] = patches.flatten(1, 2)[image, place.gather(0, image[None])[0]][nearer]
-            least, sources = least.minimum(found), torch.where(nearer, image + part.start, sources)
-        network.prototypes.copy_(moved)
-        self.sources = sources.flatten().cpu().numpy()
+        network = self.network
+        shape = shape_of(loader.source)
+        classes = torch.arange(len(network.kept), device=network.kept.device)
+        best_squares = torch.full_like(network.kept, torch.inf)
+        best_patches = network.prototypes.clone()
+        best_images = torch.zeros_like(network.kept, dtype=torch.int64)
+        for block in blocks(loader.source, values_per_pass(network)):
+            patches = network.patches(network.head.new_tensor(loader.source[block]).view(-1, *shape))
+            squares, patch_numbers = network.match(patches)
+            is_other_class = loader.labels[block, None] != classes
+            # The best match of each prototype in this block. All three are (K, M).
+            block_squares, block_images = squares.masked_fill(is_other_class[..., None], torch.inf).min(0)
+            block_patch_numbers = patch_numbers.gather(0, block_images[None])[0]
 
-    def _tune_head(self, feed: BatchLoader) -> None:
+            is_nearer = block_squares < best_squares
+            best_patches[is_nearer] = patches.flatten(1, 2)[block_images, block_patch_numbers][is_nearer]
+            best_squares = best_squares.minimum(block_squares)
+            best_images = torch.where(is_nearer, block_images + block.start, best_images)
+        network.prototypes.copy_(best_patches)
+        self.source_images = best_images.flatten().cpu()
+
+    def tune_head(self, loader: BatchLoader) -> None:
         """Fit the last layer alone, with an L1 penalty on each prototype's weights for the other classes."""
         network = self.network
-        embedded = network.head.new_tensor(embed_all(network, feed.source))
-        scores, head = network.scores(embedded[:, network.prototypes.shape[2] :]), network.head.clone().requires_grad_()
-        foreign, optimiser = network.head < 0, torch.optim.Adam([head])
+        scores = network.embedded_scores(network.head.new_tensor(embed_all(network, loader.source)))
+        is_other_class = network.head < 0  # the head still has its first values
+        head = network.head.clone().requires_grad_()
+        optimiser = torch.optim.Adam([head])
         for step in range(HEAD_STEPS):
             optimiser.param_groups[0]["lr"] = HEAD_RATE * (1 - step / HEAD_STEPS)
-            loss = (
-                self.cross_entropy(scores @ head, feed.labels, feed.weights) + SPARSITY * (head * foreign).abs().sum()
-            )
-            (head.grad,) = torch.autograd.grad(loss, head)
+            prediction = cross_entropy(scores @ head, loader.labels, loader.weights)
+            penalty = (head * is_other_class).abs().sum()
+            (head.grad,) = torch.autograd.grad(prediction + HEAD_SPARSITY * penalty, head)
             optimiser.step()
         network.head.copy_(head.detach())
 
     @torch.no_grad()
-    def finish(self, rows: Floats | Pixels) -> tuple[Arrays, int]:
-        """A prototype's picture is its image, dimmed but for the part that resembles it most."""
-        network, pictures = self.network, []
-        for source, prototype in zip(self.sources, network.prototypes.flatten(0, 1), strict=True):
-            image = network.head.new_tensor(rows[[source]]).view(1, *shape_of(rows))
-            alike = similarities((network.patches(image) - prototype).square().sum(-1), image.new_ones(()), True)
-            alike = nn.functional.interpolate(alike[None], image.shape[1:3], mode="bilinear")[0, 0]
-            top = alike >= alike.quantile(BOXED)
-            box = _between(top.any(1))[:, None, None] & _between(top.any(0))[:, None]
-            pictures.append(torch.where(box, image[0], DIMMED * image[0]))
-        return {"decoded": torch.stack(pictures).flatten(1).cpu().numpy()}, 0
+    def export(self, rows: Floats | Pixels) -> Export:
+        pictures = []
+        for source, prototype in zip(self.source_images.tolist(), self.network.prototypes.flatten(0, 1), strict=True):
+            image = self.network.head.new_tensor(rows[np.array([source])]).view(shape_of(rows))
+            pictures.append(self._picture(image, prototype))
+        decoded = torch.stack(pictures).flatten(1).cpu().numpy()
+        return Export({"decoded": decoded, **weight_arrays(self.network)})
+
+    def _picture(self, image: Tensor, prototype: Tensor) -> Tensor:
+        """Return the image (height, width, channels), dimmed but for the part that resembles the prototype most."""
+        squares = (self.network.patches(image[None]) - prototype).square().sum(-1)
+        by_patch = similarities(squares, kept=image.new_ones(()), squared=True)
+        by_pixel = nn.functional.interpolate(by_patch[None], image.shape[:2], mode="bilinear")[0, 0]
+        is_most_alike = by_pixel >= by_pixel.quantile(BOX_QUANTILE)
+        box_lines = _from_first_to_last(is_most_alike.any(1))
+        box_columns = _from_first_to_last(is_most_alike.any(0))
+        return torch.where(box_lines[:, None, None] & box_columns[:, None], image, DIMMING * image)
 
 
-def _between(marks: Tensor) -> Tensor:
-    """True from the first mark to the last."""
-    return (marks.cumsum(0) > 0) & (marks.flip(0).cumsum(0).flip(0) > 0)
+def _spatial_layers(encoder: nn.Sequential) -> nn.Sequential:
+    """Return an encoder's layers up to where it gives up the image's two axes."""
+    layers = []
+    for layer in encoder:
+        if isinstance(layer, nn.Flatten | nn.AdaptiveAvgPool2d):
+            break
+        layers.append(layer)
+    return nn.Sequential(*layers)
 
 
-PROTOPNET = NetworkTrainer(PatchLearner, ProtoPNet)
+def _from_first_to_last(marks: Tensor) -> Tensor:
+    """Return a mask that is True from the first mark to the last."""
+    from_first = marks.cumsum(0) > 0
+    up_to_last = marks.flip(0).cumsum(0).flip(0) > 0
+    return from_first & up_to_last
+
+
+PROTOPNET_TRAINER = NetworkTrainer(ProtoPNetStep, ProtoPNet)

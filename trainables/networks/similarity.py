@@ -1,24 +1,29 @@
-"""Distances and similarities to prototypes, which the VAEs and ProtoPNet share."""
+"""Distances and similarities to prototypes, which the VAEs and ProtoPNet share. Shapes are those of `network`."""
 
 import torch
 from torch import Tensor
 
-from trainables.networks.settings import SIMILARITY_FLOOR
+SIMILARITY_FLOOR = 1e-4  # the ε of the similarity
+MIN_SQUARED_DISTANCE = 1e-12  # keeps the gradient of the root finite
 
 
 def squared_distances(z: Tensor, prototypes: Tensor) -> Tensor:
-    """z (N, d), prototypes (K, M, d) -> (N, K, M). The floor keeps the root's gradient finite."""
-    flat = prototypes.flatten(0, 1)
-    squares = torch.addmm(flat.square().sum(-1), z, flat.T, alpha=-2) + z.square().sum(-1, keepdim=True)
-    return torch.unflatten(squares.clamp_min(1e-12), 1, prototypes.shape[:2])
+    """Return |z − p|² as (N, K, M), for points (N, d) and prototypes (K, M, d)."""
+    all_prototypes = prototypes.flatten(0, 1)
+    offsets = torch.addmm(all_prototypes.square().sum(-1), z, all_prototypes.T, alpha=-2)  # |p|² − 2 z·p
+    squares = offsets + z.square().sum(-1, keepdim=True)
+    return torch.unflatten(squares.clamp_min(MIN_SQUARED_DISTANCE), 1, prototypes.shape[:2])
 
 
 def similarities(squares: Tensor, kept: Tensor, squared: bool) -> Tensor:
-    """Equation 1, ln((D + 1) / (D + ε)), where D is the distance or its square. (N, K, M)."""
+    """Return ln((D + 1) / (D + ε)), or 0 for a pruned prototype. D is the distance, or its square if `squared`.
+
+    This is equation 1 of Kjærsgaard, Boubekki and Clemmensen (2024). The result has the shape of `squares`.
+    """
     distances = squares if squared else squares.sqrt()
     return torch.log1p((1 - SIMILARITY_FLOOR) / (distances + SIMILARITY_FLOOR)) * kept
 
 
 def of_own_class(values: Tensor, labels: Tensor) -> Tensor:
-    """(N, K, M) -> (N, M)."""
+    """Pick from (N, K, M) the values (N, M) of each row's own class."""
     return values.take_along_dim(labels[:, None, None], 1)[:, 0]

@@ -33,7 +33,7 @@ class TrainingStage(Stage):
     def _run_chunk(self, output: BatchOutput, job: Job, splits: list[Split], checkpointer: Checkpointer | None) -> None:
         family = output.data.kind.family(job.trial.model)
         problems = [
-            replace(split.training, watch=self.learning_curve(split), checkpointer=checkpointer) for split in splits
+            replace(split.training, on_epoch=self.learning_curve(split), checkpointer=checkpointer) for split in splits
         ]
         outcomes = family.train(problems, job.trial.params, job.device)
         for split, fitted in zip(splits, outcomes, strict=True):

@@ -114,5 +114,5 @@ def _computed(opened: Opened, number: int, row: int, kind: str) -> pd.DataFrame:
     found = shapley_values(
         model, fit.preprocessor.feature_of, own, data.labels[[row]], training, folder.spec.explain, rng
     )
-    values, errors = found.of(kind)
+    values, errors = found.values_and_errors(kind)
     return pd.DataFrame({"feature": opened.study.features, "value": values[0], "error": errors[0]})

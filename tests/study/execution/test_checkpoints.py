@@ -40,7 +40,7 @@ class RecordingCheckpointer:
 def test_a_network_resumed_from_a_checkpoint_equals_an_uninterrupted_one():
     params = {"prototypes_per_class": 3, "epochs": 8, "batch_size": 4, "latent_size": 8}
     params |= {"shift": 1, "latent": "sample", "prune": "during"}
-    problem = replace(pictures(), watch=lambda model: {"kept": float(model.kept.sum())})
+    problem = replace(pictures(), on_epoch=lambda model: {"kept": float(model.kept.sum())})
     from_the_start = RecordingCheckpointer()
     whole = fit(replace(problem, checkpointer=from_the_start), "panvae", **params)
 

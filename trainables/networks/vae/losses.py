@@ -18,29 +18,37 @@ MIN_LOG_VOLUME = -20.0
 
 
 def weighted_kl(squares: Tensor, similarity: Tensor, log_variance: Tensor) -> Tensor:
-    """The KL term of equation 4, for each latent dimension. (N,).
+    """Return the KL term of equation 4 as (N,), as a mean over the latent dimensions.
 
     `squares` (N, M) run from each row's μ to its own class's prototypes, and `similarity` (N, M) weighs them.
     """
-    spread = (log_variance.exp() - 1 - log_variance).mean(-1)
-    offset = (similarity * squares).sum(-1) / similarity.sum(-1) / log_variance.shape[1]
-    return (spread + offset) / 2
+    latent_size = log_variance.shape[1]
+    variance_part = (log_variance.exp() - 1 - log_variance).mean(-1)
+    distance_part = (similarity * squares).sum(-1) / similarity.sum(-1) / latent_size
+    return (variance_part + distance_part) / 2
 
 
 def volume_loss(prototypes: Tensor, kept: Tensor, per_prototype: bool) -> Tensor:
-    """The mean over classes of |G|^(−1/2) (equation 7), or of √d · |G|^(−1/(2M)), from ln |G|."""
-    own = prototypes * kept[..., None]
-    gram = own @ own.mT
-    log_volume = logdet(gram + torch.diag_embed(GRAM_JITTER * own.square().sum(-1) + (1 - kept))) / 2
+    """Return the mean over classes of |G|^(−1/2) (equation 7), or if `per_prototype` of √d · |G|^(−1/(2M)).
+
+    G is the Gram matrix of a class's prototypes. Both forms are computed from ln |G|.
+    """
+    kept_prototypes = prototypes * kept[..., None]
+    gram = kept_prototypes @ kept_prototypes.mT
+    # A pruned prototype gets a 1 on the diagonal, which leaves the determinant as it would be without it.
+    diagonal = GRAM_JITTER * kept_prototypes.square().sum(-1) + (1 - kept)
+    log_volume = logdet(gram + torch.diag_embed(diagonal)) / 2
     if per_prototype:
-        return math.sqrt(prototypes.shape[-1]) * torch.exp(-log_volume / kept.sum(-1)).mean()
+        latent_size = prototypes.shape[-1]
+        return math.sqrt(latent_size) * torch.exp(-log_volume / kept.sum(-1)).mean()
     bounded = log_volume.clamp_min(MIN_LOG_VOLUME)
     return (torch.exp(-bounded) * (1 + bounded - log_volume)).mean()
 
 
 def orthonormality_loss(prototypes: Tensor, kept: Tensor) -> Tensor:
-    """Equation 5: the mean over classes of ‖Φ̄ᵀΦ̄ − I‖, Φ̄ a class's prototypes about their mean."""
-    share = (kept / kept.sum(-1, keepdim=True))[..., None]
-    centred = (prototypes - (share * prototypes).sum(1, keepdim=True)) * kept[..., None]
+    """Return the mean over classes of ‖Φ̄ᵀΦ̄ − I‖ (equation 5), Φ̄ a class's prototypes about their mean."""
+    shares = kept / kept.sum(-1, keepdim=True)
+    class_means = (shares[..., None] * prototypes).sum(1, keepdim=True)
+    centred = (prototypes - class_means) * kept[..., None]
     norms: Tensor = torch.linalg.matrix_norm(centred @ centred.mT - torch.diag_embed(kept))
     return norms.mean()

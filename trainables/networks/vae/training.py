@@ -1,98 +1,136 @@
-"""The PanVAE and ProtoVAE families: one VAE, with two diversity losses."""
+"""The PanVAE and ProtoVAE families: one VAE, with two diversity losses. `losses` names the paper and the shapes."""
 
+import copy
 import math
+from abc import abstractmethod
 
 import torch
 from torch import Tensor
 
 from analysis.arrays import Floats
 from trainables.core.images import Pixels, Shape
-from trainables.core.protocols import Arrays
 from trainables.networks.backbones import BACKBONES
 from trainables.networks.batches import BatchLoader
-from trainables.networks.model import NetworkModel, embed_all
-from trainables.networks.settings import Settings
+from trainables.networks.model import PrototypeNetworkModel, embed_all, weight_arrays
+from trainables.networks.settings import NetworkSettings
 from trainables.networks.similarity import of_own_class, squared_distances
-from trainables.networks.step import TrainingStep
+from trainables.networks.step import Export, TrainingStep, cross_entropy
 from trainables.networks.trainer import NetworkTrainer
 from trainables.networks.vae.losses import orthonormality_loss, volume_loss, weighted_kl
 from trainables.networks.vae.network import VaeNetwork
-from trainables.networks.vae.relevance_matrix import ccm_factor, confine
+from trainables.networks.vae.relevance_matrix import ccm_factor, confine_to_row_space
 
-DECODED_SHARE = 4  # the fast recipe decodes one of this many images
+IMAGES_PER_DECODED = 4  # the fast recipe decodes one of this many images
 
 
-class Vae(NetworkModel):
-    """The decoder is gone once it has decoded the prototypes."""
+class Vae(PrototypeNetworkModel):
+    """A fitted PanVAE or ProtoVAE. The decoder is gone once it has decoded the prototypes."""
 
     architecture = VaeNetwork
 
 
-class VaeLearner(TrainingStep):
+class VaeStep(TrainingStep):
+    """Trains the VAE. A subclass adds the loss that keeps a class's prototypes apart."""
+
     network: VaeNetwork
     TERMS = ("loss", "prediction_loss", "reconstruction_loss", "kl_loss", "diversity_loss")
 
-    def __init__(self, settings: Settings, shape: Shape, classes: int, steps: int, device: torch.device) -> None:
-        network = VaeNetwork(settings, shape, classes)
+    def __init__(
+        self, settings: NetworkSettings, shape: Shape, class_count: int, steps: int, device: torch.device
+    ) -> None:
+        network = VaeNetwork(settings, shape, class_count)
         decoder = BACKBONES[settings.backbone].decoder(shape, settings.latent_size)
         super().__init__(settings, network, steps, device, decoder)
-        self.sparing = settings.recipe == "fast" and len(shape) > 1
+        self._decodes_a_sample = settings.recipe == "fast" and len(shape) > 1
 
-    def diversity(self) -> tuple[float, Tensor]:
-        """The loss's weight, and the loss."""
-        raise NotImplementedError
+    @property
+    @abstractmethod
+    def diversity_weight(self) -> float:
+        """The weight of the diversity loss."""
+
+    @abstractmethod
+    def diversity_loss(self) -> Tensor:
+        """Return the unweighted diversity loss of the prototypes."""
 
     def terms(self, rows: Tensor, labels: Tensor, weights: Tensor) -> Tensor:
-        """Equation 2 or 6."""
-        settings, network = self.settings, self.network
-        with self.precision():
-            mean, log_variance = network.encode(rows)
-        z = mean + torch.randn_like(mean) * (log_variance / 2).exp() if settings.latent == "sample" else mean
-        squares, similarity, logits = network.compare(z)
-        if z is not mean:
-            squares = squared_distances(mean, network.prototypes)
-        prediction = self.cross_entropy(logits, labels, weights)
+        """Return the loss of equation 2 or 6, followed by its unweighted parts."""
+        settings = self.settings
+        with self.mixed_precision():
+            mean, log_variance = self.network.encode(rows)
+        if settings.latent == "sample":
+            z = mean + torch.randn_like(mean) * (log_variance / 2).exp()
+            _, similarity, logits = self.network.compare(z)
+            squares = squared_distances(mean, self.network.prototypes)  # the KL term measures from μ, not from z
+        else:
+            z = mean
+            squares, similarity, logits = self.network.compare(z)
+
+        prediction = cross_entropy(logits, labels, weights)
         kl = weighted_kl(of_own_class(squares, labels), of_own_class(similarity, labels), log_variance).mean()
-        # A batch is in random order, so its first rows are a sample of it.
-        count = math.ceil(len(rows) / DECODED_SHARE) if self.sparing else len(rows)
-        with self.precision():
-            decoded = self.decode(z[:count])
-        reconstruction = (decoded.to(rows.dtype) - rows[:count]).square().mean()
-        scale, diversity = self.diversity()
+        reconstruction = self._reconstruction_loss(z, rows)
+        diversity = self.diversity_loss()
+
         loss = prediction + settings.reconstruction_weight * reconstruction + settings.kl_weight * kl
-        return torch.stack([loss + scale * diversity if scale else loss, prediction, reconstruction, kl, diversity])
+        if self.diversity_weight:  # a term that is off must not spoil the loss by being infinite
+            loss = loss + self.diversity_weight * diversity
+        return torch.stack([loss, prediction, reconstruction, kl, diversity])
+
+    def _reconstruction_loss(self, z: Tensor, rows: Tensor) -> Tensor:
+        """Return the mean squared error of the decoded rows."""
+        # A batch is in random order, so its first rows are a sample of it.
+        count = math.ceil(len(rows) / IMAGES_PER_DECODED) if self._decodes_a_sample else len(rows)
+        with self.mixed_precision():
+            decoded = self.decode(z[:count])
+        return (decoded.to(rows.dtype) - rows[:count]).square().mean()
 
     def decode(self, z: Tensor) -> Tensor:
-        """Rows in their stored layout."""
+        """Turn latent points into rows in their stored layout."""
         rows: Tensor = self.decoder(z)
         return rows.movedim(1, -1)
 
-    def pause(self, feed: BatchLoader, epoch: int, epochs: int) -> None:
-        if self.settings.prune and (epoch == epochs or (self.settings.prune == "during" and 2 * epoch >= epochs)):
-            self.network.prune(self.network.head.new_tensor(embed_all(self.network, feed.source)), feed.labels)
+    def on_epoch_end(self, loader: BatchLoader, epoch: int, epochs: int) -> None:
+        """Prune after the last epoch, or with `prune="during"` throughout the second half."""
+        prunes_now = {None: False, "after": epoch == epochs, "during": 2 * epoch >= epochs}
+        if prunes_now[self.settings.prune]:
+            z = self.network.head.new_tensor(embed_all(self.network, loader.source))
+            self.network.prune(z, loader.labels)
 
-    def finish(self, rows: Floats | Pixels) -> tuple[Arrays, int]:
-        network, span = self.network, 0
-        self.decoder.eval()
+    def export(self, rows: Floats | Pixels) -> Export:
+        """Return the weights, the decoded prototypes, and on a table the factor of the CCM."""
         with torch.no_grad():
-            decoded = torch.cat([self.decode(own) for own in network.prototypes.detach()])
-        arrays: Arrays = {"decoded": decoded.flatten(1).cpu().numpy()}
-        if not isinstance(rows, Pixels) and all(weight.isfinite().all() for weight in network.parameters()):
-            # So small a network costs little in float64, where equal features get equal ranks.
-            span = confine(network.cpu().double(), rows)
-            arrays["omega"] = ccm_factor(network, rows)
-        return arrays, span
+            by_class = [self.decode(prototypes) for prototypes in self.network.prototypes.detach()]
+        decoded = torch.cat(by_class).flatten(1).cpu().numpy()
+        if isinstance(rows, Pixels) or not all(weight.isfinite().all() for weight in self.network.parameters()):
+            return Export({"decoded": decoded, **weight_arrays(self.network)})
+
+        # So small a network costs little in float64, where equal features get equal ranks.
+        network = copy.deepcopy(self.network).cpu().double()
+        span = confine_to_row_space(network, rows)
+        return Export({"decoded": decoded, "omega": ccm_factor(network, rows), **weight_arrays(network)}, span)
 
 
-class PanLearner(VaeLearner):
-    def diversity(self) -> tuple[float, Tensor]:
-        loss = volume_loss(self.network.prototypes, self.network.kept, self.settings.volume_form != "paper")
-        return self.settings.volume_scale, loss
+class PanVaeStep(VaeStep):
+    """Rewards the volume that a class's prototypes span."""
+
+    @property
+    def diversity_weight(self) -> float:
+        return self.settings.volume_scale
+
+    def diversity_loss(self) -> Tensor:
+        per_prototype = self.settings.volume_form != "paper"
+        return volume_loss(self.network.prototypes, self.network.kept, per_prototype)
 
 
-class ProtoLearner(VaeLearner):
-    def diversity(self) -> tuple[float, Tensor]:
-        return self.settings.orthonormality_scale, orthonormality_loss(self.network.prototypes, self.network.kept)
+class ProtoVaeStep(VaeStep):
+    """Rewards the orthonormality of a class's prototypes."""
+
+    @property
+    def diversity_weight(self) -> float:
+        return self.settings.orthonormality_scale
+
+    def diversity_loss(self) -> Tensor:
+        return orthonormality_loss(self.network.prototypes, self.network.kept)
 
 
-PANVAE, PROTOVAE = NetworkTrainer(PanLearner, Vae), NetworkTrainer(ProtoLearner, Vae)
+PANVAE_TRAINER = NetworkTrainer(PanVaeStep, Vae)
+PROTOVAE_TRAINER = NetworkTrainer(ProtoVaeStep, Vae)

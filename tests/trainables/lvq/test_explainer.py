@@ -1,3 +1,5 @@
+"""The compiled Shapley values of GMLVQ and GLVQ, against shap and against their own errors."""
+
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +12,7 @@ from trainables.lvq.model import Lvq
 
 
 def games(model, row, label):
+    """The payoffs of both games for one explained row, as functions of masked rows."""
     kept = model.predict(row[None])[0]
     return (
         lambda rows: model.cost(rows, np.full(len(rows), label)),
@@ -19,8 +22,8 @@ def games(model, row, label):
 
 def explain(model, problem, picks, pairs, feature_of=None, seed=0):
     feature_of = np.arange(problem.rows.shape[1]) if feature_of is None else feature_of
-    rows, labels, rng = problem.rows[picks], problem.labels[picks], np.random.default_rng(seed)
-    return model.shapley(rows, labels, problem.rows[::9], feature_of, pairs, rng)
+    rng = np.random.default_rng(seed)
+    return model.shapley(problem.rows[picks], problem.labels[picks], problem.rows[::9], feature_of, pairs, rng)
 
 
 @pytest.mark.parametrize(
@@ -46,7 +49,8 @@ def test_exact_values_equal_shap(family, params):
 @pytest.mark.parametrize("label", range(3))
 def test_exact_values_hold_over_several_blocks_at_the_steepest_sigmoid_and_any_label(label):
     problem = wine(10)
-    model, row = replace(fit(problem, prototypes_per_class=2).model, slope=100.0), problem.rows[70]
+    model = replace(fit(problem, prototypes_per_class=2).model, slope=100.0)
+    row = problem.rows[70]
     ours = model.shapley(row[None], np.array([label]), problem.rows[::9], np.arange(10), None, None)
     for game, values in zip(games(model, row, label), (ours.cost, ours.out), strict=True):
         reference = shap.ExactExplainer(game, problem.rows[::9])(row[None], silent=True).values
@@ -84,14 +88,15 @@ def test_sampled_values_lie_within_their_stated_error():
 
 
 def test_the_inputs_of_one_column_are_one_player():
-    problem, feature_of = wine(6), np.array([0, 1, 1, 1, 2, 3])
+    problem = wine(6)
+    feature_of = np.array([0, 1, 1, 1, 2, 3])
     model = fit(problem).model
     row = problem.rows[80]
     exact, sampled = (explain(model, problem, [80], pairs, feature_of) for pairs in (None, 200))
     for game, name in zip(games(model, row, problem.labels[80]), ("cost", "out"), strict=True):
 
         def masked(masks, game=game):
-            return np.array([game(np.where(m[feature_of] > 0, row, problem.rows[::9])).mean() for m in masks])
+            return np.array([game(np.where(mask[feature_of] > 0, row, problem.rows[::9])).mean() for mask in masks])
 
         reference = shap.ExactExplainer(masked, np.zeros((1, 4)))(np.ones((1, 4)), silent=True).values
         np.testing.assert_allclose(getattr(exact, name), reference, atol=1e-5, rtol=0)
@@ -101,7 +106,8 @@ def test_the_inputs_of_one_column_are_one_player():
 @pytest.mark.parametrize("pairs", [None, 2])
 def test_coinciding_prototypes_and_an_unseen_class_stay_finite(pairs):
     model = Lvq(np.array([[1.0, 0.0]]), np.zeros((2, 2)), np.array([0, 1]), 0.0)
-    rows, labels = np.array([[0.0, 1.0], [2.0, 0.0]]), np.array([0, 2])
+    rows = np.array([[0.0, 1.0], [2.0, 0.0]])
+    labels = np.array([0, 2])
     np.testing.assert_array_equal(model.cost(rows, labels), [0, 1])
     values = model.shapley(rows, labels, np.zeros((3, 2)), np.arange(2), pairs, np.random.default_rng(0))
     np.testing.assert_array_equal([values.cost, values.out], 0)

@@ -1,0 +1,230 @@
+"""What a study asks of a fitted model."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analysis.arrays import Floats, Ints, Mask
+from analysis.explanations.permutation import replacing
+
+Arrays: TypeAlias = dict[str, NDArray[Any]]
+
+# The cost of a class that the training rows lacked. Any constant would do, since no feature can change it.
+UNSEEN_COST = 30.0
+# A change of label that no permutation met has no spread, but is not impossible. Seeing none is consistent with
+# expecting three (at 95%), so two standard errors must reach that far.
+UNSEEN_CHANGES_PER_ERROR = 1.5
+
+
+@dataclass(frozen=True)
+class Shapley:
+    """Shapley values of both games and their standard errors, each (rows, features).
+
+    The game `cost` pays a row's cost at its true label. The game `out` pays 1 if the row keeps its predicted class.
+    """
+
+    cost: Floats
+    out: Floats
+    cost_error: Floats
+    out_error: Floats
+
+    def values_and_errors(self, profile: str) -> tuple[Floats, Floats]:
+        """Return the values and the errors behind the profile `shap_cost` or `shap_out`."""
+        by_profile = {"shap_cost": (self.cost, self.cost_error), "shap_out": (self.out, self.out_error)}
+        return by_profile[profile]
+
+    @classmethod
+    def exact(cls, values: Floats) -> "Shapley":
+        """Make the record from values (games, rows, features) that have no error."""
+        cost, out = values
+        return cls(cost, out, np.zeros_like(cost), np.zeros_like(out))
+
+    @classmethod
+    def sampled(cls, values: Floats, errors: Floats, permutations: int) -> "Shapley":
+        """Make the record from values and errors (games, rows, features) of a mean over that many permutations."""
+        cost, out = values
+        cost_error, out_error = errors
+        return cls(cost, out, cost_error, np.hypot(out_error, UNSEEN_CHANGES_PER_ERROR / permutations))
+
+
+class PrototypeModel(Protocol):
+    """The prototypes of a model that has some, and the space in which it compares rows with them."""
+
+    @property
+    def prototypes(self) -> Floats:
+        """The prototypes in the space of `points`, as (prototypes, latent)."""
+
+    @property
+    def kept(self) -> Mask:
+        """A flag for each prototype, which is False if it is pruned and so takes no part in any decision."""
+
+    @property
+    def prototype_labels(self) -> Ints:
+        """The class number of each prototype."""
+
+    @property
+    def decoded(self) -> Floats:
+        """The prototypes as model inputs, (prototypes, inputs). A network has them only once its training has ended."""
+
+    def embed(self, rows: Floats) -> Floats:
+        """Compute all that `points`, `distances` and `classify` need of the rows, so that it is done only once."""
+
+    def points(self, embedded: Floats) -> Floats:
+        """Return each row's point, as (rows, latent). The prototype nearest to that point is the row's nearest."""
+
+    def distances(self, embedded: Floats) -> Floats:
+        """Return the model's own squared distances, as (rows, prototypes)."""
+
+    def classify(self, embedded: Floats) -> Ints:
+        """Return the class number of each embedded row."""
+
+
+class Classifier(Protocol):
+    """What `TrainingData.on_epoch` may ask of a model, which may still be in training."""
+
+    def predict(self, rows: Floats) -> Ints:
+        """Return the class number of each row."""
+
+    def as_prototypes(self) -> PrototypeModel | None:
+        """Return the model's prototypes, or None if it has none."""
+
+
+class FittedModel(ABC):
+    """A fitted classifier. A subclass must define `classes`, `probabilities` and `arrays`.
+
+    All else has a default that follows from those. A model with prototypes or a relevance matrix says so through
+    `as_prototypes` and `relevance_factor`. One with a cost of its own overrides `cost`, and is then explained by it.
+
+    Rows are always model inputs, (rows, inputs), and labels are class numbers.
+
+    Examples
+    --------
+    >>> class FirstInput(FittedModel):
+    ...     classes = np.array([0, 1])
+    ...
+    ...     def probabilities(self, rows):
+    ...         second = 1 / (1 + np.exp(-rows[:, 0]))
+    ...         return np.column_stack([1 - second, second])
+    ...
+    ...     def arrays(self):
+    ...         return {}
+    >>> FirstInput().predict(np.array([[-1.0, 5.0], [2.0, 5.0]]))
+    array([0, 1])
+    """
+
+    @property
+    @abstractmethod
+    def classes(self) -> Ints:
+        """The class numbers that the model can predict, in rising order. Its training rows may have lacked some."""
+
+    @abstractmethod
+    def probabilities(self, rows: Floats) -> Floats:
+        """Return (rows, classes) in the order of `classes`. Each row sums to 1."""
+
+    @abstractmethod
+    def arrays(self) -> Arrays:
+        """Return all that `Family.restore` needs to make this model again.
+
+        A model with prototypes includes `decoded` and `prototype_labels`, and one with a relevance matrix its factor
+        as `omega`, so that a study can read them without the model.
+        """
+
+    def as_prototypes(self) -> PrototypeModel | None:
+        """Return the model's prototypes, or None if it has none."""
+        return None
+
+    def relevance_factor(self) -> Floats | None:
+        """Return Ω (latent, inputs), for which Λ = ΩᵀΩ is the CCM at trace 1; or None if the model learns no CCM."""
+        return None
+
+    def predict(self, rows: Floats) -> Ints:
+        """Return the class number of each row: the most probable, and of equals the first."""
+        return np.asarray(self.classes[self.probabilities(rows).argmax(axis=1)])
+
+    def cost(self, rows: Floats, labels: Ints) -> Floats:
+        """Return each row's cost at the given label, without penalties or class weights.
+
+        By default that is the negative logarithm of the label's probability, and at most `UNSEEN_COST`.
+        """
+        is_label = labels[:, None] == self.classes
+        probability = self.probabilities(rows).sum(axis=1, where=is_label)
+        with np.errstate(divide="ignore"):
+            return np.asarray(np.minimum(-np.log(probability), UNSEEN_COST), np.float64)
+
+    def cost_and_prediction(self, rows: Floats, labels: Ints) -> tuple[Floats, Ints]:
+        """Return `cost` and `predict`. A model that gets both from one pass overrides this to explain faster."""
+        return self.cost(rows, labels), self.predict(rows)
+
+    def shapley(
+        self,
+        rows: Floats,
+        labels: Ints,
+        background: Floats,
+        feature_of: Ints,
+        pairs: int | None,
+        rng: np.random.Generator,
+    ) -> Shapley:
+        """Compute the Shapley values of two games: a row's `cost`, and whether it keeps its predicted class.
+
+        Parameters
+        ----------
+        rows : array of shape (rows, inputs)
+            The rows to explain.
+        labels : array of shape (rows,)
+            Their true classes.
+        background : array of shape (background rows, inputs)
+            The rows from which a feature outside a coalition takes its value.
+        feature_of : array of shape (inputs,)
+            The feature of each input. The inputs of one feature are one player.
+        pairs : int or None
+            None for exact values. Otherwise the number of permutations, at least 2, that are drawn for each
+            background row. Each is also walked in reverse.
+        rng : numpy.random.Generator
+            The source of the permutations.
+
+        Returns
+        -------
+        Shapley
+            The values and their standard errors.
+        """
+        from trainables.core.shapley import explain  # shap is slow to import, and only the explain stage needs it
+
+        return explain(self.cost_and_prediction, rows, labels, background, feature_of, pairs, rng)
+
+    def loss_increase(
+        self, score: str, rows: Floats, labels: Ints, feature_of: Ints, sets: Sequence[Ints]
+    ) -> Callable[[Floats], Floats]:
+        """Make the function that `permutation_importance` calls for each of its repeats.
+
+        Parameters
+        ----------
+        score : {"cost", "accuracy"}
+            Whether a row's loss is its `cost`, or 1 for a wrong prediction and 0 for a right one.
+        rows : array of shape (rows, inputs)
+            The rows whose loss is measured.
+        labels : array of shape (rows,)
+            Their true classes.
+        feature_of : array of shape (inputs,)
+            The feature of each input.
+        sets : sequence of arrays
+            The sets of features that are replaced together.
+
+        Returns
+        -------
+        callable
+            It takes one donor row for each of `rows`. It returns (sets, rows): how much a row's loss rises when it
+            takes a set's features from its donor.
+        """
+
+        def loss(changed_rows: Floats) -> Floats:
+            cost, predicted = self.cost_and_prediction(changed_rows, labels)
+            if score == "cost":
+                return cost
+            return np.asarray(predicted != labels, np.float64)
+
+        inputs_of_sets = [np.flatnonzero(np.isin(feature_of, features)) for features in sets]
+        return replacing(loss, rows, inputs_of_sets)

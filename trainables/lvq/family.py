@@ -1,0 +1,69 @@
+"""The records of the GMLVQ and GLVQ families. Importing them loads neither torch nor numba."""
+
+import math
+
+from analysis.explanations.profiles import CCM_KINDS
+from trainables.core.family import CLASS_WEIGHT, Family, Parameter, has_one_prototype_a_class
+from trainables.core.fit import Params
+from trainables.core.images import Shape
+from trainables.lvq.settings import LvqSettings
+
+MAX_IMAGE_VALUES = 3072
+IMAGE_SIDE = 32  # a colour image of this side has MAX_IMAGE_VALUES values
+LIMITED_RANK = 16
+
+
+def _why_infeasible(params: Params, shape: Shape) -> str | None:
+    is_image = len(shape) > 1
+    if is_image and math.prod(shape) > MAX_IMAGE_VALUES:
+        return f"it takes up to {MAX_IMAGE_VALUES:,} values an image, not {math.prod(shape):,}; lower images.size"
+    return None
+
+
+def _has_no_sigmoid(params: Params) -> bool:
+    return params["activation"] != "sigmoid"
+
+
+_PROTOTYPE_PARAMETERS = (
+    Parameter("prototypes_per_class", LvqSettings.prototypes_per_class, int, low=1, high=100, searched=(1, 5)),
+    Parameter(
+        "volume_scale", LvqSettings.volume_scale, float, searched=(0, 0.05), inactive_if=has_one_prototype_a_class
+    ),
+)
+_MATRIX_PARAMETERS = (
+    Parameter("logdet_weight", LvqSettings.logdet_weight, float, searched=(0, 1)),
+    Parameter("rank", LvqSettings.rank, int, low=1, choices=(None,)),
+)
+_TRAINING_PARAMETERS = (
+    Parameter("activation", LvqSettings.activation, choices=("sigmoid", "identity")),
+    Parameter("steepness", LvqSettings.steepness, float, low=0.01, high=100, inactive_if=_has_no_sigmoid),
+    CLASS_WEIGHT,
+    Parameter("learning_rate", LvqSettings.learning_rate, float, low=1e-6, high=1),
+    Parameter("max_steps", LvqSettings.max_steps, int, low=1),
+    Parameter("tolerance", LvqSettings.tolerance, float),
+)
+
+GMLVQ_FAMILY = Family(
+    name="gmlvq",
+    title="GMLVQ",
+    parameters=(*_PROTOTYPE_PARAMETERS, *_MATRIX_PARAMETERS, *_TRAINING_PARAMETERS),
+    trainer="trainables.lvq.trainer:GMLVQ_TRAINER",
+    model="trainables.lvq.model:Lvq",
+    # One prototype a class is often the most accurate, but a search for diversity seldom goes there.
+    initial_trials=({}, {"logdet_weight": 0.3}, {"logdet_weight": 1.0}),
+    why_infeasible=_why_infeasible,
+    image_side=IMAGE_SIDE,
+    image_defaults={"rank": LIMITED_RANK},
+    wide_defaults={"rank": LIMITED_RANK},
+)
+
+GLVQ_FAMILY = Family(
+    name="glvq",
+    title="GLVQ",
+    parameters=(*_PROTOTYPE_PARAMETERS, *_TRAINING_PARAMETERS),
+    trainer="trainables.lvq.trainer:GLVQ_TRAINER",
+    model="trainables.lvq.model:Lvq",
+    missing=dict.fromkeys(CCM_KINDS, "GLVQ learns no matrix"),
+    why_infeasible=_why_infeasible,
+    image_side=IMAGE_SIDE,
+)
