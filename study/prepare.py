@@ -22,7 +22,7 @@ from study.data.sensitive import recoded
 from study.data.splits import make_splits
 from study.errors import StudyError
 from study.fitting.damage import remove_damaged
-from study.readers.data_checks import pitfalls
+from study.readers.data_checks import data_warnings
 from study.readers.load import read_dataset
 from study.storage.folder import StudyFolder, check_unclaimed
 from study.storage.manifest import FORMAT_VERSION, Manifest
@@ -147,7 +147,7 @@ def _read(fields: Mapping[str, Any], frames: Mapping[str, pd.DataFrame]) -> Requ
         sources=tuple(sources),
         roles=schema,
         classes=data.classes,
-        warnings=tuple(dict.fromkeys([*pitfalls(data, spec), *notes])),
+        warnings=tuple(dict.fromkeys([*data_warnings(data, spec), *notes])),
         versions=(),
         image_shape=data.row_shape if data.kind.pixel_inputs else None,
     )

@@ -1,6 +1,6 @@
 """Warnings about data that would make a study's figures mislead.
 
-Each check yields a sentence for each fault that it finds, and `pitfalls` lists the checks.
+Each check yields a sentence for each fault that it finds, and `data_warnings` lists the checks.
 """
 
 import itertools
@@ -23,7 +23,7 @@ MAX_SUBJECTS_PER_ROW = 0.75  # with more, the IDs' first parts hardly repeat
 MAX_MISSING_SHARE = 0.5
 
 
-def pitfalls(data: Dataset, spec: Spec) -> Iterator[str]:
+def data_warnings(data: Dataset, spec: Spec) -> Iterator[str]:
     """Check a dataset for what would make its scores or its rankings mislead.
 
     Parameters

@@ -15,7 +15,7 @@ from study.data.schema import Schema
 from study.errors import StudyError
 from study.readers.limits import MAX_CLASSES
 from study.readers.row_choice import choose_rows
-from study.readers.tables.column_types import FEW_VALUES, check_logged, holds_numbers, typed
+from study.readers.tables.column_types import FEW_VALUES, check_logged, holds_numbers, read_columns
 from study.readers.tables.numbers import as_text, is_number
 from study.readers.tables.table import Table
 from study.wording import listed
@@ -38,10 +38,10 @@ def target_column(table: Table, asked: str | None) -> str:
     if asked is None:
         columns = listed(table.frame.columns, MAX_COLUMNS_IN_ERROR)
         raise StudyError(f"--target must name the column of classes. {table.name} has {columns}.")
-    return table.column(asked, "target")
+    return table.find_column(asked, "target")
 
 
-def labelled(table: Table, target: str, spec: Spec, notes: list[str], test: bool = False) -> Table:
+def keep_labelled_rows(table: Table, target: str, spec: Spec, notes: list[str], test: bool = False) -> Table:
     """Keep the rows that the spec chooses and that have a class, and put the class's name in the target column."""
     table = choose_rows(table, spec, notes, test)
     labels = read_labels(table, target, spec, notes)
@@ -81,7 +81,7 @@ def _cut_at_threshold(table: Table, target: str, spec: Spec, notes: list[str]) -
         table = replace(table, frame=column.astype("str").to_frame())
     if not holds_numbers(table, target, spec.table) and as_text(column, spec.table.missing).notna().any():
         raise StudyError(f"threshold needs numbers in the target, {target!r}; classes merges labels")
-    measurements = typed(table, [target], [target], spec.table, notes)[target]
+    measurements = read_columns(table, [target], [target], spec.table, notes)[target]
     return banded(measurements, spec.threshold).astype("str")
 
 
@@ -91,7 +91,7 @@ def final_labels(tables: Sequence[Table], target: str, spec: Spec) -> tuple[tupl
     Parameters
     ----------
     tables : sequence of Table
-        What `labelled` returned for the study's rows, and then for any test rows.
+        What `keep_labelled_rows` returned for the study's rows, and then for any test rows.
     target : str
         The column of classes.
     spec : Spec
@@ -186,7 +186,7 @@ def split_roles(table: Table, schema: Schema, labels: pd.Series, spec: Spec, not
     """
     sensitive_names = [name for name in schema.sensitive if name in table.frame.columns]
     names = list(dict.fromkeys([*schema.features, *sensitive_names]))
-    values = typed(table, names, schema.numeric, spec.table, notes)
+    values = read_columns(table, names, schema.numeric, spec.table, notes)
     check_logged(table, values, schema.logged)
 
     rows = pd.DataFrame(

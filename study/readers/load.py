@@ -14,9 +14,9 @@ from study.data.schema import Schema
 from study.errors import StudyError
 from study.readers.builtin import builtin_frame
 from study.readers.images.folders import holds_images, list_images
-from study.readers.images.label_tables import table_listing
+from study.readers.images.label_tables import list_label_table
 from study.readers.images.load import read_images
-from study.readers.labels import RowFrames, final_labels, find_classes, labelled, split_roles, target_column
+from study.readers.labels import RowFrames, final_labels, find_classes, keep_labelled_rows, split_roles, target_column
 from study.readers.limits import check_features
 from study.readers.matching import conform, read_like
 from study.readers.tables.roles import assign_roles
@@ -62,7 +62,7 @@ def read_dataset(
 
     # A table may list image files instead of features.
     folder = Path(data).expanduser().parent if isinstance(data, str) else Path()
-    listing = table_listing(table, folder, spec, notes)
+    listing = list_label_table(table, folder, spec, notes)
     if listing is not None:
         return read_images(listing, spec, test, notes)
     return _read_features(table, spec.target, spec, test, notes)
@@ -91,7 +91,7 @@ def _read_features(
     if spec.images != ImageOptions():
         raise StudyError(f"the images options need images, but {table.name} is a table; see images.column")
     target = target_column(table, asked_target)
-    table = labelled(table, target, spec, notes)
+    table = keep_labelled_rows(table, target, spec, notes)
     if not spec.classes:
         find_classes(table.frame[target], target)  # a wrong target is told before any fault of a feature
     schema = assign_roles(table, target, spec, notes)
@@ -120,7 +120,7 @@ def _read_features(
 def _open_test_table(test: str | pd.DataFrame, schema: Schema, spec: Spec, notes: list[str]) -> Table:
     options = spec.table.model_copy(update={"sheet": spec.table.test_sheet or spec.table.sheet})
     table = read_like(schema, test, options, notes, schema.target)
-    return labelled(table, schema.target, spec, notes, test=True)
+    return keep_labelled_rows(table, schema.target, spec, notes, test=True)
 
 
 def _drop_copies(frames: RowFrames) -> tuple[RowFrames, int]:

@@ -16,10 +16,10 @@ from study.data.preprocessing.base import Preprocessor
 from study.data.preprocessing.pixels import PixelPreprocessor
 from study.data.schema import Schema
 from study.errors import StudyError
-from study.readers.images.load import new_images
+from study.readers.images.load import read_new_images
 from study.readers.labels import read_labels
 from study.readers.matching import conform, read_like
-from study.readers.tables.column_types import check_logged, typed
+from study.readers.tables.column_types import check_logged, read_columns
 from study.readers.tables.numbers import as_text
 from study.readers.tables.table import Table
 from trainables.core.images import Bytes, Shape
@@ -76,7 +76,7 @@ def read_new(
     table = read_like(schema, given, spec.table, notes)
     if table.frame.empty:
         raise StudyError(f"{table.name} has no rows")
-    features = typed(table, schema.features, schema.numeric, spec.table, notes)
+    features = read_columns(table, schema.features, schema.numeric, spec.table, notes)
     check_logged(table, features, schema.logged)
     known_values = {name: pd.Series(values) for name, values in ranges.items()}
     features = conform(features, known_values, table.name, notes)
@@ -100,7 +100,7 @@ def _known_labels(table: Table, target: str, spec: Spec) -> pd.Series:
 
 def _read_images(given: object, shape: Shape, schema: Schema, spec: Spec, notes: list[str]) -> NewRows:
     if isinstance(given, str):
-        names, images, damaged = new_images(given, shape, schema, spec, notes)
+        names, images, damaged = read_new_images(given, shape, schema, spec, notes)
     else:
         images = _image_array(given, shape)
         names = [str(number) for number in range(len(images))]

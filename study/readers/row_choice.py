@@ -29,7 +29,7 @@ def choose_rows(table: Table, spec: Spec, notes: list[str], test: bool) -> Table
             if test and column_name(list(table.frame.columns), reference) is None:
                 notes.append(f"{table.name} has no column {reference!r}, so {field} leaves out none of its rows.")
                 continue
-            name = table.column(reference, field)
+            name = table.find_column(reference, field)
             cells = _with_gaps_named(table.frame[name], spec.table.missing)
             rule_values = _with_gaps_named(pd.Series(values, dtype="str"), spec.table.missing)
             cell_spellings = cells.map(spelling)
@@ -55,7 +55,7 @@ def choose_rows(table: Table, spec: Spec, notes: list[str], test: bool) -> Table
         return table
     if not kept.any():
         raise StudyError(f"keep_rows and drop_rows leave no row of {table.name}")
-    return replace(table.rows(kept), omitted=tuple(omitted))
+    return replace(table.keep_rows(kept), omitted=tuple(omitted))
 
 
 def _with_gaps_named(column: pd.Series, missing: Sequence[str]) -> pd.Series:

@@ -13,7 +13,7 @@ from study.readers.images.class_folders import SUBFOLDER_COLUMN
 from study.readers.images.file_names import IMAGE_SUFFIXES, images_under, split_of
 from study.readers.images.listing import LABEL_COLUMN, ListedImages, Listing
 from study.readers.tables.column_types import FEW_VALUES, holds_numbers
-from study.readers.tables.id_columns import suspicion
+from study.readers.tables.id_columns import non_feature_kind
 from study.readers.tables.table import Table, read_table
 from study.wording import listed
 
@@ -23,7 +23,7 @@ INSPECTED_ROWS = 200  # enough to tell what a column holds
 FRACTION = r"[.,]\d*[1-9]"
 
 
-def table_listing(table: Table, home: Path, spec: Spec, notes: list[str]) -> Listing | None:
+def list_label_table(table: Table, home: Path, spec: Spec, notes: list[str]) -> Listing | None:
     """List the images that a table names, unless the table is itself the data.
 
     Parameters
@@ -72,7 +72,7 @@ def list_label_tables(paths: Sequence[Path], spec: Spec, notes: list[str]) -> Li
         if spec.target is not None and not _existing_columns(table, [spec.target]):
             # Test tables often come without labels, and class folders have these two columns of their own.
             if split == "train" and spec.target not in (LABEL_COLUMN, SUBFOLDER_COLUMN):
-                table.column(spec.target, "target")  # raises, and names the nearest column
+                table.find_column(spec.target, "target")  # raises, and names the nearest column
             notes.append(f"{path.name} has no column {spec.target!r}, so it was not used.")
             continue
         if split in splits:
@@ -123,13 +123,13 @@ def locate_rows(
             f"{len(missing)} ({listed(missing, 3)})."
         )
     sources = [path for path in paths if path is not None]
-    return ListedImages(table.rows(is_found), sources, column)
+    return ListedImages(table.keep_rows(is_found), sources, column)
 
 
 def _file_columns(table: Table, spec: Spec) -> list[str]:
     """`images.column`, or else the columns that are not dropped and in which most cells end like an image's name."""
     if spec.images.column is not None:
-        return [table.column(spec.images.column, "images.column")]
+        return [table.find_column(spec.images.column, "images.column")]
     dropped = _existing_columns(table, spec.drop)
     return [str(name) for name, cells in table.frame.items() if name not in dropped and _holds_image_names(cells)]
 
@@ -157,7 +157,7 @@ def _existing_columns(table: Table, references: Iterable[str | None]) -> list[st
     for reference in references:
         if reference:
             with contextlib.suppress(StudyError):
-                names.append(table.column(reference, "column"))
+                names.append(table.find_column(reference, "column"))
     return names
 
 
@@ -165,7 +165,7 @@ def _look_measured(table: Table, names: Sequence[str], spec: Spec) -> bool:
     """Whether columns look measured: one has fractions, or two have many values. An age alone does not."""
     columns = []
     for name in names:
-        if holds_numbers(table, name, spec.table) and not suspicion(table, name, True, spec.table):
+        if holds_numbers(table, name, spec.table) and not non_feature_kind(table, name, True, spec.table):
             columns.append(table.frame[name])
     if any(_has_fractions(column) for column in columns):
         return True

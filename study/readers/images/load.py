@@ -39,7 +39,7 @@ def read_images(
     Parameters
     ----------
     listing : Listing
-        The images that were found, from `list_images` or `table_listing`.
+        The images that were found, from `list_images` or `list_label_table`.
     spec : Spec
         Says which images to use, and at which size.
     test : str, DataFrame or None
@@ -76,7 +76,9 @@ def read_images(
     return Dataset(features, rows, sensitive, classes, images), schema
 
 
-def new_images(source: str, shape: Shape, roles: Schema, spec: Spec, notes: list[str]) -> tuple[list[str], Bytes, int]:
+def read_new_images(
+    source: str, shape: Shape, roles: Schema, spec: Spec, notes: list[str]
+) -> tuple[list[str], Bytes, int]:
     """Read images for a fitted model to classify.
 
     Parameters
@@ -127,8 +129,8 @@ def _column_roles(listing: Listing, spec: Spec) -> Schema:
     """Find the target, the group and the sensitive columns. The schema has no features yet."""
     table = listing.study.table
     target = target_column(table, spec.target or listing.target)
-    sensitive = tuple(dict.fromkeys(table.column(name, "sensitive") for name in spec.sensitive))
-    group = listing.group if spec.group is None else table.column(spec.group, "group")
+    sensitive = tuple(dict.fromkeys(table.find_column(name, "sensitive") for name in spec.sensitive))
+    group = listing.group if spec.group is None else table.find_column(spec.group, "group")
     if target in (*sensitive, group):
         raise StudyError(f"the target {target!r} cannot also be sensitive or the group")
     _refuse_table_fields(spec)

@@ -11,7 +11,7 @@ from analysis.arrays import Ints
 from study.config.spec import Spec
 from study.errors import StudyError
 from study.readers.images.listing import ListedImages
-from study.readers.labels import find_classes, labelled
+from study.readers.labels import find_classes, keep_labelled_rows
 from study.seeds import Stream, generator
 from study.wording import listed
 
@@ -50,9 +50,9 @@ def labelled_images(
     """
     if verbatim:
         images = images.with_frame(images.table.frame.astype({target: "category"}))
-    table = labelled(images.table, target, spec, notes, test)
+    table = keep_labelled_rows(images.table, target, spec, notes, test)
     if spec.images.classes:
-        table = table.rows(table.frame[target].isin(spec.images.classes))
+        table = table.keep_rows(table.frame[target].isin(spec.images.classes))
     if len(table.frame) < len(images.sources):
         kept = images.table.frame.index.get_indexer(table.frame.index)
         images = images.take(kept)

@@ -40,7 +40,7 @@ def holds_numbers(table: Table, name: str, options: TableOptions) -> bool:
 
 
 def rough_numbers(table: Table, name: str, options: TableOptions) -> Floats:
-    """Return the values of those rows that plainly have one. Unlike `typed`, this never refuses a column."""
+    """Return the values of those rows that plainly have one. Unlike `read_columns`, this never refuses a column."""
     column = table.frame[name]
     if pd.api.types.is_numeric_dtype(column):
         values: Floats = column.to_numpy(np.float64, na_value=np.nan)
@@ -51,7 +51,7 @@ def rough_numbers(table: Table, name: str, options: TableOptions) -> Floats:
     return values[np.isfinite(values)]
 
 
-def typed(
+def read_columns(
     table: Table, names: Sequence[str], numeric: Collection[str], options: TableOptions, notes: list[str]
 ) -> pd.DataFrame:
     """Give columns their final values, and refuse a cell that has none.

@@ -86,7 +86,8 @@ def _refuse_stray_mark(table: Table, name: str, mark: str, options: TableOptions
     cells = table.numbers(name, options).cells
     with_mark = sum(mark in cell for cell in cells)
     with_other_mark_only = sum(other_mark in cell and mark not in cell for cell in cells)
-    if with_other_mark_only > with_mark:
+    # Without any decimal mark, it is a cell such as 1,234,567 that shows the other mark to part thousands.
+    if 0 < with_mark < with_other_mark_only:
         stray = next(position for position, cell in enumerate(cells) if mark in cell)
         cell, place = locate_cell(table, name, stray, options)
         raise StudyError(

@@ -45,7 +45,7 @@ _DATE = re.compile(rf"({'|'.join(_DATE_FORMS)})({_TIME_OF_DAY})?", re.IGNORECASE
 _DATE_IN_DIGITS = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])([0-2]\d|3[01])")  # 20240131
 
 
-def suspicion(table: Table, name: str, numeric: bool, options: TableOptions) -> str | None:
+def non_feature_kind(table: Table, name: str, numeric: bool, options: TableOptions) -> str | None:
     """Say what a column holds if it is no feature. Gaps and stray cells do not hide that.
 
     Parameters

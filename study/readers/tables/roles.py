@@ -11,13 +11,13 @@ from study.data.schema import Schema
 from study.errors import StudyError
 from study.readers.limits import MAX_INPUTS
 from study.readers.tables.column_types import decimal_mark, holds_numbers, rough_numbers
-from study.readers.tables.id_columns import IDS, MANY_CATEGORIES, suspicion
+from study.readers.tables.id_columns import IDS, MANY_CATEGORIES, non_feature_kind
 from study.readers.tables.numbers import as_text
 from study.readers.tables.table import Table
 from study.wording import listed
 
 NAMED = 20  # columns in a note
-EMPTY = "empty"  # a reason to leave a column out, beside those of `suspicion`
+EMPTY = "empty"  # a reason to leave a column out, beside those of `non_feature_kind`
 MIN_MIXED_SHARE = 0.5  # of numbers in a column of text, for a note
 
 
@@ -89,7 +89,7 @@ def assign_roles(table: Table, target: str, spec: Spec, notes: list[str]) -> Sch
 
 def _find_columns(table: Table, references: Iterable[str], role: str) -> tuple[str, ...]:
     """The columns that the user means, each once."""
-    return tuple(dict.fromkeys(table.column(reference, role) for reference in references))
+    return tuple(dict.fromkeys(table.find_column(reference, role) for reference in references))
 
 
 def _find_given_roles(table: Table, target: str, spec: Spec) -> _GivenRoles:
@@ -98,8 +98,8 @@ def _find_given_roles(table: Table, target: str, spec: Spec) -> _GivenRoles:
         sensitive=_find_columns(table, spec.sensitive, "sensitive"),
         text=table.categorical.union(_find_columns(table, spec.table.text, "table.text")),
         kept=frozenset(_find_columns(table, spec.table.keep, "table.keep")),
-        group=None if spec.group is None else table.column(spec.group, "group"),
-        identifier=None if spec.id is None else table.column(spec.id, "id"),
+        group=None if spec.group is None else table.find_column(spec.group, "group"),
+        identifier=None if spec.id is None else table.find_column(spec.id, "id"),
     )
     if target in (*given.dropped, *given.sensitive, given.group, given.identifier):
         raise StudyError(f"the target {target!r} cannot also be dropped, sensitive, the group or the ID")
@@ -148,7 +148,7 @@ def _why_no_feature(table: Table, name: str, is_numeric: bool, is_kept: bool, op
         return EMPTY
     if is_kept:
         return None
-    return suspicion(table, name, is_numeric, options)
+    return non_feature_kind(table, name, is_numeric, options)
 
 
 def _note_left_out(table: Table, left_out: Mapping[str, Sequence[str]], notes: list[str]) -> None:
@@ -202,7 +202,7 @@ def _is_unique_id(table: Table, name: str, options: TableOptions) -> bool:
     if not table.frame[name].is_unique:
         return False
     is_numeric = holds_numbers(table, name, options)
-    return suspicion(table, name, is_numeric, options) == IDS
+    return non_feature_kind(table, name, is_numeric, options) == IDS
 
 
 def _choose_logged(table: Table, numeric_features: Sequence[str], spec: Spec, notes: list[str]) -> tuple[str, ...]:

@@ -74,7 +74,7 @@ class Table:
             self._number_columns[name] = NumberColumn.parse(self.frame[name], options)
         return self._number_columns[name]
 
-    def column(self, reference: str, role: str) -> str:
+    def find_column(self, reference: str, role: str) -> str:
         """Find the column that a user means.
 
         Parameters
@@ -96,7 +96,7 @@ class Table:
         advice = f"It has {len(names)} columns." if reference.strip().isdecimal() else hint(reference, names)
         raise StudyError(f"{role}: {self.name} has no column {reference!r}. {advice}")
 
-    def rows(self, keep: pd.Series) -> "Table":
+    def keep_rows(self, keep: pd.Series) -> "Table":
         """Keep only the rows for which `keep` is true."""
         return replace(self, frame=self.frame[keep])
 

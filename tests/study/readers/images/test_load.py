@@ -6,7 +6,7 @@ import pytest
 
 from study.config.spec import Spec
 from study.errors import StudyError
-from study.readers.images.load import new_images
+from study.readers.images.load import read_new_images
 from study.readers.load import read_dataset
 from tests.helpers.studies import save_image
 from tests.study.readers.images.samples import ALL, GREY, IMAGES, LABELS, read, save_archive
@@ -57,7 +57,7 @@ def read_new(archive):
     """A function that reads new images as a model of the study of `archive` would."""
     spec = Spec.parse({})
     _, schema = read_dataset(spec, str(archive), None, [])
-    return lambda source: new_images(str(source), (16, 16, 1), schema, spec, [])
+    return lambda source: read_new_images(str(source), (16, 16, 1), schema, spec, [])
 
 
 @pytest.fixture

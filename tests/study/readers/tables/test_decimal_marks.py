@@ -25,3 +25,8 @@ def test_a_comma_that_nothing_explains_is_refused(refusal):
 def test_one_stray_comma_does_not_turn_a_column_into_thousands(refusal):
     message = refusal('u,y\n7.281,a\n7.212,b\n"7,4",a\n7.301,b\n')
     assert "line 4, column 'u': '7,4' would make each '.'" in message
+
+
+def test_a_column_of_millions_needs_no_decimal_mark(read):
+    reading = read('u,y\n"1,234,567",a\n"2,500",b\n"3,000,000",a\n4,b\n')
+    assert reading.data.features["u"].tolist() == [1_234_567, 2500, 3_000_000, 4]
