@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: study test test-cluster lint speed
+.PHONY: study test test-slow test-cluster lint speed
 
 study: .venv/installed
 	$(BIN)/python -m study.run $(ARGS)
 
 test: .venv/installed
-	$(BIN)/python -m pytest -n 2 --dist loadfile --ignore tests/cluster $(ARGS)
+	$(BIN)/python -m pytest -n 2 --dist loadfile --ignore tests/cluster -m "not slow" $(ARGS)
+
+test-slow: .venv/installed
+	$(BIN)/python -m pytest -n 2 --dist loadfile --ignore tests/cluster -m slow $(ARGS)
 
 test-cluster: .venv/installed
 	$(BIN)/python -m pytest -rs tests/cluster $(ARGS)

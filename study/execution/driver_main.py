@@ -12,11 +12,8 @@ import shutil
 import sys
 import threading
 from collections import Counter
-from dataclasses import replace
 from pathlib import Path
 from typing import NoReturn
-
-import numpy as np
 
 from study.config.address import LOCAL
 from study.config.spec import Spec
@@ -88,9 +85,7 @@ def run_batches(folder: StudyFolder, engine: str, address: str, driver: Driver) 
         driver.say(forecast(folder, scheduler.left(), local_workers(folder.spec)))
 
     executor, on_gpu = _start_executor(folder.spec, engine, address, driver)
-    data = folder.data
-    if on_cluster and data.images is not None:
-        data = replace(data, images=np.asarray(data.images))  # other nodes cannot map the file
+    data = folder.data.in_memory() if on_cluster else folder.data
     work = functools.partial(run_job if on_gpu else run_on_cpu, data)
     checkpoints = CheckpointFolder(folder.path / CHECKPOINTS, staging=folder.path / PARTIAL)
     try:
