@@ -20,8 +20,8 @@ from analysis.figures.gallery import Tile, gallery
 from analysis.figures.style import coloured
 from analysis.prototypes.diversity import area, group_entropy
 from study.reporting.figure_files import figure_file
-from study.reporting.panels.base import Opened, Panel
-from study.reporting.panels.prototypes import latent_map, umap_plane
+from study.reporting.panels.base import Panel, StudyView
+from study.reporting.panels.latent import latent_map, umap_plane
 from study.results.snapshot import Snapshot
 from study.storage.folder import StudyFolder
 from study.storage.keys import Batch
@@ -119,11 +119,11 @@ def by_epoch(folders: dict[str, StudyFolder], out: Path) -> None:
 
 def latent(folder: StudyFolder, out: Path) -> None:
     """Draw Figure 1, the latent maps and the prototypes of two digits."""
-    opened = Opened(Snapshot(folder))
+    view = StudyView(Snapshot(folder))
     maps = []
     for trial in folder.trials():
         if trial.model in VAES:
-            chart = latent_map(opened, trial.number, "UMAP").chart
+            chart = latent_map(view, trial.number, "UMAP").chart
             maps.append(chart.properties(title=trial.model, width=400, height=400))
     save(alt.hconcat(*maps), out / "latent.png")
 

@@ -1,1 +1,4 @@
-"""The Streamlit dashboard: `python -m dashboards DIR`."""
+"""The Streamlit dashboard: `python -m dashboards DIR`.
+
+Each part imports only those after it: `app`, `screens`, `controls`, `widgets`, `loading`.
+"""

@@ -3,58 +3,93 @@
 import functools
 from collections.abc import Callable, Hashable
 from pathlib import Path
+from typing import NamedTuple
 
 from streamlit import net_util
 
 from study.errors import StudyError
-from study.reporting.panels.base import Opened, Panel
+from study.reporting.panels.base import Panel, StudyView
 from study.results.snapshot import Snapshot
-from study.storage.folder import MANIFEST, StudyFolder
+from study.storage.folder import BATCHES, MANIFEST, TRIALS, StudyFolder
 
-KEPT_STUDIES = 3
-_kept: dict[Path, tuple[tuple[int, ...], Opened]] = {}
+MAX_KEPT_STUDIES = 3
+
+
+class Changes(NamedTuple):
+    """When each part of a study folder last changed, in nanoseconds; 0 for a part that is not there.
+
+    The manifest changes once with each run.
+    """
+
+    manifest: int
+    trials: int
+    batches: int
+
+
+class _Kept(NamedTuple):
+    changes: Changes
+    view: StudyView
+
+
+# The one that was read last comes last. Streamlit runs each tab in a thread, and all share this.
+_kept_studies: dict[Path, _Kept] = {}
 
 
 def stay_local() -> None:
     """A request from a foreign origin makes Streamlit look up this machine's addresses, and no option stops that."""
-    net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
+    net_util.get_external_ip = lambda: None
+    net_util.get_internal_ip = lambda: None
 
 
 def find_studies(place: Path) -> list[Path]:
-    """The study at that place, or those up to two folders below it, the latest first."""
+    """Return the study at that place, or those up to two folders below it, the latest first."""
     place = place.expanduser().resolve()
     if StudyFolder(place).holds_study:
         return [place]
-    found = [*place.glob(f"*/{MANIFEST}"), *place.glob(f"*/*/{MANIFEST}")]
-    if not found:
+    manifests = [*place.glob(f"*/{MANIFEST}"), *place.glob(f"*/*/{MANIFEST}")]
+    if not manifests:
         raise StudyError(f"{str(place)!r} holds no study")
-    return [file.parent for file in sorted(found, key=lambda file: -file.stat().st_mtime_ns)]
+    manifests.sort(key=_changed_at, reverse=True)
+    return [manifest.parent for manifest in manifests]
 
 
-def state(path: Path) -> tuple[int, ...]:
-    """It changes whenever the study does. The first entry changes with each run."""
-    watched = [path / name for name in (MANIFEST, "trials", "batches")]
-    return tuple(entry.stat().st_mtime_ns for entry in watched if entry.exists())
+def last_changes(path: Path) -> Changes:
+    """Return a value that changes whenever the study does."""
+    return Changes(_changed_at(path / MANIFEST), _changed_at(path / TRIALS), _changed_at(path / BATCHES))
 
 
-def current(path: Path) -> Opened:
-    """The study as it is now. Within one run, trials that were read before are not read again."""
-    now, (then, opened) = state(path), _kept.get(path, ((), None))
-    if opened is None or now != then:
-        known = opened.study.records if opened and now[:1] == then[:1] else None
-        opened = Opened(Snapshot(StudyFolder(path), known))
-        _kept.pop(path, None)
-        _kept[path] = now, opened
-        for old in list(_kept)[:-KEPT_STUDIES]:
-            _kept.pop(old, None)
-    return opened
+def _changed_at(path: Path) -> int:
+    return path.stat().st_mtime_ns if path.exists() else 0
 
 
-@functools.lru_cache(16)
-def at(opened: Opened, epsilon: float) -> Opened:
-    return opened if epsilon == opened.study.study_epsilon else Opened(opened.study.at(epsilon))
+def open_study(path: Path) -> StudyView:
+    """Return the study as it is now. Within one run, trials that were read before are not read again."""
+    changes = last_changes(path)
+    kept = _kept_studies.get(path)
+    if kept is not None and kept.changes == changes:
+        return kept.view
+
+    known_trials = None
+    if kept is not None and kept.changes.manifest == changes.manifest:
+        known_trials = kept.view.snapshot.records
+    view = StudyView(Snapshot(StudyFolder(path), known_trials))
+
+    _kept_studies.pop(path, None)
+    _kept_studies[path] = _Kept(changes, view)
+    for oldest in list(_kept_studies)[:-MAX_KEPT_STUDIES]:
+        _kept_studies.pop(oldest, None)
+    return view
 
 
-@functools.lru_cache(64)
-def exhibit(make: Callable[..., Panel], opened: Opened, *arguments: Hashable) -> Panel:
-    return make(opened, *arguments)
+@functools.lru_cache(maxsize=16)
+def at_epsilon(view: StudyView, epsilon: float) -> StudyView:
+    """Return the study with the close-to-optimum set of that ε."""
+    if epsilon == view.snapshot.study_epsilon:
+        return view
+    return StudyView(view.snapshot.at(epsilon))
+
+
+@functools.lru_cache(maxsize=64)
+def panel(make: Callable[..., Panel], view: StudyView, **options: Hashable) -> Panel:
+    """Return `make(view, **options)`, which is computed only once."""
+    return make(view, **options)

@@ -1,4 +1,4 @@
-"""Put text and exhibits on a page.
+"""Put text and panels on a screen.
 
 Users' text goes only into escaped HTML, plain text, data frames, options and chart data, never into Markdown.
 """
@@ -6,89 +6,109 @@ Users' text goes only into escaped HTML, plain text, data frames, options and ch
 import html
 from collections.abc import Callable, Hashable
 from functools import partial
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 import pandas as pd
 import streamlit as st
 
 from analysis.figures.search import PICK
-from dashboards import loading as opening
+from dashboards import loading
 from study.reporting.figure_files import FORMATS, figure_file
-from study.reporting.panels.base import NotAvailable, Opened, Panel
+from study.reporting.panels.base import NotAvailable, Panel, StudyView
 from study.reporting.table_files import TABLE_FORMATS
 
-TABLE_FILES = {".csv": "CSV", ".xlsx": "Excel", ".tex": "LaTeX"}
-STYLES = {
+TextStyle: TypeAlias = Literal["finding", "title", "caption", "warning", "absent"]
+
+TRIAL_KEY = "trial"  # of the selected trial in the session's state, which a click in a chart sets too
+TEXT_STYLES: dict[TextStyle, str] = {
     "finding": "font-size: 1.15rem; line-height: 1.5",
     "title": "font-size: 1.25rem; font-weight: 600; margin-top: 1rem",
     "caption": "font-size: 0.875rem; opacity: 0.75",
     "warning": "border-left: 4px solid #D55E00; padding-left: 0.75rem",
     "absent": "border-left: 4px solid #8C8C8C; padding-left: 0.75rem; opacity: 0.85",
 }
-PADDING = dict.fromkeys(("left", "right", "top", "bottom"), 8)  # or the titles of axes touch the edge
-SETTINGS = ("_scale", "_weight", "learning_rate", "tolerance")  # shown in full, so that they can be copied
+DOWNLOAD_LABELS = {".png": "PNG", ".svg": "SVG", ".pdf": "PDF", ".csv": "CSV", ".xlsx": "Excel", ".tex": "LaTeX"}
+# Columns whose names end so hold settings. They are shown in full, so that they can be copied.
+SETTING_ENDINGS = ("_scale", "_weight", "learning_rate", "tolerance")
+
+# Sizes in pixels.
+CHART_PADDING = {"left": 8, "right": 8, "top": 8, "bottom": 8}  # or the titles of axes touch the edge
+TABLE_HEADER_HEIGHT = 38
+TABLE_ROW_HEIGHT = 35
+MAX_TABLE_HEIGHT = 320
 
 
-def say(kind: str, *texts: str | None) -> None:
-    style = f"overflow-wrap: anywhere; {STYLES[kind]}"
-    if paragraphs := "".join(f'<p class="{kind}" style="{style}">{html.escape(text)}</p>' for text in texts if text):
-        st.html(paragraphs)
+def say(style: TextStyle, *texts: str) -> None:
+    """Show each text as a paragraph."""
+    css = f"overflow-wrap: anywhere; {TEXT_STYLES[style]}"
+    paragraphs = [f'<p class="{style}" style="{css}">{html.escape(text)}</p>' for text in texts if text]
+    if paragraphs:
+        st.html("".join(paragraphs))
 
 
-def show(make: Callable[..., Panel], opened: Opened, *arguments: Hashable, key: str = "", table: bool = True) -> None:
-    """The picture, then the table, folded away unless `table`; or else what would fill them."""
+def show(make: Callable[..., Panel], view: StudyView, *, fold_table: bool = False, **options: Hashable) -> None:
+    """Show the panel `make(view, **options)`, or else say what would fill it."""
     try:
-        display(opening.exhibit(make, opened, *arguments), key, table)
-    except NotAvailable as absent:
-        say("absent", str(absent))
+        panel = loading.panel(make, view, **options)
+    except NotAvailable as reason:
+        say("absent", str(reason))
+    else:
+        draw_panel(panel, fold_table)
 
 
-def display(exhibit: Panel, key: str = "", table: bool = True) -> None:
-    key = f"{exhibit.name}-{key}"
-    say("title", exhibit.title)
-    if exhibit.picture:
-        st.image(exhibit.picture)
-    elif exhibit.chart is not None:
-        _chart(exhibit, key)
-    say("caption", exhibit.caption)
-    with st.container() if table else st.expander("Table"):
-        _table(exhibit.table)
-    files: dict[str, tuple[str, Callable[[], bytes]]] = {}
-    if exhibit.picture or exhibit.chart is not None:
-        files = {suffix: (suffix[1:].upper(), partial(figure_file, exhibit, suffix)) for suffix in FORMATS}
-    files |= {suffix: (label, partial(TABLE_FORMATS[suffix], exhibit.table)) for suffix, label in TABLE_FILES.items()}
-    with st.container(horizontal=True, gap="medium", key=f"files-{key}"):
-        for suffix, (label, content) in files.items():
-            download(label, content, exhibit.name + suffix, key + suffix)
+def draw_panel(panel: Panel, fold_table: bool = False) -> None:
+    """Draw the title, the figure, the caption, the table and the buttons for their files."""
+    say("title", panel.title)
+    if panel.picture is not None:
+        st.image(panel.picture)
+    elif panel.chart is not None:
+        _draw_chart(panel)
+    say("caption", panel.caption)
+    with st.expander("Table") if fold_table else st.container():
+        _draw_table(panel.table)
+    _draw_downloads(panel)
 
 
-def download(label: str, content: Callable[[], bytes], name: str, key: str) -> None:
-    """The file is made only once it is asked for."""
-    st.download_button(label, content, name, key=key, on_click="ignore", type="tertiary", icon=":material/download:")
+def download_button(label: str, make_file: Callable[[], bytes], file_name: str) -> None:
+    """Offer a file, which is made only once it is asked for."""
+    st.download_button(
+        label, make_file, file_name, key=file_name, on_click="ignore", type="tertiary", icon=":material/download:"
+    )
 
 
-def _chart(exhibit: Panel, key: str) -> None:
-    spec: dict[str, Any] = {**exhibit.spec, "padding": PADDING}
-    if exhibit.wide:
+def _draw_chart(panel: Panel) -> None:
+    spec: dict[str, Any] = {**panel.spec, "padding": CHART_PADDING}
+    selects_trials = any(parameter["name"] == PICK for parameter in spec.get("params", ()))
+    if panel.wide:
         st.vega_lite_chart(spec=spec, width="content")
-    elif any(parameter["name"] == PICK for parameter in spec.get("params", ())):
+    elif selects_trials:
         # A new key for each selected trial clears the chart's own selection, so that any click is a change.
-        key = f"{key}-{st.session_state.get('trial')}"
-        st.vega_lite_chart(spec=spec, width="stretch", key=key, on_select=partial(_picked, key), selection_mode=PICK)
+        key = f"{panel.name}-{st.session_state.get(TRIAL_KEY)}"
+        on_select = partial(_select_clicked_trial, key)
+        st.vega_lite_chart(spec=spec, width="stretch", key=key, on_select=on_select, selection_mode=PICK)
     else:
         st.vega_lite_chart(spec=spec, width="stretch")
 
 
-def _picked(key: str) -> None:
-    points: list[dict[str, Any]] = st.session_state[key]["selection"].get(PICK, [])
+def _select_clicked_trial(chart_key: str) -> None:
+    points = st.session_state[chart_key]["selection"].get(PICK, [])
     if points:
-        st.session_state["trial"] = int(points[0]["trial"])
+        st.session_state[TRIAL_KEY] = int(points[0]["trial"])
 
 
-def _table(table: pd.DataFrame) -> None:
-    formats = {
-        name: st.column_config.NumberColumn(format="plain" if name.endswith(SETTINGS) else "%.4g")
-        for name in table.select_dtypes("float").columns
-    }
-    height = min(35 * len(table) + 38, 320)
+def _draw_table(table: pd.DataFrame) -> None:
+    formats = {}
+    for name in table.select_dtypes("float").columns:
+        number_format = "plain" if name.endswith(SETTING_ENDINGS) else "%.4g"
+        formats[name] = st.column_config.NumberColumn(format=number_format)
+    height = min(TABLE_HEADER_HEIGHT + len(table) * TABLE_ROW_HEIGHT, MAX_TABLE_HEIGHT)
     st.dataframe(table, hide_index=True, column_config=formats, placeholder="", height=height)
+
+
+def _draw_downloads(panel: Panel) -> None:
+    with st.container(horizontal=True, gap="medium", key=f"files-{panel.name}"):
+        for suffix, label in DOWNLOAD_LABELS.items():
+            if suffix in TABLE_FORMATS:
+                download_button(label, partial(TABLE_FORMATS[suffix], panel.table), panel.name + suffix)
+            elif suffix in FORMATS and panel.has_figure:
+                download_button(label, partial(figure_file, panel, suffix), panel.name + suffix)

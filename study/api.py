@@ -10,8 +10,8 @@ from study.execution.cluster.client import drive_remotely
 from study.execution.driver_process import drive
 from study.execution.engines import choose_engine, reconcile_engine_and_address
 from study.prepare import checked_request, prepared
-from study.reporting.console.account import account
-from study.reporting.console.progress import opening, progress
+from study.reporting.console.account import account, print_opening
+from study.reporting.console.progress import progress
 from study.storage.folder import REMOTE, REPORT, SUMMARY, StudyFolder
 
 if TYPE_CHECKING:
@@ -99,7 +99,7 @@ def _run_missing_batches(folder: StudyFolder) -> None:
 
     where = LOCAL if folder.spec.engine == "local" else place(folder.spec.address)
     engine = choose_engine(folder.spec, folder.manifest.kind, where)
-    opening(folder, where, engine)
+    print_opening(folder, where, engine)
     has_copy_on_head = (folder.path / REMOTE).exists()
     if not has_copy_on_head and Snapshot(folder).finished:
         return

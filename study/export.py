@@ -8,7 +8,7 @@ from pathlib import Path
 from study.errors import StudyError, exit_on_error
 from study.reporting.catalogue import FIGURES, OF_GROUPS, OTHERS, TABLES
 from study.reporting.figure_files import FORMATS, figure_file
-from study.reporting.panels.base import Opened
+from study.reporting.panels.base import StudyView
 from study.reporting.report import report
 from study.reporting.table_files import TABLE_FORMATS, write_table
 from study.results.model import SUFFIX
@@ -61,7 +61,7 @@ def _export(flags: argparse.Namespace) -> None:
     if what in OF_GROUPS and not folder.manifest.roles.sensitive:
         raise StudyError("the study has no --sensitive column, so it has no fairness table")
     study = Snapshot(folder)
-    opened = Opened(study if flags.epsilon is None else study.at(flags.epsilon))
+    opened = StudyView(study if flags.epsilon is None else study.at(flags.epsilon))
     if path.suffix.lower() in TABLE_FORMATS:
         results = opened.results
         table = FIGURES[what](opened, **options).table if drawn else getattr(results, what)

@@ -12,6 +12,7 @@ from typing import Any
 from study.config.named_data import BUILTIN, IMAGE_SETS
 from study.config.parsing import merged, read_setting, read_spec
 from study.errors import exit_on_error
+from study.reporting.console.log import warnings_on_stderr
 from study.wording import printable
 
 TABLE_FLAGS = ("sheet", "encoding")  # these set fields of the spec's section `table`
@@ -21,7 +22,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command with those arguments, or else with the arguments of this process."""
     flags = vars(_parser().parse_args(arguments))
     is_dry_run = flags.pop("dry_run", False)
-    with exit_on_error():
+    with exit_on_error(), warnings_on_stderr():
         fields = _spec_fields(flags)
 
         from study.config.spec import Spec
@@ -58,9 +59,9 @@ def _run_and_print_summary(fields: Mapping[str, Any]) -> None:
 
     folder, results = run(fields)
 
-    from study.reporting.console.summary import closing
+    from study.reporting.console.summary import print_summary
 
-    closing(results.summary, folder)
+    print_summary(results.summary, folder)
 
 
 def _parser() -> argparse.ArgumentParser:

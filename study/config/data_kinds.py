@@ -24,6 +24,8 @@ class DataKind:
         Whether features that correlate are also judged together.
     pixel_inputs
         Whether a model's inputs are pixels, for which a family has other defaults.
+    has_pictures
+        Whether rows are shown as pictures. Then a study's folder gets pictures of its prototypes.
     """
 
     name: str
@@ -31,15 +33,20 @@ class DataKind:
     long_fits: bool
     clusters_features: bool
     pixel_inputs: bool
+    has_pictures: bool
 
     def family(self, model: str) -> Family:
         """The model's family, with the defaults and the profiles that it has on this kind of data."""
         return FAMILIES[model].on(images=self.pixel_inputs)
 
 
-TABLE = DataKind("table", default_trials=30, long_fits=False, clusters_features=True, pixel_inputs=False)
+TABLE = DataKind(
+    "table", default_trials=30, long_fits=False, clusters_features=True, pixel_inputs=False, has_pictures=False
+)
 # The features of an image are patches. Their brightness does not tell whether two of them show the same.
-IMAGES = DataKind("images", default_trials=10, long_fits=True, clusters_features=False, pixel_inputs=True)
+IMAGES = DataKind(
+    "images", default_trials=10, long_fits=True, clusters_features=False, pixel_inputs=True, has_pictures=True
+)
 
 
 def kind_of(row_shape: Shape) -> DataKind:

@@ -32,7 +32,7 @@ def remove_damaged(folder: StudyFolder) -> None:
     for part in parts:
         damage = _find_damage(folder, part, trials[part.trial], read_files=True)
         if damage is not None:
-            logger.warning("! The batch %s is damaged, and is made again: %s.", part.name, damage)
+            logger.warning("The batch %s is damaged, and is made again: %s.", part.name, damage)
             folder.remove_batch(part)
 
     # On other hardware a fit comes out a little differently, and the model that is explained must be the one scored.

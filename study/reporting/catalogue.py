@@ -2,36 +2,56 @@
 
 from collections.abc import Callable
 
-from study.reporting.panels import disagreement as cases
-from study.reporting.panels import fairness, prototypes, search, stability
+from study.reporting.panels import disagreement, fairness, features, latent, prototypes, scores, search, stability
 from study.reporting.panels.base import Panel
 from study.results.model import SUFFIX
 
-OF_GROUPS = ("fairness", "gaps", "group_pairs")
+# Each is a property of `Results`.
+OF_GROUPS = ("fairness", "gaps", "group_pairs")  # these need a sensitive column
 TABLES = (
-    *("pareto", "trials", "scores", "fits", "predictions", "prototypes", "epochs"),
-    *("verdicts", "clusters", "orderings", "features", "profiles"),
-    *("stability", "agreement", "variation", "strategies", "multiplicity", "cases", *OF_GROUPS),
+    "pareto",
+    "trials",
+    "scores",
+    "fits",
+    "predictions",
+    "prototypes",
+    "epochs",
+    "verdicts",
+    "clusters",
+    "orderings",
+    "features",
+    "profiles",
+    "stability",
+    "agreement",
+    "variation",
+    "strategies",
+    "multiplicity",
+    "cases",
+    *OF_GROUPS,
 )
+
+# A panel gets the export command's --axes, --trial, --profile and --attribute if it has a parameter of that name.
 FIGURES: dict[str, Callable[..., Panel]] = {
     "pareto": search.front,
-    "scores": search.scores,
+    "scores": scores.against_yardsticks,
     "search_map": search.space_map,
     "history": search.history,
-    "parameters": search.parameters,
+    "parameters": search.parameter_importance,
     "folds": stability.folds,
-    "features": stability.ranks,
-    "verdicts": stability.ranks,
+    "features": features.ranks,
+    "verdicts": features.ranks,
     "stability": stability.against_chance,
     "variation": stability.variation,
     "strategies": stability.strategies,
     "prototypes": prototypes.decoded,
-    "latent": prototypes.latent_map,
+    "latent": latent.latent_map,
     "epochs": prototypes.epochs,
     "fairness": fairness.by_group,
     "gaps": fairness.gaps,
     "gap_by_trial": fairness.across_front,
     "representation": fairness.representation,
-    "multiplicity": cases.multiplicity,
+    "multiplicity": disagreement.multiplicity,
 }
+
+# What is neither a table nor a figure, with the suffixes of its file.
 OTHERS = {"report": [".html"], "model": [SUFFIX]}

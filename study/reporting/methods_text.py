@@ -2,123 +2,160 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
 
 from analysis.explanations import verdicts
-from analysis.fairness import gaps as fairness
-from analysis.performance import selection_bias as search_bias
+from analysis.fairness import gaps
+from analysis.performance import selection_bias
 from study.config.space import describe_space, varying
 from study.metrics.registry import label_of
-from study.results.snapshot import Snapshot
-from study.wording import describe_images, joined
+from study.reporting.kind_words import words_for
+from study.reporting.panels.base import StudyView
+from study.wording import joined
+
+MAX_NAMED_CLASSES = 12
 
 
-def methods(study: Snapshot, summary: dict[str, Any]) -> str:
-    versions = "; then ".join(
-        ", ".join(f"{name} {version}" for name, version in own.items()) for own in study.folder.manifest.versions
-    )
-    parts = (*_data(study), *_search(study, summary), *_explanations(study, summary), *_fairness(summary))
-    return " ".join([*parts, f"The seed was {study.folder.spec.seed}. Software: {versions}."])
+def methods(view: StudyView) -> str:
+    """Return the paragraph for a study that has a complete trial."""
+    parts = (_data, _search, _scoring, _selection, _checks, _explanations, _fairness, _software)
+    return " ".join(sentence for part in parts for sentence in part(view))
 
 
-def _data(study: Snapshot) -> Iterator[str]:
-    manifest, data = study.folder.manifest, study.folder.data
-    classes = joined([f"{name}: {size:,}" for name, size in data.class_sizes.items()], 12)
-    if manifest.roles.omitted:
-        yield f"Rows were left out beforehand: {'; '.join(manifest.roles.omitted)}."
-    if manifest.spec.threshold:
-        cuts = joined([f"{cut:g}" for cut in manifest.spec.threshold])
-        yield f"The classes came from cutting {manifest.roles.target} at {cuts}."
-    if shape := manifest.image_shape:
-        size = f"{data.n_study_rows:,} {describe_images(shape)}"
-        yield f"The study used {size} in {len(data.classes)} classes ({classes})."
-        yield f"The features of the explanations were {len(study.features)} patches."
-    else:
-        size = f"{data.n_study_rows:,} rows with {len(study.features)} features"
-        yield f"The study used {size} in {len(data.classes)} classes ({classes})."
-        if below := manifest.spec.table.below_limit:
-            yield f"Cells marked {joined(list(below))} were read as 0."
-        logged = len(manifest.roles.logged)
-        steps = [f"{logged} features were replaced by their logarithms (0 by that of half the least positive value)"]
-        steps = steps * bool(logged) + ["numbers were standardised"] * bool(data.features.select_dtypes("number").size)
-        steps += ["missing numbers took the median"] * bool(
-            data.study_features.select_dtypes("number").isna().any(axis=None)
-        )
-        steps += ["categories were coded as indicators"] * bool(data.features.select_dtypes("str").size)
-        yield f"Within the training part of each split, {' and '.join(steps)}."
+def _data(view: StudyView) -> Iterator[str]:
+    roles = view.folder.manifest.roles
+    if roles.omitted:
+        yield f"Rows were left out beforehand: {'; '.join(roles.omitted)}."
+    if view.spec.threshold:
+        cuts = joined([f"{cut:g}" for cut in view.spec.threshold])
+        yield f"The classes came from cutting {roles.target} at {cuts}."
+
+    data = view.data
+    words = words_for(view.folder.manifest, data)
+    sizes = joined([f"{name}: {size:,}" for name, size in data.class_sizes.items()], MAX_NAMED_CLASSES)
+    yield f"The study used {data.n_study_rows:,} {words.rows_in_methods()} in {len(data.classes)} classes ({sizes})."
+    yield from words.features_in_methods()
 
 
-def _search(study: Snapshot, summary: dict[str, Any]) -> Iterator[str]:
-    spec, manifest, chosen = study.folder.spec, study.folder.manifest, summary["recommended"]
-    score, counts = label_of(spec.objectives[0]), Counter(trial.model for trial in study.trials.values())
-    tried = " and ".join(
-        f"{count} of {manifest.family(model).title}"
-        + (f" ({describe_space(manifest.spaces[model])})" if varying(manifest.spaces[model]) else "")
-        for model, count in counts.items()
-    )
-    how = "on a grid" if spec.search == "grid" else "by Optuna (fixed opening trials, random ones, then TPE)"
-    yield f"Configurations were chosen {how} for {' and '.join(map(label_of, spec.objectives))}: {tried}."
-    if summary["trials"]["failed"]:
-        yield f"Of these, {summary['trials']['failed']} failed and were left out."
+def _search(view: StudyView) -> Iterator[str]:
+    manifest = view.folder.manifest
+    tried = []
+    for model, count in Counter(trial.model for trial in view.snapshot.trials.values()).items():
+        text = f"{count} of {manifest.family(model).title}"
+        if varying(manifest.spaces[model]):
+            text += f" ({describe_space(manifest.spaces[model])})"
+        tried.append(text)
+
+    how = "on a grid" if view.spec.search == "grid" else "by Optuna (fixed opening trials, random ones, then TPE)"
+    objectives = " and ".join(map(label_of, view.spec.objectives))
+    yield f"Configurations were chosen {how} for {objectives}: {' and '.join(tried)}."
+    n_failed = view.summary["trials"]["failed"]
+    if n_failed:
+        yield f"Of these, {n_failed} failed and were left out."
+
+
+def _scoring(view: StudyView) -> Iterator[str]:
+    spec = view.spec
+    group = view.folder.manifest.roles.group
+    clauses = [f"stratified {spec.folds}-fold cross-validation"]
+    if group:
+        clauses.append(f"grouped by {group}")
+    if spec.repeats > 1:
+        clauses.append(f"repeated {spec.repeats} times")
+    if spec.seeds > 1:
+        clauses.append(f"with {spec.seeds} seeds a split")
+    yield f"Each was scored by {', '.join(clauses)}, on the same splits."
     yield (
-        f"Each was scored by stratified {spec.folds}-fold cross-validation"
-        + f", grouped by {manifest.roles.group}" * bool(manifest.roles.group)
-        + f", repeated {spec.repeats} times" * (spec.repeats > 1)
-        + f", with {spec.seeds} seeds a split" * (spec.seeds > 1)
-        + ", on the same splits."
+        f"The best {label_of(view.score)} was corrected for its selection by {selection_bias.DRAWS:,} bootstrap draws "
+        "of the held-out predictions (Tsamardinos et al. 2018)."
     )
-    yield (
-        f"The best {score} was corrected for its selection by {search_bias.DRAWS:,} bootstrap draws of the held-out "
-        "predictions (Tsamardinos et al. 2018)."
-    )
-    close = summary["close_to_optimum"]
-    usual = study.folder.spec.epsilon is None and close["epsilon"] == study.study_epsilon
-    origin = ", one corrected standard error (Nadeau and Bengio 2003) or at least one row's share," * usual
-    yield f"Configurations within {close['epsilon']:.3g}{origin} of the best counted as close to optimum."
-    yield f"That held for {len(close['trials'])}."
-    params = ", ".join(f"{name} {value}" for name, value in chosen["params"].items() if value is not None)
-    yield f"Trial {chosen['trial']} ({manifest.family(chosen['model']).title}; {params}) was r{chosen['reason'][1:]}"
+
+
+def _selection(view: StudyView) -> Iterator[str]:
+    selection = view.snapshot.selection
+    assert selection is not None
+    margin = f"{selection.epsilon:.3g}"
+    is_default_margin = view.spec.epsilon is None and selection.epsilon == view.snapshot.study_epsilon
+    if is_default_margin:
+        margin += ", one corrected standard error (Nadeau and Bengio 2003) or at least one row's share,"
+    yield f"Configurations within {margin} of the best counted as close to optimum."
+    yield f"That held for {len(selection.close)}."
+
+    trial = view.snapshot.trials[selection.recommended]
+    settings = ", ".join(f"{name} {value}" for name, value in trial.params.items() if value is not None)
+    title = view.family_of(trial.number).title
+    yield f"Trial {trial.number} ({title}; {settings}) was recommended {selection.grounds}."
+
+
+def _checks(view: StudyView) -> Iterator[str]:
+    summary = view.summary
     if summary["confirmation"]:
         yield "It was cross-validated again on fresh splits and seeds of the same rows."
     if summary["test"]:
         yield f"Refitted on all rows, it was scored on {summary['test']['rows']:,} test rows."
     if summary["yardsticks"]:
-        inputs = ", on the images' leading principal components" * bool(manifest.image_shape)
-        yield f"Untuned logistic regression and gradient boosting were fitted to the search's splits{inputs}."
+        text = "Untuned logistic regression and gradient boosting were fitted to the search's splits"
+        inputs = words_for(view.folder.manifest, view.data).yardstick_inputs()
+        yield f"{text}." if inputs is None else f"{text}, on {inputs}."
 
 
-def _explanations(study: Snapshot, summary: dict[str, Any]) -> Iterator[str]:
+def _explanations(view: StudyView) -> Iterator[str]:
+    summary = view.summary
     if not summary["confirmation"]:
         return
-    spec, explain = study.folder.spec, study.folder.spec.explain
-    exact = len(study.features) <= explain.exact_features
-    how = "exact" if exact else f"sampled from {explain.pairs} antithetic pairs of permutations a background row"
+    explain = view.spec.explain
+    if len(view.snapshot.features) <= explain.exact_features:
+        how = "exact"
+    else:
+        how = f"sampled from {explain.pairs} antithetic pairs of permutations a background row"
     yield (
-        f"Shapley values were {how}, for up to {explain.rows} held-out rows a fit, against up to {explain.background} "
-        f"training rows. Permutation importance (PFI) was the change in held-out {explain.pfi_score} over "
-        f"{explain.pfi_repeats} replacements of a feature by values of training rows."
+        f"Shapley values were {how}, for up to {explain.rows} held-out rows a fit, "
+        f"against up to {explain.background} training rows."
+    )
+    yield (
+        f"Permutation importance (PFI) was the change in held-out {explain.pfi_score} over {explain.pfi_repeats} "
+        "replacements of a feature by values of training rows."
     )
     yield "Stability is the mean Spearman correlation between the profiles of different folds (Panda et al. 2025)."
     if any(entry["p_value"] is not None for entry in summary["stability"].values()):
-        yield f"Its chance level came from {spec.shuffles} shuffles of the labels."
-    if (found := summary["verdicts"])["reason"] is None:
-        yield (
-            f"A feature counted as important in a fit if its PFI by cost was above zero (one-sided t-test, p ≤ "
-            f"{verdicts.LEVEL}) and at least {verdicts.SIZE:.0%} of the fit's largest; as always important if it was "
-            f"so in at least {verdicts.MOST:.0%} of {found['solutions']} close-to-optimum fits, and as never important "
-            f"in at most {verdicts.FEW:.0%}."
-        )
-        if found["clusters"]:
-            yield f"Features with pairwise associations of at least {explain.correlation:g} were also replaced jointly."
+        yield f"Its chance level came from {view.spec.shuffles} shuffles of the labels."
+    yield from _verdicts(view)
     yield "Ambiguity and discrepancy follow Marx et al. (2020)."
 
 
-def _fairness(summary: dict[str, Any]) -> Iterator[str]:
-    if found := summary["fairness"]:
-        measures = ", ".join(map(label_of, dict.fromkeys(gap["measure"] for gap in found["gaps"])))
-        attributes = joined(list(dict.fromkeys(gap["attribute"] for gap in found["gaps"])))
-        positive = f", with {found['positive']} as the positive class" * (found["positive"] is not None)
-        yield (
-            f"Gaps in {measures} by {attributes} were tested by {fairness.SHUFFLES:,} shuffles of the groups among "
-            f"people, with Holm's adjustment{positive}. Intervals are Wilson's and Newcombe's."
-        )
+def _verdicts(view: StudyView) -> Iterator[str]:
+    found = view.summary["verdicts"]
+    if found["reason"] is not None:  # why there are none
+        return
+    yield (
+        "A feature counted as important in a fit if its PFI by cost was above zero "
+        f"(one-sided t-test, p ≤ {verdicts.LEVEL}) and at least {verdicts.SIZE:.0%} of the fit's largest; "
+        f"as always important if it was so in at least {verdicts.MOST:.0%} of {found['solutions']} close-to-optimum "
+        f"fits, and as never important in at most {verdicts.FEW:.0%}."
+    )
+    if found["clusters"]:
+        correlation = view.spec.explain.correlation
+        yield f"Features with pairwise associations of at least {correlation:g} were also replaced jointly."
+
+
+def _fairness(view: StudyView) -> Iterator[str]:
+    found = view.summary["fairness"]
+    if not found:
+        return
+    measures = dict.fromkeys(label_of(gap["measure"]) for gap in found["gaps"])
+    attributes = dict.fromkeys(gap["attribute"] for gap in found["gaps"])
+    text = (
+        f"Gaps in {', '.join(measures)} by {joined(list(attributes))} were tested by {gaps.SHUFFLES:,} shuffles of "
+        "the groups among people, with Holm's adjustment"
+    )
+    if found["positive"] is not None:
+        text += f", with {found['positive']} as the positive class"
+    yield f"{text}."
+    yield "Intervals are Wilson's and Newcombe's."
+
+
+def _software(view: StudyView) -> Iterator[str]:
+    yield f"The seed was {view.spec.seed}."
+    environments = []
+    for versions in view.folder.manifest.versions:
+        environments.append(", ".join(f"{name} {version}" for name, version in versions.items()))
+    yield f"Software: {'; then '.join(environments)}."

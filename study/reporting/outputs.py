@@ -2,7 +2,7 @@
 
 import json
 
-from study.reporting.panels.base import Opened
+from study.reporting.panels.base import StudyView
 from study.reporting.prototype_pictures import write_pictures
 from study.reporting.report import report
 from study.results.snapshot import Snapshot
@@ -12,10 +12,12 @@ from study.storage.index import write_index
 
 
 def conclude(folder: StudyFolder) -> Results:
-    opened = Opened(Snapshot(folder, known={}))
-    folder.write(SUMMARY, json.dumps(opened.results.summary, indent=2, allow_nan=False).encode())
-    write_index(folder, opened.study.records)
-    write_pictures(opened.study)
-    if opened.study.selection is not None:
-        folder.write(REPORT, report(opened))
-    return opened.results
+    """Write these files into the folder, and return the study's results."""
+    snapshot = Snapshot(folder, known={})  # every trial is read from its batch, since the index is made from them
+    view = StudyView(snapshot)
+    folder.write(SUMMARY, json.dumps(view.summary, indent=2, allow_nan=False).encode())
+    write_index(folder, snapshot.records)
+    write_pictures(snapshot)
+    if snapshot.selection is not None:
+        folder.write(REPORT, report(view))
+    return view.results

@@ -1,49 +1,76 @@
 """The prototypes of an image study's trials, as PNG files."""
 
 import math
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
 
 from analysis.figures.gallery import Tile, as_png, gallery
 from study.config.space import varying
 from study.results.snapshot import Snapshot
 from study.results.topics.prototypes import prototype_table
 from study.storage.folder import PICTURES
-from study.storage.keys import Batch
-from trainables.core.images import as_images
-from trainables.registry import FAMILIES
+from study.storage.keys import Batch, FitKey
+
+RECOMMENDED_PICTURE = "recommended.png"
 
 
-def picture(study: Snapshot, batch: Batch, real: bool = True) -> bytes | None:
-    """Of the batch's first fit, if that has prototypes. With `real`, the nearest training images stand beside them."""
-    folder, trial = study.folder, study.trials[batch.trial]
-    stored, images = folder.stored_fits(folder.parts(batch)[0], only=["decoded"]), folder.data.images
-    if images is None or not stored or "prototypes" in FAMILIES[trial.model].missing:
+def write_pictures(snapshot: Snapshot) -> None:
+    """Write one for each trial on the front, and one for the refitted model. Those of an earlier front go."""
+    folder = snapshot.folder
+    if not folder.manifest.kind.has_pictures or snapshot.selection is None:
+        return
+    pictures = folder.path / PICTURES
+    for stale in [*pictures.glob("trial-[0-9]*.png"), pictures / RECOMMENDED_PICTURE]:
+        stale.unlink(missing_ok=True)
+
+    batches = {f"trial-{number:04d}.png": Batch("search", number) for number in snapshot.selection.front}
+    refit = snapshot.batch_of("refit")
+    if refit is not None:
+        batches[RECOMMENDED_PICTURE] = refit
+    for name, batch in batches.items():
+        content = picture(snapshot, batch)
+        if content is not None:
+            folder.write(f"{PICTURES}/{name}", content)
+
+
+def picture(snapshot: Snapshot, batch: Batch, real_rows: bool = True) -> bytes | None:
+    """Draw the prototypes of the batch's first fit, if it has any.
+
+    With `real_rows`, the nearest training images stand beside them.
+    """
+    folder = snapshot.folder
+    if "prototypes" in folder.manifest.family(snapshot.trials[batch.trial].model).missing:
         return None
-    key, fit = next(iter(stored.items()))
-    decoded = as_images(fit.arrays["decoded"], images.shape[1:])
-    table = prototype_table(study, [batch], first=True).sort_values("rows", ascending=False, kind="stable")
+    fits = folder.stored_fits(folder.parts(batch)[0], only=["decoded"])
+    if not fits:
+        return None
+    key, fit = next(iter(fits.items()))
+    decoded = np.asarray(fit.preprocessor.show(fit.arrays["decoded"]))
+
+    prototypes = prototype_table(snapshot, [batch], first=True).sort_values("rows", ascending=False, kind="stable")
     tiles = []
     for label in folder.data.classes:
-        for row in table[table["label"] == label].to_dict("records"):
-            caption = "pruned" if row["pruned"] else str(row["rows"])
-            if not math.isnan(row["recurrence"]):
-                caption += f" | {row['recurrence']:.0%}"
-            nearest = images[row["nearest_row"]] if real else None
-            tiles.append(Tile(label, decoded[row["prototype"]], nearest, row["rows"] > 0, caption))
-    params = "".join(f", {name} {trial.params[name]}" for name in varying(folder.manifest.spaces[trial.model]))
-    where = "refitted on all rows" if batch.purpose == "refit" else f"fold {key.fold + 1}"
-    title = f"Trial {trial.number}, {where}: {trial.model}{params}. Under each: training rows won | recurrence."
-    return as_png(gallery(title, tiles))
+        for prototype in prototypes[prototypes["label"] == label].to_dict("records"):
+            nearest = None
+            if real_rows:
+                [nearest] = np.asarray(folder.data.show(np.array([prototype["nearest_row"]])))
+            is_live = prototype["rows"] > 0
+            tiles.append(Tile(label, decoded[prototype["prototype"]], nearest, is_live, _caption(prototype)))
+    return as_png(gallery(_title(snapshot, batch, key), tiles))
 
 
-def write_pictures(study: Snapshot) -> None:
-    """One for each trial on the front, and one for the refitted model. Those of an earlier front go."""
-    folder = study.folder
-    if folder.manifest.image_shape is None or study.selection is None:
-        return
-    batches = {f"trial-{number:04d}.png": Batch("search", number) for number in study.selection.front}
-    batches |= dict(zip(["recommended.png"], study.batches_of("refit"), strict=False))
-    for old in (*folder.path.glob(f"{PICTURES}/trial-[0-9]*.png"), folder.path / PICTURES / "recommended.png"):
-        old.unlink(missing_ok=True)
-    for name, batch in batches.items():
-        if content := picture(study, batch):
-            folder.write(f"{PICTURES}/{name}", content)
+def _caption(prototype: dict[Hashable, Any]) -> str:
+    caption = "pruned" if prototype["pruned"] else str(prototype["rows"])
+    if not math.isnan(prototype["recurrence"]):
+        caption += f" | {prototype['recurrence']:.0%}"
+    return caption
+
+
+def _title(snapshot: Snapshot, batch: Batch, key: FitKey) -> str:
+    trial = snapshot.trials[batch.trial]
+    searched = varying(snapshot.folder.manifest.spaces[trial.model])
+    model = ", ".join([trial.model, *(f"{name} {trial.params[name]}" for name in searched)])
+    fit = "refitted on all rows" if batch.purpose == "refit" else f"fold {key.fold + 1}"
+    return f"Trial {trial.number}, {fit}: {model}. Under each: training rows won | recurrence."

@@ -4,68 +4,93 @@ It is meant to be passed on, so it shows no row of the data and no ID.
 """
 
 import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from importlib import resources
-from pathlib import Path
 
 import jinja2
+import pandas as pd
 
 from study.reporting.figure_files import data_url, figure_file
 from study.reporting.glossary import TERMS
 from study.reporting.methods_text import methods
-from study.reporting.panels import disagreement as cases
-from study.reporting.panels import fairness, prototypes, search, stability
-from study.reporting.panels.base import NotAvailable, Opened, Panel
+from study.reporting.panels import disagreement, fairness, features, prototypes, scores, search, stability
+from study.reporting.panels.base import NotAvailable, Panel, StudyView
 
-TABLE_ROWS, TABLE_COLUMNS = 30, 14
+TEMPLATE = "report.html.jinja"
+MAX_TABLE_ROWS = 30
+MAX_TABLE_COLUMNS = 14
 
 
 @dataclass(frozen=True)
-class Shown:
-    """An exhibit as the template takes it. As an image, an SVG can run no script and clash with no other."""
+class Section:
+    """What stands under one heading: first the paragraphs, then the panels."""
 
-    exhibit: Panel
-    image: str | None
-    table: str
-    cut: bool
-
-    @classmethod
-    def of(cls, exhibit: Panel) -> "Shown":
-        suffix, part = ".png" if exhibit.picture else ".svg", exhibit.table.iloc[:TABLE_ROWS, :TABLE_COLUMNS]
-        image = data_url(figure_file(exhibit, suffix), suffix) if exhibit.picture or exhibit.chart else None
-        cells = part.astype(object).where(part.notna(), "").map(lambda v: f"{v:.4g}" if isinstance(v, float) else v)
-        return cls(exhibit, image, cells.to_html(index=False, border=0), part.shape != exhibit.table.shape)
+    title: str
+    paragraphs: list[str]
+    panels: list[Panel]
 
 
-def report(opened: Opened) -> bytes:
-    opened.trial()
-    summary, folder = opened.results.summary, opened.study.folder
-    columns = folder.manifest.roles.sensitive
-    plan: dict[str, tuple[tuple[str, ...], list[Callable[[Opened], Panel]]]] = {
-        "Accuracy": (("accuracy",), [search.scores]),
-        "The search": (("search", "costs"), [search.front, search.space_map, search.failed]),
-        "Features": (("features",), [stability.ranks, stability.clusters]),
-        "Stability": (("stability", "stand_in"), [stability.against_chance, stability.folds]),
-        "Why explanations vary": (("variation", "strategies"), [stability.variation, stability.strategies]),
-        "Prototypes": ((), [partial(prototypes.decoded, real=False)]),
-        "Disputed rows": (("cases",), [cases.multiplicity]),
-        "Fairness": (("fairness",), [*(partial(fairness.by_group, attribute=name) for name in columns), fairness.gaps]),
-    }
-    sections = []
-    for title, (topics, makers) in plan.items():
-        shown = []
+def report(view: StudyView) -> bytes:
+    """Return the content of the file."""
+    view.require_trials()
+    source = resources.files("study.reporting").joinpath(TEMPLATE).read_text("utf-8")
+    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
+    environment.filters.update(image_url=_image_url, beginning=_beginning, as_html=_as_html)
+    page = environment.from_string(source).render(
+        name=view.data_name,
+        summary=view.summary,
+        sections=[section for section in sections(view) if section.paragraphs or section.panels],
+        methods=methods(view),
+        terms=TERMS,
+    )
+    return page.encode()
+
+
+def sections(view: StudyView) -> Iterator[Section]:
+    """Yield the report's sections in order. One may be empty."""
+
+    def available(*makers: Callable[[StudyView], Panel]) -> list[Panel]:
+        panels = []
         for make in makers:
             with contextlib.suppress(NotAvailable):
-                shown.append(Shown.of(make(opened)))
-        texts = [summary["findings"][topic] for topic in topics if topic in summary["findings"]]
-        if texts or shown:
-            sections.append((title, texts or [prototypes.finding(opened)] * (title == "Prototypes"), shown))
-    template: jinja2.Template = jinja2.Template(
-        resources.files("study.reporting").joinpath("report.html.jinja").read_text("utf-8"), autoescape=True
+                panels.append(make(view))
+        return panels
+
+    yield Section("Accuracy", view.findings("accuracy"), available(scores.against_yardsticks))
+    yield Section(
+        "The search", view.findings("search", "costs"), available(search.front, search.space_map, search.failed)
     )
-    name = Path(folder.spec.data or "").name
-    return template.render(
-        name=name, summary=summary, sections=sections, terms=TERMS, methods=methods(opened.study, summary)
-    ).encode()
+    yield Section("Features", view.findings("features"), available(features.ranks, features.clusters))
+    yield Section(
+        "Stability", view.findings("stability", "stand_in"), available(stability.against_chance, stability.folds)
+    )
+    yield Section(
+        "Why explanations vary",
+        view.findings("variation", "strategies"),
+        available(stability.variation, stability.strategies),
+    )
+    prototype_panels = available(partial(prototypes.decoded, real_rows=False))
+    if prototype_panels:
+        yield Section("Prototypes", [prototypes.finding(view)], prototype_panels)
+    yield Section("Disputed rows", view.findings("cases"), available(disagreement.multiplicity))
+    by_column = [partial(fairness.by_group, attribute=column) for column in view.folder.manifest.roles.sensitive]
+    yield Section("Fairness", view.findings("fairness"), available(*by_column, fairness.gaps))
+
+
+def _image_url(panel: Panel) -> str:
+    """As an image, an SVG can run no script and clash with no other."""
+    suffix = ".svg" if panel.picture is None else ".png"
+    return data_url(figure_file(panel, suffix), suffix)
+
+
+def _beginning(table: pd.DataFrame) -> pd.DataFrame:
+    return table.iloc[:MAX_TABLE_ROWS, :MAX_TABLE_COLUMNS]
+
+
+def _as_html(table: pd.DataFrame) -> str:
+    """pandas escapes the text of every cell."""
+    cells = table.astype(object).where(table.notna(), "")
+    cells = cells.map(lambda cell: f"{cell:.4g}" if isinstance(cell, float) else cell)
+    return cells.to_html(index=False, border=0)

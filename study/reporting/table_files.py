@@ -1,10 +1,11 @@
-"""Write files for the user. In a table, their text stays text."""
+"""A table as a file for the user, in which their text stays text."""
 
 import io
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -13,8 +14,11 @@ from study.readers.tables.numbers import is_number
 from study.storage.safe_write import write_file
 from study.wording import printable
 
-SHEET_ROWS, SHEET_COLUMNS = 1_048_575, 16_384
-_LATEX = {
+MAX_SHEET_ROWS = 1_048_575  # below the header
+MAX_SHEET_COLUMNS = 16_384
+FORMULA_START = re.compile(r"[=+@\t\r-].", re.DOTALL)
+TEXT_TYPES: Any = ["str", "object"]
+LATEX_ESCAPES = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
     **{character: f"{{{character}}}" for character in "[]*"},  # after a row's end they would be its arguments
     "\\": r"\textbackslash{}",
@@ -30,65 +34,99 @@ _LATEX = {
 }
 
 
-def _risky(cell: object) -> bool:
-    """Whether a spreadsheet would run a cell of a CSV file, such as `=1+1`, as a formula."""
-    return isinstance(cell, str) and bool(re.match(r"(?s)[=+@\t\r-].", cell)) and not is_number(cell)
+def write_table(table: pd.DataFrame, path: Path) -> None:
+    """Write the table in the format of the path's suffix, and say so on standard output."""
+    suffix = path.suffix.lower()
+    write_file(path, TABLE_FORMATS[suffix](table))
+    print(f"Wrote {len(table)} rows to {path}")
+    if suffix == ".csv" and table.select_dtypes(TEXT_TYPES).map(_looks_like_formula).any(axis=None):
+        print("Text that a spreadsheet would run as a formula got a leading apostrophe; the other formats add none.")
 
 
-def _csv(table: pd.DataFrame) -> bytes:
-    def inert(cell: object) -> object:
-        return f"'{cell}" if _risky(cell) else cell
-
-    text = {str(name): column.map(inert) for name, column in table.select_dtypes(["str", "object"]).items()}
-    return table.assign(**text).to_csv(index=False, header=[str(inert(name)) for name in table.columns]).encode()
+def _looks_like_formula(cell: object) -> bool:
+    """Whether a spreadsheet would run this cell of a CSV file, as it would `=1+1`."""
+    return isinstance(cell, str) and FORMULA_START.match(cell) is not None and not is_number(cell)
 
 
-def _json(table: pd.DataFrame) -> bytes:
-    # Not DataFrame.to_json, which rounds.
-    records = table.astype(object).where(table.notna(), None).to_dict("records")
-    return json.dumps(records, indent=1, ensure_ascii=False).encode()
+def _quote_formula(cell: object) -> object:
+    return f"'{cell}" if _looks_like_formula(cell) else cell
 
 
-def _xlsx(table: pd.DataFrame) -> bytes:
-    if len(table) > SHEET_ROWS or table.shape[1] > SHEET_COLUMNS:
-        raise StudyError(f"a table of {len(table):,} × {table.shape[1]:,} does not fit a sheet; use .csv or .parquet")
+def _as_csv(table: pd.DataFrame) -> bytes:
+    header = [str(_quote_formula(name)) for name in table.columns]
+    quoted = table.copy()
+    for name in table.select_dtypes(TEXT_TYPES).columns:
+        quoted[name] = table[name].map(_quote_formula)
+    return quoted.to_csv(index=False, header=header).encode()
+
+
+def _as_xlsx(table: pd.DataFrame) -> bytes:
+    n_rows, n_columns = table.shape
+    if n_rows > MAX_SHEET_ROWS or n_columns > MAX_SHEET_COLUMNS:
+        raise StudyError(f"a table of {n_rows:,} × {n_columns:,} does not fit a sheet; use .csv or .parquet")
     with io.BytesIO() as file:
         with pd.ExcelWriter(file, engine="xlsxwriter") as writer:
             sheet = writer.book.add_worksheet("Sheet1")
-            # Left to itself it would take some text for a formula, an array formula or a link.
-            sheet.add_write_handler(
-                str, lambda own, row, column, text, *style: own.write_string(row, column, text, *style) if text else 0
-            )
+            sheet.add_write_handler(str, _write_as_text)
             table.to_excel(writer, index=False, freeze_panes=(1, 0))
         return file.getvalue()
 
 
-def _latex(table: pd.DataFrame) -> bytes:
-    """A tabular for the booktabs package, with four significant digits."""
+def _write_as_text(sheet: Any, row: int, column: int, text: str, *style: Any) -> Any:
+    """Left to itself, XlsxWriter would take some text for a formula, an array formula or a link."""
+    if not text:
+        return 0  # XlsxWriter's sign of success, so the cell stays blank
+    return sheet.write_string(row, column, text, *style)
 
-    def cell(value: object) -> str:
-        if isinstance(value, float):
-            return f"${float(f'{value:.4g}'):.15g}$".replace("e-", r"\mathrm{e}{-}")
-        return "" if value is None else printable(str(value)).translate(str.maketrans(_LATEX))
 
-    cells = table.astype(object).where(table.notna(), None).to_numpy()
-    head, *body = (" & ".join(map(cell, row)) + r" \\" for row in (table.columns, *cells))
-    sides = "".join("r" if pd.api.types.is_any_real_numeric_dtype(kind) else "l" for kind in table.dtypes)
-    lines = (rf"\begin{{tabular}}{{{sides}}}", r"\toprule", head, r"\midrule", *body, r"\bottomrule", r"\end{tabular}")
+def _as_latex(table: pd.DataFrame) -> bytes:
+    """Make a tabular for the booktabs package."""
+    alignment = "".join("r" if pd.api.types.is_any_real_numeric_dtype(dtype) else "l" for dtype in table.dtypes)
+    lines = [
+        rf"\begin{{tabular}}{{{alignment}}}",
+        r"\toprule",
+        _latex_row(table.columns),
+        r"\midrule",
+        *(_latex_row(row) for row in _gaps_as_none(table).to_numpy()),
+        r"\bottomrule",
+        r"\end{tabular}",
+    ]
     return ("\n".join(lines) + "\n").encode()
 
 
+def _latex_row(cells: Iterable[object]) -> str:
+    return " & ".join(_latex_cell(cell) for cell in cells) + r" \\"
+
+
+def _latex_cell(cell: object) -> str:
+    if cell is None:
+        return ""
+    if isinstance(cell, float):
+        four_digits = float(f"{cell:.4g}")
+        number = f"{four_digits:.15g}"  # 12350 rather than 1.235e+04
+        return "$" + number.replace("e-", r"\mathrm{e}{-}") + "$"
+    return printable(str(cell)).translate(str.maketrans(LATEX_ESCAPES))
+
+
+def _as_parquet(table: pd.DataFrame) -> bytes:
+    return table.to_parquet(index=False)
+
+
+def _as_json(table: pd.DataFrame) -> bytes:
+    """`DataFrame.to_json` would round the numbers."""
+    records = _gaps_as_none(table).to_dict("records")
+    return json.dumps(records, indent=1, ensure_ascii=False).encode()
+
+
+def _gaps_as_none(table: pd.DataFrame) -> pd.DataFrame:
+    return table.astype(object).where(table.notna(), None)
+
+
+# By suffix, the function that gives a file's content.
 TABLE_FORMATS: dict[str, Callable[[pd.DataFrame], bytes]] = {
-    ".csv": _csv,
-    ".xlsx": _xlsx,
-    ".tex": _latex,
-    ".parquet": lambda table: table.to_parquet(index=False),
-    ".json": _json,
+    ".csv": _as_csv,
+    ".xlsx": _as_xlsx,
+    ".tex": _as_latex,
+    ".parquet": _as_parquet,
+    ".json": _as_json,
 }
-
-
-def write_table(table: pd.DataFrame, path: Path) -> None:
-    write_file(path, TABLE_FORMATS[path.suffix.lower()](table))
-    print(f"Wrote {len(table)} rows to {path}")
-    if path.suffix.lower() == ".csv" and table.select_dtypes(["str", "object"]).map(_risky).any(axis=None):
-        print("Text that a spreadsheet would run as a formula got a leading apostrophe; the other formats add none.")

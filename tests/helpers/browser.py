@@ -127,5 +127,5 @@ class Reader:
 
     def download(self, exhibit, label):
         with self.page.expect_download() as started:
-            self.page.locator(f'[class*="st-key-files-{exhibit}-"]').get_by_role("button", name=label).first.click()
+            self.page.locator(f'[class*="st-key-files-{exhibit}"]').get_by_role("button", name=label).first.click()
         return started.value.path().read_bytes()

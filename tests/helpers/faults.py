@@ -92,8 +92,8 @@ class EndlessSearch:
 
     def check_dashboard(self):
         """Check that the dashboard can draw the mirror while the search goes on."""
-        wait_until(lambda: loading.current(self.mirror).study.complete)
-        assert loading.exhibit(search.front, loading.current(self.mirror)).spec
+        wait_until(lambda: loading.open_study(self.mirror).snapshot.complete)
+        assert loading.panel(search.front, loading.open_study(self.mirror)).spec
 
     def finish(self):
         """Stop the search with SIGTERM, and run the stages after it."""

@@ -12,7 +12,7 @@ import pytest
 import study
 from study import api, export, predict, run
 from study.config.spec import Spec
-from study.reporting.console.summary import closing
+from study.reporting.console.summary import print_summary
 from study.reporting.table_files import write_table
 from study.storage.folder import StudyFolder
 from tests.helpers.studies import contents, patients
@@ -216,7 +216,7 @@ def crowded_summary(finished, capsys, monkeypatch):
     monkeypatch.setenv("LINES", "24")
     summary = study.load(finished).summary
     summary["warnings"] = ["About [bold]x[/] :cat: \x1b[2J"] * 9
-    closing(summary, StudyFolder(finished))
+    print_summary(summary, StudyFolder(finished))
     return capsys.readouterr().out
 
 

@@ -1,74 +1,85 @@
-"""What a run prints while it goes: its opening lines and a progress bar."""
+"""The progress of a run: a bar on a terminal, and elsewhere a line now and then."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from pathlib import Path
 
-import numpy as np
-from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-from study.config.address import LOCAL
-from study.execution.engines import Engine, local_workers
 from study.execution.events import Event, OnEvent
-from study.reporting.console.account import account
-from study.storage.folder import StudyFolder
-from study.wording import counted, printable
+from study.reporting.console.terminal import plain_console, print_line
 
-LOG_SECONDS = 20  # between progress lines, where the output is not a terminal
-
-
-def plain_console(stderr: bool) -> Console:
-    # Column and class names are text, never markup.
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
-
-
-def opening(folder: StudyFolder, where: str | Path, engine: Engine) -> None:
-    """Say what was read and what will run, while there is still time to stop it."""
-    spec, lines, workers = folder.spec, list(account(folder.manifest, folder.data)), local_workers(folder.spec)
-    how = f"{workers} at a time on this machine" if where == LOCAL else f"on the cluster of {where}"
-    trials = counted(spec.trials or 0, "trial")
-    lines.append(f"Up to {trials} of {spec.fits} fits, {how} (engine {engine}), in {folder.path}.")
-    if where == LOCAL and workers > spec.window and spec.search != "grid":
-        lines.append(f"! window = {spec.window} leaves {workers - spec.window} workers idle during the search.")
-    for line in lines:
-        plain_console(stderr=True).print(printable(line), soft_wrap=True)
+SECONDS_BETWEEN_LINES = 20
+MIN_TIMED_BATCHES = 3  # for an estimate of the time left
 
 
 @contextmanager
-def progress() -> Iterator[OnEvent]:
-    """A function that shows events: how many batches are done, of how many, and the time left at the pace so far."""
+def progress(clock: Callable[[], float] = time.monotonic) -> Iterator[OnEvent]:
+    """Give a function that shows a run's events on standard error. The `clock` counts seconds."""
     console = plain_console(stderr=True)
-    columns = (
+    bar = Progress(
         BarColumn(),
         MofNCompleteColumn(),
         TextColumn("batches"),
         TimeElapsedColumn(),
         TextColumn("{task.description}"),
+        console=console,
+        transient=True,
+        redirect_stderr=True,  # so that a logged warning appears above the bar, and not within it
+        disable=not console.is_terminal,
     )
-    ends: list[float] = []
-    logged = time.monotonic()
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
-        task, counts = bar.add_task("starting", total=None), set[int]()
+    with bar:
+        yield _Display(bar, clock).show
 
-        def report(event: Event) -> None:
-            nonlocal logged
-            now, done, total = time.monotonic(), event.done, event.total
-            if event.text:
-                console.print(printable(event.text), soft_wrap=True)
-            if done is None or total is None:
-                return
-            if counts and done not in counts:
-                ends.append(now)  # timed from the first batch's end, since the start of Ray comes only once
-            counts.add(done)
-            left = "starting"
-            if len(ends) > 2:
-                left = f"about {timedelta(seconds=round(np.diff(ends).mean() * (total - done)))} left"
-                if not console.is_terminal and (now - logged > LOG_SECONDS or len(ends) == 3):
-                    console.print(f"{done}/{total} batches, {left}")
-                    logged = now
-            bar.update(task, completed=done, total=total, description=left)
 
-        yield report
+class Pace:
+    """Estimates the time left from the moments at which batches ended.
+
+    The wait for the first batch does not count, since an engine starts only once.
+    """
+
+    def __init__(self) -> None:
+        self._counts_seen: set[int] = set()
+        self._ends: list[float] = []
+
+    def note(self, n_done: int, now: float) -> None:
+        """Take note of how many batches are done. The first count is of those from earlier runs."""
+        if self._counts_seen and n_done not in self._counts_seen:
+            self._ends.append(now)
+        self._counts_seen.add(n_done)
+
+    def time_left(self, n_remaining: int) -> timedelta | None:
+        """Return the time that so many more batches take, once enough have been timed."""
+        if len(self._ends) < MIN_TIMED_BATCHES:
+            return None
+        seconds_a_batch = (self._ends[-1] - self._ends[0]) / (len(self._ends) - 1)
+        return timedelta(seconds=round(seconds_a_batch * n_remaining))
+
+
+class _Display:
+    def __init__(self, bar: Progress, clock: Callable[[], float]) -> None:
+        self._bar = bar
+        self._task = bar.add_task("starting", total=None)
+        self._clock = clock
+        self._pace = Pace()
+        self._last_line_at: float | None = None
+
+    def show(self, event: Event) -> None:
+        if event.text:
+            print_line(self._bar.console, event.text)
+        if event.done is not None and event.total is not None:
+            self._show_count(event.done, event.total)
+
+    def _show_count(self, n_done: int, n_total: int) -> None:
+        now = self._clock()
+        self._pace.note(n_done, now)
+        time_left = self._pace.time_left(n_total - n_done)
+        outlook = "starting" if time_left is None else f"about {time_left} left"
+        self._bar.update(self._task, completed=n_done, total=n_total, description=outlook)
+
+        if self._bar.console.is_terminal or time_left is None:
+            return
+        if self._last_line_at is None or now - self._last_line_at > SECONDS_BETWEEN_LINES:
+            self._bar.console.print(f"{n_done}/{n_total} batches, {outlook}")
+            self._last_line_at = now

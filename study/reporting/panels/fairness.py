@@ -1,120 +1,156 @@
-"""Exhibits of the sensitive groups."""
+"""Panels of the sensitive groups."""
+
+import math
 
 import numpy as np
 import pandas as pd
 
 from analysis.fairness.gaps import DETECTED, SOLID_GROUP, UNDETECTED
-from analysis.figures import bars as lists
+from analysis.figures.bars import bars, ranges
 from analysis.figures.style import BLUE, GREY, ORANGE
 from study.errors import StudyError
+from study.metrics.fairness import FAIRNESS_GAP
 from study.metrics.registry import label_of
-from study.reporting.panels.base import GO_ON, NotAvailable, Opened, Panel
+from study.reporting.panels.base import LET_IT_FINISH, NotAvailable, Panel, StudyView
 from study.results.sentences import fairness_text
 from study.results.topics.fairness import Fairness
 from study.wording import hint
 
-MAX_GROUPS = 40
+MAX_LINES = 40  # of groups or trials in one chart
 
 
-def of_trial(opened: Opened, trial: int | None = None) -> Fairness:
-    """From the confirmation, if the trial has one, and else from the search."""
-    if not opened.study.folder.manifest.roles.sensitive:
+def of_trial(view: StudyView, trial: int | None = None) -> Fairness:
+    """Return a trial's rates and gaps: from the confirmation, if it has one, and else from the search."""
+    if not view.folder.manifest.roles.sensitive:
         raise NotAvailable("This study has no sensitive column. Run one with --sensitive COLUMN and another --out.")
-    trial = opened.trial(trial)
-    confirmed = any(batch.trial == trial for batch in opened.study.batches_of("confirm"))
-    if (found := Fairness(opened.study, None if confirmed else trial)).gaps.empty:
-        raise NotAvailable(f"Some rows have no held-out prediction. {GO_ON}")
-    return found
+    trial = view.trial(trial)
+    if view.confirmation_of(trial) is None:
+        fairness = Fairness(view.snapshot, trial)
+    else:
+        fairness = Fairness(view.snapshot)
+    if fairness.gaps.empty:
+        raise NotAvailable(f"Some rows have no held-out prediction. {LET_IT_FINISH}")
+    return fairness
 
 
-def finding(opened: Opened, trial: int | None = None) -> str:
-    text = fairness_text(of_trial(opened, trial).summary())
-    return f"Trial {opened.trial(trial)}: {text}"
+def finding(view: StudyView, trial: int | None = None) -> str:
+    """Say which gaps were detected in a trial."""
+    text = fairness_text(of_trial(view, trial).summary())
+    return f"Trial {view.trial(trial)}: {text}"
 
 
-def _groups(opened: Opened, trial: int | None, attribute: str | None) -> pd.DataFrame:
-    """Of that attribute, or else of the first."""
-    table = of_trial(opened, trial).groups
-    if attribute is not None and attribute not in set(table["attribute"]):
-        raise StudyError(f"there is no attribute {attribute!r}. {hint(attribute, table['attribute'])}")
-    return table[table["attribute"] == (attribute or table["attribute"].iloc[0])]
+def by_group(view: StudyView, trial: int | None = None, attribute: str | None = None, rate: str = "accuracy") -> Panel:
+    """A rate in each group of one attribute, by default the first."""
+    table = _groups(view, trial, attribute).dropna(axis=1, how="all")
+    columns = {"group": "group", "people": "people", rate: "value", f"{rate}_low": "low", f"{rate}_high": "high"}
+    lines = _largest(table).reindex(columns=list(columns)).rename(columns=columns)
+    lines["name"] = list(map(_group_name, lines["group"], lines["people"], lines["value"]))
 
-
-def by_group(opened: Opened, trial: int | None = None, attribute: str | None = None, rate: str = "accuracy") -> Panel:
-    table = _groups(opened, trial, attribute).dropna(axis=1, how="all")
-    shown = (
-        table.nlargest(MAX_GROUPS, "people")
-        .sort_index()
-        .reindex(columns=["group", "people", rate, f"{rate}_low", f"{rate}_high"])
-    )
-    lines = shown.set_axis(["group", "people", "value", "low", "high"], axis=1)
-    lines["name"] = [
-        f"{group} (n = {people:,})" + " not estimable" * missing
-        for group, people, missing in zip(lines["group"], lines["people"], lines["value"].isna(), strict=True)
-    ]
     caption = "Held-out predictions, with 95% intervals in which each of the n people counts once."
-    if len(table) > MAX_GROUPS:
-        caption += f" The {MAX_GROUPS} largest of {len(table)} groups are drawn."
+    if len(table) > MAX_LINES:
+        caption += f" The {MAX_LINES} largest of {len(table)} groups are drawn."
     title = f"{label_of(rate).capitalize()} by {table['attribute'].iloc[0]}"
-    return Panel("fairness", title, caption, table, lists.ranges(lines, label_of(rate)))
+    return Panel("fairness", title, caption, table, ranges(lines, label_of(rate)))
 
 
-def gaps(opened: Opened, trial: int | None = None) -> Panel:
-    table = of_trial(opened, trial).gaps
-    lines = table.dropna(subset="gap")
-    lines = lines.assign(
-        name=lines["attribute"] + ": " + lines["measure"].map(label_of).astype("str"),
-        value=lines["gap"],
-        low=lines["close_low"],
-        high=lines["close_high"],
-        series=lines["verdict"],
-    )
+def _group_name(group: str, n_people: int, rate: float) -> str:
+    name = f"{group} (n = {n_people:,})"
+    return f"{name} not estimable" if pd.isna(rate) else name
+
+
+def gaps(view: StudyView, trial: int | None = None) -> Panel:
+    """The largest gap of each attribute and measure, beside the gap that chance gives."""
+    table = of_trial(view, trial).gaps
+    estimable = table.dropna(subset="gap")
+    chart = None
+    if not estimable.empty:
+        lines = estimable.assign(
+            name=estimable["attribute"] + ": " + estimable["measure"].map(label_of).astype("str"),
+            value=estimable["gap"],
+            low=estimable["close_low"],
+            high=estimable["close_high"],
+            series=estimable["verdict"],
+        )
+        chart = ranges(lines, "largest gap", {DETECTED: ORANGE, UNDETECTED: BLUE})
     caption = (
         "Dots are the largest gaps, and crosses the mean largest gap of shuffled groups. Lines span the "
         "close-to-optimum trials in the search. A gap that is not detected may still exist."
     )
-    chart = lists.ranges(lines, "largest gap", {DETECTED: ORANGE, UNDETECTED: BLUE}) if len(lines) else None
     return Panel("gaps", "Gaps against chance", caption, table, chart)
 
 
-def across_front(opened: Opened) -> Panel:
-    of_trial(opened)
-    trials = opened.results.trials
-    if trials["fairness_gap"].isna().all():
+def across_front(view: StudyView) -> Panel:
+    """The fairness gap of each trial on the front, and of the recommended one."""
+    of_trial(view)  # it says why a study has nothing to show
+    gap = FAIRNESS_GAP.name
+    error = f"{gap}_error"
+    trials = view.results.trials
+    if trials[gap].isna().all():
         raise NotAvailable(
             f"The gap across the front needs a sensitive column with two groups of {SOLID_GROUP} people."
         )
-    objectives = list(opened.study.folder.spec.objectives)
-    table = trials[trials["pareto"] | trials["recommended"]].sort_values(objectives[0], ascending=False, kind="stable")
-    gap, error = table["fairness_gap"], table["fairness_gap_error"]
-    lines = pd.DataFrame({"value": gap, "low": (gap - error).clip(lower=0), "high": gap + error}).assign(
-        name=[
-            f"trial {own['trial']}: " + ", ".join(f"{label_of(name)} {own[name]:.3f}" for name in objectives)
-            for own in table.to_dict("records")
-        ],
-        series=table["recommended"].map({True: "recommended", False: "on the front"}),
+    trials = trials[trials["pareto"] | trials["recommended"]].sort_values(view.score, ascending=False, kind="stable")
+
+    # Of a long front, evenly spaced trials are drawn.
+    step = math.ceil(len(trials) / MAX_LINES)
+    drawn = trials[trials["recommended"] | (np.arange(len(trials)) % step == 0)]
+    lines = pd.DataFrame(
+        {
+            "name": _trial_names(drawn, view.spec.objectives),
+            "value": drawn[gap],
+            "low": (drawn[gap] - drawn[error]).clip(lower=0),
+            "high": drawn[gap] + drawn[error],
+            "series": drawn["recommended"].map({True: "recommended", False: "on the front"}),
+        }
     )
-    lines = lines[table["recommended"] | (np.arange(len(lines)) % -(-len(lines) // MAX_GROUPS) == 0)]
+    chart = ranges(lines, FAIRNESS_GAP.label, {"on the front": BLUE, "recommended": ORANGE})
+
+    measures = dict.fromkeys([*view.spec.objectives, gap])
+    table = trials[["trial", "model", *measures, error]]
     caption = (
         f"The largest accuracy gap within one sensitive column, among groups of at least {SOLID_GROUP} people, "
         "with one standard error. Some gap arises by chance alone."
     )
-    chart = lists.ranges(lines, "fairness gap", {"on the front": BLUE, "recommended": ORANGE})
-    table = table[["trial", "model", *dict.fromkeys([*objectives, "fairness_gap"]), "fairness_gap_error"]]
     return Panel("gap-by-trial", "The gap across the front", caption, table, chart)
 
 
-def representation(opened: Opened, trial: int | None = None, attribute: str | None = None) -> Panel:
-    table = _groups(opened, trial, attribute).dropna(subset="prototype_share")
-    if table.empty:
+def _trial_names(trials: pd.DataFrame, objectives: tuple[str, ...]) -> list[str]:
+    names = []
+    for trial in trials.to_dict("records"):
+        figures = ", ".join(f"{label_of(objective)} {trial[objective]:.3f}" for objective in objectives)
+        names.append(f"trial {trial['trial']}: {figures}")
+    return names
+
+
+def representation(view: StudyView, trial: int | None = None, attribute: str | None = None) -> Panel:
+    """Each group's share of the prototypes, beside its share of the rows."""
+    groups = _groups(view, trial, attribute).dropna(subset="prototype_share")
+    if groups.empty:
         raise NotAvailable(
             "Prototypes are matched to the groups of the sensitive columns and their intersections only."
         )
-    shares = table.nlargest(MAX_GROUPS, "people").sort_index().set_index("group")[["prototype_share", "row_share"]]
+    shares = _largest(groups).set_index("group")[["prototype_share", "row_share"]]
+    chart = bars(shares.set_axis(["prototypes", "rows"], axis=1), "share", colours=(BLUE, GREY))
+
+    entropies = groups.iloc[0]  # they belong to the attribute, so every row has the same
     caption = (
-        f"A live prototype stands for the group of its nearest held-out row. Their entropy is "
-        f"{table['group_entropy'].iloc[0]:.2f} nats; as many random rows have {table['random_entropy'].iloc[0]:.2f}."
+        "A live prototype stands for the group of its nearest held-out row. Their entropy is "
+        f"{entropies['group_entropy']:.2f} nats; as many random rows have {entropies['random_entropy']:.2f}."
     )
-    chart = lists.bars(shares.set_axis(["prototypes", "rows"], axis=1), "share", colours=(BLUE, GREY))
-    table = table[["attribute", "group", "prototype_share", "row_share"]]
+    table = groups[["attribute", "group", "prototype_share", "row_share"]]
     return Panel("representation", "The groups that prototypes represent", caption, table, chart)
+
+
+def _groups(view: StudyView, trial: int | None, attribute: str | None) -> pd.DataFrame:
+    """Return the groups of that attribute, or else of the first."""
+    groups = of_trial(view, trial).groups
+    if attribute is None:
+        attribute = groups["attribute"].iloc[0]
+    elif attribute not in set(groups["attribute"]):
+        raise StudyError(f"there is no attribute {attribute!r}. {hint(attribute, groups['attribute'])}")
+    return groups[groups["attribute"] == attribute]
+
+
+def _largest(groups: pd.DataFrame) -> pd.DataFrame:
+    """Return as many of the largest groups as a chart has room for, in their order."""
+    return groups.nlargest(MAX_LINES, "people").sort_index()

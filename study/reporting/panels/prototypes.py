@@ -1,152 +1,156 @@
-"""Exhibits of a trial's prototypes. All but the course by epoch show its first fit."""
-
-import warnings
+"""Panels of a trial's prototypes: what they look like, and how they developed in training."""
 
 import numpy as np
 import pandas as pd
 
-from analysis.arrays import Floats
-from analysis.figures import prototypes as figure
-from analysis.prototypes import projection as latent
+from analysis.figures.prototypes import epoch_chart, value_chart
 from study.data.dataset import Dataset
-from study.data.preprocessing import TablePreprocessor
-from study.reporting.panels.base import NotAvailable, Opened, Panel
+from study.metrics.prototypes import DAVIES_BOULDIN
+from study.reporting.panels.base import NotAvailable, Panel, StudyView
+from study.reporting.panels.stored_fits import FIRST_FIT, NotStored, stored_fit, trial_with_prototypes
 from study.reporting.prototype_pictures import picture
 from study.results.topics.prototypes import prototype_table
-from study.storage.folder import StoredFit
-from study.storage.keys import Batch, FitKey
-from trainables.registry import FAMILIES
+from study.storage.keys import Batch
 
-MAX_FEATURES, MAX_PROTOTYPES = 20, 50
-METHODS = ("PCA", "UMAP")
-_UNSTORED = "Trial {0} was stored without this. Delete batches/search-{0:04d}*, and the next run makes it again."
+MAX_FEATURES = 20
+MAX_PROTOTYPES = 50
 
 
-def finding(opened: Opened, trial: int | None = None) -> str:
-    row = opened.study.rows[opened.trial(trial)]
-    if lack := FAMILIES[row["model"]].missing.get("prototypes"):
-        return f"Trial {row['trial']} has nothing to show here: {lack}."
-    total = row["prototypes_per_class"] * len(opened.study.folder.data.classes)
-    text = f"In trial {row['trial']}, on average {row['live_prototypes']:.3g} of {total} prototypes are live. They "
-    if np.isnan(row["coverage"]):
-        return text + f"explain {row['explained']:.0%} of the variance within classes."
-    return text + f"cover {row['coverage']:.0%} of their classes, where random rows cover {row['random_coverage']:.0%}."
+def finding(view: StudyView, trial: int | None = None) -> str:
+    """Say how many of a trial's prototypes are live, and how diverse they are."""
+    trial = view.trial(trial)
+    why_none = view.family_of(trial).missing.get("prototypes")
+    if why_none:
+        return f"Trial {trial} has nothing to show here: {why_none}."
+
+    figures = view.snapshot.rows[trial]
+    n_prototypes = figures["prototypes_per_class"] * len(view.data.classes)
+    live = f"In trial {trial}, on average {figures['live_prototypes']:.3g} of {n_prototypes} prototypes are live."
+    if np.isnan(figures["coverage"]):
+        return f"{live} They explain {figures['explained']:.0%} of the variance within classes."
+    return (
+        f"{live} They cover {figures['coverage']:.0%} of their classes, "
+        f"where random rows cover {figures['random_coverage']:.0%}."
+    )
 
 
-def with_prototypes(opened: Opened, trial: int | None) -> int:
-    """`Opened.trial`, if that has prototypes."""
-    trial = opened.trial(trial)
-    if "prototypes" in FAMILIES[opened.study.trials[trial].model].missing:
-        raise NotAvailable("This needs a trial with prototypes; select one of another model.")
-    return trial
+def decoded(view: StudyView, trial: int | None = None, real_rows: bool = True) -> Panel:
+    """The prototypes of a trial's first fit, as users know their rows.
+
+    With `real_rows`, the nearest training row stands beside each. Without, the panel holds no row of the data.
+    """
+    trial = trial_with_prototypes(view, trial)
+    if not real_rows and view.family_of(trial).real_prototypes:
+        raise NotAvailable("This model's prototypes are training images.")
+    batch = Batch("search", trial)
+    prototypes = prototype_table(view.snapshot, [batch], first=True)
+    if prototypes.empty:
+        raise NotStored(trial)
+    columns = ["prototype", "label", "pruned", "rows", "recurrence"]
+    if real_rows:
+        columns += ["nearest_row", "nearest_id"]
+    prototypes = prototypes[columns]
+
+    name = f"prototypes-{trial}"
+    title = f"The prototypes of trial {trial}"
+    caption = "Of the first fold. A prototype that is pruned or wins no row is crossed out."
+    fit = stored_fit(view, trial, FIRST_FIT, ["decoded"])
+    shown = fit.preprocessor.show(fit.arrays["decoded"])
+    if not isinstance(shown, pd.DataFrame):
+        return Panel(name, title, caption, prototypes, picture=picture(view.snapshot, batch, real_rows))
+
+    names = list(map(prototype_name, prototypes["label"], prototypes["prototype"]))
+    values = shown.set_axis(names)
+    prototypes = prototypes.set_axis(names)
+    caption += " Values in features that the model ignores mean little."
+    if len(values.columns) > MAX_FEATURES or len(prototypes) > MAX_PROTOTYPES:
+        caption += " Only the leading features and prototypes are drawn."
+    table = _value_table(view.data, values, prototypes, real_rows)
+    chart = value_chart(_value_cells(view, trial, values, prototypes["rows"]))
+    return Panel(name, title, caption, table, chart, wide=True)
 
 
-def stored_fit(opened: Opened, trial: int, key: FitKey, *names: str) -> StoredFit:
-    """A fit of the search with those arrays."""
-    folder = opened.study.folder
-    parts = folder.parts(Batch("search", trial))
-    place = (key.repeat * folder.spec.folds + key.fold) * folder.spec.seeds + key.seed
-    fit = folder.stored_fits(parts[place % len(parts)], only=names)[key]
-    if len(fit.arrays) < len(names):
-        raise NotAvailable(_UNSTORED.format(trial))
-    return fit
+def prototype_name(label: str, number: int) -> str:
+    """Return a name such as `ill #0`."""
+    return f"{label} #{number}"
 
 
 def cell_texts(values: pd.DataFrame, digits: int = 6) -> pd.DataFrame:
-    """Numbers and categories as text, so that they can share a column."""
+    """Return numbers and categories as text, so that they can share a column."""
 
-    def text(cell: str | float) -> str:
+    def as_text(cell: str | float) -> str:
         if isinstance(cell, str):
             return cell
-        return "" if np.isnan(cell) else f"{float(f'{cell:.{digits}g}'):.15g}"
+        if np.isnan(cell):
+            return ""
+        rounded = float(f"{cell:.{digits}g}")
+        return f"{rounded:.15g}"  # 1230 rather than 1.23e+03
 
-    return values.map(text)
-
-
-def decoded(opened: Opened, trial: int | None = None, real: bool = True) -> Panel:
-    """With `real`, the nearest training rows stand beside the prototypes."""
-    study, trial = opened.study, with_prototypes(opened, trial)
-    if not real and FAMILIES[study.trials[trial].model].real_prototypes:
-        raise NotAvailable("This model's prototypes are training images.")
-    data, batch, title = study.folder.data, Batch("search", trial), f"The prototypes of trial {trial}"
-    if (table := prototype_table(study, [batch], first=True)).empty:
-        raise NotAvailable(_UNSTORED.format(trial))
-    table = table[["prototype", "label", "pruned", "rows", "recurrence", *["nearest_row", "nearest_id"] * real]]
-    caption = "Of the first fold. A prototype that is pruned or wins no row is crossed out."
-    fit = stored_fit(opened, trial, FitKey(0, 0, 0), "decoded")
-    if not isinstance(fit.preprocessor, TablePreprocessor):
-        return Panel(f"prototypes-{trial}", title, caption, table, picture=picture(study, batch, real))
-
-    names = [f"{label} #{number}" for number, label in zip(table["prototype"], table["label"], strict=True)]
-    values = fit.preprocessor.show(fit.arrays["decoded"]).set_axis(names)
-    table = table.set_axis(names)
-    chart = figure.value_chart(_cells(opened, trial, values, table["rows"]))
-    caption += " Values in features that the model ignores mean little."
-    if len(study.features) > MAX_FEATURES or len(table) > MAX_PROTOTYPES:
-        caption += " Only the leading features and prototypes are drawn."
-    return Panel(f"prototypes-{trial}", title, caption, _beside(data, values, table), chart, wide=True)
+    return values.map(as_text)
 
 
-def _beside(data: Dataset, values: pd.DataFrame, prototypes: pd.DataFrame) -> pd.DataFrame:
-    """One row a feature. Each prototype has a column, followed by one for its nearest row if that is given."""
-    texts, columns = cell_texts(values), {}
-    for name, own in prototypes.iterrows():
-        recurrence = "" if np.isnan(own["recurrence"]) else f"{own['recurrence']:.0%}"
-        columns[name] = ["", "pruned" if own["pruned"] else str(own["rows"]), recurrence, *texts.loc[str(name)]]
-        if (row := own.get("nearest_row")) is not None:
-            columns[f"nearest to {name}"] = [data.names[row], "", "", *cell_texts(data.features.iloc[[row]]).iloc[0]]
-    table = pd.DataFrame({"feature": ["(row)", "(training rows won)", "(recurrence)", *values.columns], **columns})
-    return table if "nearest_row" in prototypes else table.iloc[1:]
+def _value_table(data: Dataset, values: pd.DataFrame, prototypes: pd.DataFrame, real_rows: bool) -> pd.DataFrame:
+    """Return a row for each feature and a column for each prototype, perhaps followed by one for its nearest row."""
+    texts = cell_texts(values)
+    columns = {"feature": ["(row)", "(training rows won)", "(recurrence)", *values.columns]}
+    for name, prototype in zip(prototypes.index, prototypes.to_dict("records"), strict=True):
+        rows_won = "pruned" if prototype["pruned"] else str(prototype["rows"])
+        recurrence = "" if np.isnan(prototype["recurrence"]) else f"{prototype['recurrence']:.0%}"
+        columns[name] = ["", rows_won, recurrence, *texts.loc[name]]
+        if real_rows:
+            row = prototype["nearest_row"]
+            row_texts = cell_texts(data.features.iloc[[row]]).iloc[0]
+            columns[f"nearest to {name}"] = [data.names[row], "", "", *row_texts]
+    table = pd.DataFrame(columns)
+    if real_rows:
+        return table
+    return table.iloc[1:]  # the first line would name the nearest rows
 
 
-def _cells(opened: Opened, trial: int, values: pd.DataFrame, won: pd.Series) -> pd.DataFrame:
-    """For `figure.value_chart`. Features lead by the trial's first profile, or else by how far prototypes differ."""
-    numbers = opened.study.folder.data.study_features.select_dtypes("number")
-    standard = (values[numbers.columns] - numbers.mean()) / numbers.std().where(lambda sd: sd > 0)
-    standard = standard.reindex(columns=values.columns).astype(float)
-    profiles = next(iter(opened.study.search_profiles(trial).values()), None)
-    sizes = standard.std() if profiles is None else pd.Series(profiles.values.mean(axis=0), values.columns)
-    features = sizes.sort_values(ascending=False, kind="stable").index[:MAX_FEATURES]
-    drawn = won.index[won.rank(method="first", ascending=False) <= MAX_PROTOTYPES]
-    texts = cell_texts(values[features], 3)
-    cells = [(p, won[p] > 0, f, texts.loc[p, f], standard.loc[p, f]) for f in features for p in drawn]
-    return pd.DataFrame(cells, columns=["prototype", "live", "feature", "value", "standardised"])
+def _value_cells(view: StudyView, trial: int, values: pd.DataFrame, rows_won: pd.Series) -> pd.DataFrame:
+    """Return the cells of `value_chart`, for the leading features and the prototypes that win the most rows."""
+    numbers = view.data.study_features.select_dtypes("number")
+    deviations = numbers.std()
+    standardised = (values[numbers.columns] - numbers.mean()) / deviations.where(deviations > 0)
+    standardised = standardised.reindex(columns=values.columns).astype(float)  # categories get no colour
+
+    features = _leading_features(view, trial, standardised)
+    is_drawn = rows_won.rank(method="first", ascending=False) <= MAX_PROTOTYPES
+    texts = cell_texts(values[features], digits=3)
+    cells = []
+    for feature in features:
+        for prototype in rows_won.index[is_drawn]:
+            cell = {
+                "prototype": prototype,
+                "live": rows_won[prototype] > 0,
+                "feature": feature,
+                "value": texts.loc[prototype, feature],
+                "standardised": standardised.loc[prototype, feature],
+            }
+            cells.append(cell)
+    return pd.DataFrame(cells)
 
 
-def latent_map(opened: Opened, trial: int | None = None, method: str = "PCA") -> Panel:
-    study, trial = opened.study, with_prototypes(opened, trial)
-    names = ("map_rows", "map_latent", "map_prototypes", "map_live", "prototype_labels")
-    arrays = stored_fit(opened, trial, FitKey(0, 0, 0), *names).arrays
-    positions, rows, prototypes, live, owners = (arrays[name] for name in names)
-    labels, both = study.folder.data.labels[positions], np.vstack([rows, prototypes[live]]).astype(np.float64)
-    plane = both[:, :2] if method == "PCA" else umap_plane(both)
-    points = pd.DataFrame({"x": plane[:, 0], "y": plane[:, 1], "label": np.concatenate([labels, owners[live]])})
-    points["prototype"] = pd.array([None] * len(rows) + np.flatnonzero(live).tolist(), "Int64")
-    hulls = latent.hulls(rows, plane[: len(rows)], labels, prototypes, owners, live)
-    classes = study.folder.data.classes
-    caption = (
-        f"{len(rows):,} training rows and the live prototypes in the model's own space. A dashed line bounds a class, "
-        "and a solid one the rows nearest to its prototypes. Planes differ between models, so compare by diversity."
-    )
-    table = points.assign(label=np.array(classes)[points["label"]], row=pd.Series(positions, dtype="Int64"))
-    chart = figure.latent_chart(points, hulls, classes, method)
-    return Panel(f"latent-{trial}", f"The latent map of trial {trial}", caption, table, chart, wide=True)
+def _leading_features(view: StudyView, trial: int, standardised: pd.DataFrame) -> list[str]:
+    """Rank by the trial's first kind of profile, or if it has none, by how far the prototypes differ."""
+    profiles = list(view.snapshot.search_profiles(trial).values())
+    if profiles:
+        importance = pd.Series(profiles[0].values.mean(axis=0), index=standardised.columns)
+    else:
+        importance = standardised.std()
+    return list(importance.sort_values(ascending=False, kind="stable").index[:MAX_FEATURES])
 
 
-def umap_plane(points: Floats) -> Floats:
-    """With the settings of the Pantypes paper."""
-    with warnings.catch_warnings(action="ignore"):  # of its optional packages, and that a seed means one thread
-        try:
-            from umap import UMAP
-        except ImportError:
-            raise NotAvailable("UMAP needs an extra: pip install 'protostudy[umap]'.") from None
-        return np.asarray(UMAP(n_neighbors=25, min_dist=0.99, random_state=0).fit_transform(points), np.float64)
-
-
-def epochs(opened: Opened, trial: int | None = None, panel: str = "Davies-Bouldin") -> Panel:
-    trial = with_prototypes(opened, trial) if panel == "Davies-Bouldin" else opened.trial(trial)
-    if (table := opened.study.folder.table(Batch("search", trial), "epochs")) is None:
-        raise NotAvailable(_UNSTORED.format(trial))
-    caption = "One line a fit." + " Lower means tighter, better separated clusters." * (panel == "Davies-Bouldin")
-    title = f"{panel[0].upper()}{panel[1:]} by epoch in trial {trial}"
-    return Panel(f"epochs-{trial}", title, caption, table, figure.epoch_chart(table, panel))
+def epochs(view: StudyView, trial: int | None = None, curve: str = DAVIES_BOULDIN.label) -> Panel:
+    """A learning curve for each of a trial's fits. `curve` is one of `analysis.figures.prototypes.EPOCH_PANELS`."""
+    caption = "One line a fit."
+    if curve == DAVIES_BOULDIN.label:
+        trial = trial_with_prototypes(view, trial)
+        caption += " Lower means tighter, better separated clusters."
+    else:
+        trial = view.trial(trial)
+    table = view.folder.table(Batch("search", trial), "epochs")
+    if table is None:
+        raise NotStored(trial)
+    subject = curve.capitalize() if curve.islower() else curve
+    return Panel(f"epochs-{trial}", f"{subject} by epoch in trial {trial}", caption, table, epoch_chart(table, curve))

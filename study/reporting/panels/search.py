@@ -1,116 +1,144 @@
-"""Exhibits of the scores and the search."""
+"""Panels of the search: its front, its course, and what the parameters do."""
+
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.stats import t as student
 
-from analysis.figures import bars as lists
-from analysis.figures import search
-from analysis.figures.style import BLUE, GREY
+from analysis.figures import search as charts
+from analysis.figures.bars import bars
 from study.config.space import searched, varying
-from study.metrics.registry import METRICS, label_of, metrics_named
-from study.reporting.panels.base import NotAvailable, Opened, Panel
+from study.errors import StudyError
+from study.metrics.base import Metric
+from study.metrics.prototypes import DIVERSITY
+from study.metrics.registry import METRICS, label_of, metrics_named, objective_names
+from study.metrics.relevance import CIP_STABILITY
+from study.reporting.panels.base import NotAvailable, Panel, StudyView
+from study.storage.keys import Trial
+from study.wording import hint
 
-MIN_TRIALS = 10  # of a model, for its parameters' importance
-
-
-def scores(opened: Opened) -> Panel:
-    opened.trial()
-    table, spec = opened.results.scores, opened.study.folder.spec
-    reach = student.ppf(0.975, spec.folds * spec.repeats - 1) * table["score_error"]
-    lines = pd.DataFrame(
-        {
-            "name": table["model"] + ", on " + table["rows"],
-            "value": table[opened.score],
-            "low": table["score_low"].fillna(table[opened.score] - reach).clip(lower=0),
-            "high": table["score_high"].fillna(table[opened.score] + reach).clip(upper=1),
-            "series": np.where(table["model"].str.contains("trial"), "this study", "yardstick"),
-        }
-    )
-    caption = (
-        "Lines are 95% intervals. The best trial's raw score is too high, since it is the best of many; "
-        "only test rows are free of every choice."
-    )
-    chart = lists.ranges(lines, label_of(opened.score), {"this study": BLUE, "yardstick": GREY})
-    return Panel("scores", "The models against the yardsticks", caption, table, chart)
+MIN_TRIALS = 10  # of one model, for the importance of its parameters
+SCALE_SUFFIX = "_scale"  # of the parameters that weigh a diversity loss
+# What the reader of a front must know about an axis.
+AXIS_NOTES = {
+    DIVERSITY.name: "More prototypes raise diversity by themselves.",
+    CIP_STABILITY.name: (
+        "The bar of CIP stability is its standard deviation; a matrix near the identity is stable but says little."
+    ),
+}
 
 
-def front(opened: Opened, axes: tuple[str, ...] = (), chosen: int | None = None) -> Panel:
-    """Without `axes`, of the search's objectives. With a single one, the chart sets it against diversity."""
-    opened.trial()
-    axes = tuple(dict.fromkeys(axes or opened.study.folder.spec.objectives))
-    drawn = axes if len(axes) > 1 else (*axes, "diversity" if axes != ("diversity",) else opened.score)
-    if opened.results.trials[list(drawn[:2])].isna().any(axis=1).all():
-        raise NotAvailable(f"No trial has both {' and '.join(map(label_of, drawn[:2]))}.")
-    leaders, trials = opened.results.front(*axes), opened.results.trials.dropna(subset=list(drawn[:2]))
-    parameters = searched(opened.study.folder.manifest.spaces)
-    chart = search.front_chart(
-        trials.assign(pareto=trials["trial"].isin(leaders["trial"])), metrics_named(drawn), parameters, chosen
-    )
-    caption = (
+def front(view: StudyView, axes: Sequence[str] = (), chosen: int | None = None) -> Panel:
+    """The Pareto front of the `axes`, by default the search's objectives. The `chosen` trial is marked."""
+    view.require_trials()
+    axes = list(dict.fromkeys(axes or view.spec.objectives))
+    drawn = drawn_axes(view, axes)
+    for name in drawn:
+        if name not in objective_names():
+            raise StudyError(f"{name!r} cannot be an axis of a front. {hint(name, objective_names())}")
+    plane = drawn[:2]
+    trials = view.results.trials.dropna(subset=plane)
+    if trials.empty:
+        raise NotAvailable(f"No trial has both {' and '.join(map(label_of, plane))}.")
+
+    leaders = view.results.front(*axes)
+    parameters = searched(view.folder.manifest.spaces)
+    trials = trials.assign(pareto=trials["trial"].isin(leaders["trial"]))
+    chart = charts.front_chart(trials, metrics_named(drawn), parameters, chosen)
+
+    columns = ["trial", "model", *parameters]
+    for name in drawn:
+        columns += [name, f"{name}_error"]
+    table = leaders[[*columns, "close_to_optimum", "recommended"]]
+
+    caption = [
         "Each point is a trial, with bars of one standard error. No trial beats one on the front in every measure."
-    )
-    if "diversity" in drawn:
-        caption += " More prototypes raise diversity by themselves."
-    if "cip_stability" in drawn:
-        caption += (
-            " The bar of CIP stability is its standard deviation; a matrix near the identity is stable but says little."
-        )
-    measures = [column for name in dict.fromkeys(drawn) for column in (name, f"{name}_error")]
-    table = leaders[["trial", "model", *parameters, *measures, "close_to_optimum", "recommended"]]
-    return Panel("pareto", f"The front of {' against '.join(map(label_of, axes))}", caption, table, chart)
+    ]
+    caption += [note for name, note in AXIS_NOTES.items() if name in drawn]
+    title = f"The front of {' against '.join(map(label_of, axes))}"
+    return Panel("pareto", title, " ".join(caption), table, chart)
 
 
-def space_map(opened: Opened, measure: str | None = None) -> Panel:
-    opened.trial()
-    trials, measure = opened.results.trials.query("status == 'complete'"), measure or opened.score
-    scales = [name for name in trials.columns if name.endswith("_scale")]
+def drawn_axes(view: StudyView, axes: Sequence[str]) -> list[str]:
+    """Return at least two axes. A single one is drawn against diversity, and diversity against the score."""
+    if len(axes) > 1:
+        return list(axes)
+    partner = view.score if axes[0] == DIVERSITY.name else DIVERSITY.name
+    return [axes[0], partner]
+
+
+def space_map(view: StudyView, measure: str | None = None) -> Panel:
+    """A measure, by default the score, over the scale of the diversity loss and the number of prototypes."""
+    view.require_trials()
+    measure = measure or view.score
+    trials = view.results.trials.query("status == 'complete'")
+    scales = [name for name in trials.columns if name.endswith(SCALE_SUFFIX)]
     if not scales:
         raise NotAvailable("No model of this study has a diversity loss, so there is no scale to map.")
+
     points = trials[["trial", "model", measure]].assign(
-        count=trials["prototypes_per_class"], scale=trials[scales].sum(axis=1, min_count=1)
+        count=trials["prototypes_per_class"],
+        scale=trials[scales].sum(axis=1, min_count=1),  # each model has only one of them
     )
-    title = " or ".join(name.removesuffix("_scale") for name in scales) + " scale"
+    losses = [name.removesuffix(SCALE_SUFFIX) for name in scales]
+    scale_title = f"{' or '.join(losses)} scale"
+    chart = charts.space_map(points.dropna(), scale_title, METRICS[measure])
     table = trials[["trial", "model", "prototypes_per_class", *scales, measure]]
-    chart = search.space_map(points.dropna(), title, METRICS[measure])
     caption = "Trials at the same place differ in other parameters, and stand side by side."
-    return Panel("search-map", f"{title.capitalize()} against prototype count", caption, table, chart)
+    return Panel("search-map", f"{scale_title.capitalize()} against prototype count", caption, table, chart)
 
 
-def history(opened: Opened, measure: str | None = None) -> Panel:
-    opened.trial()
-    measure = measure or opened.score
-    table = opened.results.trials[["trial", "model", measure]].dropna()
-    table = table.assign(best_so_far=(table[measure] * METRICS[measure].sign).cummax() * METRICS[measure].sign)
+def history(view: StudyView, measure: str | None = None) -> Panel:
+    """A measure, by default the score, trial by trial."""
+    view.require_trials()
+    metric = METRICS[measure or view.score]
+    table = view.results.trials[["trial", "model", metric.name]].dropna()
+    values = table[metric.name]
+    table = table.assign(best_so_far=values.cummax() if metric.higher_is_better else values.cummin())
     caption = "The line is the best so far. If it still moves at the end, a larger --trials may gain more."
-    return Panel("history", "History", caption, table, search.history(table, METRICS[measure]))
+    return Panel("history", "History", caption, table, charts.history(table, metric))
 
 
-def parameters(opened: Opened, measure: str | None = None) -> Panel:
-    from study.search.importance import importances  # Optuna is slow to import, and no other exhibit needs it
+def parameter_importance(view: StudyView, measure: str | None = None) -> Panel:
+    """How much each searched parameter bears on a measure, by default the score."""
+    from study.search.importance import importances  # Optuna is slow to import, and no other panel needs it
 
-    study, measure, found = opened.study, measure or opened.score, {}
-    for model, space in study.folder.manifest.spaces.items():
-        own = [(study.trials[n], METRICS[measure].sign * study.rows[n][measure]) for n in study.complete]
-        own = [(trial, value) for trial, value in own if trial.model == model and not np.isnan(value)]
-        if len(own) >= MIN_TRIALS and len(varying(space)) > 1 and len({value for _, value in own}) > 1:
-            found[model] = importances(varying(space), own)
-    if not found:
+    metric = METRICS[measure or view.score]
+    by_model = {}
+    for model, space in view.folder.manifest.spaces.items():
+        gains = _gains(view, model, metric)
+        n_distinct = len({gain for _, gain in gains})
+        if len(gains) >= MIN_TRIALS and n_distinct > 1 and len(varying(space)) > 1:
+            by_model[model] = importances(varying(space), gains)
+    if not by_model:
         raise NotAvailable(
             f"The parameters' importance needs {MIN_TRIALS} complete trials of one model, which differ in "
-            f"{label_of(measure)} and in two or more parameters. A larger --trials adds some."
+            f"{metric.label} and in two or more parameters. A larger --trials adds some."
         )
-    values = pd.DataFrame(found).rename_axis("parameter")
+
+    values = pd.DataFrame(by_model).rename_axis("parameter")
     caption = (
-        f"Optuna's PED-ANOVA: how much each parameter sets the tenth of trials with the best {label_of(measure)} apart."
+        f"Optuna's PED-ANOVA: how much each parameter sets the tenth of trials with the best {metric.label} apart. "
+        "It is rough under 100 trials."
     )
-    caption += " It is rough under 100 trials."
-    return Panel("parameters", "Parameter importance", caption, values.reset_index(), lists.bars(values, "importance"))
+    return Panel("parameters", "Parameter importance", caption, values.reset_index(), bars(values, "importance"))
 
 
-def failed(opened: Opened) -> Panel:
-    trials = opened.results.trials.query("status == 'failed'")
+def _gains(view: StudyView, model: str, metric: Metric) -> list[tuple[Trial, float]]:
+    """Return the model's trials that have the metric, each with its value, signed so that more is better."""
+    gains = []
+    for number in view.snapshot.complete:
+        trial = view.snapshot.trials[number]
+        value = view.snapshot.rows[number][metric.name]
+        if trial.model == model and not np.isnan(value):
+            gains.append((trial, metric.sign * value))
+    return gains
+
+
+def failed(view: StudyView) -> Panel:
+    """The trials that failed, with their settings and the reason."""
+    trials = view.results.trials.query("status == 'failed'")
     if trials.empty:
         raise NotAvailable("No trial has failed.")
-    table = trials[["trial", "model", *searched(opened.study.folder.manifest.spaces), "reason"]]
+    table = trials[["trial", "model", *searched(view.folder.manifest.spaces), "reason"]]
     return Panel("failed", "Failed trials", "They take no part in any result.", table)

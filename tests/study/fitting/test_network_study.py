@@ -17,8 +17,8 @@ from analysis.explanations.profiles import KINDS
 from study import predict
 from study.errors import StudyError
 from study.prepare import prepared
-from study.reporting.console import progress as terminal
-from study.reporting.console.summary import closing
+from study.reporting.console.account import print_opening
+from study.reporting.console.summary import print_summary
 from study.reporting.outputs import conclude
 from study.search.time_estimate import forecast
 from study.storage.folder import StudyFolder
@@ -123,7 +123,7 @@ def test_image_defaults_are_told_and_yield_to_the_spec(tmp_path, capsys):
     with prepared({"data": tmp_path / "set", "out": tmp_path / "s", "repeats": 2}) as folder:
         spec = folder.spec
         assert (spec.model, spec.trials, spec.folds, spec.repeats, spec.shuffles) == (("panvae",), 10, 3, 2, 0)
-        terminal.opening(folder, "local", "ray")
+        print_opening(folder, "local", "ray")
         few, many = (forecast(folder, {"search": fits, "refit": 1}, 1) for fits in (1, 10**7))
     assert "roughly 1 min" in few and "hours" in many
     said = capsys.readouterr().err
@@ -161,7 +161,7 @@ def test_a_black_box_alone_is_judged_by_accuracy(tmp_path):
         run_here(tmp_path, objectives=["accuracy", "diversity"], **fields)
     results = run_here(tmp_path, space={"epochs": 30}, **fields)
     conclude(StudyFolder(tmp_path))
-    closing(results.summary, StudyFolder(tmp_path))
+    print_summary(results.summary, StudyFolder(tmp_path))
     assert results.finished and results.summary["recommended"]["diversity"] is None
     assert "for its score" in results.summary["recommended"]["reason"]
     assert (results.features.query("feature == 'marker'")["rank_median"] == 1).all()

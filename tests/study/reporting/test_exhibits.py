@@ -20,9 +20,10 @@ from analysis.prototypes import projection as latent
 from study import export
 from study.data.preprocessing import TablePreprocessor
 from study.reporting.figure_files import figure_file
-from study.reporting.panels import disagreement as cases
+from study.reporting.panels import latent as latent_panels
+from study.reporting.panels import one_row as cases
 from study.reporting.panels import prototypes, search, stability
-from study.reporting.panels.base import Opened
+from study.reporting.panels.base import StudyView
 from study.reporting.table_files import write_table
 from study.results.snapshot import Snapshot
 from study.storage.folder import INDEX, StudyFolder
@@ -31,7 +32,7 @@ from tests.helpers.studies import AWKWARD, patients
 
 
 def opened(folder):
-    return Opened(Snapshot(StudyFolder(folder)))
+    return StudyView(Snapshot(StudyFolder(folder)))
 
 
 def texts(svg):
@@ -110,7 +111,7 @@ def test_a_perfect_score_still_has_an_interval(pictured):
 
 def test_fold_panels_show_the_stored_model(finished):
     view = opened(finished)
-    panels = stability.panels(view, view.trial(), 1, 0)
+    panels = stability.fold_cells(view, view.trial(), 1, 0)
     stored = view.results.profiles.query("purpose == 'confirm' and repeat == 1 and fold == 2")
     stored = stored.pivot(index="feature", columns="profile", values="value")
     drawn = panels.matrices.query("fold == 'Fold 3'").pivot(index="row", columns="column", values="value")
@@ -139,12 +140,13 @@ def test_a_row_is_shown_by_the_fit_that_held_it_out(finished):
     fit = StudyFolder(finished).stored_fits(Batch("search", trial))[key]
     embedded = fit.preprocessor.apply(data.features.iloc[[row]]) @ fit.arrays["omega"].T
     distances = cdist(embedded, fit.arrays["prototypes"])[0]
-    shown = cases.resembled(view, trial, row)
+    shown = cases.nearest_prototypes(view, trial, row)
     assert shown.chart.data["value"].tolist() == pytest.approx(np.sort(distances)[:3])
     assert shown.table.columns[2].endswith(f"#{distances.argmin()}")
     stored = cases.shapley(view, trial, row, "shap_cost").table
     assert (
-        stored["feature"][0] == cases._computed(view, trial, row, "shap_cost").nsmallest(1, "value")["feature"].item()
+        stored["feature"][0]
+        == cases._computed_shapley(view, trial, row, "shap_cost").nsmallest(1, "value")["feature"].item()
     )
     assert stored["feature"][0] == "marker"
 
@@ -160,7 +162,7 @@ def test_hulls_of_a_square():
 
 def test_the_umap_plane_keeps_classes_apart(finished):
     pytest.importorskip("umap")
-    table = prototypes.latent_map(opened(finished), 0, "UMAP").table
+    table = latent_panels.latent_map(opened(finished), 0, "UMAP").table
     distances = cdist(points := table[["x", "y"]], points) + 1e9 * np.eye(len(table))
     assert (table["label"] == table["label"][distances.argmin(axis=1)].to_numpy()).mean() > 0.8
 

@@ -1,0 +1,138 @@
+"""A study's findings in a few words each, for the closing summary."""
+
+from typing import Any, TypeAlias
+
+from analysis.fairness.gaps import DETECTED
+from study.metrics.registry import label_of
+from study.results.sentences import always_important, main_source
+from study.wording import joined
+
+Summary: TypeAlias = dict[str, Any]  # what `summary.json` holds
+
+MAX_NAMED_FEATURES = 5
+MAX_NAMED_GAPS = 2
+# Of the parameters, metrics and yardsticks whose own names would crowd a line of 80 characters.
+SHORT_NAMES = {
+    "prototypes_per_class": "protos",
+    "volume_scale": "volume",
+    "orthonormality_scale": "ortho",
+    "logdet_weight": "logdet",
+    "class_weight": "weights",
+    "balanced_accuracy": "balanced",
+    "majority class": "majority",
+}
+CLAIM_NAMES = {
+    "different_strategies": "different strategies",
+    "cip_stands_in": "CIP for Shapley",
+    "relevance_stands_in": "relevance",
+}
+
+
+def short_name(name: str) -> str:
+    """Return a name as the terminal shows it."""
+    return SHORT_NAMES.get(name, name)
+
+
+def figure_text(value: float | None, digits: int) -> str:
+    """Return the number, or a dash where it is undefined."""
+    return "-" if value is None else f"{value:.{digits}f}"
+
+
+def brief_findings(summary: Summary) -> dict[str, list[str]]:
+    """Return the phrases of each line, by its label. A line with nothing to say is left out."""
+    score = summary["objectives"][0]
+    lines = {
+        short_name(score).capitalize(): _scores(summary, score),
+        "Yardsticks": _yardsticks(summary, score),
+        "Important": _verdicts(summary),
+        "Folds": _agreement_of_folds(summary),
+        "Variation": _variation(summary),
+        "Claims": _claims(summary),
+        "Cases": _cases(summary),
+        "Fairness": _fairness(summary),
+        "Costs": _costs(summary),
+    }
+    return {label: phrases for label, phrases in lines.items() if phrases}
+
+
+def _scores(summary: Summary, score: str) -> list[str]:
+    test = summary["test"]
+    by_rows = {
+        "best, corrected": summary["corrected"],
+        "fresh splits": summary["confirmation"],
+        "test rows": test,
+        "those not in the study": test["unseen"] if test else None,
+    }
+    return [f"{rows} {figure_text(scores[score], digits=3)}" for rows, scores in by_rows.items() if scores]
+
+
+def _yardsticks(summary: Summary, score: str) -> list[str]:
+    return [f"{short_name(name)} {scores[score]:.3f}" for name, scores in summary["yardsticks"].items()]
+
+
+def _verdicts(summary: Summary) -> list[str]:
+    verdicts = summary["verdicts"]
+    if verdicts["reason"]:
+        return [f"no verdict: {verdicts['reason']}"]
+    always = joined(always_important(verdicts), MAX_NAMED_FEATURES) or "none"
+    return [f"always: {always}", f"sometimes: {len(verdicts['sometimes'])}", f"never: {len(verdicts['never'])}"]
+
+
+def _agreement_of_folds(summary: Summary) -> list[str]:
+    phrases = []
+    matrices = summary["ccm_similarity"]
+    if matrices and matrices["cosine"] is not None:
+        phrase = f"CCM cosine {matrices['cosine']:.2f}"
+        if matrices["chance"]:
+            phrase += f" (chance {matrices['chance']:.2f})"
+        phrases.append(phrase)
+    recurrence = summary["prototypes"]["recurrence"]
+    if recurrence is not None:
+        phrases.append(f"prototypes recur in {recurrence:.0%}")
+    return phrases
+
+
+def _variation(summary: Summary) -> list[str]:
+    found = main_source(summary)
+    if found is None:
+        return []
+    profile, share_by_source = found
+    shares = ", ".join(f"{source} {share:.0%}" for source, share in share_by_source.items())
+    return [f"of {profile}: {shares}"]
+
+
+def _claims(summary: Summary) -> list[str]:
+    answers = {name: summary["claims"][claim]["answer"] for claim, name in CLAIM_NAMES.items()}
+    return [f"{name}: {answer}" for name, answer in answers.items() if answer]
+
+
+def _cases(summary: Summary) -> list[str]:
+    multiplicity = summary["multiplicity"]
+    return [
+        f"ambiguity {multiplicity['ambiguity']:.1%}",
+        f"discrepancy {multiplicity['discrepancy']:.1%}",
+        f"{multiplicity['rows']} rows disputed",
+    ]
+
+
+def _fairness(summary: Summary) -> list[str]:
+    fairness = summary["fairness"]
+    if not fairness:
+        return []
+    detected = [gap for gap in fairness["gaps"] if gap["verdict"] == DETECTED]
+    gaps = [f"{label_of(gap['measure'])} by {gap['attribute']} {gap['gap']:.3f}" for gap in detected]
+    phrases = [f"gaps detected: {joined(gaps, MAX_NAMED_GAPS)}" if gaps else "no gap detected"]
+    if fairness["compared"]:
+        pair = fairness["compared"][0]
+        interval = f"{pair['low']:+.3f} to {pair['high']:+.3f}"
+        phrases.append(f"{label_of(pair['rate'])} of {pair['attribute']} {pair['difference']:+.3f} ({interval})")
+    return phrases
+
+
+def _costs(summary: Summary) -> list[str]:
+    phrases = []
+    for role in ("stablest", "fairest"):
+        trial = summary[role]
+        if trial:
+            phrases.append(f"{role} trial ({trial['trial']}) {trial['cost']:.3f}")
+    return phrases

@@ -1,0 +1,118 @@
+"""The words that differ by the kind of data. A new `DataKind` needs a class here, and a line in `WORDS`."""
+
+from abc import ABC, abstractmethod
+
+from study.config.data_kinds import IMAGES, TABLE
+from study.data.dataset import Dataset
+from study.storage.manifest import Manifest
+from study.wording import describe_images, joined, listed
+
+
+class KindWords(ABC):
+    """How a run's account and the methods paragraph speak of one study's data."""
+
+    def __init__(self, manifest: Manifest, data: Dataset) -> None:
+        self.manifest = manifest
+        self.data = data
+        self.n_features = len(manifest.roles.features)
+
+    @abstractmethod
+    def rows_in_account(self) -> str:
+        """Return what follows the number of rows in the account's first line."""
+
+    @abstractmethod
+    def features_in_account(self) -> list[str]:
+        """Return the account's further lines about the features."""
+
+    @abstractmethod
+    def rows_in_methods(self) -> str:
+        """Return what follows the number of rows in the methods paragraph."""
+
+    @abstractmethod
+    def features_in_methods(self) -> list[str]:
+        """Return the sentences on how rows became features and inputs."""
+
+    @abstractmethod
+    def yardstick_inputs(self) -> str | None:
+        """Return what the yardsticks were fitted on, if not on the models' own inputs."""
+
+
+class TableWords(KindWords):
+    """For rows whose features are columns of numbers or categories."""
+
+    def rows_in_account(self) -> str:
+        return f"rows, {self.n_features} features"
+
+    def features_in_account(self) -> list[str]:
+        categories = self.data.features.select_dtypes("str").columns
+        n_numbers = self.n_features - len(categories)
+        n_logged = len(self.manifest.roles.logged)
+        n_gaps = int(self.data.study_features.isna().to_numpy().sum())
+
+        parts = []
+        if n_logged:
+            parts.append(f"{n_numbers} of numbers, {n_logged} as logarithms")
+        elif n_numbers:
+            parts.append(f"{n_numbers} of numbers")
+        if len(categories):
+            parts.append(f"{len(categories)} of categories ({listed(categories)})")
+        if n_gaps:
+            parts.append(f"{n_gaps:,} gaps, filled within each split")
+        return [f"Features: {'; '.join(parts)}."]
+
+    def rows_in_methods(self) -> str:
+        return f"rows with {self.n_features} features"
+
+    def features_in_methods(self) -> list[str]:
+        numbers = self.data.study_features.select_dtypes("number")
+        categories = self.data.study_features.select_dtypes("str")
+        n_logged = len(self.manifest.roles.logged)
+
+        steps = []
+        if n_logged:
+            steps.append(
+                f"{n_logged} features were replaced by their logarithms (0 by that of half the least positive value)"
+            )
+        if not numbers.empty:
+            steps.append("numbers were standardised")
+        if numbers.isna().any(axis=None):
+            steps.append("missing numbers took the median")
+        if not categories.empty:
+            steps.append("categories were coded as indicators")
+
+        sentences = []
+        below_limit = self.manifest.spec.table.below_limit
+        if below_limit:
+            sentences.append(f"Cells marked {joined(below_limit)} were read as 0.")
+        sentences.append(f"Within the training part of each split, {' and '.join(steps)}.")
+        return sentences
+
+    def yardstick_inputs(self) -> None:
+        return None
+
+
+class ImageWords(KindWords):
+    """For images, whose features are patches."""
+
+    def rows_in_account(self) -> str:
+        return f"{describe_images(self.manifest.shape)}, in {self.n_features} patches"
+
+    def features_in_account(self) -> list[str]:
+        return []
+
+    def rows_in_methods(self) -> str:
+        return describe_images(self.manifest.shape)
+
+    def features_in_methods(self) -> list[str]:
+        return [f"The features of the explanations were {self.n_features} patches."]
+
+    def yardstick_inputs(self) -> str:
+        return "the images' leading principal components"
+
+
+WORDS: dict[str, type[KindWords]] = {TABLE.name: TableWords, IMAGES.name: ImageWords}
+
+
+def words_for(manifest: Manifest, data: Dataset) -> KindWords:
+    """Return the words for a study's kind of data."""
+    return WORDS[manifest.kind.name](manifest, data)

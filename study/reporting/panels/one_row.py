@@ -1,0 +1,122 @@
+"""Panels that explain one row, by the first fit of a trial's search that held it out."""
+
+import numpy as np
+import pandas as pd
+
+from analysis.arrays import Ints
+from analysis.explanations.profiles import LABELS
+from analysis.figures.bars import bars
+from analysis.figures.gallery import as_png, strip
+from study.fitting.explain import shapley_values
+from study.reporting.panels.base import NotAvailable, Panel, StudyView
+from study.reporting.panels.prototypes import cell_texts, prototype_name
+from study.reporting.panels.stored_fits import stored_fit, trial_with_prototypes
+from study.storage.keys import KEY, FitKey
+from study.wording import hint
+
+MAX_FEATURES = 15
+THREE_DIGITS = ".3~g"  # in D3's notation
+MEANING_OF_A_POSITIVE_VALUE = {
+    "shap_cost": "raises the model's cost at the true class",
+    "shap_out": "supports the predicted class",
+}
+
+
+class Unexplained(NotAvailable):
+    """No Shapley values are stored for a row, but they can be computed."""
+
+
+def find_row(view: StudyView, name: str) -> int:
+    """Return the position of the study's row that has this ID, or else this line number."""
+    data = view.data
+    ids = data.names.iloc[: data.n_study_rows]
+    lines = data.rows["line"].iloc[: data.n_study_rows].astype("str")
+    for candidates in (ids, lines):
+        positions = np.flatnonzero(candidates == name.strip())
+        if len(positions):
+            return int(positions[0])
+    raise NotAvailable(f"No row has the ID or line {name!r}. {hint(name, ids)}")
+
+
+def _fold_of_each_row(view: StudyView) -> Ints:
+    """Return the fold that holds each row out, in the first repeat of the search."""
+    folds: Ints = view.folder.folds("search")[0]
+    return folds
+
+
+def _fit_that_held_out(view: StudyView, row: int) -> FitKey:
+    return FitKey(repeat=0, fold=int(_fold_of_each_row(view)[row]), seed=0)
+
+
+def nearest_prototypes(view: StudyView, trial: int, row: int) -> Panel:
+    """The row beside the prototypes that it resembles most."""
+    trial = trial_with_prototypes(view, trial)
+    data = view.data
+    classes = np.array(data.classes)
+    key = _fit_that_held_out(view, row)
+    fit = stored_fit(view, trial, key, ["decoded", "prototype_labels", "neighbours", "distances"])
+
+    # A fit stores neighbours only for the rows that it held out, in their order.
+    place = int((_fold_of_each_row(view)[:row] == key.fold).sum())
+    nearest = fit.arrays["neighbours"][place]
+    distances = fit.arrays["distances"][place]
+    labels = classes[fit.arrays["prototype_labels"][nearest]]
+    names = list(map(prototype_name, labels, nearest))
+
+    predicted = classes[view.snapshot.records[trial].predicted[key.repeat, key.seed, row]]
+    title = f"The prototypes that {data.names[row]} resembles"
+    caption = (
+        f"Its class is {data.rows['label'][row]}. Trial {trial} held it out in fold {key.fold + 1}, and predicted "
+        f"{predicted}. Distances are in the model's own space; the nearest comes first."
+    )
+
+    shown_row = data.show(np.array([row]))
+    shown_prototypes = fit.preprocessor.show(fit.arrays["decoded"][nearest])
+    if isinstance(shown_row, pd.DataFrame):
+        texts = cell_texts(pd.concat([shown_row, pd.DataFrame(shown_prototypes)]))
+        table = texts.set_axis(["this row", *names]).T.reset_index(names="feature")
+        chart = bars(pd.DataFrame({"": distances}, index=names), "distance", THREE_DIGITS)
+        return Panel("resembled", title, caption, table, chart)
+
+    image_captions = [f"{name}, at {distance:.3g}" for name, distance in zip(names, distances, strict=True)]
+    images = strip([*shown_row, *np.asarray(shown_prototypes)], ["this image", *image_captions])
+    table = pd.DataFrame({"prototype": nearest, "label": labels, "distance": distances})
+    return Panel("resembled", title, caption, table, picture=as_png(images))
+
+
+def shapley(view: StudyView, trial: int, row: int, game: str, compute: bool = False) -> Panel:
+    """The row's Shapley values. If none are stored, `compute` makes them, which for a network needs torch."""
+    table = _stored_shapley(view, trial, row, game)
+    if table.empty and not compute:
+        raise Unexplained(
+            f"Trial {trial} has no stored Shapley values for this row; see explain_trials and explain.rows."
+        )
+    if table.empty:
+        table = _computed_shapley(view, trial, row, game)
+
+    table = table.sort_values("value", key=abs, ascending=False, ignore_index=True)
+    leading = table.head(MAX_FEATURES).set_index("feature")["value"]
+    chart = bars(leading.to_frame(""), LABELS[game], THREE_DIGITS)
+    caption = f"A positive value {MEANING_OF_A_POSITIVE_VALUE[game]}, against background rows from the training part."
+    return Panel("shapley", f"Shapley values of {view.data.names[row]}", caption, table, chart)
+
+
+def _stored_shapley(view: StudyView, trial: int, row: int, game: str) -> pd.DataFrame:
+    columns = ["feature", "value", "error"]
+    batches = [batch for batch in view.snapshot.batches_of("explain") if batch.trial == trial]
+    stored = view.snapshot.gather("shapley", batches, ["row", "profile", *columns])
+    is_of_fit = (stored[KEY] == list(_fit_that_held_out(view, row))).all(axis=1)
+    return stored.loc[is_of_fit & (stored["row"] == row) & (stored["profile"] == game), columns]
+
+
+def _computed_shapley(view: StudyView, trial: int, row: int, game: str) -> pd.DataFrame:
+    key = _fit_that_held_out(view, row)
+    fit = stored_fit(view, trial, key)
+    model = view.family_of(trial).restore(fit.arrays, view.snapshot.trials[trial].params)
+    training = fit.preprocessor.transform(view.data, np.flatnonzero(_fold_of_each_row(view) != key.fold))
+    inputs = fit.preprocessor.transform(view.data, np.array([row]))[:]
+    labels = view.data.labels[[row]]
+    rng = np.random.default_rng(row)
+    both_games = shapley_values(model, fit.preprocessor.feature_of, inputs, labels, training, view.spec.explain, rng)
+    values, errors = both_games.values_and_errors(game)
+    return pd.DataFrame({"feature": view.snapshot.features, "value": values[0], "error": errors[0]})
