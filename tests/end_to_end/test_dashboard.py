@@ -1,30 +1,43 @@
-"""The real app in Chromium."""
+"""The real app in Chromium. A test that reads every page does so in one tour, since each visit takes seconds."""
 
 import io
-import re
 import shutil
+from typing import NamedTuple
 
 import pandas as pd
 import psutil
 import pytest
 
 import study
-from dashboards import __main__ as command
-from dashboards import app
+from study.reporting.panels import fairness, one_row, prototypes, stability
+from study.reporting.panels.base import NotAvailable, StudyView
 from tests.helpers.browser import CHROMIUM, PAGES, Reader, chromium, served
 from tests.helpers.studies import AWKWARD, FIXED, patients, run_here
+from tests.study.reporting.views import view_of
 
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH")
-# Labels that reach beyond their chart, or were shortened, or lie on another one.
-BAD_LABELS = """() => [...document.querySelectorAll('.stVegaLiteChart svg.marks')].flatMap(svg => {
-  const frame = svg.getBoundingClientRect();
-  const labels = [...svg.querySelectorAll('text')].filter(t => t.textContent && t.getAttribute('opacity') != '0')
-    .map(t => [t.textContent, t.getBoundingClientRect()]);
-  const meet = (a, b) => Math.min(a.right, b.right) - Math.max(a.left, b.left) > 2
-    && Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 4;
-  return labels.filter(([text, box], i) => text.includes('…') || box.left < frame.left - 2
-    || box.right > frame.right + 2 || labels.slice(0, i).some(([, other]) => meet(box, other))).map(([text]) => text);
-})"""
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH")]
+
+CHART = ".stVegaLiteChart"
+TABLE = "[data-testid=stDataFrame]"
+MARKUP = ":is(b, i, u, em, .katex)"
+
+
+class Site(NamedTuple):
+    address: str
+    server: psutil.Process
+
+
+class Seen(NamedTuple):
+    """What one page showed."""
+
+    findings: list[str]
+    errors: list[str]
+    n_charts: int
+    n_tables: int
+    n_pictures: int
+    n_markup_tags: int
+    labels: list[str]
+    unreadable_labels: list[str]
 
 
 @pytest.fixture(scope="module")
@@ -34,8 +47,8 @@ def browser():
 
 
 @pytest.fixture(scope="module")
-def site(tmp_path_factory, awkward, pictured, baselines):
-    """One server for a folder of studies."""
+def home(tmp_path_factory, awkward, pictured, baselines):
+    """A folder of studies."""
     home = tmp_path_factory.mktemp("site")
     shutil.copytree(awkward, home / "table")
     shutil.copytree(pictured[0], home / "deeper/images")
@@ -44,125 +57,239 @@ def site(tmp_path_factory, awkward, pictured, baselines):
     run_here(home / "empty", stop_after=0, trials=2, **fields)
     run_here(home / "failed", space={**FIXED, "prototypes_per_class": 2, "volume_scale": 1e308}, **fields)
     run_here(home / "unexplained", stop_after=1, trials=1, model="glvq", **fields)
+    return home
+
+
+@pytest.fixture(scope="module")
+def site(home):
     with served(home) as (address, server):
-        yield home, address, server
+        yield Site(address, psutil.Process(server.pid))
+
+
+def open_tab(browser, site, name, theme="light"):
+    reader = Reader(browser, site.address, theme)
+    if reader.chosen("Study") != name:
+        reader.choose("Study", name)
+    return reader
+
+
+def close_tab(reader):
+    """No test may leave a request to anywhere but the server."""
+    reader.page.close()
+    assert reader.outside_requests() == []
 
 
 @pytest.fixture
 def opened(browser, site):
+    """Opens the study of a name in a new tab."""
     readers = []
 
-    def opened(name, theme="light"):
-        readers.append(reader := Reader(browser, site[1], theme))
-        if reader.chosen("Study") != name:
-            reader.choose("Study", name)
-        return reader
+    def opened(name):
+        readers.append(open_tab(browser, site, name))
+        return readers[-1]
 
     yield opened
     for reader in readers:
-        assert all(url.startswith((site[1], "data:", "blob:")) for url in reader.requests)
-        reader.page.close()
+        close_tab(reader)
 
 
-def test_every_page_of_a_table_study_keeps_names_as_text(opened, awkward):
-    reader, findings, seen = opened("table", "dark"), study.load(awkward).summary["findings"], ""
-    openings = {"Overview": "features", "Search": "search", "Stability": "stability", "Cases": "cases"}
-    for title in (*PAGES[1:], PAGES[0]):
-        reader.visit(title)
-        opening = reader.page.locator("p.finding").first.inner_text()
-        assert opening == findings[openings[title]] if title in openings else "rial" in opening
-        assert reader.page.locator(".stVegaLiteChart").count() and reader.page.get_by_test_id("stDataFrame").count()
-        assert not reader.page.evaluate(BAD_LABELS), title
-        assert not reader.page.locator(".stMain :is(b, i, u, em, .katex)").count()
-        seen += "\n".join(reader.page.locator(".stVegaLiteChart text").all_text_contents())
-    assert all(name in seen for name in (*AWKWARD, "<i>ill</i>", "<u>sex</u>"))
+def see_every_page(reader):
+    pages = {}
+    for title in reader.tour():
+        pages[title] = Seen(
+            findings=reader.paragraphs("finding"),
+            errors=[text for text in reader.paragraphs("warning") if text.startswith("error:")],
+            n_charts=reader.count(CHART),
+            n_tables=reader.count(TABLE),
+            n_pictures=reader.count("img"),
+            n_markup_tags=reader.count(MARKUP),
+            labels=reader.chart_labels(),
+            unreadable_labels=reader.unreadable_labels(),
+        )
+    close_tab(reader)
+    return pages
 
 
-def test_a_click_selects_a_trial_everywhere_the_slider_redraws_and_files_download(opened, awkward):
-    reader, results = opened("table"), study.load(awkward)
-    trial = results.pareto.query("not recommended")["trial"].iloc[-1]
+@pytest.fixture(scope="module")
+def table_pages(browser, site):
+    return see_every_page(open_tab(browser, site, "table", theme="dark"))
+
+
+@pytest.fixture(scope="module")
+def image_pages(browser, site):
+    return see_every_page(open_tab(browser, site, "deeper/images"))
+
+
+def why_not(make, *arguments):
+    """Return what the dashboard should say in place of that panel."""
+    with pytest.raises(NotAvailable) as refusal:
+        make(*arguments)
+    return str(refusal.value)
+
+
+def addresses_in_use(server):
+    connections = server.net_connections()
+    return {end.ip for connection in connections for end in (connection.laddr, connection.raddr) if end}
+
+
+def test_each_page_opens_with_its_finding(table_pages, awkward):
+    view = view_of(awkward)
+    findings = view.summary["findings"]
+    assert {title: page.findings[0] for title, page in table_pages.items()} == {
+        "Overview": findings["features"],
+        "Search": findings["search"],
+        "Stability": findings["stability"],
+        "Prototypes": prototypes.finding(view),
+        "Fairness": fairness.finding(view),
+        "Cases": findings["cases"],
+    }
+
+
+@pytest.mark.parametrize("title", PAGES)
+@pytest.mark.parametrize("pages", ["table_pages", "image_pages"])
+def test_each_page_has_readable_charts_and_their_tables(request, pages, title):
+    page = request.getfixturevalue(pages)[title]
+    assert page.errors == []
+    assert page.n_charts > 0
+    assert page.n_tables > 0
+    assert page.unreadable_labels == []
+
+
+def test_names_never_become_markup(table_pages):
+    assert {title: page.n_markup_tags for title, page in table_pages.items()} == dict.fromkeys(PAGES, 0)
+
+
+def test_names_are_drawn_as_they_are(table_pages):
+    labels = "\n".join(label for page in table_pages.values() for label in page.labels)
+    assert [name for name in (*AWKWARD, "<i>ill</i>", "<u>sex</u>") if name not in labels] == []
+
+
+def test_an_image_study_shows_pictures_of_its_prototypes_and_of_a_row(image_pages):
+    n_pictures = {title: page.n_pictures for title, page in image_pages.items() if page.n_pictures}
+    assert n_pictures == {"Prototypes": 1, "Cases": 1}
+
+
+def test_an_image_study_opens_without_torch(image_pages, site):
+    assert [mapped.path for mapped in site.server.memory_maps() if "libtorch" in mapped.path] == []
+
+
+def test_the_server_talks_only_on_loopback(image_pages, site):
+    assert addresses_in_use(site.server) == {"127.0.0.1"}
+
+
+def test_a_click_on_the_front_selects_a_trial_on_every_page(opened, awkward):
+    trial = study.load(awkward).pareto.query("not recommended")["trial"].iloc[-1]
+    reader = opened("table")
     reader.visit("Search")
     reader.click_trial(trial)
+    reader.visit("Prototypes")
     assert reader.chosen("Selected trial").startswith(f"Trial {trial},")
-    front = pd.read_csv(io.BytesIO(reader.download("pareto", "CSV")))
-    assert front["trial"].tolist() == results.pareto["trial"].tolist()
-    assert reader.download("pareto", "PDF").startswith(b"%PDF")
-    reader.visit("Stability")
-    assert f"Trial {trial}, fold by fold" in reader.text
-    assert f"close to optimum: {len(results.summary['close_to_optimum']['trials'])}." in reader.text
+    assert reader.paragraphs("finding") == [prototypes.finding(view_of(awkward), trial)]
+
+
+def test_the_slider_changes_the_findings_on_every_page(opened, awkward):
+    results = study.load(awkward)
+    at_zero = results.at(0).summary["findings"]
+    assert at_zero["features"] != results.summary["findings"]["features"]
+    assert at_zero["cases"] != results.summary["findings"]["cases"]
+    reader = opened("table")
+
     reader.slide("Home")
-    narrow = results.at(0).summary
-    assert narrow["findings"]["features"] != results.summary["findings"]["features"]
-    assert narrow["findings"]["features"] in reader.text
+    assert reader.paragraphs("finding")[0] == at_zero["features"]
     reader.visit("Cases")
-    assert narrow["findings"]["cases"] in reader.text
-    with reader.acting():
-        reader.page.get_by_label("Or any row").fill("=P7")
-        reader.page.keyboard.press("Enter")
-    assert "The prototypes that =P7 resembles" in reader.text and f"Trial {trial} held it out" in reader.text
+    assert reader.paragraphs("finding")[0] == at_zero["cases"]
 
 
-def test_every_page_of_an_image_study_opens_without_torch(opened, site):
+def test_a_panels_table_and_figure_download(opened, awkward):
+    reader = opened("table")
+    reader.visit("Search")
+    front = pd.read_csv(io.BytesIO(reader.download("pareto", "CSV")))
+    assert front["trial"].tolist() == study.load(awkward).pareto["trial"].tolist()
+    assert reader.download("pareto", "PDF").startswith(b"%PDF")
+
+
+def test_a_row_is_looked_up_by_its_id(opened, awkward):
+    view = view_of(awkward)
+    expected = one_row.nearest_prototypes(view, view.trial(), row=7)
+    reader = opened("table")
+    reader.visit("Cases")
+    reader.enter("Or any row", "=P7")
+    assert expected.title in reader.paragraphs("title")
+    assert expected.caption in reader.paragraphs("caption")
+
+
+def test_a_second_trial_stands_beside_the_first(opened):
     reader = opened("deeper/images")
-    for title in (*PAGES[1:], PAGES[0]):
-        reader.visit(title)
-        assert reader.page.locator(".stVegaLiteChart").count() and "error" not in reader.text.split()
-        assert not reader.page.evaluate(BAD_LABELS), title
-        assert reader.page.locator(".stMain img").count() == (title in ("Prototypes", "Cases"))
     reader.visit("Prototypes")
     reader.choose("Beside it", 0)
-    assert reader.page.locator(".stMain img").count() == 2
+    assert reader.count("img") == 2
     assert reader.download("prototypes", "PNG").startswith(b"\x89PNG")
-    server = psutil.Process(site[2].pid)
-    assert not any("libtorch" in mapped.path for mapped in server.memory_maps())
-    sockets = server.net_connections()
-    assert {address.ip for own in sockets for address in (own.laddr, own.raddr) if address} == {"127.0.0.1"}
 
 
-def test_a_black_box_has_every_page_and_says_what_it_lacks(opened):
+def test_protopnet_shows_its_prototypes(opened):
     reader = opened("baselines")
-    for title in ("Search", "Stability", "Fairness", "Cases", "Prototypes"):
-        reader.visit(title)
-    assert reader.page.locator(".stMain img").count() == 1
-    reader.choose("Selected trial", 1)
-    assert "a black box has neither prototypes nor a matrix" in reader.text
-    for title in ("Cases", "Fairness", "Stability", "Search"):
-        reader.visit(title)
-        assert reader.page.locator(".stVegaLiteChart").count()
+    n_pictures = {title: reader.count("img") for title in reader.tour()}
+    assert n_pictures["Prototypes"] == 1
 
 
-@pytest.mark.parametrize(
-    ("name", "expected"),
-    [
-        ("empty", dict.fromkeys(PAGES, "No trial is complete yet") | {"Fairness": "--sensitive"}),
-        (
-            "failed",
-            dict.fromkeys(PAGES, "Every trial failed") | {"Fairness": "--sensitive", "Search": "Failed trials"},
-        ),
-        ("unexplained", {"Stability": "explain_trials", "Fairness": "--sensitive", "Cases": "no stored Shapley"}),
-    ],
-)
-def test_pages_say_what_would_fill_them(opened, name, expected):
+def test_a_black_box_has_every_page_and_says_what_it_lacks(opened, baselines):
+    reader = opened("baselines")
+    reader.choose("Selected trial", "blackbox")
+    for title in reader.tour():
+        if title == "Prototypes":
+            assert reader.paragraphs("absent") == 3 * [why_not(prototypes.decoded, view_of(baselines), 1)]
+        else:
+            assert reader.count(CHART) > 0, title
+
+
+@pytest.mark.parametrize("name", ["empty", "failed"])
+def test_without_a_complete_trial_every_page_says_so(opened, home, name):
+    view = view_of(home / name)
+    expected = {title: [why_not(StudyView.require_trials, view)] for title in PAGES}
+    expected["Fairness"] = [why_not(fairness.gaps, view)]
     reader = opened(name)
-    for title in (*PAGES[1:], PAGES[0]):
-        reader.visit(title)
-        assert expected.get(title, "rial") in reader.text
+    assert {title: reader.paragraphs("absent") for title in reader.tour()} == expected
 
 
-def test_plain_streamlit_stays_on_loopback_and_follows_a_running_study(browser, tmp_path):
+def test_the_search_page_lists_the_trials_even_if_all_failed(opened):
+    reader = opened("failed")
+    reader.visit("Search")
+    assert reader.paragraphs("title") == ["Failed trials"]
+    assert reader.count(TABLE) == 1
+
+
+def test_before_the_explanations_the_pages_show_the_rest(opened, home):
+    view = view_of(home / "unexplained")
+    reader = opened("unexplained")
+    for title in reader.tour():
+        if title == "Stability":
+            assert why_not(stability.folds, view) in reader.paragraphs("absent")
+        elif title != "Fairness":
+            assert reader.count(CHART) > 0, title
+
+
+def test_shapley_values_that_are_not_stored_are_computed_on_request(opened, home):
+    view = view_of(home / "unexplained")
+    reader = opened("unexplained")
+    reader.visit("Cases")
+    assert why_not(one_row.shapley, view, 0, 0, "shap_out") in reader.paragraphs("absent")
+    reader.press("Compute them now")
+    assert reader.paragraphs("title")[-1] == one_row.shapley(view, 0, 0, "shap_out", compute=True).title
+
+
+def test_a_page_follows_a_running_study(browser, tmp_path):
     fields = {"data": patients(), "target": "diagnosis", "trials": 3}
     run_here(tmp_path, stop_after=0, **fields)
-    plain = served(tmp_path, lambda port: ["streamlit", "run", app.__file__, "--server.port", port, "--", tmp_path])
-    with plain as (address, server):
+    with served(tmp_path) as (address, _):
         reader = Reader(browser, address)
-        assert "has run 0 of 3 trials" in reader.text
-        run_here(tmp_path, stop_after=2, **fields)
-        reader.page.get_by_text(re.compile("The best of 2 trials")).wait_for()
-        assert {own.laddr.ip for own in psutil.Process(server.pid).net_connections()} == {"127.0.0.1"}
-        assert all(url.startswith((address, "data:", "blob:")) for url in reader.requests)
+        assert "0 of 3 trials" in reader.text
+        findings = run_here(tmp_path, stop_after=2, **fields).summary["findings"]
+        reader.page.get_by_text(findings["accuracy"]).wait_for()
+        close_tab(reader)
 
 
-def test_a_place_without_studies_is_refused(tmp_path, capsys):
-    with pytest.raises(SystemExit) as stop:
-        command.main([str(tmp_path)])
-    assert stop.value.code == 2 and "holds no study" in capsys.readouterr().err
+def test_plain_streamlit_stays_on_loopback(browser, home):
+    with served(home / "empty", plain_streamlit=True) as (address, server):
+        reader = Reader(browser, address)
+        assert addresses_in_use(psutil.Process(server.pid)) == {"127.0.0.1"}
+        close_tab(reader)

@@ -12,120 +12,190 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 # The browser itself must not call home, or resolve any name but the server's address.
-QUIET = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-PATIENCE = 120  # seconds
+QUIET_FLAGS = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
 PAGES = ("Overview", "Search", "Stability", "Prototypes", "Fairness", "Cases")
+TIMEOUT_SECONDS = 120
 UNSHOWN_SECONDS = 2  # after which a run that has ended is taken to have been too short for the page to show it
+
 # Counts the script's runs that the page has shown.
-COUNTER = """
+COUNT_RUNS = """
 window.runs = 0;
 new MutationObserver(changes => {
   for (const change of changes) if (change.oldValue == "running") window.runs++;
 }).observe(document, {subtree: true, attributeFilter: ["data-test-script-state"], attributeOldValue: true});
 """
-SETTLED = """([before, late]) => (window.runs > before || Date.now() > late)
+IS_DRAWN = """([runsBefore, deadline]) => (window.runs > runsBefore || Date.now() > deadline)
   && document.querySelector('[data-test-script-state=notRunning]')
   && !document.querySelector('[data-testid=stSkeleton]')
   && [...document.querySelectorAll('.stVegaLiteChart')].every(chart => chart.querySelector('.marks'))"""
+UNREADABLE_LABELS = """() => [...document.querySelectorAll('.stVegaLiteChart svg.marks')].flatMap(svg => {
+  const frame = svg.getBoundingClientRect();
+  const labels = [...svg.querySelectorAll('text')]
+    .filter(label => label.textContent && label.getAttribute('opacity') != '0')
+    .map(label => ({text: label.textContent, box: label.getBoundingClientRect()}));
+  const overlap = (a, b) => Math.min(a.right, b.right) - Math.max(a.left, b.left) > 2
+    && Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 4;
+  const isUnreadable = ({text, box}, position) => text.includes('…')
+    || box.left < frame.left - 2
+    || box.right > frame.right + 2
+    || labels.slice(0, position).some(earlier => overlap(box, earlier.box));
+  return labels.filter(isUnreadable).map(label => label.text);
+})"""
 
 
 @contextlib.contextmanager
-def served(folder, command=None):
-    """The address and process of `python -m dashboards`, or of the command that a port gives."""
+def served(folder, plain_streamlit=False):
+    """Start `python -m dashboards`, or else `streamlit run` on its app. Give the address and the process."""
     with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    words = command(port) if command else ["dashboards", folder, "--port", port]
-    with subprocess.Popen([sys.executable, "-m", *map(str, words)], stdout=subprocess.DEVNULL) as server:
+        _, port = free.getsockname()
+    if plain_streamlit:
+        from dashboards.__main__ import APP
+
+        arguments = ["streamlit", "run", APP, "--server.port", port, "--", folder]
+    else:
+        arguments = ["dashboards", folder, "--port", port]
+    with subprocess.Popen([sys.executable, "-m", *map(str, arguments)], stdout=subprocess.DEVNULL) as server:
         try:
-            deadline = time.monotonic() + PATIENCE
-            while True:
-                with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", port)):
-                    break
-                assert server.poll() is None and time.monotonic() < deadline
-                time.sleep(0.1)
+            _wait_until_listening(server, port)
             yield f"http://127.0.0.1:{port}", server
         finally:
             server.terminate()
 
 
+def _wait_until_listening(server, port):
+    deadline = time.monotonic() + TIMEOUT_SECONDS
+    while True:
+        with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+            return
+        assert server.poll() is None, "the server ended"
+        assert time.monotonic() < deadline, "the server does not listen"
+        time.sleep(0.1)
+
+
 @contextlib.contextmanager
 def chromium():
     with sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=CHROMIUM, args=QUIET)
+        yield driver.chromium.launch(executable_path=CHROMIUM, args=QUIET_FLAGS)
 
 
 class Reader:
-    """One tab. Each action returns once the page is drawn again."""
+    """One tab. Each action returns once the page is drawn again, and fails if the page shows an exception."""
 
     def __init__(self, browser, address, theme="light", height=1000):
-        self.address, self.requests = address, []
+        self.address = address
+        self._requests = []
+        self._run_has_ended = False
         self.page = browser.new_page(viewport={"width": 1440, "height": height}, color_scheme=theme)
-        self.page.set_default_timeout(PATIENCE * 1000)
-        self.page.add_init_script(COUNTER)
-        self.page.on("request", lambda request: self.requests.append(request.url))
-        self.page.on("websocket", lambda socket: socket.on("framereceived", self._hear))
-        self._ended = False
+        self.page.set_default_timeout(TIMEOUT_SECONDS * 1000)
+        self.page.add_init_script(COUNT_RUNS)
+        self.page.on("request", lambda request: self._requests.append(request.url))
+        self.page.on("websocket", lambda websocket: websocket.on("framereceived", self._note_end_of_run))
         self.page.goto(address)
-        self._settle(0)
+        self._wait_until_drawn(runs_before=0)
 
-    def _hear(self, frame):
-        message = ForwardMsg.FromString(frame)
-        if message.HasField("script_finished") and message.script_finished == ForwardMsg.FINISHED_SUCCESSFULLY:
-            self._ended = True
-
-    @contextlib.contextmanager
-    def acting(self):
-        before, self._ended = self.page.evaluate("window.runs"), False
-        yield
-        self._settle(before)
-
-    def _settle(self, before):
-        deadline = time.monotonic() + PATIENCE
-        while not self._ended:
-            assert time.monotonic() < deadline, self.text
-            self.page.wait_for_timeout(25)
-        self.page.wait_for_function(SETTLED, arg=[before, 1000 * (time.time() + UNSHOWN_SECONDS)], polling=25)
-        assert not self.page.get_by_test_id("stException").count(), self.text
+    # What the page shows.
 
     @property
     def text(self):
         return self.page.get_by_test_id("stMain").inner_text()
 
-    def visit(self, title):
-        with self.acting():
-            self.page.get_by_role("link", name=title, exact=True).click()
+    def paragraphs(self, style):
+        """Return the texts of that style: finding, title, caption, warning or absent."""
+        return self.page.locator(f"p.{style}").all_text_contents()
+
+    def count(self, selector):
+        return self.page.get_by_test_id("stMain").locator(selector).count()
+
+    def chart_labels(self):
+        return self.page.locator(".stVegaLiteChart text").all_text_contents()
+
+    def unreadable_labels(self):
+        """Return the labels that reach beyond their chart, were shortened, or lie on another one."""
+        return self.page.evaluate(UNREADABLE_LABELS)
+
+    def outside_requests(self):
+        return [url for url in self._requests if not url.startswith((self.address, "data:", "blob:"))]
 
     def chosen(self, label):
         return self.page.get_by_role("combobox", name=label).input_value()
 
+    # What the reader does.
+
+    def visit(self, title):
+        with self.acting():
+            self.page.get_by_role("link", name=title, exact=True).click()
+
+    def tour(self):
+        """Visit every page, from the second round to the first, and yield each title."""
+        for title in [*PAGES[1:], PAGES[0]]:
+            self.visit(title)
+            yield title
+
     def option(self, label, option):
-        """Open a select box, and find an option by its text or its place."""
+        """Open a select box, and find an option by its text or its position."""
         box = self.page.get_by_role("combobox", name=label)
         box.scroll_into_view_if_needed()
         self.page.wait_for_timeout(300)  # a scroll that is still under way would close the list
         box.click()
-        by_place = isinstance(option, int)
-        found = self.page.get_by_role("option", name=None if by_place else option).nth(option if by_place else 0)
-        found.hover()
-        return found
+        if isinstance(option, int):
+            entry = self.page.get_by_role("option").nth(option)
+        else:
+            entry = self.page.get_by_role("option", name=option).first
+        entry.hover()
+        return entry
 
     def choose(self, label, option):
-        found = self.option(label, option)
+        entry = self.option(label, option)
         with self.acting():
-            found.click()
+            entry.click()
+
+    def enter(self, label, text):
+        with self.acting():
+            self.page.get_by_label(label).fill(text)
+            self.page.keyboard.press("Enter")
+
+    def press(self, button):
+        with self.acting():
+            self.page.get_by_role("button", name=button).click()
 
     def slide(self, key):
         with self.acting():
             self.page.get_by_role("slider").press(key)
 
     def click_trial(self, trial):
-        """On the front of the Search page."""
+        """Click its point on the front of the Search page."""
         point = self.page.locator(f'.stVegaLiteChart >> nth=0 >> [aria-label*="; trial: {trial};"]')
         point.scroll_into_view_if_needed()
         with self.acting():
             point.click(force=True)
 
-    def download(self, exhibit, label):
+    def download(self, panel_name, label):
+        """Return the content of a file of the first panel whose name starts so."""
+        buttons = self.page.locator(f'[class*="st-key-files-{panel_name}"]')
         with self.page.expect_download() as started:
-            self.page.locator(f'[class*="st-key-files-{exhibit}"]').get_by_role("button", name=label).first.click()
+            buttons.get_by_role("button", name=label).first.click()
         return started.value.path().read_bytes()
+
+    # Waiting for the page.
+
+    @contextlib.contextmanager
+    def acting(self):
+        """Surround an action that makes the server draw the page again."""
+        runs_before = self.page.evaluate("window.runs")
+        self._run_has_ended = False
+        yield
+        self._wait_until_drawn(runs_before)
+
+    def _note_end_of_run(self, frame):
+        message = ForwardMsg.FromString(frame)
+        if message.HasField("script_finished") and message.script_finished == ForwardMsg.FINISHED_SUCCESSFULLY:
+            self._run_has_ended = True
+
+    def _wait_until_drawn(self, runs_before):
+        deadline = time.monotonic() + TIMEOUT_SECONDS
+        while not self._run_has_ended:
+            assert time.monotonic() < deadline, self.text
+            self.page.wait_for_timeout(25)
+        deadline_in_page = 1000 * (time.time() + UNSHOWN_SECONDS)
+        self.page.wait_for_function(IS_DRAWN, arg=[runs_before, deadline_in_page], polling=25)
+        assert not self.page.get_by_test_id("stException").count(), self.text

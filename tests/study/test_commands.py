@@ -12,7 +12,6 @@ import pytest
 import study
 from study import api, export, predict, run
 from study.config.spec import Spec
-from study.reporting.console.summary import print_summary
 from study.reporting.table_files import write_table
 from study.storage.folder import StudyFolder
 from tests.helpers.studies import contents, patients
@@ -202,30 +201,6 @@ def test_every_table_holds_the_same_numbers_in_every_format(finished, tmp_path, 
         write_table(table, path)
         numbers = read(path)[expected.columns].astype(float)
         pd.testing.assert_frame_equal(numbers, expected, rtol=1e-12, atol=1e-15)
-
-
-def test_text_stays_text_in_a_spreadsheet(tmp_path):
-    write_table(pd.DataFrame({"name": ["=1+1", "@x", "-1", "ok", None], "value": -2}), tmp_path / "t.csv")
-    assert (tmp_path / "t.csv").read_text().split() == ["name,value", "'=1+1,-2", "'@x,-2", "-1,-2", "ok,-2", ",-2"]
-
-
-@pytest.fixture
-def crowded_summary(finished, capsys, monkeypatch):
-    """What the closing summary prints on a small screen, with many warnings that hold markup and an escape code."""
-    monkeypatch.setenv("COLUMNS", "80")
-    monkeypatch.setenv("LINES", "24")
-    summary = study.load(finished).summary
-    summary["warnings"] = ["About [bold]x[/] :cat: \x1b[2J"] * 9
-    print_summary(summary, StudyFolder(finished))
-    return capsys.readouterr().out
-
-
-def test_the_closing_summary_fits_one_screen(crowded_summary):
-    assert 10 < len(crowded_summary.splitlines()) <= 24
-
-
-def test_the_closing_summary_prints_names_as_they_are(crowded_summary):
-    assert "[bold]x[/] :cat:  [2J" in crowded_summary
 
 
 @pytest.mark.slow

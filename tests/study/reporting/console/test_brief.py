@@ -1,0 +1,52 @@
+"""The findings in a few words each."""
+
+import copy
+
+import pytest
+
+from study.reporting.console.brief import brief_findings
+
+
+@pytest.fixture
+def summary(view):
+    return copy.deepcopy(view.summary)
+
+
+def test_each_score_is_named_with_its_rows(summary):
+    summary["corrected"] = {"accuracy": 0.8}
+    summary["confirmation"] = {"accuracy": 0.7}
+    summary["test"] = {"accuracy": 0.6, "unseen": {"accuracy": 0.5}}
+    assert brief_findings(summary)["Accuracy"] == [
+        "best, corrected 0.800",
+        "fresh splits 0.700",
+        "test rows 0.600",
+        "those not in the study 0.500",
+    ]
+
+
+def test_the_scores_are_those_of_the_first_objective(summary):
+    summary["objectives"] = ["balanced_accuracy"]
+    lines = brief_findings(summary)
+    assert "Accuracy" not in lines
+    assert lines["Balanced"][0] == f"best, corrected {summary['corrected']['balanced_accuracy']:.3f}"
+    assert lines["Yardsticks"][0] == "majority 0.500"
+
+
+def test_withheld_verdicts_give_their_reason_and_no_feature(summary):
+    summary["verdicts"]["reason"] = "too few rows"
+    assert brief_findings(summary)["Important"] == ["no verdict: too few rows"]
+
+
+def test_only_detected_gaps_are_named(summary):
+    summary["fairness"]["gaps"] = [
+        {"attribute": "sex", "measure": "accuracy", "gap": 0.3, "verdict": "not detected"},
+        {"attribute": "site", "measure": "accuracy", "gap": 0.2, "verdict": "detected"},
+    ]
+    assert brief_findings(summary)["Fairness"] == ["gaps detected: accuracy by site 0.200"]
+
+
+def test_a_line_with_nothing_to_say_is_left_out(summary):
+    all_labels = set(brief_findings(summary))
+    summary["fairness"] = None
+    summary["yardsticks"] = {}
+    assert all_labels - set(brief_findings(summary)) == {"Fairness", "Yardsticks"}

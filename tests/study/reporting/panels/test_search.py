@@ -1,0 +1,75 @@
+"""Panels of the search."""
+
+import numpy as np
+import pytest
+
+from study.errors import StudyError
+from study.reporting.panels import search
+from study.reporting.panels.base import NotAvailable
+
+
+def test_the_front_lists_its_trials_with_their_parameters(view):
+    table = search.front(view).table
+    assert table["trial"].tolist() == [trial["trial"] for trial in view.summary["pareto"]]
+    assert {"volume_scale", "prototypes_per_class"} <= set(table.columns)
+
+
+@pytest.mark.parametrize("measure", ["accuracy", "diversity"])
+def test_the_fronts_errors_are_those_of_nadeau_and_bengio(view, measure):
+    table = search.front(view).table
+    variances = view.results.fits.query("purpose == 'search'").groupby("trial")[measure].var()
+    expected = np.sqrt((1 / 6 + 1 / 2) * variances[table["trial"]])
+    np.testing.assert_allclose(table[f"{measure}_error"], expected)
+
+
+@pytest.mark.parametrize(
+    ("axes", "drawn"),
+    [
+        (["log_volume"], ["log_volume", "diversity"]),
+        (["diversity"], ["diversity", "accuracy"]),
+        (["log_volume", "accuracy"], ["log_volume", "accuracy"]),
+    ],
+)
+def test_a_single_axis_gets_a_partner(view, axes, drawn):
+    assert search.drawn_axes(view, axes) == drawn
+
+
+def test_a_misspelt_axis_is_refused_with_a_hint(view):
+    with pytest.raises(StudyError, match="'diversity'"):
+        search.front(view, ["accuracy", "diversty"])
+
+
+def test_an_axis_that_no_trial_has_is_not_available(begun):
+    with pytest.raises(NotAvailable):
+        search.front(begun, ["accuracy", "cip_stability"])
+
+
+def test_the_map_places_each_trial_at_its_settings(view):
+    table = search.space_map(view).table
+    for row in table.to_dict("records"):
+        params = view.snapshot.trials[row["trial"]].params
+        assert row["prototypes_per_class"] == params["prototypes_per_class"]
+        assert row["volume_scale"] == params["volume_scale"]
+    assert len(table) == 6
+
+
+@pytest.mark.parametrize(("measure", "better"), [("diversity", np.maximum), ("davies_bouldin", np.minimum)])
+def test_the_best_so_far_follows_the_direction_of_the_measure(view, measure, better):
+    table = search.history(view, measure).table
+    np.testing.assert_array_equal(table["best_so_far"], better.accumulate(table[measure]))
+
+
+def test_three_trials_of_a_model_are_too_few_for_importances(view):
+    with pytest.raises(NotAvailable):
+        search.parameter_importance(view)
+
+
+def test_a_failed_trial_is_listed_with_its_reason(all_failed):
+    table = search.failed(all_failed).table
+    assert table["trial"].tolist() == [0]
+    assert table["reason"].notna().all()
+
+
+def test_without_a_failed_trial_there_is_no_list(view):
+    with pytest.raises(NotAvailable):
+        search.failed(view)

@@ -1,0 +1,86 @@
+"""The report: one offline file that can be passed on."""
+
+import base64
+
+import pytest
+from bs4 import BeautifulSoup
+
+import study
+from study.reporting.methods_text import methods
+from study.reporting.panels.base import NotAvailable
+from study.reporting.report import MAX_TABLE_ROWS, report, sections
+from tests.helpers.studies import AWKWARD
+from tests.study.reporting.views import texts_in, view_of
+
+
+def page_in(folder):
+    return BeautifulSoup((folder / "report.html").read_text(), "html.parser")
+
+
+@pytest.fixture(scope="module")
+def page(finished):
+    return page_in(finished)
+
+
+def test_every_finding_is_a_paragraph(page, finished):
+    findings = study.load(finished).summary["findings"]
+    assert set(findings.values()) <= {paragraph.text for paragraph in page("p")}
+
+
+def test_the_warnings_are_listed_in_order(page, finished):
+    warnings = study.load(finished).summary["warnings"]
+    assert warnings
+    assert [item.text for item in page.select(".warnings li")] == warnings
+
+
+def test_it_holds_the_methods_paragraph(page, view):
+    assert page.find(id="methods").text == methods(view)
+
+
+def test_it_needs_no_other_file(page):
+    assert page.select("script, link, a, iframe") == []
+    assert {image["src"].split(",")[0] for image in page("img")} == {"data:image/svg+xml;base64"}
+
+
+def test_it_names_no_row(page, view):
+    figures = [base64.b64decode(image["src"].split(",")[1]).decode() for image in page("img")]
+    everything = " ".join([page.text, *figures])
+    assert view.data.names[0] == "P0-0"
+    assert [name for name in view.data.names if name in everything] == []
+
+
+def test_each_panel_is_a_figure_with_the_beginning_of_its_table(page, view):
+    panels = [panel for section in sections(view) for panel in section.panels]
+    n_rows = [len(figure.select("tbody tr")) for figure in page("figure")]
+    assert n_rows == [min(len(panel.table), MAX_TABLE_ROWS) for panel in panels]
+
+
+def test_a_study_just_begun_gets_only_the_panels_that_it_can_fill(begun):
+    names = [panel.name for section in sections(begun) for panel in section.panels]
+    assert names == ["scores", "pareto", "search-map", "prototypes-0", "multiplicity"]
+
+
+def test_a_study_without_a_complete_trial_gets_none(all_failed):
+    with pytest.raises(NotAvailable):
+        report(all_failed)
+
+
+@pytest.mark.slow
+def test_names_that_look_like_markup_stay_text(awkward):
+    page = page_in(awkward)
+    assert page.select("i, u") == []
+    assert "x" not in [bold.text for bold in page("b")]
+    assert set(AWKWARD) <= {cell.text for cell in page("td")}
+
+
+@pytest.mark.slow
+def test_names_that_look_like_markup_are_drawn_as_they_are(awkward):
+    figures = [base64.b64decode(image["src"].split(",")[1]) for image in page_in(awkward)("img")]
+    assert set(AWKWARD) <= {text for figure in figures for text in texts_in(figure)}
+
+
+@pytest.mark.slow
+def test_prototypes_that_are_training_images_are_left_out(baselines):
+    panels = [panel for section in sections(view_of(baselines)) for panel in section.panels]
+    assert view_of(baselines).summary["recommended"]["model"] == "protopnet"
+    assert [panel.name for panel in panels if panel.picture is not None] == []
