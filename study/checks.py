@@ -1,7 +1,5 @@
 """Refuse, before anything runs, what a study could not do later."""
 
-import numpy as np
-
 from analysis.fairness.gaps import SOLID_GROUP
 from study.config.space import resolve
 from study.config.spec import IDENTITY, Spec
@@ -61,14 +59,13 @@ def _difference(folder: StudyFolder, asked: Spec, data: Dataset) -> str | None:
 
 
 def _check_data_serve(objective: Metric, data: Dataset) -> None:
-    if Need.SENSITIVE_COLUMN in objective.needs and not data.sensitive_columns:
+    unmet = objective.unmet_data_need(data.sensitive_columns)
+    if unmet is Need.SENSITIVE_COLUMN:
         raise StudyError(f"the objective {objective.name} needs a --sensitive column")
-    if Need.SOLID_GROUPS in objective.needs:
-        n_solid = [np.sum(column.members["accuracy"].counts >= SOLID_GROUP) for column in data.sensitive_columns]
-        if max(n_solid, default=0) < 2:
-            raise StudyError(
-                f"the objective {objective.name} needs two groups of at least {SOLID_GROUP} people in one column"
-            )
+    if unmet is Need.SOLID_GROUPS:
+        raise StudyError(
+            f"the objective {objective.name} needs two groups of at least {SOLID_GROUP} people in one column"
+        )
 
 
 def _check_models_serve(objective: Metric, manifest: Manifest) -> None:

@@ -23,11 +23,14 @@ FLOOR = 100  # a range by ratio cannot reach 0, so one that starts there runs do
 
 
 class Range(SpecSection):
-    """From `low` to `high`. Unless `log` says otherwise, whole numbers are spread evenly and others by ratio."""
+    """The values of a parameter that a search may try."""
 
     low: int | float
+    """The smallest value."""
     high: int | float
+    """The largest value."""
     log: bool | None = None
+    """Whether values are spread by ratio, and not evenly. By default only whole numbers are spread evenly."""
 
     @property
     def least(self) -> float:

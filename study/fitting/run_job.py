@@ -21,7 +21,7 @@ def plan_job(folder: StudyFolder, batch: Batch, trial: Trial) -> Job:
         fits = [fits[batch.part]]
     stored = {}
     if stage.reads_search:
-        stored = folder.stored_fits(Batch("search", batch.trial, part=batch.part))
+        stored = folder.stored_fits(stage.search_behind(spec, batch))
     labels = stage.labels(folder, batch)
     return Job(batch, trial, tuple(fits), labels, spec.device, spec.objectives[0], spec.explain, stored)
 

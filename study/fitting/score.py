@@ -29,7 +29,7 @@ def record_fit(output: BatchOutput, family: Family, split: Split, fitted: Fitted
         "fits",
         key,
         status="failed" if evidence is None else "complete",
-        **_measure(family, evidence),
+        **_measure(output.data, family, evidence),
         converged=fitted.converged,
         steps=fitted.steps,
         loss=fitted.loss,
@@ -72,14 +72,14 @@ def _evidence(data: Dataset, split: Split, fitted: Fitted) -> FitEvidence | None
     )
 
 
-def _measure(family: Family, evidence: FitEvidence | None) -> dict[str, float]:
+def _measure(data: Dataset, family: Family, evidence: FitEvidence | None) -> dict[str, float]:
     """Every fit metric, with NaN for those that this fit cannot have."""
     values = {}
     for metric in fit_metrics():
-        if evidence is None or metric.why_undefined(family):
-            values[metric.name] = np.nan
-        else:
+        if evidence is not None and metric.is_defined(family, data.sensitive_columns):
             values[metric.name] = metric.compute(evidence)
+        else:
+            values[metric.name] = np.nan
     return values
 
 

@@ -1,12 +1,14 @@
 """The interface of a metric: a number that describes a trial, and by which a search can compare trials."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
+from analysis.fairness.gaps import SOLID_GROUP, Attribute
 from analysis.performance.selection import Criterion
 from study.metrics.evidence import FitEvidence, TrialEvidence
 from trainables.core.family import Family
@@ -46,6 +48,20 @@ class Metric(Criterion):
             return family.missing.get("cip")
         return None
 
+    def unmet_data_need(self, sensitive_columns: Sequence[Attribute]) -> Need | None:
+        """The first of its needs that data with these sensitive columns do not meet, if there is one."""
+        if Need.SENSITIVE_COLUMN in self.needs and not sensitive_columns:
+            return Need.SENSITIVE_COLUMN
+        if Need.SOLID_GROUPS in self.needs:
+            n_solid = [np.sum(column.group_sizes >= SOLID_GROUP) for column in sensitive_columns]
+            if max(n_solid, default=0) < 2:
+                return Need.SOLID_GROUPS
+        return None
+
+    def is_defined(self, family: Family, sensitive_columns: Sequence[Attribute]) -> bool:
+        """Whether the model and the data meet all its needs. Only then is it computed."""
+        return self.why_undefined(family) is None and self.unmet_data_need(sensitive_columns) is None
+
 
 @dataclass(frozen=True, kw_only=True)
 class FitMetric(Metric):
@@ -58,7 +74,7 @@ class FitMetric(Metric):
     pool
         The value of a trial, from the table of its fits. By default the mean.
     is_score
-        Whether it may be a study's first objective.
+        Whether it may be a study's first objective. More of a score must be better.
     """
 
     compute: Callable[[FitEvidence], float]

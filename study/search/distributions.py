@@ -24,23 +24,25 @@ def distribution(domain: Domain) -> BaseDistribution:
 
 def to_optuna(domain: Domain, value: Value) -> Value:
     """A trial's value as one of the domain's distribution."""
-    if isinstance(domain, Range) and isinstance(value, int):
+    if not isinstance(domain, Range):
+        return value
+    assert isinstance(value, int | float)
+    if isinstance(domain.low, int):
         return value + _offset(domain)
-    if isinstance(domain, Range) and isinstance(value, float):
-        return max(value, _lowest(domain))
-    return value
+    return max(value, _lowest(domain))
 
 
 def from_optuna(domain: Domain, value: Value) -> Value:
     """A sampled value as one of the domain."""
-    if isinstance(domain, Range) and isinstance(value, int):
+    if not isinstance(domain, Range):
+        return value
+    assert isinstance(value, int | float)
+    if isinstance(domain.low, int):
         return value - _offset(domain)
-    if isinstance(domain, Range) and isinstance(value, float):
-        if _is_ratio_from_zero(domain) and value < domain.least:
-            return 0.0
-        # Three digits, so that the printed value is the one that ran.
-        return nearest_in(domain, float(f"{value:.3g}"))
-    return value
+    if _is_ratio_from_zero(domain) and value < domain.least:
+        return 0.0
+    # Three digits, so that the printed value is the one that ran.
+    return nearest_in(domain, float(f"{value:.3g}"))
 
 
 def nearest_in(domain: Domain, value: Value) -> Value:

@@ -1,12 +1,13 @@
 """The files of one batch, and `contents.json`, which lists them so that a loss or a change shows."""
 
 import hashlib
+import io
 import json
 from collections.abc import Mapping
 from pathlib import Path
 
 import pandas as pd
-import pyarrow.parquet
+import pyarrow
 import safetensors.numpy
 
 from study.storage.keys import FitKey
@@ -54,14 +55,15 @@ def fingerprint(path: Path) -> str:
 
 def is_intact(file: Path, checksum: str | None) -> bool:
     """Whether the file has that checksum. Without one, as in format 1, whether it can be read."""
+    if checksum is not None:
+        return _checksum(file) == checksum
+    content = file.read_bytes()  # outside the `try`, since a file that we may not read is not damaged
     try:
-        if checksum is not None:
-            return _checksum(file) == checksum
         if file.name == MODELS:
-            safetensors.safe_open(file, "numpy")
-        elif file.suffix == ".parquet":
-            pyarrow.parquet.read_metadata(file)
-    except (ValueError, safetensors.SafetensorError):
+            safetensors.numpy.load(content)
+        else:
+            pd.read_parquet(io.BytesIO(content))
+    except (*READ_ERRORS, pyarrow.ArrowException):
         return False
     return True
 

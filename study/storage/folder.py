@@ -161,6 +161,18 @@ class StudyFolder:
                     stored[key] = StoredFit(read_preprocessor(text), arrays[key])
         return stored
 
+    def check_trials_whole(self) -> None:
+        """Refuse batches whose trial is lost, since another proposal could take its number, and so their scores.
+
+        Only the holder of the lock may ask.
+        """
+        n_trials = len(self.trials())
+        if any(part.trial >= n_trials for part in self.stored_parts()):
+            raise StudyError(
+                f"{self.path / _trial_file(n_trials)} is missing. Put it back, or delete all that "
+                f"{TRIALS} and {BATCHES} hold of trial {n_trials} and of later ones."
+            )
+
     def check_free(self) -> None:
         """Refuse a place that holds anything but a study, or what an interrupted start left of one."""
         if self.holds_study or not self.path.exists():

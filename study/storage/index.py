@@ -9,7 +9,7 @@ from collections.abc import Mapping
 import safetensors.numpy
 
 from analysis.explanations.profiles import Profiles
-from study.storage.batch_files import fingerprint
+from study.storage.batch_files import READ_ERRORS, fingerprint
 from study.storage.folder import INDEX, StudyFolder
 from study.storage.keys import Batch
 from study.storage.trial_records import TrialRecord, figure_columns
@@ -37,8 +37,8 @@ def read_index(folder: StudyFolder) -> dict[int, TrialRecord]:
     """The records that still hold, by trial."""
     try:
         return _read_index(folder)
-    except (OSError, safetensors.SafetensorError):
-        return {}
+    except (*READ_ERRORS, KeyError):
+        return {}  # it is missing or damaged, and the batches hold all that it does
 
 
 def _read_index(folder: StudyFolder) -> dict[int, TrialRecord]:

@@ -101,8 +101,11 @@ def read_trial(folder: StudyFolder, trial: Trial) -> TrialRecord:
     row["score_error"] = row[f"{score}_error"]
 
     evidence = TrialEvidence(profiles, predicted, data.study_labels, data.sensitive_columns)
+    family = folder.manifest.family(trial.model)
     for trial_metric in trial_metrics():
-        estimate = trial_metric.compute(evidence) if complete else Estimate(np.nan, np.nan)
+        estimate = Estimate(np.nan, np.nan)
+        if complete and trial_metric.is_defined(family, data.sensitive_columns):
+            estimate = trial_metric.compute(evidence)
         row[trial_metric.name] = round(estimate.value, DIGITS)
         row[f"{trial_metric.name}_error"] = estimate.error
     return TrialRecord(row, _by_fit(fits, score, spec), profiles, predicted)

@@ -21,12 +21,12 @@ def all_complete(fits: pd.DataFrame) -> bool:
 
 def mean_scores(fits: pd.DataFrame) -> dict[str, float]:
     """Each fit metric over a whole batch; all NaN if any fit failed."""
-    names = [metric.name for metric in fit_metrics()]
+    pooled = {metric.name: np.nan for metric in fit_metrics()}
     if not all_complete(fits):
-        return dict.fromkeys(names, np.nan)
-    means = fits.reindex(columns=names).mean()  # a fit may be older than a metric
-    pooled = {}
-    for metric in fit_metrics():
+        return pooled
+    measured = [metric for metric in fit_metrics() if metric.name in fits]  # the fits may be older than a metric
+    means = fits[[metric.name for metric in measured]].mean()
+    for metric in measured:
         value = means[metric.name] if metric.pool is None else metric.pool(fits)
         pooled[metric.name] = round(float(value), DIGITS)
     return pooled

@@ -1,5 +1,7 @@
 """Studies for the tests: the real scheduler and jobs, run in this process, and small data to run them on."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 from PIL import Image
@@ -10,8 +12,10 @@ from study.execution.in_process import InProcessExecutor
 from study.fitting.run_job import run_job
 from study.prepare import prepared
 from study.search.scheduler import Scheduler
-from study.storage.folder import CHECKPOINTS, PARTIAL
+from study.storage.batch_files import CONTENTS
+from study.storage.folder import CHECKPOINTS, PARTIAL, StudyFolder
 
+FORMAT_1 = Path(__file__).parents[1] / "folders/format-1"
 QUICK = {"folds": 3, "repeats": 1, "shuffles": 0, "yardsticks": False, "explain": {"background": 10, "pfi_repeats": 3}}
 FIXED = {"prototypes_per_class": 1, "volume_scale": 0, "logdet_weight": 0.03}
 BRIEF = {"epochs": 12, "batch_size": 8, "latent_size": 8, "prototypes_per_class": [2, 3]}
@@ -63,6 +67,18 @@ def run_here(out, at_once=1, stop_after=None, **fields):
             if halt.__cause__ is not None:
                 raise halt.__cause__ from None
     return study.load(out)
+
+
+def resume(out, **changes):
+    """Go on in a folder under its own spec, with these changes, and open it."""
+    stored = StudyFolder(out).spec.model_dump(include=set(QUICK))
+    return run_here(out, **stored | changes)
+
+
+def strip_to_format_1(folder):
+    """Take from each batch the list of its files, which format 1 does not have."""
+    for path in folder.glob(f"batches/*/{CONTENTS}"):
+        path.unlink()
 
 
 def checkpoints_of(folder):

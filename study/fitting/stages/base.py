@@ -81,6 +81,11 @@ class Stage(ABC):
         """Roughly how long one of those jobs takes."""
         return costs.fit + costs.shapley + costs.pfi if self.explains else costs.fit
 
+    def search_behind(self, spec: Spec, batch: Batch) -> Batch:
+        """The search batch whose fits a batch reads. A part that is one of those fits needs only that one."""
+        is_one_fit = self.n_parts(spec) == spec.fits
+        return Batch("search", batch.trial, part=batch.part if is_one_fit else None)
+
     def batch(self, spec: Spec, trial: int, number: int | None = None) -> Batch:
         """This stage's batch for a trial. A `number` tells several apart."""
         key = explain_key(spec) if self.explains else None

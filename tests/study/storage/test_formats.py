@@ -1,35 +1,56 @@
-"""Folders as each format version stored them, made from the synthetic `patients` table."""
+"""A folder as format 1 stored it, made from the synthetic `patients` table."""
 
 import json
 import shutil
-from pathlib import Path
 
 import pandas as pd
 import pytest
 
 import study
 from study.reporting.catalogue import TABLES
-from tests.helpers.studies import run_here
+from study.storage.folder import StudyFolder
+from study.storage.manifest import FORMAT_VERSION
+from tests.helpers.studies import FORMAT_1, contents, resume, run_here
 
-FOLDERS = sorted((Path(__file__).parents[2] / "folders").glob("format-*"))
+
+def flat(summary):
+    """The summary's figures by their dotted keys."""
+    figures = pd.json_normalize(summary).iloc[0]
+    return figures.drop(["format_version", "pareto", "warnings", "recommended.reason"]).to_dict()
 
 
-@pytest.mark.parametrize("stored", FOLDERS, ids=lambda path: path.name)
-def test_a_stored_folder_opens_whole_and_extends(stored, tmp_path):
-    folder = shutil.copytree(stored, tmp_path / "study")
-    results = study.load(folder)
-    then, now = (
-        pd.json_normalize(summary)
-        .iloc[0]
-        .drop(["format_version", "pareto", "warnings", "recommended.reason"])
-        .to_dict()
-        for summary in (json.loads((folder / "summary.json").read_text()), results.summary)
-    )
-    for key, value in then.items():
+@pytest.fixture(scope="module")
+def extended(tmp_path_factory):
+    folder = shutil.copytree(FORMAT_1, tmp_path_factory.mktemp("extended") / "study")
+    run_here(folder, folds=2, trials=3, verdict_trials=3)
+    return folder
+
+
+def test_it_opens_with_the_figures_of_its_stored_summary():
+    now = flat(study.load(FORMAT_1).summary)
+    for key, value in flat(json.loads((FORMAT_1 / "summary.json").read_text())).items():
         assert now[key] == pytest.approx(value), key
-    unstored = {"prototypes", "epochs", "verdicts", "clusters", "variation"}  # its batches lack their files
-    assert {name for name in TABLES if getattr(results, name).empty} == unstored
-    extended = run_here(folder, folds=2, trials=3, verdict_trials=3)
-    assert extended.finished
-    assert set(extended.prototypes.query("purpose == 'search'")["trial"]) == {2}
-    assert extended.trials["accuracy"][:2].tolist() == results.trials["accuracy"].tolist()
+
+
+def test_it_has_every_table_whose_files_it_stored():
+    results = study.load(FORMAT_1)
+    empty = {name for name in TABLES if getattr(results, name).empty}
+    assert empty == {"prototypes", "epochs", "verdicts", "clusters", "variation"}
+
+
+def test_a_run_finds_it_finished_and_keeps_its_batches(tmp_path):
+    folder = shutil.copytree(FORMAT_1, tmp_path / "study")
+    before = contents(folder / "batches")
+    assert resume(folder, stop_after=0).finished
+    assert contents(folder / "batches") == before
+
+
+def test_an_extension_keeps_its_trials(extended):
+    results = study.load(extended)
+    assert results.finished
+    assert results.trials["accuracy"][:2].tolist() == study.load(FORMAT_1).trials["accuracy"].tolist()
+
+
+def test_an_extension_stores_the_new_trial_in_todays_format(extended):
+    assert StudyFolder(extended).manifest.format_version == FORMAT_VERSION
+    assert set(study.load(extended).prototypes.query("purpose == 'search'")["trial"]) == {2}
