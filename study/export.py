@@ -2,8 +2,12 @@
 
 import argparse
 import inspect
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
+from enum import Enum, auto
 from pathlib import Path
+from typing import Any
+
+import pandas as pd
 
 from study.errors import StudyError, exit_on_error
 from study.reporting.catalogue import FIGURES, OF_GROUPS, OTHERS, TABLES
@@ -11,13 +15,32 @@ from study.reporting.figure_files import FORMATS, figure_file
 from study.reporting.panels.base import StudyView
 from study.reporting.report import report
 from study.reporting.table_files import TABLE_FORMATS, write_table
-from study.results.model import SUFFIX
+from study.results.model_file import SUFFIX
 from study.results.snapshot import Snapshot
+from study.results.topics.verdicts import Verdicts
 from study.storage.folder import StudyFolder
 from study.storage.safe_write import check_target, write_file
 from study.wording import hint
 
-OPTIONS = ("axes", "trial", "profile", "attribute")
+OPTIONS = ("axes", "trial", "profile", "attribute")  # each has a meaning for only some exports
+REST_ON_VERDICTS = ("verdicts", "orderings")
+
+
+class Kind(Enum):
+    """What an export is. Some names stand for both a table and a figure, and then the suffix decides."""
+
+    TABLE = auto()
+    FIGURE = auto()
+    TABLE_OF_FIGURE = auto()
+    REPORT = auto()
+    MODEL = auto()
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run the command, by default with the arguments of this process."""
+    flags = _parser().parse_args(arguments)
+    with exit_on_error():
+        _export(flags)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -40,50 +63,87 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _export(flags: argparse.Namespace) -> None:
-    what, path, folder = flags.what, flags.to, StudyFolder(flags.folder)
-    if what not in (known := [*TABLES, *FIGURES, *OTHERS]):
-        raise StudyError(f"--what {what!r} is unknown. {hint(what, known)}")
-    check_target(
-        path,
-        OTHERS.get(
-            what, [*(TABLE_FORMATS if what in (*TABLES, *FIGURES) else ()), *(FORMATS if what in FIGURES else ())]
-        ),
-        folder,
-    )
-    printed = (what, path.suffix.lower()) == ("pareto", ".tex")  # a page has room for the figure's columns alone
-    drawn = what in FIGURES and (path.suffix.lower() in FORMATS or what not in TABLES or printed)
-    taken = (
-        inspect.signature(FIGURES[what]).parameters if drawn else {"model": ["trial"], "pareto": ["axes"]}.get(what, [])
-    )
-    options = {name: value for name in OPTIONS if (value := getattr(flags, name)) is not None}
-    if idle := [name for name in options if name not in taken]:
-        raise StudyError(f"--{idle[0]} has no meaning for {what} as a {path.suffix} file")
+    what: str = flags.what
+    path: Path = flags.to
+    folder = StudyFolder(flags.folder)
+    check_target(path, _suffixes_of(what), folder)
+    kind = _kind_of(what, path.suffix.lower())
+
+    options = {name: getattr(flags, name) for name in OPTIONS if getattr(flags, name) is not None}
+    for name in options:
+        if name not in _options_of(what, kind):
+            raise StudyError(f"--{name} has no meaning for {what} as a {path.suffix} file")
     if what in OF_GROUPS and not folder.manifest.roles.sensitive:
         raise StudyError("the study has no --sensitive column, so it has no fairness table")
+
     study = Snapshot(folder)
-    opened = StudyView(study if flags.epsilon is None else study.at(flags.epsilon))
-    if path.suffix.lower() in TABLE_FORMATS:
-        results = opened.results
-        table = FIGURES[what](opened, **options).table if drawn else getattr(results, what)
-        write_table(results.front(*flags.axes) if flags.axes and not drawn else table, path)
-        if what in ("verdicts", "orderings") and (reason := results.summary["verdicts"]["reason"]):
-            print(f"No feature gets a verdict: {reason}.")
+    if flags.epsilon is not None:
+        study = study.at(flags.epsilon)
+    if kind in (Kind.TABLE, Kind.TABLE_OF_FIGURE):
+        write_table(_table(StudyView(study), what, kind, options), path)
+        if what in REST_ON_VERDICTS:
+            _say_why_no_verdicts(study)
     else:
-        if what == "model":
-            opened.results.model(flags.trial).save(path.with_suffix(SUFFIX))
-        else:
-            write_file(
-                path, figure_file(FIGURES[what](opened, **options), path.suffix.lower()) if drawn else report(opened)
-            )
+        _write_other(StudyView(study), what, kind, options, path)
         print(f"Wrote {path}")
     if not study.finished:
         print("The study is not finished, so this may change.")
 
 
-def main(arguments: Sequence[str] | None = None) -> None:
-    flags = _parser().parse_args(arguments)
-    with exit_on_error():
-        _export(flags)
+def _suffixes_of(what: str) -> Collection[str]:
+    """The formats in which that can be exported."""
+    if what in OTHERS:
+        return OTHERS[what]
+    if what in FIGURES:
+        return [*TABLE_FORMATS, *FORMATS]
+    if what in TABLES:
+        return TABLE_FORMATS
+    raise StudyError(f"--what {what!r} is unknown. {hint(what, [*TABLES, *FIGURES, *OTHERS])}")
+
+
+def _kind_of(what: str, suffix: str) -> Kind:
+    if what == "report":
+        return Kind.REPORT
+    if what == "model":
+        return Kind.MODEL
+    if suffix in FORMATS:
+        return Kind.FIGURE
+    if what == "pareto" and suffix == ".tex":
+        return Kind.TABLE_OF_FIGURE  # a page has room for the figure's columns alone
+    return Kind.TABLE if what in TABLES else Kind.TABLE_OF_FIGURE
+
+
+def _options_of(what: str, kind: Kind) -> Collection[str]:
+    """The options that have a meaning for that export."""
+    if kind in (Kind.FIGURE, Kind.TABLE_OF_FIGURE):
+        return inspect.signature(FIGURES[what]).parameters
+    if kind is Kind.MODEL:
+        return ["trial"]
+    return ["axes"] if what == "pareto" else []
+
+
+def _table(view: StudyView, what: str, kind: Kind, options: Mapping[str, Any]) -> pd.DataFrame:
+    if kind is Kind.TABLE_OF_FIGURE:
+        return FIGURES[what](view, **options).table
+    if "axes" in options:
+        return view.results.front(*options["axes"])
+    table: pd.DataFrame = getattr(view.results, what)
+    return table
+
+
+def _write_other(view: StudyView, what: str, kind: Kind, options: Mapping[str, Any], path: Path) -> None:
+    if kind is Kind.MODEL:
+        view.results.model(options.get("trial")).save(path.with_suffix(SUFFIX))
+    elif kind is Kind.REPORT:
+        write_file(path, report(view))
+    else:
+        write_file(path, figure_file(FIGURES[what](view, **options), path.suffix.lower()))
+
+
+def _say_why_no_verdicts(study: Snapshot) -> None:
+    withheld = study.topic(Verdicts).withheld
+    if withheld is not None:
+        print(f"No feature gets a verdict: {withheld}.")
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from study.reporting.panels import disagreement, fairness, features, latent, prototypes, scores, search, stability
 from study.reporting.panels.base import Panel
-from study.results.model import SUFFIX
+from study.results.model_file import SUFFIX
 
 # Each is a property of `Results`.
 OF_GROUPS = ("fairness", "gaps", "group_pairs")  # these need a sensitive column

@@ -2,194 +2,344 @@
 
 import os
 import warnings
-from dataclasses import dataclass, replace
+from collections.abc import Callable
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 import pandas as pd
-import safetensors.numpy
 from numpy.typing import NDArray
-from pydantic import BaseModel
 
-from analysis.arrays import by_block
+from analysis.arrays import Floats, Ints, by_block
 from analysis.explanations.profiles import GAMES
-from study.config.spec import Spec, TableOptions
+from study.config.spec import Spec
 from study.data.dataset import Dataset
 from study.data.names import respelled
 from study.data.preprocessing import read_preprocessor
-from study.data.schema import Schema
+from study.data.preprocessing.base import Preprocessor
 from study.errors import StudyError
 from study.fitting.explain import shapley_values
-from study.fitting.run_job import plan_job
-from study.fitting.stages.registry import STAGES
 from study.metrics.evidence import nearest_kept
-from study.readers.new_data import NewRows, column_ranges, read_new
-from study.results.snapshot import Snapshot
+from study.readers.new_data import NewRows, read_new
+from study.results.model_file import ModelMetadata, read_model, write_model
+from study.results.voting import Voters
 from study.seeds import sample
-from study.storage.folder import StoredFit
-from study.storage.keys import Trial
-from study.storage.safe_write import write_file
-from trainables.core import protocols
+from trainables.core.protocols import Arrays, FittedModel, Value
 from trainables.registry import FAMILIES
 
 if TYPE_CHECKING:
     import shap
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | NDArray[Any]
-MODEL_FORMAT, SUFFIX, KEY = 2, ".safetensors", "protostudy"
-OF_ROWS = ("assigned",)  # stored arrays that describe the study's rows, not the model
 
 
-class ModelMetadata(BaseModel, frozen=True):
-    """All that a saved model needs beside its arrays. `spec` holds only the options for reading and explaining."""
+def load_model(path: str | os.PathLike[str]) -> "Model":
+    """Open a saved model. That runs no code from the file.
 
-    format_version: int = MODEL_FORMAT
-    trial: Trial
-    classes: tuple[str, ...]
-    roles: Schema
-    spec: Spec
-    coding: str
-    outline: dict[str, list[float] | list[str]]
+    Parameters
+    ----------
+    path : str or Path
+        A file that `Model.save` or `python -m study.export --what model` wrote.
+
+    Returns
+    -------
+    Model
+        It predicts as the saved one did, but holds none of the study's rows.
+
+    Raises
+    ------
+    StudyError
+        If the file is no saved model, or one of a newer release.
+
+    Examples
+    --------
+    >>> import study
+    >>> study.load("runs/iris").model().save("iris.safetensors")
+    >>> study.load_model("iris.safetensors").classes
+    ('setosa', 'versicolor', 'virginica')
+    """
+    metadata, arrays = read_model(path)
+    return Model(metadata, arrays)
 
 
-@dataclass(frozen=True, eq=False)
 class Model:
     """A fitted classifier that takes rows as the study did. Get one from `Results.model` or `study.load_model`.
 
     Rows are a DataFrame or a table's path, with columns matched by name. Images are a path or a uint8 array.
+    Anything doubtful about them, such as a category that the study never saw, gives a warning.
+
+    Parameters
+    ----------
+    metadata, arrays
+        What a saved model holds. These and the others are internal.
+    data, voters : optional
+        The study's rows and its close-to-optimum fits, which a saved model lacks.
+
+    Examples
+    --------
+    >>> import study
+    >>> from sklearn.datasets import load_iris
+    >>> flowers = load_iris(as_frame=True).data
+    >>> model = study.load("runs/iris").model()
+    >>> model.predict(flowers.iloc[[0, 100]]).tolist()
+    ['setosa', 'virginica']
     """
 
-    _card: ModelMetadata
-    _arrays: protocols.Arrays
-    _data: Dataset | None = None
+    def __init__(
+        self, metadata: ModelMetadata, arrays: Arrays, data: Dataset | None = None, voters: Voters | None = None
+    ) -> None:
+        self._metadata = metadata
+        self._arrays = arrays
+        self._data = data
+        self._voters = voters
 
     def __repr__(self) -> str:
-        return f"<{self._card.trial.model} model of trial {self._card.trial.number}>"
+        return f"<{self._metadata.trial.model} model of trial {self._metadata.trial.number}>"
 
     @property
     def classes(self) -> tuple[str, ...]:
-        return self._card.classes
+        """The classes that the model tells apart.
+
+        Returns
+        -------
+        tuple of str
+            Their names.
+
+        Examples
+        --------
+        >>> import study
+        >>> study.load("runs/iris").model().classes
+        ('setosa', 'versicolor', 'virginica')
+        """
+        return self._metadata.classes
 
     @property
-    def params(self) -> dict[str, protocols.Value]:
-        return dict(self._card.trial.params)
+    def params(self) -> dict[str, Value]:
+        """The trial's settings.
+
+        Returns
+        -------
+        dict
+            A value for each parameter of the model's family, searched or not.
+
+        Examples
+        --------
+        >>> import study
+        >>> study.load("runs/iris").model(trial=0).params["prototypes_per_class"]
+        1
+        """
+        return dict(self._metadata.trial.params)
 
     def predict(self, rows: Source) -> NDArray[Any]:
-        """The class of each row, as text."""
-        return self._table(self._read(rows))["predicted"].to_numpy()
+        """Classify rows or images.
+
+        Parameters
+        ----------
+        rows : DataFrame, str, Path or array
+            A table with the study's feature columns; or images, as a path or a uint8 array.
+
+        Returns
+        -------
+        array of shape (rows,)
+            The class of each, as text.
+
+        Raises
+        ------
+        StudyError
+            If a feature is absent, or an image cannot be read.
+
+        Examples
+        --------
+        >>> import study
+        >>> from sklearn.datasets import load_iris
+        >>> flowers = load_iris(as_frame=True).data
+        >>> study.load("runs/iris").model().predict(flowers.head(2)).tolist()
+        ['setosa', 'setosa']
+        """
+        return self._classify(self._read_all(rows))["predicted"].to_numpy()
+
+    def predict_table(
+        self,
+        rows: Source,
+        *,
+        encoding: str | None = None,
+        sheet: str | None = None,
+        on_note: Callable[[str], object] | None = None,
+    ) -> pd.DataFrame:
+        """Classify rows or images, and give the table that `python -m study.predict` writes.
+
+        Parameters
+        ----------
+        rows : DataFrame, str, Path or array
+            As for `predict`. An image that cannot be read is left out, with a note.
+        encoding, sheet : str, optional
+            Of a text table and of a workbook. By default as in the study.
+        on_note : callable, optional
+            Gets each sentence about anything doubtful in the rows. By default those are warnings.
+
+        Returns
+        -------
+        DataFrame
+            One row for each, with its place or ID, its `predicted` class and its nearest prototype. A model from
+            `Results.model` adds `agreement`: the share of the study's close-to-optimum `solutions` that predict the
+            same class. docs/predicting.md describes every column.
+
+        Examples
+        --------
+        >>> import study
+        >>> from sklearn.datasets import load_iris
+        >>> flowers = load_iris(as_frame=True).data
+        >>> table = study.load("runs/iris").model().predict_table(flowers.head(2))
+        >>> table[["predicted", "prototype_label", "agreement"]]
+          predicted prototype_label  agreement
+        0    setosa          setosa        1.0
+        1    setosa          setosa        1.0
+        """
+        new_rows, notes = self._read(rows, self._spec_with(encoding, sheet))
+        for note in notes:
+            if on_note is None:
+                warnings.warn(note, stacklevel=2)
+            else:
+                on_note(note)
+        table = self._classify(new_rows)
+        return table if self._voters is None else self._voters.with_agreement(table, new_rows)
 
     def explain(
         self, rows: Source | None = None, profile: str = "shap_out", background: Source | None = None
     ) -> "shap.Explanation":
-        """Shapley values of `rows`, by default of a sample of the study's, against a sample of `background`.
+        """Compute Shapley values. A loaded model holds no rows, so it needs both `rows` and `background`.
 
-        With `shap_cost`, a row without a known class is taken at its predicted one. A loaded model holds no rows,
-        so it needs both arguments.
+        Parameters
+        ----------
+        rows : DataFrame, str, Path or array, optional
+            The rows to explain. By default a sample of the study's.
+        profile : {"shap_out", "shap_cost"}
+            What the values explain: the model's output, or its cost. For the cost, a row without a known class is
+            taken at its predicted one.
+        background : DataFrame, str, Path or array, optional
+            Rows from a sample of which an absent feature takes its values. By default the study's.
+
+        Returns
+        -------
+        shap.Explanation
+            With `values` of shape (rows, features), and their sampling errors as `error_std`.
+
+        Examples
+        --------
+        >>> import study
+        >>> from sklearn.datasets import load_iris
+        >>> flowers = load_iris(as_frame=True).data
+        >>> study.load("runs/iris").model().explain(flowers.head(3)).values.shape
+        (3, 4)
         """
         import shap  # slow to import
 
         if profile not in GAMES:
             raise StudyError(f"profile must be {' or '.join(GAMES)}; got {profile!r}")
-        coding, settings, rng = self._fit.preprocessor, self._card.spec.explain, np.random.default_rng(0)
-        explained = self._read(rows) if rows is not None else self._own(settings.rows, rng)
-        behind = self._read(background) if background is not None else self._own(settings.background, rng)
-        coded = coding.transform(explained)[:]
-        known = pd.Index(respelled(explained.labels, self.classes))
-        labels = np.asarray(pd.Index(self.classes).get_indexer(known), np.int64)
-        labels = np.where(labels < 0, self._fitted.predict(coded), labels)
-        found = shapley_values(self._fitted, coding.feature_of, coded, labels, coding.transform(behind), settings, rng)
-        values, errors = found.values_and_errors(profile)
-        whole = self._fitted.cost(coded, labels) if profile == "shap_cost" else np.ones(len(coded))
-        data = None if explained.features is None else explained.features.to_numpy()
-        names = list(self._card.roles.features)
-        return shap.Explanation(values, whole - values.sum(axis=1), data, feature_names=names, error_std=errors)
+        settings = self._metadata.spec.explain
+        rng = np.random.default_rng(0)
+        explained = self._study_rows(settings.rows, rng) if rows is None else self._read_all(rows)
+        behind = self._study_rows(settings.background, rng) if background is None else self._read_all(background)
+
+        preprocessor = self._preprocessor
+        inputs = preprocessor.transform(explained)[:]
+        labels = self._class_numbers(explained, inputs)
+        shapley = shapley_values(
+            self._fitted, preprocessor.feature_of, inputs, labels, preprocessor.transform(behind), settings, rng
+        )
+        values, errors = shapley.values_and_errors(profile)
+
+        # With all its features, a row has its own cost, and it is sure to keep its predicted class.
+        with_all_features = self._fitted.cost(inputs, labels) if profile == "shap_cost" else np.ones(len(inputs))
+        return shap.Explanation(
+            values,
+            base_values=with_all_features - values.sum(axis=1),
+            data=None if explained.features is None else explained.features.to_numpy(copy=True),
+            feature_names=list(self._metadata.roles.features),
+            error_std=errors,
+        )
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write one .safetensors file. It holds no rows, but each column's range, mean, median and categories."""
-        if Path(path).suffix != SUFFIX:
-            raise StudyError(f"a model's file must end in {SUFFIX}; got {Path(path).name!r}")
-        private = [*OF_ROWS, *["decoded"] * FAMILIES[self._card.trial.model].real_prototypes]
-        arrays = {name: array.copy(order="C") for name, array in self._arrays.items() if name not in private}
-        write_file(Path(path).expanduser(), safetensors.numpy.save(arrays, {KEY: self._card.model_dump_json()}))
+        """Write the model to one file. It holds no rows, but each column's range, mean, median and categories.
+
+        Parameters
+        ----------
+        path : str or Path
+            It must end in `.safetensors`. A file that is there is replaced.
+
+        Returns
+        -------
+        None
+
+        Examples
+        --------
+        >>> import study
+        >>> model = study.load("runs/iris").model()
+        >>> model.save("iris.safetensors")
+        >>> study.load_model("iris.safetensors").params == model.params
+        True
+        """
+        write_model(path, self._metadata, self._arrays)
 
     @cached_property
-    def _fit(self) -> StoredFit:
-        return StoredFit(read_preprocessor(self._card.coding), self._arrays)
+    def _preprocessor(self) -> Preprocessor:
+        return read_preprocessor(self._metadata.coding)
 
     @cached_property
-    def _fitted(self) -> protocols.FittedModel:
-        return FAMILIES[self._card.trial.model].restore(self._arrays, self._card.trial.params)
+    def _fitted(self) -> FittedModel:
+        trial = self._metadata.trial
+        return FAMILIES[trial.model].restore(self._arrays, trial.params)
 
-    def _read(self, source: Source, notes: list[str] | None = None, table: TableOptions | None = None) -> NewRows:
-        """Without a list for them, the notes on the rows are warnings. `table` replaces the study's options."""
-        card, found = self._card, list[str]() if notes is None else notes
+    def _spec_with(self, encoding: str | None, sheet: str | None) -> Spec:
+        """The study's options for reading, with those that the caller gives."""
+        spec = self._metadata.spec
+        options = spec.table.model_dump()
+        if encoding:
+            options["encoding"] = encoding
+        if sheet:
+            options["sheet"] = sheet
+        checked = Spec.parse({"table": options})
+        return spec.model_copy(update={"table": checked.table})
+
+    def _read(self, source: Source, spec: Spec) -> tuple[NewRows, list[str]]:
+        """The rows, and a note for anything doubtful about them."""
         given = os.fspath(source) if isinstance(source, os.PathLike) else source
-        spec = card.spec.model_copy(update={"table": table or card.spec.table})
-        rows = read_new(given, self._fit.preprocessor, card.roles, spec, card.outline, found)
-        if notes is None and rows.damaged:
-            raise StudyError(" ".join(found))  # answers without names would no longer line up with their images
-        for note in found if notes is None else ():
+        notes: list[str] = []
+        rows = read_new(given, self._preprocessor, self._metadata.roles, spec, self._metadata.outline, notes)
+        return rows, notes
+
+    def _read_all(self, source: Source) -> NewRows:
+        """For answers without names, which would no longer line up with their rows if one were left out."""
+        rows, notes = self._read(source, self._metadata.spec)
+        if rows.damaged:
+            raise StudyError(" ".join(notes))
+        for note in notes:
             warnings.warn(note, stacklevel=3)
         return rows
 
-    def _own(self, most: int, rng: np.random.Generator) -> NewRows:
+    def _study_rows(self, max_rows: int, rng: np.random.Generator) -> NewRows:
         if self._data is None:
             raise StudyError("a loaded model holds no rows, so explain needs both rows and background")
-        return NewRows.from_study(self._data, sample(self._data.n_study_rows, most, rng))
+        return NewRows.from_study(self._data, sample(self._data.n_study_rows, max_rows, rng))
 
-    def _table(self, rows: NewRows) -> pd.DataFrame:
+    def _class_numbers(self, rows: NewRows, inputs: Floats) -> Ints:
+        """Each row's own class where that is one of the model's, and else the predicted one."""
+        names = pd.Index(respelled(rows.labels, self.classes))
+        known = np.asarray(pd.Index(self.classes).get_indexer(names), np.int64)
+        return np.where(known < 0, self._fitted.predict(inputs), known)
+
+    def _classify(self, rows: NewRows) -> pd.DataFrame:
         classes = np.array(self.classes)
-        inputs = self._fit.preprocessor.transform(rows)
+        inputs = self._preprocessor.transform(rows)
         model = self._fitted.as_prototypes()
         if model is None:
             predicted = by_block(self._fitted.predict, inputs)
             return rows.source.assign(predicted=classes[predicted], nearest_prototype=None, prototype_label=None)
+
         embedded = by_block(model.embed, inputs)
-        table = rows.source.assign(predicted=classes[model.classify(embedded)])
         nearest = nearest_kept(model, model.distances(embedded))
-        return table.assign(nearest_prototype=nearest, prototype_label=classes[model.prototype_labels[nearest]])
-
-
-def load_model(path: str | os.PathLike[str]) -> Model:
-    """Open a file that `Model.save` or `study.export --what model` wrote."""
-    try:
-        with safetensors.safe_open(Path(path).expanduser(), "numpy") as file:
-            text, names = (file.metadata() or {})[KEY], file.keys()
-            if _Versioned.model_validate_json(text).format_version > MODEL_FORMAT:
-                raise StudyError(f"{str(path)!r} is from a newer protostudy; upgrade to open it")
-            return Model(ModelMetadata.model_validate_json(text), {name: file.get_tensor(name) for name in names})
-    except (OSError, KeyError, ValueError, safetensors.SafetensorError) as error:
-        raise StudyError(f"{str(path)!r} is not a saved model: {str(error).splitlines()[0]}") from None
-
-
-class _Versioned(BaseModel):
-    format_version: int
-
-
-def refitted(study: Snapshot, number: int | None) -> Model:
-    """The stored refit of the recommended trial. Any other is trained here and now, and the folder is not changed."""
-    folder, trial = study.folder, study.trials[study.complete_trial(number)]
-    batch, data, spec = STAGES["refit"].batch(folder.spec, trial.number), folder.data, folder.spec
-    if number is None and not study.batches_of("refit"):
-        raise StudyError(f"{str(folder.path)!r} has no refitted model yet; let the study finish, or name a trial")
-    if folder.has(batch):
-        fit = next(iter(folder.stored_fits(batch).values()), None)
-    else:
-        plan = plan_job(folder, batch, trial).fits[0]
-        coding = data.fit_preprocessor(plan.training)
-        problem = protocols.TrainingData(coding.transform(data, plan.training), data.study_labels, plan.seed)
-        model = FAMILIES[trial.model].train([problem], trial.params, "cpu" if spec.device == "cpu" else "auto")[0].model
-        fit = None if model is None else StoredFit(coding, model.arrays())
-    if fit is None:
-        raise StudyError(f"trial {trial.number} diverged on all rows; choose another")
-    card = ModelMetadata(
-        trial=trial,
-        classes=data.classes,
-        roles=replace(folder.manifest.roles, omitted=()),
-        spec=Spec(**{name: getattr(spec, name) for name in ("table", "images", "explain", "classes", "threshold")}),
-        coding=fit.preprocessor.to_json(),
-        outline=column_ranges(data),
-    )
-    return Model(card, fit.arrays, data)
+        return rows.source.assign(
+            predicted=classes[model.classify(embedded)],
+            nearest_prototype=nearest,
+            prototype_label=classes[model.prototype_labels[nearest]],
+        )

@@ -1,209 +1,618 @@
-"""A stored study as DataFrames. docs/results.md describes every column."""
+"""The results of a study as users get them. docs/results.md describes every column."""
 
-import math
+import copy
 import os
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 
-from study.results.model import Model, refitted
-from study.results.sentences import sentences
+from study.results.findings.registry import findings_of
+from study.results.model import Model
+from study.results.refit import refitted_model
 from study.results.snapshot import Snapshot
-from study.results.topics import warnings as doubts
-from study.results.topics.disagreement import Cases
+from study.results.statements import Finding, StudyWarning
+from study.results.summary import summarise
+from study.results.topics.disagreement import Disagreement
 from study.results.topics.fairness import Fairness
-from study.results.topics.features import Features
+from study.results.topics.fits import Fits
+from study.results.topics.orderings import Orderings
 from study.results.topics.paper_claims import Claims
-from study.results.topics.prototypes import prototype_table
+from study.results.topics.prototypes import Prototypes
 from study.results.topics.scores import Scores
 from study.results.topics.stability import Stability
-from study.results.topics.trials import Choices
+from study.results.topics.trials import Trials
+from study.results.topics.variation import Variation
+from study.results.topics.verdicts import Verdicts
+from study.results.warnings.registry import warnings_of
 from study.storage.folder import StudyFolder
-from study.storage.manifest import FORMAT_VERSION
 
 if TYPE_CHECKING:
     import shap
 
 
 def load(path: str | os.PathLike[str]) -> "Results":
-    """Open a study folder, finished or still running."""
+    """Open a study folder, finished or still running.
+
+    Parameters
+    ----------
+    path : str or Path
+        The folder that the study's `out` named.
+
+    Returns
+    -------
+    Results
+        What the folder holds now. Open it again to see the work that has been done since.
+
+    Raises
+    ------
+    StudyError
+        If the folder holds no study, or a damaged one.
+
+    Examples
+    --------
+    >>> import study
+    >>> results = study.load("runs/iris")
+    >>> results.summary["data"]["rows"]
+    150
+    """
     return Results(Snapshot(StudyFolder(path)))
 
 
 class Results:
-    """The results of a study, as they were when it was opened."""
+    """The results of a study, as they were when it was opened. Get them from `study.load` or `study.run_study`.
+
+    Each table is computed when it is first asked for. Every access gives a copy, which is yours to change.
+
+    Parameters
+    ----------
+    study : Snapshot
+        The opened folder. This is internal.
+
+    Examples
+    --------
+    >>> import study
+    >>> results = study.load("runs/iris")
+    >>> trials = results.trials
+    >>> trials["accuracy"] *= 100
+    >>> bool(results.trials["accuracy"].max() <= 1)
+    True
+    """
 
     def __init__(self, study: Snapshot) -> None:
         self._study = study
-        self._choices, self._scores, self._stability = Choices(study), Scores(study), Stability(study)
-        self._features = Features(study, self._scores.beats_chance)
-        self._claims = Claims(study, self._stability, self._scores.beats_chance)
-        self._cases, self._fairness = Cases(study), Fairness(study)
 
     def at(self, epsilon: float) -> "Results":
-        """The results for the close-to-optimum set of another ε. The recommended trial stays the same."""
+        """Give the results for the close-to-optimum set of another ε. The recommended trial stays the same.
+
+        Parameters
+        ----------
+        epsilon : float
+            How far under the best score a trial still counts as close to optimum, from 0 to 1.
+
+        Returns
+        -------
+        Results
+            With the verdicts, orderings and disputed rows of that set.
+
+        Examples
+        --------
+        >>> import study
+        >>> wide = study.load("runs/iris").at(0.5)
+        >>> wide.trials["close_to_optimum"].tolist()
+        [True, True]
+        """
         return Results(self._study.at(epsilon))
 
     def front(self, *axes: str) -> pd.DataFrame:
-        """The trials on the front of any objectives, from the best in the first. By default those of the search."""
-        return self._choices.front(axes or self._study.folder.spec.objectives)
+        """Find the trials that no other beats in all of some objectives.
+
+        Parameters
+        ----------
+        *axes : str
+            The names of the objectives. By default those of the search.
+
+        Returns
+        -------
+        DataFrame
+            Their rows of `trials`, from the best in the first objective.
+
+        Examples
+        --------
+        >>> import study
+        >>> results = study.load("runs/iris")
+        >>> front = results.front("accuracy", "cip_stability")
+        >>> bool(front["accuracy"].iloc[0] == results.trials["accuracy"].max())
+        True
+        """
+        return self._study.topic(Trials).front(axes or self._study.folder.spec.objectives)
 
     def model(self, trial: int | None = None) -> Model:
-        """A trial refitted on all rows, by default the recommended one. Any other is trained now."""
-        return refitted(self._study, trial)
+        """Give a trial's model, refitted on all of the study's rows.
+
+        Parameters
+        ----------
+        trial : int, optional
+            By default the recommended one, which the study has refitted. Any other is trained now, and the folder
+            stays as it is.
+
+        Returns
+        -------
+        Model
+            It predicts, explains, and can be saved.
+
+        Raises
+        ------
+        StudyError
+            If the trial failed or has not run, or if it diverges on all rows.
+
+        Examples
+        --------
+        >>> import study
+        >>> study.load("runs/iris").model(trial=1)
+        <gmlvq model of trial 1>
+        """
+        return refitted_model(self._study, trial)
 
     def explanation(self, profile: str = "shap_out", trial: int | None = None) -> "shap.Explanation":
-        """The Shapley values of that model, for a sample of the study's rows."""
+        """Compute the Shapley values of a refitted model, for a sample of the study's rows.
+
+        Parameters
+        ----------
+        profile : {"shap_out", "shap_cost"}
+            What the values explain: the model's output, or its cost.
+        trial : int, optional
+            As for `model`.
+
+        Returns
+        -------
+        shap.Explanation
+            With `values` of shape (rows, features), ready for the plots of `shap`.
+
+        Examples
+        --------
+        >>> import study
+        >>> study.load("runs/iris").explanation().feature_names[0]
+        'sepal length (cm)'
+        """
         return self.model(trial).explain(profile=profile)
 
     @property
     def finished(self) -> bool:
-        """Whether every batch had run."""
+        """Whether the study had ended when it was opened.
+
+        Returns
+        -------
+        bool
+            False while a batch is still to run. Then the choices may change.
+
+        Examples
+        --------
+        >>> import study
+        >>> study.load("runs/iris").finished
+        True
+        """
         return self._study.finished
 
-    @cached_property
+    @property
     def summary(self) -> dict[str, Any]:
-        """What `summary.json` holds."""
-        study, data = self._study, self._study.folder.data
-        confirmed = study.cached("recurrence", lambda: prototype_table(study, study.batches_of("confirm")))
-        summary: dict[str, Any] = _plain(
-            {
-                "format_version": FORMAT_VERSION,
-                "finished": study.finished,
-                "findings": None,
-                "warnings": None,
-                "data": {"rows": data.n_study_rows, "features": study.features, "classes": data.class_sizes},
-                "objectives": study.folder.spec.objectives,
-                **self._choices.summary(),
-                **self._scores.summary(),
-                **self._stability.summary(),
-                "prototypes": {name: confirmed[name].astype(float).mean() for name in ("recurrence", "overlap")},
-                **self._features.summary(),
-                **self._claims.summary(),
-                **self._cases.summary(),
-                **self._fairness.summary(),
-            }
-        )
-        warnings = list(doubts.warnings(study, self._scores.confirmation, summary))
-        return summary | {"findings": sentences(summary), "warnings": warnings}
+        """What `summary.json` holds.
+
+        Returns
+        -------
+        dict
+            Plain values, with None for what is undefined. docs/results.md lists the keys.
+
+        Examples
+        --------
+        >>> import study
+        >>> study.load("runs/iris").summary["trials"]
+        {'complete': 2, 'failed': 0}
+        """
+        return copy.deepcopy(self._summary)
+
+    @property
+    def findings(self) -> dict[str, Finding]:
+        """What the study concludes, as records.
+
+        Returns
+        -------
+        dict of str to Finding
+            By code. Each has its figures as fields, and its `sentence`.
+
+        Examples
+        --------
+        >>> import study
+        >>> accuracy = study.load("runs/iris").findings["accuracy"]
+        >>> accuracy.corrected_low < accuracy.corrected < accuracy.corrected_high
+        True
+        >>> print(accuracy.sentence)  # doctest: +ELLIPSIS
+        The best of 2 trials has a cross-validated accuracy of 0.9...
+        """
+        return findings_of(self._study)
+
+    @property
+    def warnings(self) -> list[StudyWarning]:
+        """What the study doubts, as records.
+
+        Returns
+        -------
+        list of StudyWarning
+            Each has a `code`, a `severity`, its figures as fields, and its `sentence`.
+
+        Examples
+        --------
+        >>> import study
+        >>> warnings = study.load("runs/iris").warnings
+        >>> [warning.code for warning in warnings if warning.severity == "critical"]
+        []
+        """
+        return warnings_of(self._study)
 
     @property
     def trials(self) -> pd.DataFrame:
-        """One row a trial."""
-        return self._choices.trials
+        """The configurations that were tried, and how they did in the search.
 
-    @cached_property
+        Returns
+        -------
+        DataFrame
+            One row a trial.
+
+        Examples
+        --------
+        >>> import study
+        >>> study.load("runs/iris").trials[["trial", "model", "status"]]
+           trial  model    status
+        0      0  gmlvq  complete
+        1      1  gmlvq  complete
+        """
+        return self._study.topic(Trials).table.copy()
+
+    @property
     def pareto(self) -> pd.DataFrame:
-        """The trials on the front of the objectives, best score first."""
+        """The trials on the front of the search's objectives.
+
+        Returns
+        -------
+        DataFrame
+            Their rows of `trials`, best score first.
+
+        Examples
+        --------
+        >>> import study
+        >>> bool(study.load("runs/iris").pareto["best"].iloc[0])
+        True
+        """
         return self.front()
 
     @property
     def scores(self) -> pd.DataFrame:
-        """One row a model and set of rows: the study's models beside the yardsticks."""
-        return self._scores.table
+        """The scores of the study's models, beside those of the yardsticks.
 
-    @cached_property
+        Returns
+        -------
+        DataFrame
+            One row a model and set of rows.
+
+        Examples
+        --------
+        >>> import study
+        >>> study.load("runs/iris").scores["rows"].unique().tolist()
+        ['search splits', 'fresh splits']
+        """
+        return self._study.topic(Scores).table.copy()
+
+    @property
     def fits(self) -> pd.DataFrame:
-        """One row a fit."""
-        fits = self._study.gather("fits", self._study.batches, ["status", "recalls", "coding"])
-        return fits.drop(columns=["recalls", "coding"])
+        """What was measured on each fit, in every stage. Filter by `purpose` before you aggregate.
 
-    @cached_property
+        Returns
+        -------
+        DataFrame
+            One row a fit.
+
+        Examples
+        --------
+        >>> import study
+        >>> len(study.load("runs/iris").fits.query("purpose == 'search'"))  # 2 trials on 2 folds
+        4
+        """
+        return self._study.topic(Fits).table.copy()
+
+    @property
     def predictions(self) -> pd.DataFrame:
-        """One row for each row that a fit held out."""
-        table = self._study.gather("predictions", self._study.batches, ["row", "label", "predicted"])
-        return table.join(self._study.folder.data.rows[["line", "id"]], on="row")
+        """The held-out predictions of every fit.
 
-    @cached_property
+        Returns
+        -------
+        DataFrame
+            One row for each row that a fit held out.
+
+        Examples
+        --------
+        >>> import study
+        >>> len(study.load("runs/iris").predictions.query("purpose == 'confirm'"))
+        150
+        """
+        return self._study.topic(Fits).predictions.copy()
+
+    @property
     def profiles(self) -> pd.DataFrame:
-        """One row a fit, profile kind and feature."""
-        table = self._study.gather("profiles", self._study.batches, ["profile", "feature", "value", "error"])
-        return table.replace({"purpose": {"explain": "search", "pfi": "search"}})  # these add to the search's fits
+        """The importance that each fit gives to each feature.
+
+        Returns
+        -------
+        DataFrame
+            One row a fit, kind of profile and feature.
+
+        Examples
+        --------
+        >>> import study
+        >>> sorted(study.load("runs/iris").profiles["profile"].unique())
+        ['cip', 'pfi', 'relevance', 'shap_cost', 'shap_out']
+        """
+        return self._study.topic(Fits).profiles.copy()
 
     @property
     def stability(self) -> pd.DataFrame:
-        """One row a trial, set of splits and profile kind; the confirmation comes first, with its chance level."""
-        return self._stability.table
+        """How alike the profiles of different folds are.
+
+        Returns
+        -------
+        DataFrame
+            One row a trial, set of splits and kind of profile. The confirmation comes first, with its chance level.
+
+        Examples
+        --------
+        >>> import study
+        >>> study.load("runs/iris").stability.loc[0, ["purpose", "profile"]].tolist()
+        ['confirm', 'cip']
+        """
+        return self._study.topic(Stability).table.copy()
 
     @property
     def agreement(self) -> pd.DataFrame:
-        """One row a trial, set of splits and pair of profile kinds."""
-        return self._stability.agreement
+        """How alike the different kinds of profile of one fit are.
+
+        Returns
+        -------
+        DataFrame
+            One row a trial, set of splits and pair of kinds.
+
+        Examples
+        --------
+        >>> import study
+        >>> study.load("runs/iris").agreement.loc[0, ["profile", "other"]].tolist()
+        ['cip', 'relevance']
+        """
+        return self._study.topic(Stability).agreement.copy()
 
     @property
     def variation(self) -> pd.DataFrame:
-        """One row a profile kind: the shares of its variance that come from split, seed, settings and sampling."""
-        return self._stability.variation
+        """Why the profiles vary.
+
+        Returns
+        -------
+        DataFrame
+            One row a kind of profile: the shares of its variance that come from split, seed, settings and sampling.
+
+        Examples
+        --------
+        >>> import study
+        >>> variation = study.load("runs/iris").variation.set_index("profile")
+        >>> float(variation.loc["cip", "sampling"])  # CIP takes no random numbers
+        0.0
+        """
+        return self._study.topic(Variation).table.copy()
 
     @property
     def features(self) -> pd.DataFrame:
-        """One row a feature and profile kind: its ranks in the confirmation, and among all close-to-optimum fits."""
-        return self._features.ranks
+        """Each feature's ranks in the confirmation, and among all close-to-optimum fits.
+
+        Returns
+        -------
+        DataFrame
+            One row a kind of profile and feature, the most important first.
+
+        Examples
+        --------
+        >>> import study
+        >>> study.load("runs/iris").features.query("profile == 'pfi'")["rank_median"].is_monotonic_increasing
+        True
+        """
+        return self._study.topic(Verdicts).beside_ranks.copy()
 
     @property
     def verdicts(self) -> pd.DataFrame:
-        """One row a feature: whether it is important always, in some solutions or never."""
-        return self._features.verdicts
+        """Whether each feature is important always, in some solutions or never.
 
-    @cached_property
+        Returns
+        -------
+        DataFrame
+            One row a feature, the most important first. If there are no verdicts, `summary["verdicts"]` says why.
+
+        Examples
+        --------
+        >>> import study
+        >>> study.load("runs/iris").verdicts["verdict"].iloc[0]
+        'always important'
+        """
+        return self._study.topic(Verdicts).table.copy()
+
+    @property
     def clusters(self) -> pd.DataFrame:
-        """One row a cluster of correlated features, with their joint importance."""
-        return self._features.clusters.assign(features=lambda table: table["features"].map(" + ".join).astype("str"))
+        """The verdicts on correlated features, taken together.
+
+        Returns
+        -------
+        DataFrame
+            One row a cluster, with its joint importance.
+
+        Examples
+        --------
+        >>> import study
+        >>> "petal length (cm) + petal width (cm)" in study.load("runs/iris").clusters["features"].iloc[0]
+        True
+        """
+        clusters = self._study.topic(Verdicts).clusters.copy()
+        clusters["features"] = clusters["features"].map(" + ".join).astype("str")
+        return clusters
 
     @property
     def orderings(self) -> pd.DataFrame:
-        """One row a profile kind and pair of features: how often one outranks the other."""
-        return self._features.orderings
+        """How often one feature outranks another among the close-to-optimum fits.
+
+        Returns
+        -------
+        DataFrame
+            One row a kind of profile and pair of features.
+
+        Examples
+        --------
+        >>> import study
+        >>> len(study.load("runs/iris").orderings.query("profile == 'pfi'"))  # the pairs of 4 features
+        6
+        """
+        return self._study.topic(Orderings).table.copy()
 
     @property
     def strategies(self) -> pd.DataFrame:
-        """One row a profile kind and feature: its share in each of the two most dissimilar solutions."""
-        return self._claims.strategies
+        """The profiles of the two most dissimilar close-to-optimum fits.
+
+        Returns
+        -------
+        DataFrame
+            One row a kind of profile and feature, with its share in each of the two.
+
+        Examples
+        --------
+        >>> import study
+        >>> shares = study.load("runs/iris").at(0.5).strategies.query("profile == 'shap_cost'")
+        >>> shares[["first", "second"]].sum().round(6).tolist()
+        [1.0, 1.0]
+        """
+        return self._study.topic(Claims).strategies.copy()
 
     @property
     def multiplicity(self) -> pd.DataFrame:
-        """One row for each ε at which the close-to-optimum set grows: its ambiguity and discrepancy."""
-        return self._cases.curve
+        """How the disagreement between good models grows with ε.
+
+        Returns
+        -------
+        DataFrame
+            One row for each ε at which the close-to-optimum set grows: its ambiguity and discrepancy.
+
+        Examples
+        --------
+        >>> import study
+        >>> study.load("runs/iris").multiplicity["ambiguity"].is_monotonic_increasing
+        True
+        """
+        return self._study.topic(Disagreement).curve.copy()
 
     @property
     def cases(self) -> pd.DataFrame:
-        """The rows whose prediction depends on which close-to-optimum model is chosen."""
-        return self._cases.table
+        """The rows whose prediction depends on which close-to-optimum model is chosen.
+
+        Returns
+        -------
+        DataFrame
+            One row a disputed row, with those that the models split over most evenly in front.
+
+        Examples
+        --------
+        >>> import study
+        >>> study.load("runs/iris").at(0.5).cases["agreement"].unique().tolist()  # one trial against the other
+        [0.5]
+        """
+        return self._study.topic(Disagreement).cases.copy()
 
     @property
     def fairness(self) -> pd.DataFrame:
-        """One row a sensitive group: its held-out rates in the confirmation."""
-        return self._fairness.groups
+        """The held-out rates of each sensitive group in the confirmation.
+
+        Returns
+        -------
+        DataFrame
+            One row a group. It is empty without a sensitive column.
+
+        Examples
+        --------
+        >>> import study
+        >>> study.load("runs/iris").fairness[["attribute", "group", "accuracy"]].shape
+        (0, 3)
+        """
+        return self._study.topic(Fairness).groups.copy()
 
     @property
     def gaps(self) -> pd.DataFrame:
-        """One row a sensitive attribute and fairness measure: the largest gap, and its test."""
-        return self._fairness.gaps
+        """The largest gaps between sensitive groups, and their tests.
+
+        Returns
+        -------
+        DataFrame
+            One row an attribute and measure of fairness. It is empty without a sensitive column.
+
+        Examples
+        --------
+        >>> import study
+        >>> study.load("runs/iris").gaps.query("verdict == 'detected'").empty
+        True
+        """
+        return self._study.topic(Fairness).gaps.copy()
 
     @property
     def group_pairs(self) -> pd.DataFrame:
-        """One row a rate and pair of groups: the signed gap, with its interval."""
-        return self._fairness.pairs
+        """The signed gap between each two sensitive groups, with its interval.
 
-    @cached_property
+        Returns
+        -------
+        DataFrame
+            One row an attribute, rate and pair of groups. It is empty without a sensitive column.
+
+        Examples
+        --------
+        >>> import study
+        >>> study.load("runs/iris").group_pairs.columns.tolist()
+        ['attribute', 'rate', 'group', 'other', 'difference', 'low', 'high']
+        """
+        return self._study.topic(Fairness).pairs.copy()
+
+    @property
     def prototypes(self) -> pd.DataFrame:
-        """One row a fit and prototype, with how often it recurs in other fits."""
-        return prototype_table(self._study, self._study.batches_of("search", "confirm", "refit"))
+        """The prototypes of each fit, and how often they recur in other fits.
+
+        Returns
+        -------
+        DataFrame
+            One row a fit and prototype.
+
+        Examples
+        --------
+        >>> import study
+        >>> int(study.load("runs/iris").prototypes.query("purpose == 'refit'")["rows"].sum())  # each row has one winner
+        150
+        """
+        return self._study.topic(Prototypes).table.copy()
+
+    @property
+    def epochs(self) -> pd.DataFrame:
+        """The learning curves.
+
+        Returns
+        -------
+        DataFrame
+            One row a fit and recorded epoch.
+
+        Examples
+        --------
+        >>> import study
+        >>> loss = study.load("runs/iris").epochs.query("purpose == 'refit'")["loss"]
+        >>> bool(loss.iloc[-1] < loss.iloc[0])
+        True
+        """
+        return self._study.topic(Fits).epochs.copy()
 
     @cached_property
-    def epochs(self) -> pd.DataFrame:
-        """One row a fit and recorded epoch."""
-        return self._study.gather("epochs", self._study.batches, ["epoch", "loss"])
-
-
-def _plain(value: Any) -> Any:
-    """As JSON's values, with None for what is undefined."""
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    if isinstance(value, np.generic):
-        value = value.item()
-    return None if isinstance(value, float) and math.isnan(value) else value
+    def _summary(self) -> dict[str, Any]:
+        return summarise(self._study)

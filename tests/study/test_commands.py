@@ -14,7 +14,7 @@ from study import api, export, predict, run
 from study.config.spec import Spec
 from study.reporting.table_files import write_table
 from study.storage.folder import StudyFolder
-from tests.helpers.studies import contents, patients
+from tests.helpers.studies import FIXED, contents, patients, planted, run_here
 
 # The flags that describe the study `finished`, but for its test rows.
 AS_FINISHED = "--out s --target diagnosis --sensitive sex --model gmlvq glvq --folds 3 --repeats 2 --data p.csv"
@@ -201,6 +201,86 @@ def test_every_table_holds_the_same_numbers_in_every_format(finished, tmp_path, 
         write_table(table, path)
         numbers = read(path)[expected.columns].astype(float)
         pd.testing.assert_frame_equal(numbers, expected, rtol=1e-12, atol=1e-15)
+
+
+def exported(folder, line, to):
+    """Export a table as Parquet, and read it."""
+    export.main([str(folder), *line.split(), "--to", str(to / "table.parquet")])
+    return pd.read_parquet(to / "table.parquet")
+
+
+def test_a_table_can_be_exported_at_another_epsilon(finished, tmp_path):
+    results = study.load(finished)
+    table = exported(finished, "--what cases --epsilon 0", tmp_path)
+    assert table["row"].tolist() == results.at(0).cases["row"].tolist() != results.cases["row"].tolist()
+
+
+def test_a_front_can_be_exported_for_other_axes(finished, tmp_path):
+    table = exported(finished, "--what pareto --axes diversity cip_stability", tmp_path)
+    assert table["trial"].tolist() == study.load(finished).front("diversity", "cip_stability")["trial"].tolist()
+
+
+def test_an_export_of_withheld_verdicts_says_why(tmp_path, capsys):
+    results = run_here(tmp_path / "noise", data=planted(0, 0, 60), target="y", space=FIXED)
+    exported(tmp_path / "noise", "--what verdicts", tmp_path)
+    assert results.findings["features"].sentence in capsys.readouterr().out.splitlines()
+
+
+@pytest.fixture
+def new_rows(tmp_path):
+    """The path of a table to predict, with one category that the study `finished` never saw."""
+    path = tmp_path / "new.csv"
+    patients(30, seed=2).replace({"ward": {"north": "west"}}).to_csv(path, index=False)
+    return path
+
+
+def predicted(model, rows, *flags):
+    """Run the predict command, and read its table."""
+    target = rows.with_name("predicted.parquet")
+    predict.main([str(model), "--data", str(rows), "--to", str(target), *flags])
+    return pd.read_parquet(target)
+
+
+def test_predict_writes_the_table_and_prints_the_notes_that_python_gives(finished, new_rows, capsys):
+    notes = []
+    expected = study.load(finished).model().predict_table(new_rows, on_note=notes.append)
+
+    pd.testing.assert_frame_equal(predicted(finished, new_rows), expected)
+    assert len(notes) == 1
+    assert capsys.readouterr().out.splitlines()[1:] == [f"! {notes[0]}"]
+
+
+def test_an_exported_model_predicts_as_its_trial_does(finished, new_rows, tmp_path):
+    export.main([str(finished), "--what", "model", "--trial", "3", "--to", str(tmp_path / "model.safetensors")])
+    expected = predicted(finished, new_rows, "--trial", "3").drop(columns=["agreement", "solutions"])
+    pd.testing.assert_frame_equal(predicted(tmp_path / "model.safetensors", new_rows), expected)
+
+
+def test_predict_reads_another_encoding(finished, tmp_path):
+    rows = patients(3, seed=2).assign(code=["λ", "δ", "ω"])
+    rows.to_csv(tmp_path / "greek.csv", index=False, encoding="iso8859-7")
+    assert predicted(finished, tmp_path / "greek.csv", "--encoding", "iso8859-7")["id"].tolist() == ["λ", "δ", "ω"]
+
+
+def test_a_saved_model_takes_no_trial(refused, finished):
+    study.load(finished).model().save("model.safetensors")
+    assert "needs a study folder" in refused(predict, "model.safetensors --data p.csv --trial 1 --to out.csv")
+
+
+@pytest.mark.parametrize(
+    ("header", "names", "text"),
+    [
+        (False, (), "0.1,3.5\n"),
+        (["y", "400", "402"], (), "400,402\n0.1,3.5\n"),
+        (False, ("y", "b", "marker"), "marker,b\n3.5,0.1\n"),
+    ],
+    ids=["no header", "numbers as names", "given names"],
+)
+def test_predict_takes_one_row_without_a_class(tmp_path, header, names, text):
+    patients()[["diagnosis", "b", "marker"]].to_csv(tmp_path / "p.csv", index=False, header=header)
+    run_here(tmp_path / "s", data=tmp_path / "p.csv", target=1, space=FIXED, table={"names": names}, verdict_trials=0)
+    (tmp_path / "new.csv").write_text(text)
+    assert predicted(tmp_path / "s", tmp_path / "new.csv")["predicted"].tolist() == ["ill"]
 
 
 @pytest.mark.slow

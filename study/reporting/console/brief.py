@@ -1,13 +1,12 @@
 """A study's findings in a few words each, for the closing summary."""
 
-from typing import Any, TypeAlias
-
+from analysis.explanations.profiles import LABELS
+from analysis.explanations.variance_sources import SOURCES
 from analysis.fairness.gaps import DETECTED
 from study.metrics.registry import label_of
-from study.results.sentences import always_important, main_source
+from study.results.findings.stability import COMMON_PROFILE
+from study.results.summary import Summary
 from study.wording import joined
-
-Summary: TypeAlias = dict[str, Any]  # what `summary.json` holds
 
 MAX_NAMED_FEATURES = 5
 MAX_NAMED_GAPS = 2
@@ -74,7 +73,7 @@ def _verdicts(summary: Summary) -> list[str]:
     verdicts = summary["verdicts"]
     if verdicts["reason"]:
         return [f"no verdict: {verdicts['reason']}"]
-    always = joined(always_important(verdicts), MAX_NAMED_FEATURES) or "none"
+    always = joined(verdicts["always_important"], MAX_NAMED_FEATURES) or "none"
     return [f"always: {always}", f"sometimes: {len(verdicts['sometimes'])}", f"never: {len(verdicts['never'])}"]
 
 
@@ -93,12 +92,13 @@ def _agreement_of_folds(summary: Summary) -> list[str]:
 
 
 def _variation(summary: Summary) -> list[str]:
-    found = main_source(summary)
-    if found is None:
+    shares = summary["variation"].get(COMMON_PROFILE, {})
+    measured = [source for source in SOURCES if shares.get(source) is not None]
+    if not measured:
         return []
-    profile, share_by_source = found
-    shares = ", ".join(f"{source} {share:.0%}" for source, share in share_by_source.items())
-    return [f"of {profile}: {shares}"]
+    largest_first = sorted(measured, key=lambda source: -shares[source])
+    figures = ", ".join(f"{source} {shares[source]:.0%}" for source in largest_first)
+    return [f"of {LABELS[COMMON_PROFILE]}: {figures}"]
 
 
 def _claims(summary: Summary) -> list[str]:

@@ -12,9 +12,9 @@ import pandas as pd
 from study.config.spec import Spec
 from study.data.dataset import Dataset
 from study.errors import StudyError
-from study.results.sentences import trial_text
 from study.results.snapshot import Snapshot
 from study.results.tables import Results
+from study.results.topics.trials import trial_text
 from study.storage.folder import StudyFolder
 from study.storage.keys import Batch
 from trainables.core.family import Family

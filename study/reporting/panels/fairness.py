@@ -12,7 +12,7 @@ from study.errors import StudyError
 from study.metrics.fairness import FAIRNESS_GAP
 from study.metrics.registry import label_of
 from study.reporting.panels.base import LET_IT_FINISH, NotAvailable, Panel, StudyView
-from study.results.sentences import fairness_text
+from study.results.findings.fairness import FairnessFinding
 from study.results.topics.fairness import Fairness
 from study.wording import hint
 
@@ -35,7 +35,7 @@ def of_trial(view: StudyView, trial: int | None = None) -> Fairness:
 
 def finding(view: StudyView, trial: int | None = None) -> str:
     """Say which gaps were detected in a trial."""
-    text = fairness_text(of_trial(view, trial).summary())
+    text = FairnessFinding.from_topic(of_trial(view, trial)).sentence
     return f"Trial {view.trial(trial)}: {text}"
 
 

@@ -1,1 +1,1 @@
-"""What a stored study says: one module a topic, each with its tables and its part of the summary."""
+"""The tables and figures of a study, one module a subject. Get a topic from its snapshot: `study.topic(Scores)`."""

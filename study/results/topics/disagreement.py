@@ -1,64 +1,98 @@
 """The rows whose prediction depends on which close-to-optimum model is chosen."""
 
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from analysis.performance.multiplicity import Multiplicity, multiplicity, votes
-from study.results.snapshot import Snapshot, cached_across_epsilon
+from analysis.performance.multiplicity import CURVE_COLUMNS, Multiplicity, multiplicity, votes
+from study.results.snapshot import cached_across_epsilon
+from study.results.topics.base import ROUNDING, Topic
+from study.storage.trial_scores import DIGITS
 
-CURVE = ["epsilon", "trials", "ambiguity", "discrepancy", "rows"]
-SOURCE = ["row", "line", "id", "group", "label"]
-CASES = [*SOURCE, "predicted", "agreement", "alternative", "epsilon"]
-LISTED = 10
+ROW_COLUMNS = ["row", "line", "id", "group", "label"]
+COLUMNS = [*ROW_COLUMNS, "predicted", "agreement", "alternative", "epsilon"]
+MAX_LISTED_ROWS = 10  # in the summary
 
 
-class Cases:
-    def __init__(self, study: Snapshot) -> None:
-        self._study = study
+@dataclass(frozen=True)
+class CurvePoint:
+    """The disagreement at one ε, with the number of close `trials` and of disputed `rows`."""
+
+    epsilon: float
+    trials: int
+    ambiguity: float
+    discrepancy: float
+    rows: int
+
+
+class Disagreement(Topic):
+    """Compares the held-out predictions of the search."""
 
     @cached_property
     def curve(self) -> pd.DataFrame:
-        return self._found.curve if self._found else pd.DataFrame(columns=CURVE)
+        """One row for each ε at which the close-to-optimum set grows."""
+        return self._multiplicity.curve if self._multiplicity else pd.DataFrame(columns=CURVE_COLUMNS)
 
     @cached_property
-    def table(self) -> pd.DataFrame:
-        """The disputed rows at the study's ε, with those that the models split over most evenly in front."""
-        study, data, chosen = self._study, self._study.folder.data, self._study.selection
-        if chosen is None or self._found is None:
-            return pd.DataFrame(columns=CASES)
-        rows = np.flatnonzero(self._found.onset <= chosen.epsilon + 1e-12)
-        predicted = study.predicted(dict.fromkeys([chosen.recommended, *chosen.close]))
-        shares, classes = votes(predicted, len(data.classes))[rows], np.array(data.classes)
-        order = (-shares).argsort(axis=1, kind="stable")
-        table = data.rows.iloc[rows][SOURCE].assign(
-            predicted=classes[order[:, 0]],
-            agreement=shares.max(axis=1),
-            alternative=classes[order[:, 1]],
-            epsilon=self._found.onset[rows],
+    def at_epsilon(self) -> CurvePoint | None:
+        """The curve at this snapshot's ε."""
+        chosen = self._study.selection
+        if chosen is None:
+            return None
+        reached = self.curve[self.curve["epsilon"] <= chosen.epsilon + ROUNDING].iloc[-1]
+        return CurvePoint(
+            epsilon=chosen.epsilon,
+            trials=int(reached["trials"]),
+            ambiguity=float(reached["ambiguity"]),
+            discrepancy=float(reached["discrepancy"]),
+            rows=int(reached["rows"]),
+        )
+
+    @cached_property
+    def cases(self) -> pd.DataFrame:
+        """The disputed rows at this ε, with those that the models split over most evenly in front."""
+        study = self._study
+        data = study.folder.data
+        chosen = study.selection
+        if chosen is None or self._multiplicity is None:
+            return pd.DataFrame(columns=COLUMNS)
+        onset = self._multiplicity.onset
+        disputed = np.flatnonzero(onset <= chosen.epsilon + ROUNDING)
+        voting_trials = dict.fromkeys([chosen.recommended, *chosen.close])
+        share_by_class = votes(study.predicted(voting_trials), len(data.classes))[disputed]
+        classes_by_votes = np.array(data.classes)[(-share_by_class).argsort(axis=1, kind="stable")]
+        table = data.rows.iloc[disputed][ROW_COLUMNS].assign(
+            predicted=classes_by_votes[:, 0],
+            agreement=share_by_class.max(axis=1),
+            alternative=classes_by_votes[:, 1],
+            epsilon=onset[disputed],
         )
         return table.sort_values("agreement", kind="stable", ignore_index=True)
 
     def summary(self) -> dict[str, Any]:
-        if (chosen := self._study.selection) is None:
+        if self.at_epsilon is None:
             return {"multiplicity": None}
-        now = self.curve[self.curve["epsilon"] <= chosen.epsilon + 1e-12].to_dict("records")[-1]
+        most_disputed = self.cases.head(MAX_LISTED_ROWS)[["line", "id", "agreement"]]
         return {
             "multiplicity": {
-                **now,
-                "epsilon": chosen.epsilon,
-                "most_disputed": self.table.head(LISTED)[["line", "id", "agreement"]].to_dict("records"),
+                **asdict(self.at_epsilon),
+                "most_disputed": most_disputed.to_dict("records"),
                 "by_epsilon": self.curve.to_dict("list"),
             }
         }
 
     @cached_across_epsilon
-    def _found(self) -> Multiplicity | None:
-        study, chosen = self._study, self._study.selection
-        if chosen is None:
+    def _multiplicity(self) -> Multiplicity | None:
+        study = self._study
+        if study.selection is None:
             return None
-        scores = np.array([study.rows[trial][study.folder.spec.objectives[0]] for trial in study.complete])
-        reference, folds = study.complete.index(chosen.recommended), study.folder.folds("search")
-        return multiplicity(study.predicted(study.complete), reference, (scores.max() - scores).round(12), folds)
+        scores = np.array([study.rows[trial][study.score] for trial in study.complete])
+        return multiplicity(
+            study.predicted(study.complete),
+            reference=study.complete.index(study.selection.recommended),
+            behind=(scores.max() - scores).round(DIGITS),
+            folds=study.folder.folds("search"),
+        )

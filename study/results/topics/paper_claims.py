@@ -1,105 +1,206 @@
-"""The two claims of Panda, Kaden and Villmann (2025), tested on a study."""
+"""The two claims of Panda, Kaden and Villmann (2025), tested on a study.
 
+One is that equally accurate solutions use different strategies. The other is that CIP stands in for Shapley values.
+"""
+
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from analysis.explanations import stability
-from analysis.explanations import variance_sources as variation
 from analysis.explanations.profiles import CCM_KINDS, GAMES, KINDS
-from study.results.snapshot import Snapshot
-from study.results.topics.features import NO_SIGNAL
-from study.results.topics.stability import Stability
+from analysis.explanations.variance_sources import most_dissimilar, moved, shares
+from study.results.topics.base import ROUNDING, Reason, Topic
+from study.results.topics.scores import Scores
+from study.results.topics.variation import Variation
 from study.storage.keys import FitKey
 
-DIFFERENT = 1 / 3  # of the importance, beyond what sampling moves
-STANDS_IN = {"yes": 0.8, "partly": 0.5, "no": -np.inf}  # the least mean Spearman with both games
-STRATEGIES = ["feature", "profile", "first", "second"]
+MIN_MOVED = 1 / 3  # two strategies differ in this part of the importance, beyond what sampling moves
+MIN_SPEARMAN = {"yes": 0.8, "partly": 0.5, "no": -np.inf}  # with both games, for each answer on standing in
+N_TOP_FEATURES = 3
+STRATEGY_COLUMNS = ["feature", "profile", "first", "second"]
 
 
-class Claims:
-    def __init__(self, study: Snapshot, stable: Stability, beats_chance: bool | None) -> None:
-        self._study, self._stable = study, stable
-        self._withheld = None if beats_chance else "not confirmed yet" if beats_chance is None else NO_SIGNAL
+class Solution(NamedTuple):
+    """One fit of a close-to-optimum trial, by its place among the fits of that trial's search."""
+
+    trial: int
+    place: int
+
+
+@dataclass(frozen=True)
+class Strategy:
+    """A solution, with its score and the features that lead its ShapCosts."""
+
+    trial: int
+    repeat: int
+    fold: int
+    seed: int
+    score: float
+    top_features: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """The two most dissimilar solutions. `moved` is the part of the importance that they give to different features."""
+
+    moved: float
+    moved_by_sampling: float
+    spearman: float
+    solutions: tuple[Strategy, Strategy]
+
+
+@dataclass(frozen=True)
+class StrategiesClaim:
+    """It has either an `answer`, "yes" or "no", or the `reason` why there is none."""
+
+    answer: str | None
+    reason: Reason | None
+    contrast: Contrast | None = None
+
+    def entries(self) -> dict[str, Any]:
+        """As the summary has them."""
+        figures = asdict(self.contrast) if self.contrast else {}
+        return {"answer": self.answer, "reason": self.reason, **figures}
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """A profile's Spearman correlation with a game's Shapley values. `with_itself` is the most that sampling allows."""
+
+    spearman: float
+    low: float
+    high: float
+    with_itself: float
+
+
+@dataclass(frozen=True)
+class StandInClaim:
+    """It has either an `answer`, "yes", "partly" or "no", or the `reason` why there is none."""
+
+    answer: str | None
+    reason: Reason | None
+    by_game: dict[str, Agreement] = field(default_factory=dict)
+
+    def entries(self) -> dict[str, Any]:
+        """As the summary has them."""
+        figures = {game: asdict(agreement) for game, agreement in self.by_game.items()}
+        return {"answer": self.answer, "reason": self.reason, **figures}
+
+
+class Claims(Topic):
+    """Neither claim gets an answer unless the model is shown to beat chance."""
 
     @cached_property
-    def dissimilar(self) -> list[tuple[int, int]]:
-        """The two solutions whose ShapCosts differ most, each as its trial and its place among the trial's fits.
+    def dissimilar(self) -> list[Solution]:
+        """The two solutions whose ShapCosts differ most, or none.
 
-        Only a fit within ε of the best trial's on its own split takes part, since a poor one differs anyhow.
+        Only a fit within ε of the best trial's on the same split takes part, since a poor one differs anyhow.
         """
-        study, chosen = self._study, self._study.selection
+        study = self._study
+        chosen = study.selection
         if chosen is None:
             return []
-        bar = study.records[chosen.best].scores.mean(axis=2, keepdims=True) - chosen.epsilon - 1e-12
-        found = {
-            (trial, int(place)): own.values[place]
-            for trial, own in study.solutions("shap_cost").items()
-            for place in np.flatnonzero(study.records[trial].scores >= bar)
-        }
-        if len(found) < 2:
+        best_by_split = study.records[chosen.best].scores.mean(axis=2, keepdims=True)
+        candidates = []
+        profiles = []
+        for trial, of_trial in study.solutions("shap_cost").items():
+            is_close = study.records[trial].scores >= best_by_split - chosen.epsilon - ROUNDING
+            for place in np.flatnonzero(is_close):
+                candidates.append(Solution(trial, int(place)))
+                profiles.append(of_trial.values[place])
+        if len(candidates) < 2:
             return []
-        pair = variation.most_dissimilar(variation.shares(np.array(list(found.values()))))
-        return [list(found)[position] for position in pair]
+        first, second = most_dissimilar(shares(np.array(profiles)))
+        return [candidates[first], candidates[second]]
 
     @cached_property
     def strategies(self) -> pd.DataFrame:
-        """Their profiles as shares, with the features that differ most in front."""
-        sides = [(self._study.search_profiles(trial), place) for trial, place in self.dissimilar]
-        parts = []
-        for kind in KINDS if sides else ():
-            if all(kind in kinds for kinds, _ in sides):
-                shares = [variation.shares(kinds[kind].values[place]) for kinds, place in sides]
-                part = pd.DataFrame(dict(zip(STRATEGIES, (self._study.features, kind, *shares), strict=True)))
-                parts.append(part.iloc[(-np.abs(shares[0] - shares[1])).argsort(kind="stable")])
-        return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=STRATEGIES)
-
-    def different_strategies(self) -> dict[str, Any]:
-        if "shap_cost" not in self._stable.twice:
-            return {"answer": None, "reason": "the noise of sampling has not been measured"}
+        """The profiles of those two as shares, with the features that differ most in front."""
         if not self.dissimilar:
-            return {"answer": None, "reason": "fewer than two close-to-optimum solutions have Shapley values"}
+            return pd.DataFrame(columns=STRATEGY_COLUMNS)
+        first, second = self.dissimilar
+        of_first = self._study.search_profiles(first.trial)
+        of_second = self._study.search_profiles(second.trial)
+        parts: list[pd.DataFrame] = []
+        for kind in KINDS:
+            if kind in of_first and kind in of_second:
+                part = pd.DataFrame({"feature": self._study.features, "profile": kind})
+                part["first"] = shares(of_first[kind].values[first.place])
+                part["second"] = shares(of_second[kind].values[second.place])
+                differences = np.abs(part["first"].to_numpy() - part["second"].to_numpy())
+                parts.append(part.iloc[(-differences).argsort(kind="stable")])
+        return pd.concat(parts, ignore_index=True)
+
+    @cached_property
+    def different_strategies(self) -> StrategiesClaim:
+        """Whether the two most dissimilar solutions differ by much more than sampling explains."""
+        reseeded = self._study.topic(Variation).reseeded.get("shap_cost")
+        if reseeded is None:
+            return StrategiesClaim(None, Reason.NO_RESAMPLING)
+        if not self.dissimilar:
+            return StrategiesClaim(None, Reason.FEW_SOLUTIONS)
+
         table = self.strategies[self.strategies["profile"] == "shap_cost"].set_index("feature")
         pair = table[["first", "second"]].to_numpy().T
-        moved = variation.moved(pair[:1], pair[1:]).item()
-        twice = (variation.shares(own.values) for own in self._stable.twice["shap_cost"])
-        sampling = variation.moved(*twice).diagonal().mean()
-        solutions = []
-        for (trial, place), side in zip(self.dissimilar, ("first", "second"), strict=True):
-            key = FitKey(*self._study.search_profiles(trial)["shap_cost"].keys[place].tolist())
-            top = table[side].nlargest(3).index.tolist()
-            score = self._study.records[trial].scores[key]
-            solutions.append({"trial": trial, **key._asdict(), "score": score, "top_features": top})
-        return {
-            "answer": None if self._withheld else "yes" if moved - sampling >= DIFFERENT else "no",
-            "reason": self._withheld,
-            "moved": moved,
-            "moved_by_sampling": sampling,
-            "spearman": stability.spearman(pair)[0, 1],
-            "solutions": solutions,
-        }
+        by_sampling = moved(shares(reseeded.first.values), shares(reseeded.second.values)).diagonal()
+        first, second = self.dissimilar
+        contrast = Contrast(
+            moved=float(moved(pair[:1], pair[1:]).item()),
+            moved_by_sampling=float(by_sampling.mean()),
+            spearman=float(stability.spearman(pair)[0, 1]),
+            solutions=(self._strategy(first, table["first"]), self._strategy(second, table["second"])),
+        )
+        doubt = self._study.topic(Scores).why_no_claims
+        if doubt is not None:
+            return StrategiesClaim(None, doubt, contrast)
+        differ = contrast.moved - contrast.moved_by_sampling >= MIN_MOVED
+        return StrategiesClaim("yes" if differ else "no", None, contrast)
 
-    def stand_in(self, kind: str) -> dict[str, Any]:
+    def stand_in(self, kind: str) -> StandInClaim:
         """Whether CIP or relevance ranks the features as Shapley values do, within the fits of the confirmation."""
-        study = self._study
-        own = study.profiles(study.batch_of("confirm"))
-        if not (kind in own and study.selection):
-            return {"answer": None, "reason": "the recommended model has no CCM" if own else "not confirmed yet"}
-        found = {game: stability.agreement(own[kind].values, own[game].values) for game in GAMES}
-        lowest = pd.Series([agreed.mean for agreed in found.values()]).min()
-        reason = self._withheld or ("the profiles are constant" if np.isnan(lowest) else None)
-        entry: dict[str, Any] = {
-            "answer": None if reason else next(answer for answer, least in STANDS_IN.items() if lowest >= least),
-            "reason": reason,
-        }
-        for game, agreed in found.items():
-            twice = self._stable.twice.get(game)
-            ceiling = stability.agreement(twice[0].values, twice[1].values).mean if twice else np.nan
-            entry[game] = {"spearman": agreed.mean, "low": agreed.low, "high": agreed.high, "with_itself": ceiling}
-        return entry
+        scores = self._study.topic(Scores)
+        confirmed = self._study.profiles(self._study.batch_of("confirm"))
+        if not confirmed:
+            return StandInClaim(None, scores.why_unconfirmed)
+        if kind not in confirmed:
+            return StandInClaim(None, Reason.NO_MATRIX)
+
+        by_game = {}
+        for game in GAMES:
+            found = stability.agreement(confirmed[kind].values, confirmed[game].values)
+            by_game[game] = Agreement(found.mean, found.low, found.high, self._agreement_with_itself(game))
+        if scores.why_no_claims is not None:
+            return StandInClaim(None, scores.why_no_claims, by_game)
+        correlations = [agreement.spearman for agreement in by_game.values() if not np.isnan(agreement.spearman)]
+        if not correlations:
+            return StandInClaim(None, Reason.CONSTANT_PROFILES, by_game)
+        answer = next(answer for answer, least in MIN_SPEARMAN.items() if min(correlations) >= least)
+        return StandInClaim(answer, None, by_game)
 
     def summary(self) -> dict[str, Any]:
-        claims = {f"{kind}_stands_in": self.stand_in(kind) for kind in CCM_KINDS}
-        return {"claims": {"different_strategies": self.different_strategies(), **claims}}
+        claims = {"different_strategies": self.different_strategies.entries()}
+        for kind in CCM_KINDS:
+            claims[f"{kind}_stands_in"] = self.stand_in(kind).entries()
+        return {"claims": claims}
+
+    def _strategy(self, solution: Solution, share_by_feature: pd.Series) -> Strategy:
+        keys = self._study.search_profiles(solution.trial)["shap_cost"].keys
+        key = FitKey(*keys[solution.place].tolist())
+        return Strategy(
+            trial=solution.trial,
+            repeat=key.repeat,
+            fold=key.fold,
+            seed=key.seed,
+            score=float(self._study.records[solution.trial].scores[key]),
+            top_features=tuple(share_by_feature.nlargest(N_TOP_FEATURES).index),
+        )
+
+    def _agreement_with_itself(self, game: str) -> float:
+        twice = self._study.topic(Variation).reseeded.get(game)
+        if twice is None:
+            return np.nan
+        return stability.agreement(twice.first.values, twice.second.values).mean

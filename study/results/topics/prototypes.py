@@ -1,48 +1,88 @@
-"""The table of stored prototypes, with how often each recurs."""
+"""The table of stored prototypes, with how often each recurs in other fits."""
 
-import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from analysis.prototypes.recurrence import RECURS, overlaps
-from study.results.snapshot import BATCH, Snapshot
-from study.storage.folder import StudyFolder
+from study.results.snapshot import BATCH, Snapshot, cached_across_epsilon
+from study.results.topics.base import Topic
 from study.storage.keys import KEY, Batch, FitKey
 from trainables.core.protocols import Arrays
 
-COLUMNS = ["prototype", "label", "pruned", "rows", "nearest_row", "nearest_id", "recurrence", "overlap"]
+FIGURES = ["prototype", "label", "pruned", "rows", "nearest_row", "nearest_id", "recurrence", "overlap"]
+COLUMNS = [*BATCH, *KEY, *FIGURES]
+
+
+class Prototypes(Topic):
+    """Two prototypes are alike if they win the same rows."""
+
+    @cached_across_epsilon
+    def table(self) -> pd.DataFrame:
+        """One row a fit and prototype."""
+        return prototype_table(self._study, self._study.batches)
+
+    def summary(self) -> dict[str, Any]:
+        return {"prototypes": {name: self._confirmed[name].astype(float).mean() for name in ("recurrence", "overlap")}}
+
+    @cached_across_epsilon
+    def _confirmed(self) -> pd.DataFrame:
+        return prototype_table(self._study, self._study.batches_of("confirm"))
 
 
 def prototype_table(study: Snapshot, batches: Iterable[Batch], first: bool = False) -> pd.DataFrame:
-    """Of every fit, or of each batch's `first`.
-
-    A fit is compared with the other folds of its repeat, and the refit with the whole confirmation.
-    """
-    parts = []
-    for batch in batches:
-        table = study.gather("prototypes", [batch], COLUMNS)
-        if table.empty:
-            continue
-        own = _assignments(study.folder, [batch])
-        others = _assignments(study.folder, study.batches_of("confirm")) if batch.purpose == "refit" else own
-        for _, rows in itertools.islice(table.groupby(KEY, sort=False), 1 if first else None):
-            key = FitKey(*rows[KEY].iloc[0].tolist())
-            found = pd.DataFrame(
-                overlaps(own[key]["assigned"], own[key]["prototype_labels"], fit["assigned"], fit["prototype_labels"])
-                for other, fit in others.items()
-                if batch.purpose == "refit" or (other.repeat == key.repeat and other.fold != key.fold)
-            ).reindex(columns=rows["prototype"])
-            live = (rows["rows"] > 0) & (len(found) > 0)
-            figures = {"recurrence": (found > RECURS).mean(), "overlap": found.mean()}
-            parts.append(rows.assign(**{name: np.where(live, value, np.nan) for name, value in figures.items()}))
+    """One row for each prototype of those batches: of every fit, or only of each batch's `first`."""
+    parts = [part for batch in batches for part in _tables_by_fit(study, batch, first)]
     if not parts:
-        return pd.DataFrame(columns=[*BATCH, *KEY, *COLUMNS])
-    whole = pd.concat(parts, ignore_index=True)
-    return whole.assign(nearest_id=whole["nearest_row"].map(study.folder.data.rows["id"]))[[*BATCH, *KEY, *COLUMNS]]
+        return pd.DataFrame(columns=COLUMNS)
+    table = pd.concat(parts, ignore_index=True)
+    table["nearest_id"] = table["nearest_row"].map(study.folder.data.rows["id"])
+    return table[COLUMNS]
 
 
-def _assignments(folder: StudyFolder, batches: Iterable[Batch]) -> dict[FitKey, Arrays]:
-    fits = (folder.stored_fits(batch, only=["assigned", "prototype_labels"]) for batch in batches)
-    return {key: fit.arrays for stored in fits for key, fit in stored.items() if "assigned" in fit.arrays}
+def _tables_by_fit(study: Snapshot, batch: Batch, first: bool) -> list[pd.DataFrame]:
+    """A fit is compared with the other folds of its repeat, and the refit with the whole confirmation."""
+    stored = study.gather("prototypes", [batch], FIGURES)
+    if stored.empty:
+        return []
+    fits = _assignments(study, batch)
+    tables = []
+    for _, prototypes in stored.groupby(KEY, sort=False):
+        key = FitKey(*prototypes[KEY].iloc[0].tolist())
+        if batch.purpose == "refit":
+            others = list(_assignments(study, study.batch_of("confirm")).values())
+        else:
+            others = _other_folds(fits, key)
+        tables.append(_with_recurrence(prototypes, fits[key], others))
+        if first:
+            break
+    return tables
+
+
+def _other_folds(fits: Mapping[FitKey, Arrays], key: FitKey) -> list[Arrays]:
+    return [fit for other, fit in fits.items() if other.repeat == key.repeat and other.fold != key.fold]
+
+
+def _with_recurrence(prototypes: pd.DataFrame, fit: Arrays, others: list[Arrays]) -> pd.DataFrame:
+    """The rows of one fit's prototypes. One that wins no row has neither `recurrence` nor `overlap`."""
+    if not others:
+        return prototypes.assign(recurrence=np.nan, overlap=np.nan)
+    by_other_fit = pd.DataFrame(
+        overlaps(fit["assigned"], fit["prototype_labels"], other["assigned"], other["prototype_labels"])
+        for other in others
+    ).reindex(columns=prototypes["prototype"])
+    is_live = prototypes["rows"] > 0
+    return prototypes.assign(
+        recurrence=np.where(is_live, (by_other_fit > RECURS).mean(), np.nan),
+        overlap=np.where(is_live, by_other_fit.mean(), np.nan),
+    )
+
+
+def _assignments(study: Snapshot, batch: Batch | None) -> dict[FitKey, Arrays]:
+    """For each complete fit of a batch, its prototypes' classes and the prototype `assigned` to each row."""
+    if batch is None:
+        return {}
+    fits = study.folder.stored_fits(batch, only=["assigned", "prototype_labels"])
+    return {key: fit.arrays for key, fit in fits.items() if "assigned" in fit.arrays}

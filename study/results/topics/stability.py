@@ -1,9 +1,8 @@
-"""How far profiles and CCMs hold from fold to fold, against chance, and where their variation comes from."""
+"""How far profiles and classification correlation matrices (CCMs) hold from fold to fold, against chance."""
 
 import itertools
-from collections.abc import Iterable
-from dataclasses import asdict, astuple
-from functools import cached_property
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,128 +10,184 @@ import pandas as pd
 
 from analysis.arrays import Floats
 from analysis.explanations import stability
-from analysis.explanations import variance_sources as variation
 from analysis.explanations.profiles import KINDS, Profiles
 from analysis.explanations.stability import Chance, Similarity
 from study.results.snapshot import Snapshot, cached_across_epsilon
+from study.results.topics.base import Reason, Topic
 from study.results.topics.features import confirmed_ranks
-from study.storage.keys import Batch
-from study.storage.trial_records import read_profiles
+from study.results.topics.fits import Fits
+from study.results.topics.scores import Scores
+from study.storage.folder import StoredFit
+from study.storage.keys import KEY, Batch
+
+N_TOP_FEATURES = 3
 
 SPEARMAN = ["spearman", "low", "high", "pairs", "undefined"]
 CHANCE = ["chance", "chance_high", "p_value"]
-FIGURE = ["low", "high", *CHANCE]
-NOGUEIRA, CCM = ([name, *(f"{name}_{part}" for part in FIGURE)] for name in ("nogueira", "ccm_cosine"))
+NOGUEIRA = ["nogueira", *(f"nogueira_{name}" for name in ("low", "high", *CHANCE))]
+CCM = ["ccm_cosine", *(f"ccm_cosine_{name}" for name in ("low", "high", *CHANCE))]
 COLUMNS = ["trial", "purpose", "profile", *SPEARMAN, *CHANCE, *NOGUEIRA, *CCM]
-VARIATION = ["profile", *variation.SOURCES, "variance", "trials"]
+AGREEMENT = ["trial", "purpose", "profile", "other", *SPEARMAN]
+
+NO_CHANCE_LEVEL = Chance()
 
 
-class Stability:
-    def __init__(self, study: Snapshot) -> None:
-        self._study, self._confirm = study, study.batch_of("confirm")
-        shuffles = study.batches_of("shuffle")
-        self._shuffles = shuffles if len(shuffles) == study.folder.spec.shuffles else []
+@dataclass(frozen=True)
+class AgainstChance:
+    """A similarity between folds, beside its level under shuffled labels."""
+
+    observed: Similarity
+    chance: Chance = NO_CHANCE_LEVEL
+
+    def entries(self, name: str, prefix: str = "") -> dict[str, float]:
+        """The mean under that `name`, and the other figures under names with that `prefix`."""
+        return {
+            name: self.observed.mean,
+            f"{prefix}low": self.observed.low,
+            f"{prefix}high": self.observed.high,
+            f"{prefix}chance": self.chance.mean,
+            f"{prefix}chance_high": self.chance.high,
+            f"{prefix}p_value": self.chance.p_value,
+        }
+
+
+NOT_MEASURED = AgainstChance(Similarity(mean=np.nan, low=np.nan, high=np.nan, pairs=0, undefined=0))
+
+
+class Stability(Topic):
+    """The headline figures are those of the confirmation. The tables have the search's too."""
 
     @cached_across_epsilon
-    def confirmed(self) -> dict[str, dict[str, Any]]:
-        """By kind: the recommended trial's figures on fresh splits, with their chance levels."""
-        rows = {}
-        for kind, own in self._study.profiles(self._confirm).items():
-            shuffled = [self._study.profiles(batch).get(kind) for batch in self._shuffles]
-            rho, top = _spearman(own), self._nogueira(own)
-            chance = Chance.of(rho.mean, [_spearman(other).mean if other else np.nan for other in shuffled])
-            rows[kind] = dict(zip([*SPEARMAN, *CHANCE], (*_cells(rho), *astuple(chance)), strict=True))
-            levels = [self._nogueira(other).mean if other else np.nan for other in shuffled]
-            rows[kind] |= _figure(NOGUEIRA, top, levels)
-        if self._confirm and "cip" in rows:
-            rows["cip"] |= _figure(CCM, self._ccms(self._confirm), [self._ccms(b).mean for b in self._shuffles])
-        return rows
+    def spearman(self) -> dict[str, AgainstChance]:
+        """By kind of profile: the rank correlation between the confirmation's folds."""
+        return self._confirmed(_spearman)
+
+    @cached_across_epsilon
+    def nogueira(self) -> dict[str, AgainstChance]:
+        """By kind of profile: how far the confirmation's folds agree on the top k features."""
+        return self._confirmed(self._nogueira)
+
+    @cached_across_epsilon
+    def ccm_cosine(self) -> AgainstChance | None:
+        """The cosine between the CCMs of the confirmation's folds, if the model has a CCM."""
+        confirmation = self._study.batch_of("confirm")
+        if confirmation is None or "cip" not in self.spearman:
+            return None
+        observed = self._ccm_cosine(confirmation)
+        shuffled = [self._ccm_cosine(batch).mean for batch in self._shuffles]
+        return AgainstChance(observed, Chance.of(observed.mean, shuffled))
+
+    @cached_across_epsilon
+    def diverged_shuffles(self) -> set[int]:
+        """The numbers of the shuffles in which a fit diverged."""
+        fits = self._study.topic(Fits).after_search
+        diverged = fits[(fits["purpose"] == "shuffle") & (fits["status"] != "complete")]
+        return set(diverged["shuffle"].tolist())
 
     @cached_across_epsilon
     def table(self) -> pd.DataFrame:
-        chosen = self._confirm and self._confirm.trial
-        rows = [{"trial": chosen, "purpose": "confirm", "profile": kind, **own} for kind, own in self.confirmed.items()]
+        """One row a trial, set of splits and kind of profile. The confirmation comes first."""
+        rows = self._confirmation_rows()
         for trial in self._study.complete:
             for kind, profiles in self._study.search_profiles(trial).items():
-                figures = dict(zip(SPEARMAN, _cells(_spearman(profiles)), strict=True))
-                figures |= _figure(NOGUEIRA, self._nogueira(profiles), [])
-                rows.append({"trial": trial, "purpose": "search", "profile": kind, **figures})
+                row = {"trial": trial, "purpose": "search", "profile": kind, **_spearman_cells(_spearman(profiles))}
+                rows.append(row | AgainstChance(self._nogueira(profiles)).entries("nogueira", "nogueira_"))
         return pd.DataFrame(rows, columns=COLUMNS)
 
     @cached_across_epsilon
     def agreement(self) -> pd.DataFrame:
+        """One row a trial, set of splits and pair of kinds: how alike the two profiles of one fit are."""
         study = self._study
-        sets = [(batch.trial, "confirm", study.profiles(batch)) for batch in study.batches_of("confirm")]
-        sets += [(trial, "search", study.search_profiles(trial)) for trial in study.complete]
-        rows = [
-            (trial, purpose, a, b, *_cells(stability.agreement(kinds[a].values, kinds[b].values)))
-            for trial, purpose, kinds in sets
-            for a, b in itertools.combinations(kinds, 2)
-        ]
-        return pd.DataFrame(rows, columns=["trial", "purpose", "profile", "other", *SPEARMAN])
+        sets_of_splits = [(batch.trial, "confirm", study.profiles(batch)) for batch in study.batches_of("confirm")]
+        sets_of_splits += [(trial, "search", study.search_profiles(trial)) for trial in study.complete]
+        rows = []
+        for trial, purpose, by_kind in sets_of_splits:
+            for kind, other in itertools.combinations(by_kind, 2):
+                cells = _spearman_cells(stability.agreement(by_kind[kind].values, by_kind[other].values))
+                rows.append({"trial": trial, "purpose": purpose, "profile": kind, "other": other, **cells})
+        return pd.DataFrame(rows, columns=AGREEMENT)
 
-    @cached_across_epsilon
-    def twice(self) -> dict[str, tuple[Profiles, Profiles]]:
-        """By kind: the reseeded fits, explained twice from different random numbers."""
-        if (batch := self._study.batch_of("reseed")) is None:
-            return {}
-        again = read_profiles(self._study.folder, batch, "resampled")
-        return {kind: (own, again.get(kind, own)) for kind, own in self._study.profiles(batch).items()}
-
-    @cached_property
-    def variation(self) -> pd.DataFrame:
-        spec, rows = self._study.folder.spec, []
-        for kind, own in self._study.profiles(self._confirm).items():
-            if kind not in self.twice or (len(own.keys), len(self.twice[kind][0].keys)) != (spec.fits, spec.folds):
-                continue  # a diverged fit leaves its partner without a match
-            trials = np.array([other.values for other in self._study.solutions(kind).values()])
-            given = (own.values[:: spec.seeds], *(other.values for other in self.twice[kind]), trials)
-            parts = pd.Series(asdict(variation.variances(*map(variation.shares, given))))
-            rows.append([kind, *(parts / (parts.sum() or np.nan)), parts.sum(), len(trials)])
-        return pd.DataFrame(rows, columns=VARIATION)
-
-    def close_range(self, kind: str) -> dict[str, Any]:
-        """The stability of the close-to-optimum trials in the search."""
-        found = pd.Series([trial_stability(self._study, n, kind) for n in self._study.solutions(kind)], dtype=float)
-        return {"close_low": found.min(), "close_high": found.max(), "close_trials": int(found.count())}
+    def why_undefined(self, kind: str) -> str | None:
+        """Why that kind of profile has no stability in the confirmation, if it has none."""
+        study = self._study
+        if study.selection is None:
+            return Reason.NO_TRIAL
+        family = study.folder.manifest.family(study.trials[study.selection.recommended].model)
+        if kind in family.missing:
+            return family.missing[kind]
+        if not np.isnan(self.spearman.get(kind, NOT_MEASURED).observed.mean):
+            return None
+        return study.topic(Scores).why_unconfirmed or Reason.NO_STABILITY
 
     def summary(self) -> dict[str, Any]:
-        cip = self.confirmed.get("cip", {})
         return {
             "top_k": self._study.top_k,
             "stability": {kind: self._entry(kind) for kind in KINDS},
-            "ccm_similarity": _nested(cip, CCM, "cosine") if cip else None,
-            "variation": self.variation.set_index("profile").to_dict("index"),
+            "ccm_similarity": self.ccm_cosine.entries("cosine") if self.ccm_cosine else None,
         }
 
+    @cached_across_epsilon
+    def _shuffles(self) -> list[Batch]:
+        """Those that give the chance levels: none until all have run.
+
+        One with a diverged fit is left out. It would count as less stable than the real labels, which it does not show.
+        """
+        shuffles = self._study.batches_of("shuffle")
+        if len(shuffles) < self._study.folder.spec.shuffles:
+            return []
+        return [batch for batch in shuffles if batch.shuffle not in self.diverged_shuffles]
+
+    def _confirmed(self, measure: Callable[[Profiles], Similarity]) -> dict[str, AgainstChance]:
+        study = self._study
+        shuffled_profiles = [study.profiles(batch) for batch in self._shuffles]
+        found = {}
+        for kind, profiles in study.profiles(study.batch_of("confirm")).items():
+            observed = measure(profiles)
+            shuffled = [measure(by_kind[kind]).mean if kind in by_kind else np.nan for by_kind in shuffled_profiles]
+            found[kind] = AgainstChance(observed, Chance.of(observed.mean, shuffled))
+        return found
+
+    def _confirmation_rows(self) -> list[dict[str, Any]]:
+        rows = []
+        for kind, spearman in self.spearman.items():
+            row: dict[str, Any] = {"trial": self._study.complete_trial(None), "purpose": "confirm", "profile": kind}
+            row |= _spearman_cells(spearman.observed)
+            row |= spearman.entries("spearman")
+            row |= self.nogueira[kind].entries("nogueira", "nogueira_")
+            if kind == "cip" and self.ccm_cosine is not None:
+                row |= self.ccm_cosine.entries("ccm_cosine", "ccm_cosine_")
+            rows.append(row)
+        return rows
+
     def _entry(self, kind: str) -> dict[str, Any]:
-        study, own = self._study, self.confirmed.get(kind, {})
-        reason: str | None = "no trial is complete"
-        if study.selection is not None:
-            reason = study.folder.manifest.family(study.trials[study.selection.recommended].model).missing.get(kind)
-        if reason is None and np.isnan(own.get("spearman", np.nan)):
-            reason = "undefined: the profiles are constant" if own else "not confirmed yet"
-        ranked = confirmed_ranks(study, kind).dropna(subset="rank_median")["feature"].tolist() if own else []
+        study = self._study
+        in_search = pd.Series([trial_stability(study, trial, kind) for trial in study.solutions(kind)], dtype=float)
+        ranked = []
+        if kind in self.spearman:
+            ranked = confirmed_ranks(study, kind).dropna(subset="rank_median")["feature"].tolist()
         return {
-            **{name: own.get(name) for name in ("spearman", *FIGURE)},
-            **self.close_range(kind),
-            "top_k": _nested(own, NOGUEIRA, "nogueira"),
-            "top_features": ranked[:3],
-            "reason": reason,
+            **self.spearman.get(kind, NOT_MEASURED).entries("spearman"),
+            "close_low": in_search.min(),
+            "close_high": in_search.max(),
+            "close_trials": int(in_search.count()),
+            "top_k": self.nogueira.get(kind, NOT_MEASURED).entries("nogueira"),
+            "top_features": ranked[:N_TOP_FEATURES],
+            "reason": self.why_undefined(kind),
         }
 
     def _nogueira(self, profiles: Profiles) -> Similarity:
         return stability.between_folds(stability.nogueira(profiles.values, self._study.top_k), profiles.keys)
 
-    def _ccms(self, batch: Batch) -> Similarity:
+    def _ccm_cosine(self, batch: Batch) -> Similarity:
         fits = self._study.folder.stored_fits(batch, only=["omega"])
-        omegas = _aligned((fit.arrays["omega"], fit.preprocessor.input_keys) for fit in fits.values())
-        return stability.between_folds(stability.ccm_cosine(omegas), np.array(list(fits)).reshape(-1, 3))
+        cosines = stability.ccm_cosine(_aligned_omegas(list(fits.values())))
+        return stability.between_folds(cosines, np.array(list(fits)).reshape(-1, len(KEY)))
 
 
 def trial_stability(study: Snapshot, trial: int, kind: str) -> float:
-    """The mean Spearman in the search."""
-    if (stored := study.rows[trial].get(f"{kind}_stability")) is not None:
+    """The mean Spearman correlation between the folds of a trial's search."""
+    stored = study.rows[trial].get(f"{kind}_stability")
+    if stored is not None:
         return float(stored)
     return study.cached(("stability", trial, kind), lambda: _spearman(study.search_profiles(trial)[kind]).mean)
 
@@ -141,22 +196,18 @@ def _spearman(profiles: Profiles) -> Similarity:
     return stability.between_folds(stability.spearman(profiles.values), profiles.keys)
 
 
-def _cells(found: Similarity) -> tuple[float, ...]:
-    """For the columns SPEARMAN."""
-    return found.mean, found.low, found.high, found.pairs, found.undefined
+def _spearman_cells(similarity: Similarity) -> dict[str, float]:
+    return {
+        "spearman": similarity.mean,
+        "low": similarity.low,
+        "high": similarity.high,
+        "pairs": similarity.pairs,
+        "undefined": similarity.undefined,
+    }
 
 
-def _figure(names: list[str], observed: Similarity, shuffled: list[float]) -> dict[str, float]:
-    values = (observed.mean, observed.low, observed.high, *astuple(Chance.of(observed.mean, shuffled)))
-    return dict(zip(names, values, strict=True))
-
-
-def _nested(row: dict[str, Any], columns: list[str], name: str) -> dict[str, Any]:
-    return {key: row.get(column) for key, column in zip([name, *FIGURE], columns, strict=True)}
-
-
-def _aligned(factors: Iterable[tuple[Floats, list[str]]]) -> list[Floats]:
-    """Over the same inputs: a fit that never saw a category gives it no weight."""
-    frames = [pd.DataFrame(omega, columns=inputs) for omega, inputs in factors]
-    inputs = list(dict.fromkeys(name for frame in frames for name in frame.columns))
-    return [frame.reindex(columns=inputs, fill_value=0.0).to_numpy() for frame in frames]
+def _aligned_omegas(fits: list[StoredFit]) -> list[Floats]:
+    """Each fit's Ω over the inputs of all: a fit that never saw a category gives it no weight."""
+    omegas = [pd.DataFrame(fit.arrays["omega"], columns=fit.preprocessor.input_keys) for fit in fits]
+    inputs = list(dict.fromkeys(key for omega in omegas for key in omega.columns))
+    return [omega.reindex(columns=inputs, fill_value=0.0).to_numpy() for omega in omegas]

@@ -1,32 +1,48 @@
 """The trials, the fronts among them, and what the stablest and the fairest one cost."""
 
 from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from analysis.performance import selection
+from analysis.performance.selection import RANK_SHARE, front
+from study.config.space import varying
 from study.errors import StudyError
-from study.metrics.registry import METRICS, metrics_named, objective_names
-from study.results.snapshot import Snapshot
+from study.metrics.registry import METRICS, metrics_named, objective_names, score_names
+from study.results.json_values import defined
+from study.results.topics.base import Topic
 from study.results.topics.stability import trial_stability
+from study.storage.keys import Trial
+from study.storage.manifest import Manifest
 from study.storage.trial_records import figure_columns
 from study.wording import hint
 
-HEADLINE = ("accuracy", "balanced_accuracy", "diversity")
+
+@dataclass(frozen=True)
+class Leader:
+    """The trial that leads by a `measure`, and its `cost`: how far its score lies under the best trial's."""
+
+    trial: int
+    measure: str
+    value: float
+    value_of_best: float | None
+    cost: float
 
 
-class Choices:
-    def __init__(self, study: Snapshot) -> None:
-        self._study = study
+class Trials(Topic):
+    """How the trials compare in the search."""
 
     @cached_property
-    def trials(self) -> pd.DataFrame:
+    def table(self) -> pd.DataFrame:
+        """One row a trial."""
         study = self._study
+        chosen = study.selection
         parameters = dict.fromkeys(name for space in study.folder.manifest.spaces.values() for name in space)
         table = pd.DataFrame(list(study.rows.values()), columns=["trial", "model", *parameters, *figure_columns()])
-        chosen, numbers = study.selection, table["trial"]
+        numbers = table["trial"]
         return table.assign(
             best=numbers.isin([chosen.best] if chosen else []),
             recommended=numbers.isin([chosen.recommended] if chosen else []),
@@ -35,62 +51,90 @@ class Choices:
         )
 
     def front(self, axes: Sequence[str]) -> pd.DataFrame:
-        complete = self.trials[self.trials["status"] == "complete"]
+        """The rows of the trials on the front of those objectives, from the best in the first."""
+        complete = self.table[self.table["status"] == "complete"]
         for name in axes:
-            if name not in objective_names():
-                raise StudyError(f"{name!r} cannot be an axis of a front. {hint(name, objective_names())}")
-            if name not in self._study.folder.spec.objectives and len(complete) and complete[name].isna().all():
-                raise StudyError(f"no trial of this study has {name}")
-        front = list(selection.front(complete, metrics_named(dict.fromkeys(axes)))) if len(complete) else []
-        return complete.set_index("trial").loc[front].reset_index().assign(pareto=True)
+            self._check_axis(name, complete)
+        numbers = [] if complete.empty else list(front(complete, metrics_named(dict.fromkeys(axes))))
+        return complete.set_index("trial").loc[numbers].reset_index().assign(pareto=True)
+
+    @cached_property
+    def stablest(self) -> Leader | None:
+        """By CIP where one is informative, and else by PFI, which only some trials have."""
+        cip = self._column("cip_stability")
+        informative = cip[self._column("rank_share") <= RANK_SHARE]
+        if informative.notna().any():
+            return self._leader("cip_stability", cip, gains=informative)
+
+        study = self._study
+        explained = [batch.trial for batch in study.added_to_search if "pfi" in study.profiles(batch)]
+        pfi = pd.Series({trial: trial_stability(study, trial, "pfi") for trial in explained}, dtype=float)
+        return self._leader("pfi_stability", pfi, gains=pfi)
+
+    @cached_property
+    def fairest(self) -> Leader | None:
+        """The trial with the smallest gap in accuracy between sensitive groups."""
+        gaps = self._column("fairness_gap")
+        return self._leader("fairness_gap", gaps, gains=gaps * METRICS["fairness_gap"].sign)
 
     def summary(self) -> dict[str, Any]:
-        study, chosen = self._study, self._study.selection
+        study = self._study
+        chosen = study.selection
         counts = {"complete": len(study.complete), "failed": len(study.trials) - len(study.complete)}
         if chosen is None:
-            empty = dict.fromkeys(("best", "recommended", "stablest", "fairest", "close_to_optimum"))
-            return {"trials": counts, **empty, "pareto": []}
-        gaps = self.trials.set_index("trial")["fairness_gap"].astype(float)
+            undefined = dict.fromkeys(("best", "recommended", "stablest", "fairest", "close_to_optimum"))
+            return {"trials": counts, **undefined, "pareto": []}
         return {
             "trials": counts,
-            "best": self._trial(chosen.best),
-            "recommended": self._trial(chosen.recommended) | {"reason": chosen.reason},
-            "stablest": self._stablest(chosen),
-            "fairest": self._leader(chosen, "fairness_gap", gaps, gaps),
+            "best": self._trial_entry(chosen.best),
+            "recommended": self._trial_entry(chosen.recommended) | {"reason": chosen.reason},
+            "stablest": self._leader_entry(self.stablest),
+            "fairest": self._leader_entry(self.fairest),
             "close_to_optimum": {"epsilon": chosen.epsilon, "trials": chosen.close},
-            "pareto": [self._trial(number) for number in chosen.front],
+            "pareto": [self._trial_entry(number) for number in chosen.front],
         }
 
-    def _trial(self, number: int) -> dict[str, Any]:
-        trial, row = self._study.trials[number], self._study.rows[number]
-        return {"trial": number, "model": trial.model, "params": trial.params, **{name: row[name] for name in HEADLINE}}
+    def _check_axis(self, name: str, complete: pd.DataFrame) -> None:
+        if name not in objective_names():
+            raise StudyError(f"{name!r} cannot be an axis of a front. {hint(name, objective_names())}")
+        if complete.empty or name in self._study.folder.spec.objectives:
+            return
+        if complete[name].isna().all():
+            raise StudyError(f"no trial of this study has {name}")
 
-    def _stablest(self, chosen: selection.Selection) -> dict[str, Any] | None:
-        """By CIP where one is informative, and else by PFI, which only some trials have."""
-        trials = self.trials.set_index("trial")[["cip_stability", "rank_share"]].astype(float)
-        cip = trials["cip_stability"]
-        if len(informative := cip[trials["rank_share"] <= selection.RANK_SHARE].dropna()):
-            return self._leader(chosen, "cip_stability", cip, informative)
-        found = {
-            b.trial: trial_stability(self._study, b.trial, "pfi") for b in self._study.batches_of("explain", "pfi")
-        }
-        return self._leader(chosen, "pfi_stability", pfi := pd.Series(found, dtype=float), pfi)
+    def _column(self, name: str) -> pd.Series:
+        """One figure, by trial."""
+        return self.table.set_index("trial")[name].astype(float)
 
-    def _leader(
-        self, chosen: selection.Selection, measure: str, values: pd.Series, eligible: pd.Series
-    ) -> dict[str, Any] | None:
-        """The best of the `eligible` trials by a measure, with the score that it gives up against the best trial."""
-        if eligible.isna().all():
+    def _leader(self, measure: str, values: pd.Series, gains: pd.Series) -> Leader | None:
+        """`gains` hold the measure of the trials that compete, signed so that more is better."""
+        chosen = self._study.selection
+        if chosen is None or gains.isna().all():
             return None
-        rows, score, gains = (
-            self._study.rows,
-            self._study.folder.spec.objectives[0],
-            eligible * (METRICS[measure].sign if measure in METRICS else 1),
+        scores = self._column(self._study.score)
+        tied = gains.index[gains == gains.max()]
+        number = int(max(tied, key=lambda trial: (scores[trial], -trial)))  # the higher score, then the earlier trial
+        return Leader(
+            trial=number,
+            measure=measure,
+            value=float(values[number]),
+            value_of_best=defined(values.get(chosen.best, np.nan)),
+            cost=float(scores[chosen.best] - scores[number]),
         )
-        number = int(max(gains.index[gains == gains.max()], key=lambda trial: (rows[trial][score], -trial)))
-        return self._trial(number) | {
-            "measure": measure,
-            "value": values[number],
-            "value_of_best": values.get(chosen.best),
-            "cost": rows[chosen.best][score] - rows[number][score],
-        }
+
+    def _trial_entry(self, number: int) -> dict[str, Any]:
+        trial = self._study.trials[number]
+        figures = {name: self._study.rows[number][name] for name in (*score_names(), "diversity")}
+        return {"trial": number, "model": trial.model, "params": trial.params, **figures}
+
+    def _leader_entry(self, leader: Leader | None) -> dict[str, Any] | None:
+        if leader is None:
+            return None
+        return self._trial_entry(leader.trial) | asdict(leader)
+
+
+def trial_text(trial: Trial, manifest: Manifest) -> str:
+    """A sentence that gives a trial's family and its searched parameters."""
+    parts = [manifest.family(trial.model).title]
+    parts += [f"{name} {trial.params[name]}" for name in varying(manifest.spaces[trial.model])]
+    return f"Trial {trial.number} is {', '.join(parts)}."

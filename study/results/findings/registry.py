@@ -1,0 +1,26 @@
+"""Every kind of finding. One that is listed here is in `Results.findings` and in the summary."""
+
+from study.results.findings import disagreement, fairness, features, paper_claims, scores, stability, trials
+from study.results.snapshot import Snapshot
+from study.results.statements import Finding
+
+FINDINGS: list[type[Finding]] = [
+    scores.AccuracyFinding,
+    trials.SearchFinding,
+    features.FeaturesFinding,
+    stability.StabilityFinding,
+    stability.VariationFinding,
+    paper_claims.StrategiesFinding,
+    paper_claims.StandInFinding,
+    disagreement.CasesFinding,
+    fairness.FairnessFinding,
+    trials.CostsFinding,
+]
+
+
+def findings_of(study: Snapshot) -> dict[str, Finding]:
+    """By code. There are none until a trial is complete."""
+    if study.selection is None:
+        return {}
+    found = [kind.find(study, study.selection) for kind in FINDINGS]
+    return {finding.code: finding for finding in found if finding is not None}

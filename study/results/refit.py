@@ -1,0 +1,60 @@
+"""From a trial of a study to its model on all rows."""
+
+from dataclasses import replace
+
+from study.config.spec import Spec
+from study.errors import StudyError
+from study.fitting.run_job import plan_job
+from study.fitting.stages.registry import STAGES
+from study.readers.new_data import column_ranges
+from study.results.model import Model
+from study.results.model_file import ModelMetadata
+from study.results.snapshot import Snapshot
+from study.results.voting import MAX_VOTING_TRIALS, Voters
+from study.storage.folder import StoredFit, StudyFolder
+from study.storage.keys import Batch, Trial
+from trainables.core.protocols import TrainingData
+from trainables.registry import FAMILIES
+
+# The fields of the spec by which a model reads and explains rows. The others, such as paths, stay behind.
+MODEL_FIELDS = ("table", "images", "explain", "classes", "threshold")
+
+
+def refitted_model(study: Snapshot, number: int | None) -> Model:
+    """The stored refit of the recommended trial. Any other is trained here and now, and the folder is not changed."""
+    folder = study.folder
+    trial = study.trials[study.complete_trial(number)]
+    if number is None and study.batch_of("refit") is None:
+        raise StudyError(f"{str(folder.path)!r} has no refitted model yet; let the study finish, or name a trial")
+
+    batch = STAGES["refit"].batch(folder.spec, trial.number)
+    fit = _stored_fit(folder, batch) if folder.has(batch) else _train(folder, batch, trial)
+    if fit is None:
+        raise StudyError(f"trial {trial.number} diverged on all rows; choose another")
+
+    metadata = ModelMetadata(
+        trial=trial,
+        classes=folder.data.classes,
+        roles=replace(folder.manifest.roles, omitted=()),
+        spec=Spec(**{name: getattr(folder.spec, name) for name in MODEL_FIELDS}),
+        coding=fit.preprocessor.to_json(),
+        outline=column_ranges(folder.data),
+    )
+    voting_trials = tuple(study.trials[close] for close in study.close[:MAX_VOTING_TRIALS])
+    return Model(metadata, fit.arrays, folder.data, Voters(folder, voting_trials))
+
+
+def _stored_fit(folder: StudyFolder, batch: Batch) -> StoredFit | None:
+    """None if it diverged."""
+    return next(iter(folder.stored_fits(batch).values()), None)
+
+
+def _train(folder: StudyFolder, batch: Batch, trial: Trial) -> StoredFit | None:
+    """The fit that the batch would store, or None if it diverges."""
+    data = folder.data
+    [plan] = plan_job(folder, batch, trial).fits
+    preprocessor = data.fit_preprocessor(plan.training)
+    training = TrainingData(preprocessor.transform(data, plan.training), data.study_labels, plan.seed)
+    device = "cpu" if folder.spec.device == "cpu" else "auto"
+    [fitted] = FAMILIES[trial.model].train([training], trial.params, device)
+    return None if fitted.model is None else StoredFit(preprocessor, fitted.model.arrays())

@@ -1,0 +1,1 @@
+"""What a study doubts, as typed records. `statements.StudyWarning` is the interface, and `registry` lists them all."""

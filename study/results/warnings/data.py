@@ -1,0 +1,55 @@
+"""Doubts about the data."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+from study.results.snapshot import Snapshot
+from study.results.statements import Severity, StudyWarning
+from study.results.topics.fairness import Fairness
+from study.wording import listed
+
+MIN_GROUP_PEOPLE = 30
+
+
+@dataclass(frozen=True)
+class AboutTheData(StudyWarning):
+    """A doubt from the time when the data were read. The folder keeps those as text, so all have one code."""
+
+    code = "data"
+    severity = Severity.MAJOR
+
+    text: str
+
+    @classmethod
+    def find(cls, study: Snapshot) -> Iterator[Self]:
+        for text in study.folder.manifest.warnings:
+            yield cls(text)
+
+    @property
+    def sentence(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True)
+class SmallGroups(StudyWarning):
+    """Some sensitive groups are too small for a gap to show."""
+
+    code = "small_groups"
+    severity = Severity.MAJOR
+
+    groups: tuple[str, ...]
+
+    @classmethod
+    def find(cls, study: Snapshot) -> Iterator[Self]:
+        table = study.topic(Fairness).groups
+        small = table.loc[table["people"] < MIN_GROUP_PEOPLE, "group"]
+        if not small.empty:
+            yield cls(tuple(small))
+
+    @property
+    def sentence(self) -> str:
+        return (
+            f"Groups of under {MIN_GROUP_PEOPLE} people have rough rates, and a gap there can go undetected: "
+            f"{listed(self.groups, 3)}. Use wider bands, fewer --sensitive columns or more rows."
+        )

@@ -1,0 +1,200 @@
+"""Why the recommended trial's explanations may mean less than they seem to."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import pandas as pd
+
+from analysis.explanations.profiles import LABELS
+from analysis.explanations.stability import tied_share
+from analysis.performance.selection import RANK_SHARE
+from study.results.snapshot import Snapshot
+from study.results.statements import Severity, StudyWarning
+from study.results.topics.scores import Scores
+from study.results.topics.stability import Stability
+from study.results.topics.verdicts import Verdicts
+from study.wording import listed
+from trainables.core.protocols import Value
+
+SIGNIFICANCE_LEVEL = 0.05
+MIN_EFFECTIVE_RANK = 1.25
+MAX_CATEGORIES = 4
+MAX_TIED_SHARE = 0.5
+MIN_HELD_OUT_PEOPLE = 20
+
+
+@dataclass(frozen=True)
+class StabilityAtChance(StudyWarning):
+    """Some kinds of profile are about as stable when the labels are shuffled."""
+
+    code = "stability_at_chance"
+    severity = Severity.MAJOR
+
+    profiles: tuple[str, ...]
+
+    @classmethod
+    def find(cls, study: Snapshot) -> Iterator[Self]:
+        by_kind = study.topic(Stability).spearman
+        weak = [kind for kind, spearman in by_kind.items() if spearman.chance.p_value > SIGNIFICANCE_LEVEL]
+        if weak:
+            yield cls(tuple(weak))
+
+    @property
+    def sentence(self) -> str:
+        profiles = ", ".join(LABELS[kind] for kind in self.profiles)
+        return (
+            f"Stability is not shown to exceed that under shuffled labels for {profiles}. "
+            "Quote the verdicts rather than a ranking."
+        )
+
+
+@dataclass(frozen=True)
+class MatrixNearIdentity(StudyWarning):
+    """The relevance matrix weighs all directions alike. `has_penalty` says whether a parameter could change that."""
+
+    code = "matrix_near_identity"
+    severity = Severity.MAJOR
+
+    rank_share: float
+    has_penalty: bool
+
+    @classmethod
+    def find(cls, study: Snapshot) -> Iterator[Self]:
+        means = study.topic(Scores).confirmed_means
+        if means is not None and means["rank_share"] > RANK_SHARE:
+            yield cls(means["rank_share"], has_penalty="logdet_weight" in _recommended_params(study))
+
+    @property
+    def sentence(self) -> str:
+        remedy = "lower space.logdet_weight" if self.has_penalty else "use Shapley values or PFI"
+        return f"The recommended matrix is near the identity, so CIP and relevance say little; {remedy}."
+
+
+@dataclass(frozen=True)
+class MatrixCollapsed(StudyWarning):
+    """The relevance matrix has about one direction left, though it was allowed more."""
+
+    code = "matrix_collapsed"
+    severity = Severity.MAJOR
+
+    effective_rank: float
+    has_penalty: bool
+
+    @classmethod
+    def find(cls, study: Snapshot) -> Iterator[Self]:
+        means = study.topic(Scores).confirmed_means
+        if means is None or means["rank_share"] > RANK_SHARE:  # the data themselves have hardly more directions
+            return
+        params = _recommended_params(study)
+        if means["effective_rank"] < MIN_EFFECTIVE_RANK and params.get("rank") != 1:
+            yield cls(means["effective_rank"], has_penalty="logdet_weight" in params)
+
+    @property
+    def sentence(self) -> str:
+        remedy = "Raise the low end of space.logdet_weight" if self.has_penalty else "Use Shapley values or PFI"
+        return (
+            f"The rank of the recommended matrix has collapsed to {self.effective_rank:.2f}, so CIP and relevance "
+            f"describe one direction and may miss features that would serve as well. {remedy}."
+        )
+
+
+@dataclass(frozen=True)
+class ManyCategories(StudyWarning):
+    """Some text columns make so many inputs that the relevance matrix favours them."""
+
+    code = "many_categories"
+    severity = Severity.MAJOR
+
+    columns: tuple[str, ...]
+
+    @classmethod
+    def find(cls, study: Snapshot) -> Iterator[Self]:
+        if study.topic(Stability).why_undefined("cip"):
+            return
+        n_categories: pd.Series = study.folder.data.study_features.select_dtypes("str").nunique()
+        columns = n_categories.index[n_categories > MAX_CATEGORIES]
+        if not columns.empty:
+            yield cls(tuple(columns))
+
+    @property
+    def sentence(self) -> str:
+        columns = listed(self.columns, 2)
+        return f"CIP and relevance overrate columns of many categories; use Shapley or PFI for {columns}."
+
+
+@dataclass(frozen=True)
+class TiedPfi(StudyWarning):
+    """Most features have the same permutation importance, when that is measured by `pfi_score`."""
+
+    code = "tied_pfi"
+    severity = Severity.MAJOR
+
+    pfi_score: str
+
+    @classmethod
+    def find(cls, study: Snapshot) -> Iterator[Self]:
+        pfi = study.profiles(study.batch_of("confirm")).get("pfi")
+        if pfi is not None and len(study.features) > 1 and tied_share(pfi.values) > MAX_TIED_SHARE:
+            yield cls(study.folder.spec.explain.pfi_score)
+
+    @property
+    def sentence(self) -> str:
+        remedy = "Use explain.pfi_score=cost" if self.pfi_score == "accuracy" else "--drop constant columns"
+        return f"PFI is mostly ties, since most columns change nothing in a fold, so its ranks say little. {remedy}."
+
+
+@dataclass(frozen=True)
+class SmallFolds(StudyWarning):
+    """A fold holds out too few people for the test of importance to have much power."""
+
+    code = "small_folds"
+    severity = Severity.MAJOR
+
+    n_held_out: int
+    are_groups: bool
+
+    @classmethod
+    def find(cls, study: Snapshot) -> Iterator[Self]:
+        if study.topic(Verdicts).withheld:
+            return
+        spec = study.folder.spec
+        n_people = int(study.folder.data.groups.max()) + 1
+        n_held_out = n_people // spec.folds
+        if n_held_out < MIN_HELD_OUT_PEOPLE:
+            yield cls(n_held_out, are_groups=bool(spec.group))
+
+    @property
+    def sentence(self) -> str:
+        unit = "groups" if self.are_groups else "rows"
+        return (
+            f"A fold holds out only {self.n_held_out} {unit}, so a feature that is never "
+            "important may only have gone undetected. Use fewer --folds or more data."
+        )
+
+
+@dataclass(frozen=True)
+class FewExplainedImages(StudyWarning):
+    """Shapley values over pixels are slow, so they were taken of only some of the held-out images."""
+
+    code = "few_explained_images"
+    severity = Severity.MINOR
+
+    n_images: int
+
+    @classmethod
+    def find(cls, study: Snapshot) -> Iterator[Self]:
+        if study.batch_of("confirm") is None or not study.folder.manifest.kind.pixel_inputs:
+            return
+        spec = study.folder.spec
+        n_held_out = study.folder.data.n_study_rows // spec.folds
+        if spec.explain.rows < n_held_out:
+            yield cls(spec.explain.rows)
+
+    @property
+    def sentence(self) -> str:
+        return f"Shapley profiles rest on explain.rows = {self.n_images} images a fit; more would be stabler."
+
+
+def _recommended_params(study: Snapshot) -> Mapping[str, Value]:
+    return study.trials[study.complete_trial(None)].params
