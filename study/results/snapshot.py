@@ -77,6 +77,7 @@ class Snapshot:
         self.study_epsilon = self.selection.epsilon if self.selection else None
 
         wanted = follow_up(folder.spec, self.selection) if self.selection else []
+        wanted = [batch for batch in wanted if STAGES[batch.purpose].since_format <= folder.manifest.format_version]
         self.later_batches = [batch for batch in wanted if folder.has(batch)]
         check_whole(folder, self.later_batches, proposed)
         self.batches = [*search_batches, *self.later_batches]
