@@ -7,8 +7,10 @@ from sklearn.datasets import load_breast_cancer
 
 import study
 from analysis.explanations.profiles import KINDS
+from analysis.performance.selection import Grounds
 from study.reporting.console.summary import print_summary
 from study.reporting.outputs import conclude
+from study.results.warnings.explanations import ManyCategories
 from study.storage.folder import StudyFolder
 from tests.helpers.studies import FIXED, patients, run_here
 from trainables.registry import FAMILIES
@@ -36,7 +38,7 @@ def test_the_front_holds_the_trials_that_none_dominates(results):
 
 def test_a_planted_feature_beats_chance(results):
     assert results.summary["beats_chance"] is True
-    assert "chance" not in " ".join(results.summary["warnings"])
+    assert "no_better_than_chance" not in results.summary["warning_codes"]
 
 
 @pytest.mark.slow
@@ -46,12 +48,12 @@ def test_shuffled_labels_score_at_chance_and_say_so_first(tmp_path):
     summary = run_here(tmp_path, data=table, target="target", space=FIXED | {"class_weight": "balanced"}).summary
     assert summary["best"]["balanced_accuracy"] == pytest.approx(0.5, abs=0.05)
     assert summary["beats_chance"] is False
-    assert "not shown to beat chance" in summary["warnings"][0]
+    assert summary["warning_codes"][0] == "no_better_than_chance"
 
 
 @pytest.fixture(scope="module")
 def towns(tmp_path_factory):
-    """The summary of brief fits to a rare class, with a column of five categories.
+    """Brief fits to a rare class, with a column of five categories.
 
     All but two shuffles have a constant profile, as when a model of shuffled labels always names the largest class.
     """
@@ -63,23 +65,23 @@ def towns(tmp_path_factory):
         profiles = pd.read_parquet(path)
         profiles.loc[profiles["profile"] == "shap_out", "value"] = 0.0
         profiles.to_parquet(path)
-    return study.load(folder).summary
+    return study.load(folder)
 
 
 @pytest.mark.slow
 def test_constant_shuffles_give_no_chance_level_but_count_in_the_test(towns):
-    assert towns["stability"]["shap_out"]["chance"] is None
-    assert towns["stability"]["shap_out"]["p_value"] in (0.05, 0.1, 0.15)
+    assert towns.summary["stability"]["shap_out"]["chance"] is None
+    assert towns.summary["stability"]["shap_out"]["p_value"] in (0.05, 0.1, 0.15)
 
 
 @pytest.mark.slow
 def test_a_column_of_many_categories_gets_a_warning(towns):
-    assert "use Shapley or PFI for 'town'" in " ".join(towns["warnings"])
+    assert ManyCategories(("town",)) in towns.warnings
 
 
 @pytest.mark.slow
 def test_fits_that_were_cut_short_get_the_last_warning(towns):
-    assert "did not converge" in towns["warnings"][-1]
+    assert towns.warnings[-1].code == "unconverged_fits"
 
 
 @pytest.fixture(scope="module")
@@ -136,7 +138,7 @@ def test_a_network_that_diverges_stops_nothing(panvae):
 @pytest.mark.slow
 def test_what_cannot_train_is_left_out_with_a_warning(panvae):
     assert panvae.trials["prototypes_per_class"].tolist() == [2, 2]
-    assert "leaves out part of its space: 17 prototypes" in " ".join(panvae.summary["warnings"])
+    assert any("17 prototypes" in warning.text for warning in panvae.warnings if warning.code == "data")
 
 
 @pytest.mark.slow
@@ -160,7 +162,7 @@ def test_a_black_box_alone_is_recommended_for_its_score(black_box):
     assert summary["objectives"] == ["accuracy"]
     assert summary["recommended"]["trial"] == summary["best"]["trial"]
     assert summary["recommended"]["diversity"] is None
-    assert "for its score" in summary["recommended"]["reason"]
+    assert Grounds.NO_PROTOTYPES in summary["recommended"]["reason"]
 
 
 @pytest.mark.slow
