@@ -37,7 +37,7 @@ _kept_studies: dict[Path, _Kept] = {}
 
 def stay_local() -> None:
     """A request from a foreign origin makes Streamlit look up this machine's addresses, and no option stops that."""
-    net_util.get_external_ip = lambda: None
+    net_util.get_external_ip = lambda: None  # type: ignore[assignment]
     net_util.get_internal_ip = lambda: None
 
 

@@ -11,6 +11,7 @@ import pandas as pd
 
 from study.errors import StudyError, exit_on_error
 from study.reporting.catalogue import FIGURES, OF_GROUPS, OTHERS, TABLES
+from study.reporting.console.log import warnings_on_stderr
 from study.reporting.figure_files import FORMATS, figure_file
 from study.reporting.panels.base import StudyView
 from study.reporting.report import report
@@ -39,7 +40,7 @@ class Kind(Enum):
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command, by default with the arguments of this process."""
     flags = _parser().parse_args(arguments)
-    with exit_on_error():
+    with exit_on_error(), warnings_on_stderr():
         _export(flags)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from study.errors import StudyError, exit_on_error
+from study.reporting.console.log import warnings_on_stderr
 from study.reporting.table_files import TABLE_FORMATS, write_table
 from study.results.model import load_model
 from study.results.tables import load
@@ -16,7 +17,7 @@ from study.wording import printable
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command, by default with the arguments of this process."""
     flags = _parser().parse_args(arguments)
-    with exit_on_error():
+    with exit_on_error(), warnings_on_stderr():
         _predict(flags)
 
 

@@ -2,6 +2,8 @@
 
 from abc import ABC, abstractmethod
 
+import pandas as pd
+
 from study.config.data_kinds import IMAGES, TABLE
 from study.data.dataset import Dataset
 from study.storage.manifest import Manifest
@@ -44,8 +46,8 @@ class TableWords(KindWords):
         return f"rows, {self.n_features} features"
 
     def features_in_account(self) -> list[str]:
-        categories = self.data.features.select_dtypes("str").columns
-        n_numbers = self.n_features - len(categories)
+        categories: pd.DataFrame = self.data.features.select_dtypes("str")
+        n_numbers = self.n_features - len(categories.columns)
         n_logged = len(self.manifest.roles.logged)
         n_gaps = int(self.data.study_features.isna().to_numpy().sum())
 
@@ -54,8 +56,8 @@ class TableWords(KindWords):
             parts.append(f"{n_numbers} of numbers, {n_logged} as logarithms")
         elif n_numbers:
             parts.append(f"{n_numbers} of numbers")
-        if len(categories):
-            parts.append(f"{len(categories)} of categories ({listed(categories)})")
+        if len(categories.columns):
+            parts.append(f"{len(categories.columns)} of categories ({listed(categories.columns)})")
         if n_gaps:
             parts.append(f"{n_gaps:,} gaps, filled within each split")
         return [f"Features: {'; '.join(parts)}."]
@@ -65,7 +67,7 @@ class TableWords(KindWords):
 
     def features_in_methods(self) -> list[str]:
         numbers = self.data.study_features.select_dtypes("number")
-        categories = self.data.study_features.select_dtypes("str")
+        categories: pd.DataFrame = self.data.study_features.select_dtypes("str")
         n_logged = len(self.manifest.roles.logged)
 
         steps = []
