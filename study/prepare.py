@@ -22,10 +22,10 @@ from study.data.sensitive import recoded
 from study.data.splits import make_splits
 from study.errors import StudyError
 from study.fitting.damage import remove_damaged
-from study.readers.data_checks import data_warnings
+from study.readers.data_checks import data_warnings, leak_warnings
 from study.readers.load import read_dataset
 from study.storage.folder import StudyFolder, check_unclaimed
-from study.storage.manifest import FORMAT_VERSION, Manifest
+from study.storage.manifest import FORMAT_VERSION, Manifest, WarningKind
 from study.storage.safe_write import source_files
 
 LIBRARIES = ("protostudy", "torch", "numpy", "scipy", "numba", "pandas", "optuna", "ray")
@@ -141,17 +141,29 @@ def _read(fields: Mapping[str, Any], frames: Mapping[str, pd.DataFrame]) -> Requ
     for given in (source, test):
         if isinstance(given, str):
             sources += [str(path) for path in source_files(given)]
+    warnings = _warnings(data, spec, notes)
     manifest = Manifest(
         spec=spec,
         spaces=spaces,
         sources=tuple(sources),
         roles=schema,
         classes=data.classes,
-        warnings=tuple(dict.fromkeys([*data_warnings(data, spec), *notes])),
+        warnings=tuple(warnings),
+        warning_kinds=tuple(warnings.values()),
         versions=(),
         image_shape=data.row_shape if data.kind.pixel_inputs else None,
     )
     return Request(manifest, data, splits)
+
+
+def _warnings(data: Dataset, spec: Spec, notes: list[str]) -> dict[str, WarningKind]:
+    """The kind of each warning about the data, the gravest first."""
+    warnings: dict[str, WarningKind] = dict.fromkeys(leak_warnings(data), "leak")
+    for text in data_warnings(data, spec):
+        warnings[text] = "doubt"
+    for text in notes:
+        warnings[text] = "note"
+    return warnings
 
 
 def _continued(stored: Manifest, asked: Manifest) -> Manifest:

@@ -10,7 +10,17 @@ from importlib import import_module
 
 from benchmarks.error_rates.lines import HEADER
 
-CLAIMS = ("reproducibility", "orderings", "text_columns", "verdicts", "scores", "fairness", "prototypes", "studies")
+CLAIMS = (
+    "reproducibility",
+    "orderings",
+    "text_columns",
+    "verdicts",
+    "scores",
+    "fairness",
+    "prototypes",
+    "paper_claims",
+    "studies",
+)
 # The methods were chosen on seeds below this one, so these tables had no part in that.
 FIRST_SEED = 100_000
 

@@ -1,6 +1,6 @@
 """Warnings about data that would make a study's figures mislead.
 
-Each check yields a sentence for each fault that it finds, and `data_warnings` lists the checks.
+Each check yields a sentence for each fault that it finds. `leak_warnings` and `data_warnings` list the checks.
 """
 
 import itertools
@@ -23,8 +23,21 @@ MAX_SUBJECTS_PER_ROW = 0.75  # with more, the IDs' first parts hardly repeat
 MAX_MISSING_SHARE = 0.5
 
 
+def leak_warnings(data: Dataset) -> Iterator[str]:
+    """Yield a warning for each way in which a model may know the answer, so that every score would be too high."""
+    is_table = data.images is None
+    if is_table:
+        yield from _check_leaks(data, data.study_features.nunique(dropna=False))
+    yield from _check_copies(data, can_drop=is_table)
+    if _is_grouped(data):
+        yield from _check_groups(data)
+    elif is_table:
+        yield from _check_subjects(data)
+        yield from _check_ids(data)
+
+
 def data_warnings(data: Dataset, spec: Spec) -> Iterator[str]:
-    """Check a dataset for what would make its scores or its rankings mislead.
+    """Check a dataset for classes and columns that would make some of its results mislead.
 
     Parameters
     ----------
@@ -37,21 +50,13 @@ def data_warnings(data: Dataset, spec: Spec) -> Iterator[str]:
     str
         A warning for each fault, with its remedy if there is one.
     """
-    is_table = data.images is None
-    is_grouped = bool(data.rows["group"].notna().any())
-    n_distinct = data.study_features.nunique(dropna=False)
+    yield from _check_classes(data, spec.folds, unit="groups" if _is_grouped(data) else "rows")
+    if data.images is None:
+        yield from _check_columns(data.study_features, data.study_features.nunique(dropna=False))
 
-    if is_table:
-        yield from _check_leaks(data, n_distinct)
-    yield from _check_copies(data, can_drop=is_table)
-    if is_grouped:
-        yield from _check_groups(data)
-    elif is_table:
-        yield from _check_subjects(data)
-        yield from _check_ids(data)
-    yield from _check_classes(data, spec.folds, unit="groups" if is_grouped else "rows")
-    if is_table:
-        yield from _check_columns(data.study_features, n_distinct)
+
+def _is_grouped(data: Dataset) -> bool:
+    return bool(data.rows["group"].notna().any())
 
 
 def _check_leaks(data: Dataset, n_distinct: pd.Series) -> Iterator[str]:

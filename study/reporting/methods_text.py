@@ -9,6 +9,7 @@ from analysis.performance import selection_bias
 from study.config.space import describe_space, varying
 from study.metrics.registry import label_of
 from study.reporting.kind_words import words_for
+from study.reporting.methods_sources import definitions_and_departures
 from study.reporting.panels.base import StudyView
 from study.wording import joined
 
@@ -17,7 +18,8 @@ MAX_NAMED_CLASSES = 12
 
 def methods(view: StudyView) -> str:
     """Return the paragraph for a study that has a complete trial."""
-    parts = (_data, _search, _scoring, _selection, _checks, _explanations, _fairness, _software)
+    parts = [_data, _search, _scoring, _selection, _checks, _explanations, _fairness]
+    parts += [definitions_and_departures, _software]
     return " ".join(sentence for part in parts for sentence in part(view))
 
 

@@ -1,6 +1,6 @@
 """The manifest: what a study folder knows beside its tables."""
 
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 from pydantic import BaseModel, field_validator
 
@@ -13,6 +13,9 @@ from trainables.core.images import Shape
 
 FORMAT_VERSION = 2
 
+# What a warning about the data means: every score may be too high; some result may mislead; it tells what was done.
+WarningKind: TypeAlias = Literal["leak", "doubt", "note"]
+
 
 class Manifest(BaseModel, frozen=True):
     """The content of `study.json`. `versions` has an entry for each environment that worked on the study."""
@@ -24,6 +27,7 @@ class Manifest(BaseModel, frozen=True):
     roles: Schema
     classes: tuple[str, ...]
     warnings: tuple[str, ...]
+    warning_kinds: tuple[WarningKind, ...] | None = None  # of each warning; format 1 has none
     versions: tuple[dict[str, str], ...]
     image_shape: tuple[int, ...] | None = None  # height, width, channels
 
@@ -44,6 +48,11 @@ class Manifest(BaseModel, frozen=True):
     def kind(self) -> DataKind:
         """The kind of the data."""
         return kind_of(self.shape)
+
+    def warnings_of_kind(self, wanted: WarningKind) -> list[str]:
+        """Those warnings about the data. Where no kinds are stored, all are doubts."""
+        kinds = self.warning_kinds or ("doubt",) * len(self.warnings)
+        return [text for text, kind in zip(self.warnings, kinds, strict=True) if kind == wanted]
 
     def family(self, model: str) -> Family:
         """The model's family, as it is on these data."""

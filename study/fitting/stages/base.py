@@ -47,14 +47,16 @@ class Stage(ABC):
         Whether its output depends on the `explain` settings, so that a change of those runs it again.
     reads_search
         Whether it works on the stored fits of the trial's search, which its jobs then carry.
-    since_format
-        The folder format that brought it. A folder of an earlier format is finished without it, until it is run again.
+    since_format, adds
+        The folder format that brought it, and in a few words what it gives. A folder of an earlier format is finished
+        without it, and says what it lacks, until it is run again.
     """
 
     name: str
     explains = False
     reads_search = False
     since_format = 1
+    adds = ""
 
     @abstractmethod
     def batches(self, spec: Spec, shortlist: Shortlist) -> list[Batch]:

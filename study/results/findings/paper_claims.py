@@ -8,6 +8,7 @@ from analysis.explanations.profiles import LABELS
 from analysis.performance.selection import Selection
 from study.results.snapshot import Snapshot
 from study.results.statements import Finding
+from study.results.topics.base import Reason
 from study.results.topics.paper_claims import Claims, StandInClaim
 from study.wording import joined
 
@@ -16,39 +17,55 @@ STANDS = {"yes": "stands", "partly": "partly stands", "no": "does not stand"}
 
 @dataclass(frozen=True)
 class StrategiesFinding(Finding):
-    """Whether equally accurate solutions `differ` in strategy, and the features that lead the two most dissimilar."""
+    """Whether equally accurate GMLVQ trials `differ` in strategy, or None if only single fits do.
+
+    The features are those that each of the two most dissimilar `trials` relies on more than the other.
+    """
 
     code = "strategies"
 
-    differ: bool
-    moved: float
-    moved_by_sampling: float
+    differ: bool | None
+    trials: tuple[int, int]
+    moved_between_trials: float
+    moved_between_fits: float
     first_features: tuple[str, ...]
     second_features: tuple[str, ...]
 
     @classmethod
     def find(cls, study: Snapshot, chosen: Selection) -> Self | None:
         claim = study.topic(Claims).different_strategies
-        if claim.answer is None or claim.contrast is None:
+        is_withheld = claim.reason not in (None, Reason.ONLY_FITS_DIFFER)
+        if is_withheld or claim.contrast is None or claim.between_trials is None:
             return None
-        first, second = claim.contrast.solutions
+        first_features, second_features = claim.between_trials.favoured_features
         return cls(
-            differ=claim.answer == "yes",
-            moved=claim.contrast.moved,
-            moved_by_sampling=claim.contrast.moved_by_sampling,
-            first_features=first.top_features,
-            second_features=second.top_features,
+            differ=None if claim.answer is None else claim.answer == "yes",
+            trials=claim.between_trials.trials,
+            moved_between_trials=claim.between_trials.moved,
+            moved_between_fits=claim.contrast.moved,
+            first_features=first_features,
+            second_features=second_features,
         )
 
     @property
     def sentence(self) -> str:
-        use = "use" if self.differ else "were not found to use"
-        return (
-            f"Equally accurate solutions {use} different strategies: the two most dissimilar give "
-            f"{self.moved:.0%} of their Shapley importance to different features (sampling alone moves "
-            f"{self.moved_by_sampling:.0%}). One leads with {joined(self.first_features)}; "
-            f"the other with {joined(self.second_features)}."
+        if self.differ:
+            first, second = self.trials
+            return (
+                f"Equally accurate GMLVQ trials use different strategies: trial {first} relies more on "
+                f"{joined(self.first_features)}, and trial {second} on {joined(self.second_features)}. They give "
+                f"{self.moved_between_trials:.0%} of their Shapley importance to different features."
+            )
+        figures = (
+            f"two trials give up to {self.moved_between_trials:.0%} of their Shapley importance to different features, "
+            f"and two single fits up to {self.moved_between_fits:.0%}"
         )
+        if self.differ is None:
+            return (
+                f"It is open whether equally accurate GMLVQ models use different strategies: {figures}. "
+                "Single fits can differ that much by the luck of their rows."
+            )
+        return f"Among the equally accurate GMLVQ trials that were explained, no second strategy was found: {figures}."
 
 
 @dataclass(frozen=True)
@@ -79,7 +96,7 @@ class StandInFinding(Finding):
 
     @property
     def sentence(self) -> str:
-        text = f"CIP {STANDS[self.answer]} in for Shapley values: Spearman {_figures(self.cip)}."
+        text = f"In GMLVQ, CIP {STANDS[self.answer]} in for Shapley values: Spearman {_figures(self.cip)}."
         if self.relevance:
             text += f" Plain relevance has {_figures(self.relevance)}."
         return text

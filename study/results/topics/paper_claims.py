@@ -1,6 +1,7 @@
 """The two claims of Panda, Kaden and Villmann (2025), tested on a study.
 
 One is that equally accurate solutions use different strategies. The other is that CIP stands in for Shapley values.
+Both are about GMLVQ, so the fits of other models take no part.
 """
 
 from dataclasses import asdict, dataclass, field
@@ -11,16 +12,17 @@ import numpy as np
 import pandas as pd
 
 from analysis.explanations import stability
-from analysis.explanations.profiles import CCM_KINDS, GAMES, KINDS
+from analysis.explanations.paper_claims import mean_shares, stands_in, strategies_differ
+from analysis.explanations.profiles import CCM_KINDS, GAMES, KINDS, Profiles
 from analysis.explanations.variance_sources import most_dissimilar, moved, shares
 from study.results.topics.base import ROUNDING, Reason, Topic
 from study.results.topics.scores import Scores
 from study.results.topics.variation import Variation
 from study.storage.keys import FitKey
 
-MIN_MOVED = 1 / 3  # two strategies differ in this part of the importance, beyond what sampling moves
-MIN_SPEARMAN = {"yes": 0.8, "partly": 0.5, "no": -np.inf}  # with both games, for each answer on standing in
+MODEL = "gmlvq"
 N_TOP_FEATURES = 3
+MIN_RELATIVE_LEAD = 0.25
 STRATEGY_COLUMNS = ["feature", "profile", "first", "second"]
 
 
@@ -54,17 +56,28 @@ class Contrast:
 
 
 @dataclass(frozen=True)
+class TrialContrast:
+    """The two trials whose mean ShapCosts differ most, and the features that each relies on more than the other."""
+
+    moved: float
+    trials: tuple[int, int]
+    favoured_features: tuple[tuple[str, ...], tuple[str, ...]]
+
+
+@dataclass(frozen=True)
 class StrategiesClaim:
     """It has either an `answer`, "yes" or "no", or the `reason` why there is none."""
 
     answer: str | None
     reason: Reason | None
     contrast: Contrast | None = None
+    between_trials: TrialContrast | None = None
 
     def entries(self) -> dict[str, Any]:
         """As the summary has them."""
         figures = asdict(self.contrast) if self.contrast else {}
-        return {"answer": self.answer, "reason": self.reason, **figures}
+        between_trials = asdict(self.between_trials) if self.between_trials else None
+        return {"answer": self.answer, "reason": self.reason, **figures, "between_trials": between_trials}
 
 
 @dataclass(frozen=True)
@@ -95,6 +108,12 @@ class Claims(Topic):
     """Neither claim gets an answer unless the model is shown to beat chance."""
 
     @cached_property
+    def _shapley_by_trial(self) -> dict[int, Profiles]:
+        """The ShapCosts of the close-to-optimum GMLVQ trials that have them, best first."""
+        by_trial = self._study.solutions("shap_cost")
+        return {trial: profiles for trial, profiles in by_trial.items() if self._study.trials[trial].model == MODEL}
+
+    @cached_property
     def dissimilar(self) -> list[Solution]:
         """The two solutions whose ShapCosts differ most, or none.
 
@@ -107,7 +126,7 @@ class Claims(Topic):
         best_by_split = study.records[chosen.best].scores.mean(axis=2, keepdims=True)
         candidates = []
         profiles = []
-        for trial, of_trial in study.solutions("shap_cost").items():
+        for trial, of_trial in self._shapley_by_trial.items():
             is_close = study.records[trial].scores >= best_by_split - chosen.epsilon - ROUNDING
             for place in np.flatnonzero(is_close):
                 candidates.append(Solution(trial, int(place)))
@@ -137,10 +156,12 @@ class Claims(Topic):
 
     @cached_property
     def different_strategies(self) -> StrategiesClaim:
-        """Whether the two most dissimilar solutions differ by much more than sampling explains."""
+        """Whether trials that the data cannot tell apart rely on different features."""
         reseeded = self._study.topic(Variation).reseeded.get("shap_cost")
         if reseeded is None:
             return StrategiesClaim(None, Reason.NO_RESAMPLING)
+        if not self._shapley_by_trial:
+            return StrategiesClaim(None, Reason.NO_GMLVQ)
         if not self.dissimilar:
             return StrategiesClaim(None, Reason.FEW_SOLUTIONS)
 
@@ -154,38 +175,61 @@ class Claims(Topic):
             spearman=float(stability.spearman(pair)[0, 1]),
             solutions=(self._strategy(first, table["first"]), self._strategy(second, table["second"])),
         )
+        between_trials = self._between_trials()
         doubt = self._study.topic(Scores).why_no_claims
         if doubt is not None:
-            return StrategiesClaim(None, doubt, contrast)
-        differ = contrast.moved - contrast.moved_by_sampling >= MIN_MOVED
-        return StrategiesClaim("yes" if differ else "no", None, contrast)
+            return StrategiesClaim(None, doubt, contrast, between_trials)
+        if between_trials is None:
+            return StrategiesClaim(None, Reason.ONE_GMLVQ_TRIAL, contrast)
+        answer = strategies_differ(between_trials.moved, contrast.moved, contrast.moved_by_sampling)
+        return StrategiesClaim(answer, None if answer else Reason.ONLY_FITS_DIFFER, contrast, between_trials)
 
     def stand_in(self, kind: str) -> StandInClaim:
-        """Whether CIP or relevance ranks the features as Shapley values do, within the fits of the confirmation."""
-        scores = self._study.topic(Scores)
-        confirmed = self._study.profiles(self._study.batch_of("confirm"))
-        if not confirmed:
+        """Whether CIP or relevance ranks the features as Shapley values do, within the fits of one GMLVQ trial.
+
+        That is the recommended trial in the confirmation, or else the best close-to-optimum one in the search.
+        """
+        study = self._study
+        scores = study.topic(Scores)
+        profiles = study.profiles(study.batch_of("confirm"))
+        if not profiles:
             return StandInClaim(None, scores.why_unconfirmed)
-        if kind not in confirmed:
-            return StandInClaim(None, Reason.NO_MATRIX)
+        is_recommended = study.trials[study.complete_trial(None)].model == MODEL
+        if not is_recommended:
+            if not self._shapley_by_trial:
+                return StandInClaim(None, Reason.NO_GMLVQ)
+            profiles = study.search_profiles(next(iter(self._shapley_by_trial)))
 
         by_game = {}
         for game in GAMES:
-            found = stability.agreement(confirmed[kind].values, confirmed[game].values)
-            by_game[game] = Agreement(found.mean, found.low, found.high, self._agreement_with_itself(game))
+            found = stability.agreement(profiles[kind].values, profiles[game].values)
+            with_itself = self._agreement_with_itself(game) if is_recommended else np.nan
+            by_game[game] = Agreement(found.mean, found.low, found.high, with_itself)
         if scores.why_no_claims is not None:
             return StandInClaim(None, scores.why_no_claims, by_game)
         correlations = [agreement.spearman for agreement in by_game.values() if not np.isnan(agreement.spearman)]
         if not correlations:
             return StandInClaim(None, Reason.CONSTANT_PROFILES, by_game)
-        answer = next(answer for answer, least in MIN_SPEARMAN.items() if min(correlations) >= least)
-        return StandInClaim(answer, None, by_game)
+        return StandInClaim(stands_in(correlations), None, by_game)
 
     def summary(self) -> dict[str, Any]:
         claims = {"different_strategies": self.different_strategies.entries()}
         for kind in CCM_KINDS:
             claims[f"{kind}_stands_in"] = self.stand_in(kind).entries()
         return {"claims": claims}
+
+    def _between_trials(self) -> TrialContrast | None:
+        if len(self._shapley_by_trial) < 2:
+            return None
+        trials = list(self._shapley_by_trial)
+        by_trial = np.array([mean_shares(profiles.values) for profiles in self._shapley_by_trial.values()])
+        first, second = most_dissimilar(by_trial)
+        lead_of_first = pd.Series(by_trial[first] - by_trial[second], index=list(self._study.features))
+        return TrialContrast(
+            moved=float(moved(by_trial[[first]], by_trial[[second]]).item()),
+            trials=(trials[first], trials[second]),
+            favoured_features=(_favoured(lead_of_first), _favoured(-lead_of_first)),
+        )
 
     def _strategy(self, solution: Solution, share_by_feature: pd.Series) -> Strategy:
         keys = self._study.search_profiles(solution.trial)["shap_cost"].keys
@@ -204,3 +248,9 @@ class Claims(Topic):
         if twice is None:
             return np.nan
         return stability.agreement(twice.first.values, twice.second.values).mean
+
+
+def _favoured(lead: pd.Series) -> tuple[str, ...]:
+    """The few features in which one trial's share leads most, without those whose lead is slight beside the largest."""
+    largest = lead.nlargest(N_TOP_FEATURES)
+    return tuple(largest.index[largest >= MIN_RELATIVE_LEAD * largest.max()])

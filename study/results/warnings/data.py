@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 
 from study.results.snapshot import Snapshot
 from study.results.statements import Severity, StudyWarning
 from study.results.topics.fairness import Fairness
+from study.storage.manifest import WarningKind
 from study.wording import listed
 
 MIN_GROUP_PEOPLE = 30
@@ -14,21 +15,39 @@ MIN_GROUP_PEOPLE = 30
 
 @dataclass(frozen=True)
 class AboutTheData(StudyWarning):
-    """A doubt from the time when the data were read. The folder keeps those as text, so all have one code."""
+    """A doubt about the classes or the columns. The folder keeps those as text, so all have one code."""
 
     code = "data"
     severity = Severity.MAJOR
+    kind: ClassVar[WarningKind] = "doubt"
 
     text: str
 
     @classmethod
     def find(cls, study: Snapshot) -> Iterator[Self]:
-        for text in study.folder.manifest.warnings:
+        for text in study.folder.manifest.warnings_of_kind(cls.kind):
             yield cls(text)
 
     @property
     def sentence(self) -> str:
         return self.text
+
+
+@dataclass(frozen=True)
+class PossibleLeak(AboutTheData):
+    """The model may have seen the answer, through a column, a copied row, or a subject on both sides of a split."""
+
+    code = "possible_leak"
+    kind: ClassVar[WarningKind] = "leak"
+
+
+@dataclass(frozen=True)
+class ReadingNote(AboutTheData):
+    """What was done in reading the data, such as leaving a column of IDs out."""
+
+    code = "reading_note"
+    severity = Severity.MINOR
+    kind: ClassVar[WarningKind] = "note"
 
 
 @dataclass(frozen=True)

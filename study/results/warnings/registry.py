@@ -1,17 +1,19 @@
 """Every kind of warning. One that is listed here is in `Results.warnings` and in the summary."""
 
 from study.results.snapshot import Snapshot
-from study.results.statements import StudyWarning
+from study.results.statements import Severity, StudyWarning
 from study.results.warnings import data, explanations, prototypes, run, scores, search_space
 
-# In the order in which users read them.
+# Users read them by severity, and within one severity in this order.
 WARNINGS: list[type[StudyWarning]] = [
     run.Unfinished,
     scores.ConfirmationDiverged,
     scores.NoBetterThanChance,
     scores.NoBetterThanMajority,
+    data.PossibleLeak,
     scores.MissedClasses,
-    data.AboutTheData,
+    data.SmallGroups,
+    run.OlderFormat,
     explanations.StabilityAtChance,
     explanations.MatrixNearIdentity,
     explanations.MatrixCollapsed,
@@ -21,17 +23,19 @@ WARNINGS: list[type[StudyWarning]] = [
     explanations.FewExplainedImages,
     prototypes.NoCoverage,
     prototypes.NoArea,
-    data.SmallGroups,
+    data.AboutTheData,
     search_space.BestAtEdge,
     run.FailedTrials,
     run.DivergedFits,
     run.DivergedShuffles,
     run.UnconvergedFits,
+    data.ReadingNote,
     run.OlderTrials,
     run.ChangedVersions,
 ]
 
 
 def warnings_of(study: Snapshot) -> list[StudyWarning]:
-    """All that the study deserves."""
-    return [warning for kind in WARNINGS for warning in kind.find(study)]
+    """All that the study deserves, the gravest first."""
+    found = [warning for kind in WARNINGS for warning in kind.find(study)]
+    return sorted(found, key=lambda warning: list(Severity).index(warning.severity))

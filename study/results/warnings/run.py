@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
+from study.fitting.stages.registry import STAGES
 from study.results.snapshot import Snapshot
 from study.results.statements import Severity, StudyWarning
 from study.results.topics.fits import Fits
@@ -120,6 +121,30 @@ class UnconvergedFits(StudyWarning):
     @property
     def sentence(self) -> str:
         return f"{self.n_unconverged} of {self.n_fits} fits did not converge; space.max_steps gives them longer."
+
+
+@dataclass(frozen=True)
+class OlderFormat(StudyWarning):
+    """The folder was stored before some stages existed. `lacks` says in words what they would add."""
+
+    code = "older_format"
+    severity = Severity.MAJOR
+
+    lacks: tuple[str, ...]
+
+    @classmethod
+    def find(cls, study: Snapshot) -> Iterator[Self]:
+        version = study.folder.manifest.format_version
+        lacks = [stage.adds for stage in STAGES.values() if stage.since_format > version]
+        if lacks:
+            yield cls(tuple(lacks))
+
+    @property
+    def sentence(self) -> str:
+        return (
+            f"An earlier version stored this study, so it lacks {' and '.join(self.lacks)}. Run python -m study.run "
+            "--out with its folder to add that. No trial is repeated, but another may be recommended."
+        )
 
 
 @dataclass(frozen=True)

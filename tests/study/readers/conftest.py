@@ -10,7 +10,7 @@ from study.config.spec import Spec
 from study.data.dataset import Dataset
 from study.data.schema import Schema
 from study.data.sensitive import recoded
-from study.readers.data_checks import data_warnings
+from study.readers.data_checks import data_warnings, leak_warnings
 from study.readers.load import read_dataset
 
 
@@ -46,7 +46,7 @@ def read(tmp_path):
         notes = []
         data, schema = read_dataset(spec, as_source(content, "table.csv"), as_source(test, "test.csv"), notes)
         data = recoded(data, schema, spec)
-        return Reading(data, schema, [*notes, *data_warnings(data, spec)])
+        return Reading(data, schema, [*notes, *leak_warnings(data), *data_warnings(data, spec)])
 
     return read
 

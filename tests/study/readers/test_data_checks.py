@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from study.config.spec import Spec
-from study.readers.data_checks import data_warnings
+from study.readers.data_checks import data_warnings, leak_warnings
 from tests.study.readers.samples import ward, ward_with
 
 MICE = "who,u,v,y\nm1_1,1,5,a\nm1_2,2,6,a\nm2_1,3,7,b\nm2_2,4,8,b\n"
@@ -20,7 +20,8 @@ def repeated_ids():
 
 
 def test_a_sound_table_gets_no_warning(read):
-    assert list(data_warnings(read(ward()).data, Spec())) == []
+    data = read(ward()).data
+    assert [*leak_warnings(data), *data_warnings(data, Spec())] == []
 
 
 def test_a_leak_is_named(read):

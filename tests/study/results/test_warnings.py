@@ -7,7 +7,7 @@ import study
 from study.config.space import Range
 from study.results.warnings import data, explanations, prototypes, run, scores
 from study.results.warnings.search_space import BestAtEdge, Edge, edge_at
-from tests.helpers.studies import BRIEF_EXPLAIN, FIXED, planted, run_here
+from tests.helpers.studies import BRIEF_EXPLAIN, FIXED, patients, planted, run_here
 from tests.study.results.helpers import run_small, small_table, warnings_of_kind, with_manifest, with_stored_fits
 
 
@@ -52,8 +52,21 @@ def test_a_class_that_is_hardly_found_is_named(small_copy):
     assert warnings_of_kind(results, scores.MissedClasses) == [scores.MissedClasses(("1",))]
 
 
-def test_the_doubts_from_reading_the_data_share_one_code(small_copy):
-    results = with_manifest(small_copy, warnings=("Two rows are alike.", "A column is empty."))
+def test_housekeeping_comes_after_what_bears_on_the_conclusion(tmp_path):
+    table = patients().assign(site=["here"] * 80 + ["there"] * 10, constant=1.0)
+    table["outcome code"] = table["diagnosis"].str.upper()
+    results = run_here(tmp_path, data=table, target="diagnosis", sensitive="site", space=FIXED)
+
+    codes = [warning.code for warning in results.warnings]
+    assert (
+        codes.index("possible_leak") < codes.index("small_groups") < codes.index("data") < codes.index("reading_note")
+    )
+    severities = [warning.severity for warning in results.warnings]
+    assert severities == sorted(severities, key=["critical", "major", "minor"].index)
+
+
+def test_warnings_that_were_stored_without_their_kind_count_as_doubts(small_copy):
+    results = with_manifest(small_copy, warnings=("Two rows are alike.", "A column is empty."), warning_kinds=None)
     found = warnings_of_kind(results, data.AboutTheData)
     assert [warning.to_dict()["sentence"] for warning in found] == ["Two rows are alike.", "A column is empty."]
 

@@ -1,5 +1,7 @@
 """The equations of Kjærsgaard, Boubekki and Clemmensen (2024), in the form that the authors' code gives them.
 
+The volume loss per prototype is ours. Their code has the printed form, which is `volume_form="paper"` here.
+
 Shapes: N rows, K classes, M prototypes a class, d latent dimensions. `kept` (K, M) is 1 for a prototype and 0
 for one that is pruned, which every term ignores.
 """
