@@ -522,8 +522,9 @@ class Results:
         Examples
         --------
         >>> import study
-        >>> study.load("runs/iris").at(0.5).cases["agreement"].unique().tolist()  # one trial against the other
-        [0.5]
+        >>> results = study.load("runs/iris")
+        >>> len(results.cases) == results.summary["multiplicity"]["rows"]
+        True
         """
         return self._study.topic(Disagreement).cases.copy()
 
