@@ -1,7 +1,7 @@
 """The two claims of Panda, Kaden and Villmann (2025), tested on a study.
 
 One is that equally accurate solutions use different strategies. The other is that CIP stands in for Shapley values.
-Both are about GMLVQ, so the fits of other models take no part.
+Both are about GMLVQ, so only its fits give an answer. A study without them still gets the figures.
 """
 
 from dataclasses import asdict, dataclass, field
@@ -126,7 +126,7 @@ class Claims(Topic):
         best_by_split = study.records[chosen.best].scores.mean(axis=2, keepdims=True)
         candidates = []
         profiles = []
-        for trial, of_trial in self._shapley_by_trial.items():
+        for trial, of_trial in (self._shapley_by_trial or study.solutions("shap_cost")).items():
             is_close = study.records[trial].scores >= best_by_split - chosen.epsilon - ROUNDING
             for place in np.flatnonzero(is_close):
                 candidates.append(Solution(trial, int(place)))
@@ -160,8 +160,6 @@ class Claims(Topic):
         reseeded = self._study.topic(Variation).reseeded.get("shap_cost")
         if reseeded is None:
             return StrategiesClaim(None, Reason.NO_RESAMPLING)
-        if not self._shapley_by_trial:
-            return StrategiesClaim(None, Reason.NO_GMLVQ)
         if not self.dissimilar:
             return StrategiesClaim(None, Reason.FEW_SOLUTIONS)
 
@@ -180,7 +178,8 @@ class Claims(Topic):
         if doubt is not None:
             return StrategiesClaim(None, doubt, contrast, between_trials)
         if between_trials is None:
-            return StrategiesClaim(None, Reason.ONE_GMLVQ_TRIAL, contrast)
+            reason = Reason.ONE_GMLVQ_TRIAL if self._shapley_by_trial else Reason.NO_GMLVQ
+            return StrategiesClaim(None, reason, contrast)
         answer = strategies_differ(between_trials.moved, contrast.moved, contrast.moved_by_sampling)
         return StrategiesClaim(answer, None if answer else Reason.ONLY_FITS_DIFFER, contrast, between_trials)
 
@@ -194,19 +193,23 @@ class Claims(Topic):
         profiles = study.profiles(study.batch_of("confirm"))
         if not profiles:
             return StandInClaim(None, scores.why_unconfirmed)
-        is_recommended = study.trials[study.complete_trial(None)].model == MODEL
-        if not is_recommended:
-            if not self._shapley_by_trial:
-                return StandInClaim(None, Reason.NO_GMLVQ)
-            profiles = study.search_profiles(next(iter(self._shapley_by_trial)))
+        recommended = study.complete_trial(None)
+        trial = recommended
+        if study.trials[recommended].model != MODEL and self._shapley_by_trial:
+            trial = next(iter(self._shapley_by_trial))
+            profiles = study.search_profiles(trial)
+        if kind not in profiles:
+            return StandInClaim(None, Reason.NO_GMLVQ)
 
         by_game = {}
         for game in GAMES:
             found = stability.agreement(profiles[kind].values, profiles[game].values)
-            with_itself = self._agreement_with_itself(game) if is_recommended else np.nan
+            with_itself = self._agreement_with_itself(game) if trial == recommended else np.nan
             by_game[game] = Agreement(found.mean, found.low, found.high, with_itself)
         if scores.why_no_claims is not None:
             return StandInClaim(None, scores.why_no_claims, by_game)
+        if study.trials[trial].model != MODEL:
+            return StandInClaim(None, Reason.NO_GMLVQ, by_game)
         correlations = [agreement.spearman for agreement in by_game.values() if not np.isnan(agreement.spearman)]
         if not correlations:
             return StandInClaim(None, Reason.CONSTANT_PROFILES, by_game)

@@ -96,8 +96,8 @@ def test_a_study_whose_only_trial_failed_has_no_findings(small_copy):
     assert results.findings == {}
 
 
-def test_a_whole_study_has_every_finding(small):
-    assert list(small.findings) == [kind.code for kind in FINDINGS]
+def test_a_whole_study_has_every_finding_that_one_trial_allows(small):
+    assert list(small.findings) == [kind.code for kind in FINDINGS if kind.code != "strategies"]
 
 
 def test_a_new_finding_is_one_class_and_one_line(small_folder, monkeypatch):
