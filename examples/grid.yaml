@@ -5,5 +5,5 @@ model: [gmlvq, glvq]
 search: grid
 space:
   prototypes_per_class: [2, 3, 5]
-  volume_scale: [0, 0.003, 0.03]
+  volume_scale: [0, 0.01, 0.3]
   logdet_weight: 0.05

@@ -1,7 +1,7 @@
 """Refuse, before anything runs, what a study could not do later."""
 
 from analysis.fairness.gaps import SOLID_GROUP
-from study.config.space import resolve
+from study.config.space import Space, resolve
 from study.config.spec import IDENTITY, Spec
 from study.data.dataset import Dataset
 from study.data.sensitive import comparison, positive_class
@@ -10,6 +10,7 @@ from study.metrics.base import Metric, Need
 from study.metrics.registry import metrics_named
 from study.storage.folder import StudyFolder
 from study.storage.manifest import Manifest
+from trainables.registry import former_values
 
 
 def check_analysis(manifest: Manifest, data: Dataset) -> None:
@@ -52,10 +53,20 @@ def _difference(folder: StudyFolder, asked: Spec, data: Dataset) -> str | None:
         if stored_value == asked_value:
             continue
         # One space can be written in several ways.
-        if name == "space" and resolve(folder.spec, data.kind) == resolve(asked, data.kind):
+        if name == "space" and _spaces_in(folder, folder.spec) == _spaces_in(folder, asked):
             continue
         return f"it has {name} = {stored_value}, not {asked_value}"
     return None
+
+
+def _spaces_in(folder: StudyFolder, spec: Spec) -> dict[str, Space]:
+    """What a spec would search in this folder, where a parameter that is younger than the study has another default."""
+    implied = {}
+    for model, space in folder.manifest.spaces.items():
+        for name, value in former_values(model).items():
+            if name not in folder.spec.space and space[name] == (value,):
+                implied[name] = value
+    return resolve(spec.model_copy(update={"space": implied | spec.space}), folder.manifest.kind)
 
 
 def _check_data_serve(objective: Metric, data: Dataset) -> None:

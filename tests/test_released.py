@@ -54,6 +54,12 @@ def test_a_pickled_classifier_can_be_refitted_and_pickled(name):
     assert refitted.score(then["X"], then["predict"]) > 0.85  # training magnifies rounding
 
 
+@pytest.mark.parametrize("name", ["gmlvq", "glvq"])
+def test_a_pickled_classifier_keeps_the_volume_loss_that_it_was_trained_with(name):
+    classifier, _ = released(name)
+    assert classifier.get_params()["volume_loss"] == "unanchored"
+
+
 @pytest.mark.parametrize("name", MODELS)
 def test_a_saved_model_predicts_as_it_did(name):
     model, then = study.load_model(RELEASED / f"{name}.safetensors"), MODELS[name]

@@ -1,5 +1,6 @@
 """Finds a model family by its name. Importing it loads neither torch nor numba."""
 
+from trainables.core.fit import Value
 from trainables.lvq.family import GLVQ_FAMILY, GMLVQ_FAMILY
 from trainables.networks.family import BLACK_BOX_FAMILY, PANVAE_FAMILY, PROTOPNET_FAMILY, PROTOVAE_FAMILY
 
@@ -14,3 +15,9 @@ FAMILIES = {
         BLACK_BOX_FAMILY,
     )
 }
+
+
+def former_values(model: str) -> dict[str, Value]:
+    """Return the values that hold for a trial or a classifier which was stored without these parameters."""
+    parameters = FAMILIES[model].parameters if model in FAMILIES else ()
+    return {parameter.name: parameter.former for parameter in parameters if parameter.former is not None}

@@ -1,4 +1,4 @@
-"""How much of each class its prototypes represent, measured on training rows.
+"""How much of each class its prototypes represent.
 
 A prototype is live if it is the nearest one to some row. Equations are numbered as in the Pantypes paper.
 """
@@ -6,14 +6,14 @@ A prototype is live if it is the nearest one to some row. Equations are numbered
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import eigh
 from scipy.spatial import ConvexHull
 from scipy.spatial.distance import cdist
 from scipy.stats import entropy
 
-from analysis.arrays import Floats, Ints, Rows
+from analysis.arrays import Floats, Ints, Mask, Rows
+from analysis.prototypes.plane import principal_plane
 
-RANDOM_DRAWS = 5  # of rows, for the coverage that chance gives
+RANDOM_DRAWS = 5  # of rows as prototypes, for the coverage that chance gives
 COVERED_SHARE = 0.02  # of its class's rows that one prototype covers, within the next two bounds
 MIN_COVERED_ROWS = 3
 MAX_COVERED_ROWS = 100
@@ -32,7 +32,7 @@ class Diversity:
         The area of the hull of the rows nearest to a class's prototypes, over that of all its rows, in the plane of
         the class's first two principal components. It is the mean over the classes.
     random_coverage : float
-        The same for as many rows drawn at random.
+        The coverage of prototypes that are rows of the class, as many as it has, drawn at random.
     explained : float
         The share of the variance within classes that is explained by which of its class's prototypes a row is nearest.
     live_prototypes : int
@@ -52,6 +52,25 @@ class Diversity:
     def diversity(self) -> float:
         """The coverage, or the explained variance where there is no area to cover."""
         return self.explained if np.isnan(self.coverage) else self.coverage
+
+
+@dataclass(frozen=True)
+class _ClassRows:
+    """The rows of one class: which they are, and where they lie in its principal plane and in the model's space."""
+
+    label: int
+    members: Mask
+    plane: Floats
+    embedded: Floats
+    area: float
+    squared_radius: float
+
+    def coverage(self, distances: Floats, wins_a_row: Mask) -> float:
+        """From the distances (rows, prototypes) to the class's prototypes, and which of those win one of its rows."""
+        # Prototypes far outside the data would pick the hull's corners and win, so they do not count.
+        is_near_a_row = distances.min(axis=0) <= self.squared_radius
+        covered = covered_rows(distances[:, wins_a_row & is_near_a_row])
+        return area(self.plane[covered]) / self.area
 
 
 def measure(
@@ -99,45 +118,74 @@ def measure(
     """
     if distances is None:
         distances = cdist(embedded, prototypes, "sqeuclidean")
-    winners = distances.argmin(axis=1)
+    classes = _classes_with_an_area(rows, labels, embedded)
+    random_coverages = [_random_coverage(of_class, int(np.sum(owners == of_class.label)), rng) for of_class in classes]
+    return Diversity(
+        coverage=_mean_coverage(classes, distances, owners),
+        random_coverage=float(np.mean(random_coverages)) if random_coverages else np.nan,
+        explained=_explained_variance(rows, labels, distances, owners),
+        live_prototypes=len(np.unique(distances.argmin(axis=1))),
+        davies_bouldin=davies_bouldin(embedded, prototypes),
+        log_volume=log_volume(embedded, prototypes, owners),
+    )
 
+
+def coverage(rows: Rows, labels: Ints, embedded: Floats, distances: Floats, owners: Ints) -> float:
+    """Measure the coverage alone, on any rows, such as held-out ones. The arguments are those of `measure`.
+
+    The plane, the outline and the radius of each class are those of these rows. It is NaN if no class has an area.
+    """
+    return _mean_coverage(_classes_with_an_area(rows, labels, embedded), distances, owners)
+
+
+def _classes_with_an_area(rows: Rows, labels: Ints, embedded: Floats) -> list[_ClassRows]:
+    classes = []
+    for label in np.unique(labels):
+        members = labels == label
+        class_rows = rows[members]
+        plane = principal_plane(class_rows - class_rows.mean(axis=0))
+        class_area = area(plane)
+        if class_area > 0:
+            points = embedded[members]
+            classes.append(_ClassRows(label, members, plane, points, class_area, points.var(axis=0).sum()))
+    return classes
+
+
+def _mean_coverage(classes: list[_ClassRows], distances: Floats, owners: Ints) -> float:
     coverages = []
-    random_coverages = []
+    for of_class in classes:
+        to_all = distances[of_class.members]
+        is_of_class = owners == of_class.label
+        wins_a_row = np.isin(np.flatnonzero(is_of_class), to_all.argmin(axis=1))
+        coverages.append(of_class.coverage(to_all[:, is_of_class], wins_a_row))
+    return float(np.mean(coverages)) if coverages else np.nan
+
+
+def _random_coverage(of_class: _ClassRows, n_prototypes: int, rng: np.random.Generator) -> float:
+    """Return the mean coverage of that many of the class's own rows, drawn at random and taken as its prototypes."""
+    n_rows = len(of_class.embedded)
+    coverages = []
+    for _ in range(RANDOM_DRAWS):
+        drawn = rng.choice(n_rows, min(n_prototypes, n_rows), replace=False)
+        distances = cdist(of_class.embedded, of_class.embedded[drawn], "sqeuclidean")
+        # Each wins at least the row that it is, whatever the prototypes of other classes.
+        coverages.append(of_class.coverage(distances, wins_a_row=np.ones(len(drawn), bool)))
+    return float(np.mean(coverages))
+
+
+def _explained_variance(rows: Rows, labels: Ints, distances: Floats, owners: Ints) -> float:
     total_squares = 0.0
     explained_squares = 0.0
     for label in np.unique(labels):
         in_class = labels == label
-        class_prototypes = np.flatnonzero(owners == label)
-        class_distances = distances[np.ix_(in_class, class_prototypes)]
         centred = rows[in_class]
         centred = centred - centred.mean(axis=0)
-
         total_squares += np.square(centred).sum()
-        prototype_of_row = class_distances.argmin(axis=1)
+        prototype_of_row = distances[np.ix_(in_class, owners == label)].argmin(axis=1)
         for prototype in np.unique(prototype_of_row):
             cluster = centred[prototype_of_row == prototype]
             explained_squares += len(cluster) * np.square(cluster.mean(axis=0)).sum()
-
-        plane = _principal_plane(centred)
-        class_area = area(plane)
-        if class_area == 0:
-            continue
-        # Prototypes far outside the data would pick the hull's corners and win, so they do not count.
-        wins_a_row = np.isin(class_prototypes, winners[in_class])
-        squared_radius = embedded[in_class].var(axis=0).sum()
-        is_near_a_row = class_distances.min(axis=0) <= squared_radius
-        covered = covered_rows(class_distances[:, wins_a_row & is_near_a_row])
-        coverages.append(area(plane[covered]) / class_area)
-        random_coverages.append(_mean_random_area(plane, len(covered), rng) / class_area)
-
-    return Diversity(
-        coverage=float(np.mean(coverages)) if coverages else np.nan,
-        random_coverage=float(np.mean(random_coverages)) if random_coverages else np.nan,
-        explained=float(explained_squares / total_squares) if total_squares > MIN_SUM_OF_SQUARES else 0.0,
-        live_prototypes=len(np.unique(winners)),
-        davies_bouldin=davies_bouldin(embedded, prototypes),
-        log_volume=log_volume(embedded, prototypes, owners),
-    )
+    return float(explained_squares / total_squares) if total_squares > MIN_SUM_OF_SQUARES else 0.0
 
 
 def neighbourhood(rows: int) -> int:
@@ -256,31 +304,3 @@ def area(points: Floats) -> float:
     if width > FLAT * max(length, FLAT):
         return float(ConvexHull(points).volume)
     return 0.0
-
-
-def _mean_random_area(plane: Floats, n_points: int, rng: np.random.Generator) -> float:
-    """Return the mean area of that many points drawn at random from those of a plane."""
-    areas = []
-    for _ in range(RANDOM_DRAWS):
-        drawn = rng.choice(len(plane), n_points, replace=False)
-        areas.append(area(plane[drawn]))
-    return float(np.mean(areas))
-
-
-def _principal_plane(centred: Floats) -> Floats:
-    """Return the first two principal components of centred rows, from the smaller of their two Gram matrices."""
-    n_rows, n_inputs = centred.shape
-    if n_rows > n_inputs:
-        axes = _two_leading_eigenvectors(centred.T @ centred)
-        return np.asarray(centred @ axes)
-
-    unit_components = _two_leading_eigenvectors(centred @ centred.T)
-    # The lengths come from the rows themselves: an eigenvalue's root would turn rounding into a width.
-    lengths = np.linalg.norm(centred.T @ unit_components, axis=0)
-    return np.asarray(unit_components * lengths)
-
-
-def _two_leading_eigenvectors(gram: Floats) -> Floats:
-    last = len(gram) - 1
-    _, eigenvectors = eigh(gram, subset_by_index=(max(0, last - 1), last))
-    return np.asarray(eigenvectors)

@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import math
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 from pydantic import ValidationError
@@ -13,7 +14,7 @@ from study.config.sections import SpecSection, first_fault
 from study.config.spec import Spec
 from study.errors import StudyError
 from study.wording import hint
-from trainables.core.family import Parameter
+from trainables.core.family import Family, Parameter
 from trainables.core.images import Shape
 from trainables.core.protocols import Value
 from trainables.registry import FAMILIES
@@ -22,7 +23,7 @@ MAX_COMBINATIONS = 10_000
 FLOOR = 100  # a range by ratio cannot reach 0, so one that starts there runs down to high / FLOOR, and then holds 0
 
 
-class Range(SpecSection):
+class AskedRange(SpecSection):
     """The values of a parameter that a search may try."""
 
     low: int | float
@@ -32,10 +33,17 @@ class Range(SpecSection):
     log: bool | None = None
     """Whether values are spread by ratio, and not evenly. By default only whole numbers are spread evenly."""
 
+
+class Range(AskedRange):
+    """A range as it is searched."""
+
+    reaches: float | None = None
+    """How far down a range by ratio from 0 runs, if that is further than usual."""
+
     @property
     def least(self) -> float:
         """The smallest value above 0 of a range by ratio."""
-        return self.low or self.high / FLOOR
+        return self.low or self.reaches or self.high / FLOOR
 
 
 Domain: TypeAlias = Range | tuple[Value, ...]
@@ -52,7 +60,9 @@ def resolve(spec: Spec, kind: DataKind = TABLE) -> dict[str, Space]:
 
     spaces = {}
     for model in spec.model:
-        spaces[model] = {parameter.name: _domain(parameter, spec) for parameter in kind.family(model).parameters}
+        spaces[model] = {
+            parameter.name: _domain(parameter, spec) for parameter in _parameters(kind.family(model), spec)
+        }
     if spec.search == "grid" and _grid_size(spaces) > MAX_COMBINATIONS:
         raise StudyError(f"the grid has {_grid_size(spaces):,} combinations; the limit is {MAX_COMBINATIONS:,}")
     return spaces
@@ -114,6 +124,16 @@ def _grid_size(spaces: Mapping[str, Space]) -> int:
     return size
 
 
+def _parameters(family: Family, spec: Spec) -> list[Parameter]:
+    """The family's parameters, with the default ranges that go with the values which the spec fixes."""
+    parameters = {parameter.name: parameter for parameter in family.parameters}
+    for (fixed_name, value), ranges in family.searched_with.items():
+        if _domain(parameters[fixed_name], spec) == (value,):
+            for name, searched_range in ranges.items():
+                parameters[name] = replace(parameters[name], searched=searched_range, least_searched=None)
+    return list(parameters.values())
+
+
 def _domain(parameter: Parameter, spec: Spec) -> Domain:
     """The spec's entry for a parameter, or else its default."""
     is_grid = spec.search == "grid"
@@ -153,7 +173,7 @@ def _range(parameter: Parameter, entry: Mapping[str, Any], is_grid: bool) -> Dom
     if parameter.searched:
         fields["low"], fields["high"] = parameter.searched
     fields.update(entry)
-    asked = Range.model_validate({key: _typed(value) for key, value in fields.items()})
+    asked = AskedRange.model_validate({key: _typed(value) for key, value in fields.items()})
 
     low = parameter.check(asked.low)
     high = parameter.check(asked.high)
@@ -168,7 +188,10 @@ def _range(parameter: Parameter, entry: Mapping[str, Any], is_grid: bool) -> Dom
     by_ratio = asked.log
     if by_ratio is None:
         by_ratio = parameter.number is float
-    return Range.model_validate({"low": low, "high": high, "log": by_ratio})
+    searched = Range.model_validate({"low": low, "high": high, "log": by_ratio})
+    if by_ratio and low == 0 and parameter.least_searched and parameter.least_searched < searched.least:
+        return searched.model_copy(update={"reaches": parameter.least_searched})
+    return searched
 
 
 def _typed(value: Any) -> Any:

@@ -64,6 +64,7 @@ def _evidence(data: Dataset, split: Split, fitted: Fitted) -> FitEvidence | None
         model=fitted.model,
         training=split.training,
         coarse_training=split.preprocessor.coarse(split.training.rows),
+        coarse_held_out=split.preprocessor.coarse(split.held_out),
         span=fitted.span,
         held_out=split.held_out,
         labels=split.held_out_labels,

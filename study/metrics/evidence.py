@@ -19,11 +19,13 @@ from trainables.core.protocols import FittedModel, PrototypeModel, TrainingData
 class Geometry:
     """A fit's rows in the space of its prototypes.
 
-    `points` are the training rows there. The distances are the model's own squared ones, (rows, prototypes).
+    `points` are the training rows there, and `held_out_points` the others. The distances are the model's own squared
+    ones, (rows, prototypes).
     """
 
     model: PrototypeModel
     points: Floats
+    held_out_points: Floats
     training_distances: Floats
     held_out_distances: Floats
 
@@ -47,8 +49,8 @@ class FitEvidence:
     ----------
     model, training
         The model, and what it was given.
-    coarse_training
-        The training rows with few enough inputs to take principal components of.
+    coarse_training, coarse_held_out
+        The rows with few enough inputs to take principal components of.
     span
         The number of directions in which the training rows vary.
     held_out, labels
@@ -62,6 +64,7 @@ class FitEvidence:
     model: FittedModel
     training: TrainingData
     coarse_training: Rows
+    coarse_held_out: Rows
     span: int
     held_out: Rows
     labels: Ints
@@ -87,7 +90,13 @@ class FitEvidence:
         assert model is not None
         training = by_block(model.embed, self.training.rows)
         held_out = by_block(model.embed, self.held_out)
-        return Geometry(model, model.points(training), model.distances(training), model.distances(held_out))
+        return Geometry(
+            model,
+            points=model.points(training),
+            held_out_points=model.points(held_out),
+            training_distances=model.distances(training),
+            held_out_distances=model.distances(held_out),
+        )
 
     @cached_property
     def diversity(self) -> diversity.Diversity:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from analysis.prototypes.diversity import group_entropy
+from analysis.prototypes.diversity import coverage, group_entropy
 from study.metrics.base import FitMetric, Need
 from study.metrics.evidence import FitEvidence
 
@@ -12,6 +12,14 @@ _NEEDS = (Need.PROTOTYPES,)
 def _group_entropy(fit: FitEvidence) -> float:
     live = np.unique(fit.geometry.winners)
     return group_entropy(fit.geometry.held_out_distances[:, live], fit.groups)
+
+
+def _held_out_coverage(fit: FitEvidence) -> float:
+    geometry = fit.geometry
+    kept = geometry.model.kept
+    distances = geometry.held_out_distances[:, kept]
+    owners = geometry.model.prototype_labels[kept]
+    return coverage(fit.coarse_held_out, fit.labels, geometry.held_out_points, distances, owners)
 
 
 DIVERSITY = FitMetric("diversity", "diversity", needs=_NEEDS, compute=lambda fit: fit.diversity.diversity)
@@ -24,6 +32,9 @@ RANDOM_COVERAGE = FitMetric(
     needs=_NEEDS,
     compute=lambda fit: fit.diversity.random_coverage,
     is_objective=False,
+)
+HELD_OUT_COVERAGE = FitMetric(
+    "held_out_coverage", "held-out coverage", needs=_NEEDS, compute=_held_out_coverage, is_objective=False
 )
 EXPLAINED = FitMetric("explained", "explained", needs=_NEEDS, compute=lambda fit: fit.diversity.explained)
 LIVE_PROTOTYPES = FitMetric(

@@ -12,6 +12,7 @@ _ALL: tuple[Metric, ...] = (
     prototypes.DIVERSITY,
     prototypes.COVERAGE,
     prototypes.RANDOM_COVERAGE,
+    prototypes.HELD_OUT_COVERAGE,
     prototypes.EXPLAINED,
     prototypes.LIVE_PROTOTYPES,
     prototypes.DAVIES_BOULDIN,

@@ -113,7 +113,7 @@ class StudyFolder:
         trials: list[Trial] = []
         while (self.path / _trial_file(len(trials))).exists():
             with self._reading(_trial_file(len(trials))) as path:
-                trials.append(Trial(**json.loads(path.read_bytes())))
+                trials.append(Trial(**json.loads(path.read_bytes())).with_former_values())
         return trials
 
     def parts(self, batch: Batch) -> list[Batch]:

@@ -2,11 +2,12 @@
 
 import hashlib
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from study.config.spec import Spec
 from trainables.core.protocols import Value
+from trainables.registry import former_values
 
 _BATCH_NAME = re.compile(
     r"(?P<purpose>[a-z_]+)-(?P<trial>\d{4,})(-(?P<key>[0-9a-f]{8}))?(-(?P<shuffle>\d+))?(-fit(?P<part>\d+))?"
@@ -20,6 +21,11 @@ class Trial:
     number: int
     model: str
     params: dict[str, Value]
+
+    def with_former_values(self) -> "Trial":
+        """A stored trial as it ran, with a value for each parameter that is younger than it."""
+        missing = {name: value for name, value in former_values(self.model).items() if name not in self.params}
+        return replace(self, params={**self.params, **missing})
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from study.config.spec import Spec
 from study.data.schema import Schema
 from trainables.core.family import Family
 from trainables.core.images import Shape
+from trainables.registry import former_values
 
 FORMAT_VERSION = 2
 
@@ -38,6 +39,15 @@ class Manifest(BaseModel, frozen=True):
         if isinstance(spec, dict):
             return {"verdict_trials": 0, "yardsticks": False, **spec}
         return spec
+
+    @field_validator("spaces")
+    @classmethod
+    def _with_former_values(cls, spaces: dict[str, Space]) -> dict[str, Space]:
+        """A study that is older than a parameter goes on with the value that its trials had."""
+        for model, space in spaces.items():
+            for name, value in former_values(model).items():
+                space.setdefault(name, (value,))
+        return spaces
 
     @property
     def shape(self) -> Shape:

@@ -31,10 +31,14 @@ class Parameter:
         The words that it takes, and None if that is allowed.
     searched : pair of float, optional
         The range that is searched by default.
+    least_searched : float, optional
+        How far down a range by ratio that starts at 0 must reach, before it holds 0 itself.
     balanced : tuple
         The values that are searched by default when the score is balanced accuracy.
     inactive_if : callable, optional
         Tells from the other parameters that this one has no effect.
+    former : int, float or str, optional
+        For a parameter that is younger than its family: the value that holds for whatever was stored without it.
     """
 
     name: str
@@ -44,8 +48,10 @@ class Parameter:
     high: float = math.inf
     choices: tuple[Value, ...] = ()
     searched: tuple[float, float] | None = None
+    least_searched: float | None = None
     balanced: tuple[Value, ...] = ()
     inactive_if: Callable[[Params], bool] | None = None
+    former: Value = None
 
     def check(self, value: object) -> Value:
         """Return the value in the parameter's own type, or raise a ValueError that says what is allowed."""
@@ -97,6 +103,8 @@ class Family:
         The first trials of a search, as changes to the defaults.
     why_infeasible : callable
         Says why a configuration cannot train on rows of a shape, or returns None if it can.
+    searched_with : dict
+        For a parameter's name and a value that it is fixed at, the default ranges that then hold for others.
     explain : dict
         The settings of the explain stage that suit its speed.
     wide_defaults : dict
@@ -119,6 +127,7 @@ class Family:
     missing: dict[str, str] = field(default_factory=dict)
     initial_trials: tuple[Params, ...] = ({},)
     why_infeasible: Callable[[Params, Shape], str | None] = _always_feasible
+    searched_with: Mapping[tuple[str, Value], Mapping[str, tuple[float, float]]] = field(default_factory=dict)
     explain: Mapping[str, int] = field(default_factory=dict)
     wide_defaults: Params = field(default_factory=dict)
     real_prototypes: bool = False

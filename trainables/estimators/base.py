@@ -15,7 +15,7 @@ from trainables.core.family import Family
 from trainables.core.fit import Fitted, Params, TrainingData
 from trainables.core.images import Pixels, Shape, as_images, shape_of
 from trainables.core.model import FittedModel, PrototypeModel
-from trainables.registry import FAMILIES
+from trainables.registry import FAMILIES, former_values
 
 SEED_LIMIT = 2**31
 
@@ -28,6 +28,10 @@ class PrototypeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     # Users' pickles hold these two names.
     _model: FittedModel
     _shape: Shape
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A pickle that is older than a parameter gets the value that its training had."""
+        super().__setstate__({**former_values(self._family), **state})
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Learn the prototypes from labelled rows.

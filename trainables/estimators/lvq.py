@@ -23,7 +23,11 @@ class GLVQ(PrototypeClassifier):
     prototypes_per_class : int, default=1
         The number of prototypes of each class, at most 100.
     volume_scale : float, default=0.0
-        The weight of the volume loss, which spreads a class's prototypes. It needs more than one a class.
+        The weight of the volume loss, which spreads a class's prototypes. It needs more than one a class. Useful
+        values lie between 0.003 and 10.
+    volume_loss : {"anchored", "unanchored"}, default="anchored"
+        "anchored" spreads the prototypes over their class's rows. "unanchored" only pushes them apart, and from a
+        scale of about 0.01 out of the data. It is the loss of classifiers that were pickled without this parameter.
     activation : {"sigmoid", "identity"}, default="sigmoid"
         The function that turns a row's relative distance μ into its cost.
     steepness : float, default=8.0
@@ -79,6 +83,7 @@ class GLVQ(PrototypeClassifier):
         prototypes_per_class: int = LvqSettings.prototypes_per_class,
         *,
         volume_scale: float = LvqSettings.volume_scale,
+        volume_loss: str = LvqSettings.volume_loss,
         activation: str = LvqSettings.activation,
         steepness: float = LvqSettings.steepness,
         class_weight: str | dict[Any, float] | None = LvqSettings.class_weight,
@@ -90,6 +95,7 @@ class GLVQ(PrototypeClassifier):
     ) -> None:
         self.prototypes_per_class = prototypes_per_class
         self.volume_scale = volume_scale
+        self.volume_loss = volume_loss
         self.activation = activation
         self.steepness = steepness
         self.class_weight = class_weight
@@ -119,7 +125,11 @@ class GMLVQ(GLVQ):
     prototypes_per_class : int, default=1
         The number of prototypes of each class, at most 100.
     volume_scale : float, default=0.0
-        The weight of the volume loss, which spreads a class's prototypes. It needs more than one a class.
+        The weight of the volume loss, which spreads a class's prototypes. It needs more than one a class. Useful
+        values lie between 0.003 and 10.
+    volume_loss : {"anchored", "unanchored"}, default="anchored"
+        "anchored" spreads the prototypes over their class's rows. "unanchored" only pushes them apart, and from a
+        scale of about 0.01 out of the data. It is the loss of classifiers that were pickled without this parameter.
     logdet_weight : float, default=0.1
         The weight of the log-det penalty. Without it Ω collapses to a few directions, and a strong one makes Λ the
         identity.
@@ -185,6 +195,7 @@ class GMLVQ(GLVQ):
         prototypes_per_class: int = LvqSettings.prototypes_per_class,
         *,
         volume_scale: float = LvqSettings.volume_scale,
+        volume_loss: str = LvqSettings.volume_loss,
         logdet_weight: float = LvqSettings.logdet_weight,
         rank: int | None = LvqSettings.rank,
         activation: str = LvqSettings.activation,
@@ -199,6 +210,7 @@ class GMLVQ(GLVQ):
         super().__init__(
             prototypes_per_class,
             volume_scale=volume_scale,
+            volume_loss=volume_loss,
             activation=activation,
             steepness=steepness,
             class_weight=class_weight,

@@ -4,13 +4,17 @@ import math
 
 from analysis.explanations.profiles import CCM_KINDS
 from trainables.core.family import CLASS_WEIGHT, Family, Parameter, has_one_prototype_a_class
-from trainables.core.fit import Params
+from trainables.core.fit import Params, Value
 from trainables.core.images import Shape
-from trainables.lvq.settings import LvqSettings
+from trainables.lvq.settings import ANCHORED, UNANCHORED, LvqSettings
 
 MAX_IMAGE_VALUES = 3072
 IMAGE_SIDE = 32  # a colour image of this side has MAX_IMAGE_VALUES values
 LIMITED_RANK = 16
+# The unanchored loss has no minimum, and larger scales throw most prototypes out of the data.
+_SEARCHED_WITH: dict[tuple[str, Value], dict[str, tuple[float, float]]] = {
+    ("volume_loss", UNANCHORED): {"volume_scale": (0, 0.05)}
+}
 
 
 def _why_infeasible(params: Params, shape: Shape) -> str | None:
@@ -24,10 +28,27 @@ def _has_no_sigmoid(params: Params) -> bool:
     return params["activation"] != "sigmoid"
 
 
+def _has_no_volume_loss(params: Params) -> bool:
+    return has_one_prototype_a_class(params) or params["volume_scale"] == 0
+
+
 _PROTOTYPE_PARAMETERS = (
     Parameter("prototypes_per_class", LvqSettings.prototypes_per_class, int, low=1, high=100, searched=(1, 5)),
     Parameter(
-        "volume_scale", LvqSettings.volume_scale, float, searched=(0, 0.05), inactive_if=has_one_prototype_a_class
+        "volume_scale",
+        LvqSettings.volume_scale,
+        float,
+        searched=(0, 10),
+        least_searched=0.003,
+        inactive_if=has_one_prototype_a_class,
+    ),
+    # Not `volume_form`: an entry of a study's space applies to every model that has it, and PanVAE has other forms.
+    Parameter(
+        "volume_loss",
+        LvqSettings.volume_loss,
+        choices=(ANCHORED, UNANCHORED),
+        inactive_if=_has_no_volume_loss,
+        former=UNANCHORED,
     ),
 )
 _MATRIX_PARAMETERS = (
@@ -52,6 +73,7 @@ GMLVQ_FAMILY = Family(
     # One prototype a class is often the most accurate, but a search for diversity seldom goes there.
     initial_trials=({}, {"logdet_weight": 0.3}, {"logdet_weight": 1.0}),
     why_infeasible=_why_infeasible,
+    searched_with=_SEARCHED_WITH,
     image_side=IMAGE_SIDE,
     image_defaults={"rank": LIMITED_RANK},
     wide_defaults={"rank": LIMITED_RANK},
@@ -65,5 +87,6 @@ GLVQ_FAMILY = Family(
     model="trainables.lvq.model:Lvq",
     missing=dict.fromkeys(CCM_KINDS, "GLVQ learns no matrix"),
     why_infeasible=_why_infeasible,
+    searched_with=_SEARCHED_WITH,
     image_side=IMAGE_SIDE,
 )

@@ -13,7 +13,7 @@ from scipy.linalg import helmert
 from torch import Tensor
 
 from trainables.core.torch_utils import logdet
-from trainables.lvq.settings import DISTANCE_FLOOR, GRAM_JITTER, LOGDET_JITTER
+from trainables.lvq.settings import DISTANCE_FLOOR, GRAM_JITTER, KERNEL_JITTER, KERNEL_WIDTH, LOGDET_JITTER, REPULSION
 
 
 class _SquaredLength(torch.autograd.Function):
@@ -70,12 +70,43 @@ def logdet_penalty(omega: Tensor, rank: Tensor) -> Tensor:
     return -logdet(gram) / rank - rank.log()
 
 
+def attraction(rows: Tensor, labels: Tensor, weights: Tensor, prototypes: Tensor, pull: Tensor) -> Tensor:
+    """Return that term of the anchored loss, summed over classes, as (B,). `anchors` has its equation.
+
+    `weights` is (B, N), the `prototypes` are (B, C, M, r), before projection, and `pull` is (B, C).
+    """
+    per_class = prototypes.shape[2]
+    all_prototypes = prototypes.flatten(1, 2)
+    offsets = torch.baddbmm(all_prototypes.square().sum(-1)[:, None], rows, all_prototypes.mT, alpha=-2)
+    of_right_class = labels[..., None] * per_class + torch.arange(per_class, device=labels.device)
+    rows_squared: Tensor = torch.linalg.vector_norm(rows, dim=-1).square()
+    to_nearest = rows_squared + offsets.gather(-1, of_right_class).min(-1).values
+    return (weights * pull.gather(-1, labels) * to_nearest).sum(-1)
+
+
+def crowding(prototypes: Tensor, axes: Tensor, present: Tensor) -> Tensor:
+    """Return that term of the anchored loss, summed over classes, as (B,). `axes` is (B, C, 2, r)."""
+    per_class = prototypes.shape[2]
+    q = prototypes @ axes.mT
+    squared_gaps = (q[:, :, :, None] - q[:, :, None]).square().sum(-1)
+    identity = torch.eye(per_class, dtype=q.dtype, device=q.device)
+    kernel = torch.exp(-squared_gaps / KERNEL_WIDTH) + KERNEL_JITTER * identity
+    return -REPULSION * (logdet(kernel) * present).sum(-1) / per_class
+
+
+def fence(prototypes: Tensor, centres: Tensor, radii: Tensor, weights: Tensor) -> Tensor:
+    """Return that term of the anchored loss, summed over classes, as (B,). `radii` and `weights` are (B, C)."""
+    from_centre: Tensor = torch.linalg.vector_norm(prototypes - centres[:, :, None], dim=-1)
+    beyond = (from_centre - radii[..., None]).clamp_min(0)
+    return (weights * beyond.square().mean(-1)).sum(-1)
+
+
 def contrasts(count: int) -> Tensor:
     """Return (count − 1, count), which gives orthonormal coordinates of `count` points about their mean."""
     return torch.from_numpy(helmert(count).copy())
 
 
-def volume_loss(centred: Tensor, mean_square: Tensor, rank: Tensor, present: Tensor) -> Tensor:
+def unanchored_loss(centred: Tensor, mean_square: Tensor, rank: Tensor, present: Tensor) -> Tensor:
     """Return the mean over classes of |G|^(−1/(2k)) as (B,), G the Gram matrix of a class's centred prototypes.
 
     They span k = min(M − 1, m) dimensions; the jitter alone fills any others, and is taken out again.

@@ -14,10 +14,24 @@ from scipy.linalg import helmert
 
 from analysis.arrays import Floats, Ints
 from trainables.core.model import Arrays
+from trainables.lvq.anchors import Anchors, anchors_for
 from trainables.lvq.descent import MEMORY, MOMENTUM, POWER_FLOOR, VARIABLES, Snapshot, draw_step_rows
 from trainables.lvq.initialisation import InitialState
 from trainables.lvq.jit import helper, kernel
-from trainables.lvq.settings import DISTANCE_FLOOR, GRAM_JITTER, LOGDET_JITTER, TERMS, LvqSettings
+from trainables.lvq.settings import (
+    ANCHORED,
+    DISTANCE_FLOOR,
+    GRAM_JITTER,
+    KERNEL_JITTER,
+    KERNEL_WIDTH,
+    LOGDET_JITTER,
+    REPULSION,
+    TERMS,
+    UNANCHORED,
+    LvqSettings,
+)
+
+DIVERGED = (math.nan, math.nan, math.nan)  # the terms of such a fit
 
 
 class Objective(NamedTuple):
@@ -26,19 +40,23 @@ class Objective(NamedTuple):
     adaptive: bool
     slope: float
     logdet_weight: float
-    volume_weight: float
+    anchored_weight: float
+    unanchored_weight: float
+    anchors: Anchors
     contrasts: Floats  # (M − 1, M): orthonormal coordinates of a class's prototypes about their mean
-    covariance: Floats  # (r, r), if the volume loss needs it
+    covariance: Floats  # (r, r), if the unanchored loss needs it
 
     @classmethod
     def from_settings(cls, start: InitialState, settings: LvqSettings, adaptive: bool) -> "Objective":
         weights = settings.term_weights(adaptive)
-        needs_covariance = adaptive and "diversity_loss" in weights
+        needs_covariance = adaptive and settings.uses(UNANCHORED)
         return cls(
             adaptive=adaptive,
             slope=float(settings.slope),
             logdet_weight=float(weights.get("logdet_loss", 0)),
-            volume_weight=float(weights.get("diversity_loss", 0)),
+            anchored_weight=float(settings.volume_scale) if settings.uses(ANCHORED) else 0.0,
+            unanchored_weight=float(settings.volume_scale) if settings.uses(UNANCHORED) else 0.0,
+            anchors=anchors_for(start, settings),
             contrasts=np.ascontiguousarray(helmert(settings.prototypes_per_class)),
             covariance=start.covariance() if needs_covariance else np.empty((0, 0)),
         )
@@ -92,8 +110,10 @@ class CompiledStepper:
             terms = _take_steps(
                 self._objectives[fit], variables, start.rows, start.labels, start.weights, positions, rate, steps_taken
             )
-        except np.linalg.LinAlgError:  # the fit has diverged
-            terms = (math.nan, math.nan, math.nan)
+        except np.linalg.LinAlgError:
+            terms = DIVERGED
+        if not np.isfinite(variables.power).all():  # every step then has length 0, which would pass for convergence
+            terms = DIVERGED
         return Snapshot(
             omega=variables.omega.copy(),
             prototypes=variables.prototypes.reshape(start.prototypes.shape).copy(),
@@ -181,14 +201,10 @@ def _prediction_loss(
 
 
 @helper
-def _logdet(vectors: Floats, unit: float, jitter: float) -> tuple[float, Floats]:
-    """Return ln |G| for G = VVᵀ / unit + jitter · I, and half its gradient for V, which is (unit · G)⁻¹ V."""
-    gram = vectors @ vectors.T
-    for i in range(len(gram)):
-        gram[i, i] += jitter * unit
+def _solve(gram: Floats, right_side: Floats, logdet: float) -> tuple[float, Floats]:
+    """Return `logdet` + ln |G|, and G⁻¹ times the right side, for a positive definite G."""
     factor = np.linalg.cholesky(gram)
-    logdet = -len(gram) * math.log(unit)
-    solved = vectors.copy()
+    solved = right_side.copy()
     for i in range(len(gram)):  # forward substitution
         logdet += 2 * math.log(factor[i, i])
         for j in range(i):
@@ -206,10 +222,99 @@ def _logdet(vectors: Floats, unit: float, jitter: float) -> tuple[float, Floats]
 
 
 @helper
-def _volume_loss(
+def _logdet(vectors: Floats, unit: float, jitter: float) -> tuple[float, Floats]:
+    """Return ln |G| for G = VVᵀ / unit + jitter · I, and half its gradient for V, which is (unit · G)⁻¹ V."""
+    gram = vectors @ vectors.T
+    for i in range(len(gram)):
+        gram[i, i] += jitter * unit
+    return _solve(gram, vectors, -len(gram) * math.log(unit))
+
+
+@helper
+def _attraction(
+    rows: Floats, labels: Ints, weights: Floats, prototypes: Floats, gradient: Floats, objective: Objective
+) -> float:
+    """Return that term of the anchored loss, and add its weighted gradient for the prototypes to `gradient`."""
+    pull = objective.anchors.pull
+    per_class = len(prototypes) // len(pull)
+    total = 0.0
+    for n in range(len(rows)):
+        first_of_class = labels[n] * per_class
+        nearest = first_of_class
+        to_nearest = np.inf
+        for k in range(first_of_class, first_of_class + per_class):
+            distance = 0.0
+            for i in range(rows.shape[1]):
+                distance += (rows[n, i] - prototypes[k, i]) ** 2
+            if distance < to_nearest:
+                to_nearest = distance
+                nearest = k
+        share = weights[n] * pull[labels[n]] / len(pull)
+        total += share * to_nearest
+        factor = 2 * share * objective.anchored_weight
+        for i in range(rows.shape[1]):
+            gradient[nearest, i] += factor * (prototypes[nearest, i] - rows[n, i])
+    return total
+
+
+@helper
+def _crowding(prototypes: Floats, gradient: Floats, objective: Objective) -> float:
+    """Return that term of the anchored loss, and add its weighted gradient for the prototypes to `gradient`."""
+    axes = objective.anchors.axes
+    per_class = len(prototypes) // len(axes)
+    share = -REPULSION / len(prototypes)
+    total = 0.0
+    for label in range(len(axes)):
+        first = label * per_class
+        q = prototypes[first : first + per_class] @ axes[label].T
+        similarity = np.zeros((per_class, per_class))
+        identity = np.zeros((per_class, per_class))
+        for j in range(per_class):
+            for k in range(per_class):
+                squared_gap = (q[j, 0] - q[k, 0]) ** 2 + (q[j, 1] - q[k, 1]) ** 2
+                similarity[j, k] = math.exp(-squared_gap / KERNEL_WIDTH)
+            similarity[j, j] += KERNEL_JITTER
+            identity[j, j] = 1.0
+        logdet, inverse = _solve(similarity, identity, 0.0)
+        total += share * logdet
+
+        # The derivative of ln |K| by K is K⁻¹, and each pair of prototypes stands in K twice.
+        by_q = np.zeros(q.shape)
+        for j in range(per_class):
+            for k in range(per_class):
+                for i in range(2):
+                    by_q[j, i] -= 4 / KERNEL_WIDTH * inverse[j, k] * similarity[j, k] * (q[j, i] - q[k, i])
+        _blend(gradient[first : first + per_class], 1.0, by_q @ axes[label], share * objective.anchored_weight)
+    return total
+
+
+@helper
+def _fence(prototypes: Floats, gradient: Floats, objective: Objective) -> float:
+    """Return that term of the anchored loss, and add its weighted gradient for the prototypes to `gradient`."""
+    anchors = objective.anchors
+    per_class = len(prototypes) // len(anchors.centres)
+    total = 0.0
+    for k in range(len(prototypes)):
+        label = k // per_class
+        squared_distance = 0.0
+        for i in range(prototypes.shape[1]):
+            squared_distance += (prototypes[k, i] - anchors.centres[label, i]) ** 2
+        from_centre = math.sqrt(squared_distance)
+        beyond = from_centre - anchors.fence_radii[label]
+        if beyond > 0:
+            share = anchors.fence_weights[label] / len(prototypes)
+            total += share * beyond**2
+            factor = 2 * share * objective.anchored_weight * beyond / from_centre
+            for i in range(prototypes.shape[1]):
+                gradient[k, i] += factor * (prototypes[k, i] - anchors.centres[label, i])
+    return total
+
+
+@helper
+def _unanchored_loss(
     projected: Floats, unit: float, projected_gradient: Floats, objective: Objective
 ) -> tuple[float, float]:
-    """Return the volume loss, and its weighted derivative by `unit`, the mean squared length of the projected rows.
+    """Return that loss, and its weighted derivative by `unit`, the mean squared length of the projected rows.
 
     Its weighted gradient for the `projected` prototypes is added to `projected_gradient`.
     """
@@ -222,7 +327,7 @@ def _volume_loss(
         centred = objective.contrasts @ projected[first : first + per_class]
         logdet, half_gradient = _logdet(centred, unit, GRAM_JITTER)
         class_loss = math.exp(((edges - spanned) * math.log(GRAM_JITTER) - logdet) / (2 * spanned)) / classes
-        factor = -objective.volume_weight * class_loss / spanned
+        factor = -objective.unanchored_weight * class_loss / spanned
         _blend(projected_gradient[first : first + per_class], 1.0, objective.contrasts.T @ half_gradient, factor)
         total = total + class_loss
         by_unit = by_unit - factor * _dot(centred, half_gradient) / (2 * unit)
@@ -230,10 +335,10 @@ def _volume_loss(
 
 
 @helper
-def _terms_and_gradients(
+def _projected_terms(
     objective: Objective, variables: Variables, rows: Floats, labels: Ints, weights: Floats
 ) -> tuple[tuple[float, float, float], Floats, Floats]:
-    """Return the unweighted terms, and the objective's gradients for the prototypes and for Ω, which has length 1."""
+    """As `_terms_and_gradients`, for the terms that depend on Ω: all but the anchored loss."""
     omega = variables.omega
     rank = len(omega)
     if objective.adaptive:
@@ -249,8 +354,8 @@ def _terms_and_gradients(
     point_gradient = points  # which that call has overwritten
 
     if not objective.adaptive:
-        if objective.volume_weight:  # the rows have a mean squared length of 1
-            volume_loss, _ = _volume_loss(projected, 1 / rank + DISTANCE_FLOOR, projected_gradient, objective)
+        if objective.unanchored_weight:  # the rows have a mean squared length of 1
+            volume_loss, _ = _unanchored_loss(projected, 1 / rank + DISTANCE_FLOOR, projected_gradient, objective)
         # GLVQ never reads a gradient for Ω, so Ω itself stands in.
         return (prediction_loss, logdet_loss, volume_loss), projected_gradient * omega[0, 0], omega
 
@@ -259,15 +364,29 @@ def _terms_and_gradients(
         logdet, half_gradient = _logdet(omega, 1.0, LOGDET_JITTER)
         logdet_loss = -logdet / rank - math.log(rank)
         _blend(omega_gradient, 1.0, half_gradient, -2 * objective.logdet_weight / rank)
-    if objective.volume_weight:
+    if objective.unanchored_weight:
         spread = omega @ objective.covariance
         unit = _dot(spread, omega) + DISTANCE_FLOOR
-        volume_loss, by_unit = _volume_loss(projected, unit, projected_gradient, objective)
+        volume_loss, by_unit = _unanchored_loss(projected, unit, projected_gradient, objective)
         _blend(omega_gradient, 1.0, spread, 2 * by_unit)
     _blend(omega_gradient, 1.0, projected_gradient.T @ variables.prototypes, 1.0)
     # Ω keeps its length, so the part of the gradient along Ω is taken out.
     _blend(omega_gradient, 1.0, omega, -_dot(omega_gradient, omega))
     return (prediction_loss, logdet_loss, volume_loss), projected_gradient @ omega, omega_gradient
+
+
+@helper
+def _terms_and_gradients(
+    objective: Objective, variables: Variables, rows: Floats, labels: Ints, weights: Floats
+) -> tuple[tuple[float, float, float], Floats, Floats]:
+    """Return the unweighted terms, and the objective's gradients for the prototypes and for Ω, which has length 1."""
+    terms, prototype_gradient, omega_gradient = _projected_terms(objective, variables, rows, labels, weights)
+    prediction_loss, logdet_loss, volume_loss = terms
+    if objective.anchored_weight:
+        volume_loss = _attraction(rows, labels, weights, variables.prototypes, prototype_gradient, objective)
+        volume_loss += _crowding(variables.prototypes, prototype_gradient, objective)
+        volume_loss += _fence(variables.prototypes, prototype_gradient, objective)
+    return (prediction_loss, logdet_loss, volume_loss), prototype_gradient, omega_gradient
 
 
 @helper

@@ -9,6 +9,13 @@ DISTANCE_FLOOR = 1e-12
 # Added to the diagonal of a Gram matrix, so that it has a logarithm: of a class's prototypes, and of Ω's rows.
 GRAM_JITTER = 1e-6
 LOGDET_JITTER = 1e-12
+# The constants of the anchored volume loss, whose equation is in `anchors`.
+REPULSION = 0.3
+KERNEL_WIDTH = 4.0
+KERNEL_JITTER = 1e-4
+FENCE_STIFFNESS = 10.0
+ANCHORED = "anchored"
+UNANCHORED = "unanchored"
 TERMS = ("prediction_loss", "logdet_loss", "diversity_loss")
 
 
@@ -18,6 +25,7 @@ class LvqSettings:
 
     prototypes_per_class: int = 1
     volume_scale: float = 0.0
+    volume_loss: str = ANCHORED
     logdet_weight: float = 0.1
     rank: int | None = None
     activation: str = "sigmoid"
@@ -37,11 +45,20 @@ class LvqSettings:
         """The sigmoid's steepness, or 0 for the identity."""
         return self.steepness if self.activation == "sigmoid" else 0.0
 
+    @property
+    def has_volume_loss(self) -> bool:
+        """Whether there is a volume loss, and more than one prototype a class for it to spread."""
+        return self.prototypes_per_class > 1 and self.volume_scale > 0
+
+    def uses(self, volume_loss: str) -> bool:
+        """Tell whether that volume loss is part of the objective."""
+        return self.has_volume_loss and self.volume_loss == volume_loss
+
     def term_weights(self, adaptive: bool) -> dict[str, float]:
         """Return the weight of each of the objective's terms that is in use. `adaptive` is False for GLVQ."""
         weights = {"prediction_loss": 1.0}
         if adaptive and self.logdet_weight:
             weights["logdet_loss"] = self.logdet_weight
-        if self.prototypes_per_class > 1 and self.volume_scale:
+        if self.has_volume_loss:
             weights["diversity_loss"] = self.volume_scale
         return weights

@@ -10,10 +10,20 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from trainables.core.model import Arrays
+from trainables.lvq.anchors import anchors_for
 from trainables.lvq.descent import MEMORY, MOMENTUM, POWER_FLOOR, STEP_ROWS, VARIABLES, Snapshot, draw_step_rows
 from trainables.lvq.initialisation import InitialState
-from trainables.lvq.losses import activate, contrasts, logdet_penalty, relative_distance, volume_loss
-from trainables.lvq.settings import LvqSettings
+from trainables.lvq.losses import (
+    activate,
+    attraction,
+    contrasts,
+    crowding,
+    fence,
+    logdet_penalty,
+    relative_distance,
+    unanchored_loss,
+)
+from trainables.lvq.settings import ANCHORED, UNANCHORED, LvqSettings
 
 
 @dataclass(frozen=True)
@@ -26,6 +36,13 @@ class PaddedFits:
     covariance: Tensor  # (B, r, r)
     present: Tensor  # (B, C)
     rank: Tensor  # (B,)
+    # The fields of `Anchors`.
+    pull: Tensor
+    axes: Tensor
+    centres: Tensor
+    fence_radii: Tensor
+    fence_weights: Tensor
+    # The variables.
     omega: Tensor  # (B, m, r)
     prototypes: Tensor  # (B, C, M, r), before projection
     omega_velocity: Tensor
@@ -33,18 +50,24 @@ class PaddedFits:
     power: Tensor  # (B, 2), the second moments of the prototypes and of Ω
 
     @classmethod
-    def from_starts(cls, starts: Sequence[InitialState], device: torch.device) -> "PaddedFits":
+    def from_starts(cls, starts: Sequence[InitialState], settings: LvqSettings, device: torch.device) -> "PaddedFits":
         if len(starts) == 1:  # no step changes the rows, so they need no copy; those of images are large
             rows = torch.from_numpy(starts[0].rows[None]).to(device)
         else:
             rows = _stack_padded([start.rows for start in starts], device)
         omega = _stack_padded([start.omega for start in starts], device)
         prototypes = _stack_padded([start.prototypes for start in starts], device)
+        anchors = [anchors_for(start, settings) for start in starts]
         return cls(
             rows=rows,
             labels=_stack_padded([start.labels for start in starts], device),
             weights=_stack_padded([start.weights for start in starts], device),
             covariance=_stack_padded([start.covariance() for start in starts], device),
+            pull=_stack_padded([of_fit.pull for of_fit in anchors], device),
+            axes=_stack_padded([of_fit.axes for of_fit in anchors], device),
+            centres=_stack_padded([of_fit.centres for of_fit in anchors], device),
+            fence_radii=_stack_padded([of_fit.fence_radii for of_fit in anchors], device),
+            fence_weights=_stack_padded([of_fit.fence_weights for of_fit in anchors], device),
             present=_stack_padded([np.ones(len(start.classes), bool) for start in starts], device),
             rank=omega.new_tensor([len(start.omega) for start in starts]),
             omega=omega,
@@ -100,9 +123,16 @@ class BatchObjective:
         terms = {"prediction_loss": (activate(mu, self._settings.slope) * weights).sum(-1)}
         if "logdet_loss" in self._term_weights:
             terms["logdet_loss"] = logdet_penalty(omega, fits.rank)
-        if "diversity_loss" in self._term_weights:
+        if self._settings.uses(ANCHORED):
+            over_classes = (
+                attraction(rows, labels, weights, prototypes, fits.pull)
+                + crowding(prototypes, fits.axes, fits.present)
+                + fence(prototypes, fits.centres, fits.fence_radii, fits.fence_weights)
+            )
+            terms["diversity_loss"] = over_classes / fits.present.sum(-1)
+        if self._settings.uses(UNANCHORED):
             mean_square = (omega @ fits.covariance * omega).sum((1, 2))
-            terms["diversity_loss"] = volume_loss(self._contrasts @ projected, mean_square, fits.rank, fits.present)
+            terms["diversity_loss"] = unanchored_loss(self._contrasts @ projected, mean_square, fits.rank, fits.present)
         return terms
 
     def step(self, fits: PaddedFits, rates: Tensor, number: int, step_rows: StepRows | None) -> None:
@@ -131,7 +161,7 @@ class BatchStepper:
         self._starts = starts
         self._device = device
         self._running = list(range(len(starts)))
-        self._fits = PaddedFits.from_starts(starts, device)
+        self._fits = PaddedFits.from_starts(starts, settings, device)
         self._objective = BatchObjective(settings, adaptive, device)
 
     def advance(self, rates: Mapping[int, float], steps_taken: int, steps: int) -> list[Snapshot]:

@@ -28,7 +28,25 @@ def measure_one_class(prototypes, rows=SQUARE):
 def test_prototypes_in_the_corners_cover_a_square_and_random_rows_do_not():
     measured = measure_one_class(CORNERS)
     assert measured.coverage == pytest.approx(1)
-    assert 0.3 < measured.random_coverage < 0.8
+    assert 0.1 < measured.random_coverage < 0.5
+
+
+def test_prototypes_that_are_random_rows_cover_as_much_as_the_random_baseline():
+    rng = default_rng(1)
+    labels = np.zeros(len(CLOUD), int)
+    owners = np.zeros(4, int)
+    gains = []
+    for _ in range(60):
+        measured = diversity.measure(CLOUD, labels, CLOUD, rng.choice(CLOUD, 4, replace=False), owners, rng)
+        gains.append(measured.coverage - measured.random_coverage)
+    assert np.mean(gains) == pytest.approx(0, abs=0.03)
+
+
+def test_coverage_on_other_rows_is_of_their_own_outline():
+    inner_rows = SQUARE[np.abs(SQUARE).max(axis=1) < 0.7]
+    distances = np.square(inner_rows[:, None] - 0.57 * CORNERS).sum(axis=2)
+    labels = np.zeros(len(inner_rows), int)
+    assert diversity.coverage(inner_rows, labels, inner_rows, distances, np.zeros(4, int)) == pytest.approx(1)
 
 
 def test_prototypes_further_in_cover_a_smaller_square():

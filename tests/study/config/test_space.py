@@ -20,3 +20,23 @@ def test_class_weights_are_searched_only_for_balanced_accuracy(score, weights):
 def test_a_space_of_which_only_part_can_train_gets_a_note(counts, n_notes):
     spaces = resolve(Spec(model="panvae", space={"prototypes_per_class": counts}))
     assert len(list(check_feasible(spaces, shape=(5,)))) == n_notes
+
+
+@pytest.mark.parametrize("model", ["gmlvq", "glvq"])
+@pytest.mark.parametrize(
+    ("space", "ends"),
+    [
+        ({}, (0, 0.003, 10)),
+        ({"volume_scale": {"high": 0.02}}, (0, 0.0002, 0.02)),
+        ({"volume_loss": "unanchored"}, (0, 0.0005, 0.05)),
+    ],
+)
+def test_the_range_of_the_volume_scale_suits_the_loss(model, space, ends):
+    scale = resolve(Spec(model=model, space=space))[model]["volume_scale"]
+    assert (scale.low, scale.least, scale.high) == pytest.approx(ends)
+
+
+def test_gmlvq_and_panvae_in_one_study_keep_their_own_losses_and_ranges():
+    spaces = resolve(Spec(model=["gmlvq", "panvae"], space={"volume_form": "paper", "volume_loss": "unanchored"}))
+    assert (spaces["gmlvq"]["volume_loss"], spaces["gmlvq"]["volume_scale"].high) == (("unanchored",), 0.05)
+    assert (spaces["panvae"]["volume_form"], spaces["panvae"]["volume_scale"].high) == (("paper",), 0.3)

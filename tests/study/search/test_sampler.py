@@ -104,3 +104,11 @@ def test_an_objective_that_no_trial_has_changes_no_proposal():
 def test_a_trial_that_alone_lacks_an_objective_counts_as_the_worst_in_it():
     gains = np.array([[0.7, -2.0], [0.9, np.nan], [0.8, -5.0]])
     assert comparable(gains).tolist() == [[0.7, -2.0], [0.9, -5.0], [0.8, -5.0]]
+
+
+def test_the_volume_scale_is_tried_at_0_and_over_its_whole_range():
+    scales = sorted(values_of("volume_scale", search(60, window=60, space={"prototypes_per_class": 3})))
+    above_zero = [scale for scale in scales if scale]
+    assert scales[0] == 0
+    assert 0.003 <= above_zero[0] < 0.01
+    assert 3 < above_zero[-1] <= 10

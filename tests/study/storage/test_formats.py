@@ -7,6 +7,9 @@ import pandas as pd
 import pytest
 
 import study
+from study.checks import check_same_study
+from study.config.spec import Spec
+from study.errors import StudyError
 from study.reporting.catalogue import TABLES
 from study.storage.folder import StudyFolder
 from study.storage.manifest import FORMAT_VERSION
@@ -54,3 +57,24 @@ def test_an_extension_keeps_its_trials(extended):
 def test_an_extension_stores_the_new_trial_in_todays_format(extended):
     assert StudyFolder(extended).manifest.format_version == FORMAT_VERSION
     assert set(study.load(extended).prototypes.query("purpose == 'search'")["trial"]) == {2}
+
+
+def test_an_extension_keeps_the_volume_loss_and_its_range(extended):
+    assert study.load(extended).trials["volume_loss"].tolist() == ["unanchored"] * 3
+    assert StudyFolder(extended).manifest.spaces["gmlvq"]["volume_scale"].high == 0.05
+
+
+def asked_with(space):
+    folder = StudyFolder(FORMAT_1)
+    return folder, Spec.parse(folder.spec.model_dump() | {"space": space}), folder.data
+
+
+@pytest.mark.parametrize("space", [{}, {"volume_scale": {"low": 0, "high": 0.05}}, {"volume_loss": "unanchored"}])
+def test_its_space_can_be_spelled_out_when_it_is_run_again(space):
+    check_same_study(*asked_with(space))
+
+
+@pytest.mark.parametrize("space", [{"volume_loss": "anchored"}, {"volume_scale": {"low": 0, "high": 10}}])
+def test_it_refuses_to_go_on_with_todays_loss_or_range(space):
+    with pytest.raises(StudyError, match="another study"):
+        check_same_study(*asked_with(space))

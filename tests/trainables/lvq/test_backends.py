@@ -3,19 +3,42 @@
 import numpy as np
 import pytest
 import torch
+from scipy.spatial.distance import cdist
+from sklearn.decomposition import PCA
 from torch._subclasses.fake_tensor import FakeTensorMode
 
 from tests.helpers.devices import OneDevice, needs_gpu
 from tests.helpers.problems import blobs, fit, wine
 from trainables.lvq.descent import Descent
 from trainables.lvq.initialisation import draw_initial_state
-from trainables.lvq.losses import contrasts, volume_loss
+from trainables.lvq.losses import contrasts, unanchored_loss
 from trainables.lvq.numba_backend import CompiledStepper
 from trainables.lvq.settings import LvqSettings
 from trainables.lvq.torch_backend import BatchObjective, BatchStepper, PaddedFits, draw_round
 
 CPU = torch.device("cpu")
 EVERYTHING = {"prototypes_per_class": 3, "volume_scale": 0.02, "class_weight": "balanced"}
+LOSSES = ["anchored", "unanchored"]
+
+
+def anchored_by_definition(rows, prototypes):
+    squared_radius = rows.var(axis=0).sum()
+    attraction = cdist(rows, prototypes, "sqeuclidean").min(axis=1).mean() / squared_radius
+    plane = PCA(2).fit(rows)
+    variances = plane.transform(rows).var(axis=0)
+    has_spread = variances > 1e-12
+    q = plane.transform(prototypes)[:, has_spread] / np.sqrt(2 * variances[has_spread])
+    kernel = np.exp(-cdist(q, q, "sqeuclidean") / 4)
+    crowding = -0.3 * np.log(np.linalg.det(kernel + 1e-4 * np.eye(len(q)))) / len(q)
+    radii = np.linalg.norm(rows - plane.mean_, axis=1)
+    fence_radius = radii[radii**2 <= 4 * squared_radius].max()
+    beyond = np.maximum(0, np.linalg.norm(prototypes - plane.mean_, axis=1) - fence_radius)
+    return attraction + crowding + 10 * np.mean(beyond**2) / squared_radius
+
+
+def unanchored_by_definition(z, projected):
+    edges = np.linalg.svd(projected - projected.mean(0), compute_uv=False)[: min(len(projected) - 1, z.shape[1])]
+    return np.prod(edges**2 / (z**2).sum(1).mean() + 1e-6) ** (-1 / (2 * len(edges)))
 
 
 def objective_by_definition(start, settings):
@@ -33,17 +56,21 @@ def objective_by_definition(start, settings):
     rank = len(omega)
     logdet = -np.log(np.linalg.det(rank * omega @ omega.T)) / rank
     volumes = []
-    for of_class in prototypes:
-        edges = np.linalg.svd(of_class - of_class.mean(0), compute_uv=False)[: min(len(of_class) - 1, rank)]
-        volumes.append(np.prod(edges**2 / (z**2).sum(1).mean() + 1e-6) ** (-1 / (2 * len(edges))))
+    for label in range(len(prototypes)):
+        if settings.volume_loss == "anchored":
+            volumes.append(anchored_by_definition(start.rows[start.labels == label], start.prototypes[label]))
+        else:
+            volumes.append(unanchored_by_definition(z, prototypes[label]))
     return cost + settings.logdet_weight * logdet + settings.volume_scale * np.mean(volumes)
 
 
 @pytest.mark.parametrize("params", [{}, {"activation": "identity", "rank": 4}, {"rank": 1}])
-def test_objective_equals_its_equation_whatever_the_padding(params):
-    settings = LvqSettings(**EVERYTHING, **params)
+@pytest.mark.parametrize("loss", LOSSES)
+def test_objective_equals_its_equation_whatever_the_padding(params, loss):
+    settings = LvqSettings(**EVERYTHING, **params, volume_loss=loss)
     starts = [draw_initial_state(problem, settings, True) for problem in (wine(), blobs(31, 5), blobs(9, 20, 4))]
-    fits = PaddedFits.from_starts(starts, CPU)
+    starts[0].prototypes[1, 0] += 1  # beyond the fence
+    fits = PaddedFits.from_starts(starts, settings, CPU)
     objective = BatchObjective(settings, True, CPU)
     loss = objective.loss(objective.terms(fits, fits.omega, fits.prototypes))
     np.testing.assert_allclose(loss, [objective_by_definition(start, settings) for start in starts], rtol=1e-7)
@@ -64,8 +91,17 @@ def descend(stepper, problems, adaptive, params, *device):
     [
         {"tolerance": 1e-6},
         EVERYTHING,
+        {**EVERYTHING, "volume_scale": 3, "class_weight": None},
+        {**EVERYTHING, "volume_loss": "unanchored"},
         # On a line, prototypes span no volume, and rounding grows from step to step.
-        {**EVERYTHING, "activation": "identity", "rank": 1, "logdet_weight": 0, "max_steps": 5},
+        {
+            **EVERYTHING,
+            "volume_loss": "unanchored",
+            "activation": "identity",
+            "rank": 1,
+            "logdet_weight": 0,
+            "max_steps": 5,
+        },
     ],
 )
 def test_compiled_steps_of_single_fits_equal_autograd_on_a_padded_batch(adaptive, params):
@@ -82,34 +118,39 @@ def test_compiled_steps_of_single_fits_equal_autograd_on_a_padded_batch(adaptive
 
 
 @pytest.mark.parametrize("stepper", [(CompiledStepper,), (BatchStepper, CPU)])
-@pytest.mark.parametrize("params", [{"logdet_weight": 1e308}, {**EVERYTHING, "volume_scale": 1e308}])
+@pytest.mark.parametrize(
+    "params",
+    [{"logdet_weight": 1e308}, *({**EVERYTHING, "volume_scale": 1e308, "volume_loss": loss} for loss in LOSSES)],
+)
 def test_a_diverged_fit_stops_without_an_error(stepper, params):
     (progress,) = descend(stepper[0], [wine()], True, params, *stepper[1:])
     assert not np.isfinite(progress.loss)
     assert (progress.steps, progress.converged) == (20, False)
 
 
-def test_gradient_equals_finite_differences():
-    settings = LvqSettings(**EVERYTHING)
-    fits = PaddedFits.from_starts([draw_initial_state(blobs(20, 3), settings, True)], CPU)
+@pytest.mark.parametrize("loss", LOSSES)
+def test_gradient_equals_finite_differences(loss):
+    settings = LvqSettings(**EVERYTHING, volume_loss=loss)
+    fits = PaddedFits.from_starts([draw_initial_state(blobs(20, 3), settings, True)], settings, CPU)
     objective = BatchObjective(settings, True, CPU)
     point = (fits.omega.clone().requires_grad_(), fits.prototypes.clone().requires_grad_())
     assert torch.autograd.gradcheck(lambda *at: objective.loss(objective.terms(fits, *at)), point)
 
 
-def test_volume_loss_of_two_prototypes_is_their_inverse_spread():
+def test_unanchored_loss_of_two_prototypes_is_their_inverse_spread():
     prototypes = torch.tensor([[[[0.0, 0.0], [3.0, 4.0]]]], dtype=torch.float64)
     one = torch.ones(1, dtype=torch.float64)
-    loss = volume_loss(contrasts(2) @ prototypes, 4 * one, 2 * one, torch.ones(1, 1, dtype=torch.bool))
+    loss = unanchored_loss(contrasts(2) @ prototypes, 4 * one, 2 * one, torch.ones(1, 1, dtype=torch.bool))
     assert float(loss) == pytest.approx(2 * np.sqrt(2) / 5, rel=1e-6)
 
 
 @pytest.mark.parametrize("problem", [wine(), blobs(1100, 3)])
-def test_a_step_keeps_to_its_device_and_never_reads_a_value(problem):
-    settings = LvqSettings(**EVERYTHING)
+@pytest.mark.parametrize("loss", LOSSES)
+def test_a_step_keeps_to_its_device_and_never_reads_a_value(problem, loss):
+    settings = LvqSettings(**EVERYTHING, volume_loss=loss)
     elsewhere = torch.device("meta")
     starts = [draw_initial_state(problem, settings, True)]
-    fits = PaddedFits.from_starts(starts, elsewhere)
+    fits = PaddedFits.from_starts(starts, settings, elsewhere)
     (draw,) = draw_round(starts, 1, elsewhere)
     objective = BatchObjective(settings, True, elsewhere)
     with FakeTensorMode(allow_non_fake_inputs=True), OneDevice():

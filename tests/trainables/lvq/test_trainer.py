@@ -56,9 +56,10 @@ def test_wide_tables_train_inside_their_row_space():
     "rows",
     [np.ones((4, 3)), np.array([[0.0, 1], [0, 1], [2, 2], [2, 2]]), np.outer(np.arange(4.0), [1, 2, 3])],
 )
-def test_one_row_in_two_classes_and_deficient_rank_stay_finite(family, rows):
+@pytest.mark.parametrize("loss", ["anchored", "unanchored"])
+def test_one_row_in_two_classes_and_deficient_rank_stay_finite(family, rows, loss):
     labels = np.array([0, 1, 0, 1])
-    fitted = fit(TrainingData(rows, labels, 0), family, max_steps=200, **EVERYTHING)
+    fitted = fit(TrainingData(rows, labels, 0), family, max_steps=200, volume_loss=loss, **EVERYTHING)
     assert np.isfinite(fitted.loss)
     assert np.isfinite(fitted.model.cost(rows, labels)).all()
     assert np.isfinite(profiles.cip(fitted.model.omega, np.arange(rows.shape[1]))).all()
@@ -69,9 +70,9 @@ def test_logdet_weight_raises_the_effective_rank():
     assert ranks[0] < 2.5 < ranks[1] < 12.5 < ranks[2] <= 13
 
 
-def test_volume_scale_spreads_the_prototypes():
+def test_the_unanchored_loss_spreads_the_prototypes():
     def spread(scale):
-        model = fit(wine(), prototypes_per_class=3, volume_scale=scale).model
+        model = fit(wine(), prototypes_per_class=3, volume_scale=scale, volume_loss="unanchored").model
         return model.prototypes.reshape(3, 3, -1).std(axis=1).sum() / model.embed(wine().rows).std(axis=0).sum()
 
     assert spread(0.05) > 1.5 * spread(0)
