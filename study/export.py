@@ -14,10 +14,13 @@ from study.reporting.catalogue import FIGURES, OF_GROUPS, OTHERS, TABLES
 from study.reporting.console.log import warnings_on_stderr
 from study.reporting.figure_files import FORMATS, figure_file
 from study.reporting.panels.base import StudyView
+from study.reporting.panels.stored_fits import trial_with_prototypes
 from study.reporting.report import report
 from study.reporting.table_files import TABLE_FORMATS, write_table
 from study.results.model_file import SUFFIX
+from study.results.refit import refit_of
 from study.results.snapshot import Snapshot
+from study.results.topics import prototype_values
 from study.results.topics.verdicts import Verdicts
 from study.storage.folder import StudyFolder
 from study.storage.safe_write import check_target, write_file
@@ -57,7 +60,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--to", required=True, type=Path, metavar="FILE")
     add("--epsilon", type=float, metavar="E", help="another ε for the close-to-optimum set")
     add("--axes", nargs="+", metavar="NAME", help="other objectives for the front")
-    add("--trial", type=int, metavar="N", help="for a model, or a figure of one trial (default: the recommended one)")
+    add("--trial", type=int, metavar="N", help="for a model, prototypes or a trial's figure (default: the recommended)")
     add("--profile", metavar="KIND", help="for the figures of features and strategies")
     add("--attribute", metavar="NAME", help="for the figures of fairness and representation")
     return parser
@@ -118,7 +121,7 @@ def _options_of(what: str, kind: Kind) -> Collection[str]:
     """The options that have a meaning for that export."""
     if kind in (Kind.FIGURE, Kind.TABLE_OF_FIGURE):
         return inspect.signature(FIGURES[what]).parameters
-    if kind is Kind.MODEL:
+    if kind is Kind.MODEL or what == "prototype_values":
         return ["trial"]
     return ["axes"] if what == "pareto" else []
 
@@ -126,6 +129,9 @@ def _options_of(what: str, kind: Kind) -> Collection[str]:
 def _table(view: StudyView, what: str, kind: Kind, options: Mapping[str, Any]) -> pd.DataFrame:
     if kind is Kind.TABLE_OF_FIGURE:
         return FIGURES[what](view, **options).table
+    if what == "prototype_values" and "trial" in options:
+        trial = trial_with_prototypes(view, options["trial"])
+        return prototype_values.of_refit(view.snapshot, trial, refit_of(view.snapshot, trial))
     if "axes" in options:
         return view.results.front(*options["axes"])
     table: pd.DataFrame = getattr(view.results, what)

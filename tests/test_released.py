@@ -68,6 +68,10 @@ def test_a_saved_model_predicts_as_it_did(name):
     assert model.predict(RELEASED / "patients.csv").tolist() == then["predicted"]
 
 
+def test_a_saved_model_names_the_volume_loss_that_it_was_trained_with():
+    assert study.load_model(RELEASED / "gmlvq.safetensors").params["volume_loss"] == "unanchored"
+
+
 @pytest.mark.parametrize("name", MODELS)
 def test_a_saved_model_explains_as_it_did(name):
     model, rows = study.load_model(RELEASED / f"{name}.safetensors"), pd.read_csv(RELEASED / "patients.csv")

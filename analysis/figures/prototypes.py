@@ -47,13 +47,11 @@ def value_chart(cells: pd.DataFrame) -> alt.LayerChart:
     """
     feature_names = _short_names(cells["feature"])
     prototype_names = _short_names(cells["prototype"])
-    # A prototype that is not live may lie far out, so it does not set the scale.
-    live_values = cells["standardised"].where(cells["live"])
-    limit = max(1.0, float(live_values.abs().fillna(0).max()))
+    limit = max(1.0, float(cells["standardised"].abs().fillna(0).max()))
     cells = cells.assign(
         feature=cells["feature"].map(feature_names),
         prototype=cells["prototype"].map(prototype_names),
-        shown=cells["standardised"].fillna(0).clip(-limit, limit),
+        shown=cells["standardised"].fillna(0),
     )
 
     text_cell_width = CELL_PADDING + CHARACTER_WIDTH * int(cells["value"].str.len().max())

@@ -71,7 +71,7 @@ def mean_values(
     categories = np.full(values.shape, None, object)
 
     for position in np.flatnonzero(is_text):
-        codes, levels = pd.factorize(features.iloc[:, position], sort=True)
+        codes, levels = pd.factorize(features.iloc[:, int(position)], sort=True)
         has_rows = np.flatnonzero(known[:, position])
         if not len(has_rows):
             continue

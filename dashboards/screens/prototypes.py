@@ -18,6 +18,9 @@ def draw(context: Context) -> None:
     trial = context.require_trial()
     say("finding", prototypes.finding(view, trial))
 
+    if trial == view.trial():
+        show(prototypes.refitted, view, fold_table=True)
+
     with st.container(horizontal=True):
         second_trial = _choose_second_trial(view, trial)
         method = _choose_plane()

@@ -8,6 +8,7 @@ from study.data.dataset import Dataset
 from study.fitting.output import BatchOutput
 from study.fitting.split import Split
 from study.metrics.evidence import FitEvidence
+from study.metrics.prototypes import BASELINE_COLUMN, ROWS_AS_PROTOTYPES
 from study.metrics.registry import fit_metrics
 from study.storage.keys import FitKey
 from trainables.core.family import Family
@@ -30,6 +31,7 @@ def record_fit(output: BatchOutput, family: Family, split: Split, fitted: Fitted
         key,
         status="failed" if evidence is None else "complete",
         **_measure(output.data, family, evidence),
+        **{BASELINE_COLUMN: ROWS_AS_PROTOTYPES},
         converged=fitted.converged,
         steps=fitted.steps,
         loss=fitted.loss,
@@ -47,6 +49,7 @@ def record_failure(output: BatchOutput, key: FitKey, reason: str) -> None:
         key,
         status="failed",
         **{metric.name: np.nan for metric in fit_metrics()},
+        **{BASELINE_COLUMN: ROWS_AS_PROTOTYPES},
         converged=False,
         steps=0,
         loss=np.nan,

@@ -1,12 +1,31 @@
 """How diverse a model's prototypes are. docs/methods.md defines each measure."""
 
 import numpy as np
+import pandas as pd
 
 from analysis.prototypes.diversity import coverage, group_entropy
 from study.metrics.base import FitMetric, Need
 from study.metrics.evidence import FitEvidence
 
 _NEEDS = (Need.PROTOTYPES,)
+
+# The column that says what a `random_coverage` is, with its values. Format 1 stored no such column, and took the hull
+# of as many single rows as the prototypes cover, which is larger than what any prototypes drawn at random would get.
+BASELINE_COLUMN = "random_baseline"
+ROWS_AS_PROTOTYPES = "prototypes"
+SINGLE_ROWS = "single rows"
+MIXED = "mixed"
+
+
+def baseline_of_each(fits: pd.DataFrame) -> pd.Series:
+    """Say of each fit in a table what its `random_coverage` is."""
+    return fits.reindex(columns=[BASELINE_COLUMN])[BASELINE_COLUMN].astype("str").fillna(SINGLE_ROWS)
+
+
+def baseline_of_mean(fits: pd.DataFrame) -> str:
+    """Say the same of the mean over the fits. Those of images are stored one by one, so they can be of both kinds."""
+    kinds = baseline_of_each(fits).unique()
+    return str(kinds[0]) if len(kinds) == 1 else MIXED
 
 
 def _group_entropy(fit: FitEvidence) -> float:

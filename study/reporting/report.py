@@ -71,7 +71,9 @@ def sections(view: StudyView) -> Iterator[Section]:
         view.findings("variation", "strategies"),
         available(stability.variation, stability.strategies),
     )
-    prototype_panels = available(partial(prototypes.decoded, real_rows=False))
+    prototype_panels = available(partial(prototypes.refitted, real_rows=False))
+    if not prototype_panels:
+        prototype_panels = available(partial(prototypes.decoded, real_rows=False))
     if prototype_panels:
         yield Section("Prototypes", [prototypes.finding(view)], prototype_panels)
     yield Section("Disputed rows", view.findings("cases"), available(disagreement.multiplicity))

@@ -69,7 +69,9 @@ def read_model(path: str | os.PathLike[str]) -> tuple[ModelMetadata, Arrays]:
             if _Versioned.model_validate_json(text).format_version > MODEL_FORMAT:
                 raise StudyError(f"{str(path)!r} is from a newer protostudy; upgrade to open it")
             names = file.keys()
-            return ModelMetadata.model_validate_json(text), {name: file.get_tensor(name) for name in names}
+            stored = ModelMetadata.model_validate_json(text)
+            metadata = stored.model_copy(update={"trial": stored.trial.with_former_values()})
+            return metadata, {name: file.get_tensor(name) for name in names}
     except (OSError, KeyError, ValueError, safetensors.SafetensorError) as error:
         cause = str(error).splitlines()[0]
         raise StudyError(f"{str(path)!r} is not a saved model: {cause}") from None

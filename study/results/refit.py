@@ -24,14 +24,7 @@ def refitted_model(study: Snapshot, number: int | None) -> Model:
     """The stored refit of the recommended trial. Any other is trained here and now, and the folder is not changed."""
     folder = study.folder
     trial = study.trials[study.complete_trial(number)]
-    if number is None and study.batch_of("refit") is None:
-        raise StudyError(f"{str(folder.path)!r} has no refitted model yet; let the study finish, or name a trial")
-
-    batch = STAGES["refit"].batch(folder.spec, trial.number)
-    fit = _stored_fit(folder, batch) if folder.has(batch) else _train(folder, batch, trial)
-    if fit is None:
-        raise StudyError(f"trial {trial.number} diverged on all rows; choose another")
-
+    fit = refit_of(study, number)
     metadata = ModelMetadata(
         trial=trial,
         classes=folder.data.classes,
@@ -42,6 +35,20 @@ def refitted_model(study: Snapshot, number: int | None) -> Model:
     )
     voting_trials = tuple(study.trials[close] for close in study.close[:MAX_VOTING_TRIALS])
     return Model(metadata, fit.arrays, folder.data, Voters(folder, voting_trials))
+
+
+def refit_of(study: Snapshot, number: int | None) -> StoredFit:
+    """The fit behind `refitted_model`."""
+    folder = study.folder
+    trial = study.trials[study.complete_trial(number)]
+    if number is None and study.batch_of("refit") is None:
+        raise StudyError(f"{str(folder.path)!r} has no refitted model yet; let the study finish, or name a trial")
+
+    batch = STAGES["refit"].batch(folder.spec, trial.number)
+    fit = _stored_fit(folder, batch) if folder.has(batch) else _train(folder, batch, trial)
+    if fit is None:
+        raise StudyError(f"trial {trial.number} diverged on all rows; choose another")
+    return fit
 
 
 def _stored_fit(folder: StudyFolder, batch: Batch) -> StoredFit | None:

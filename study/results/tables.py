@@ -597,6 +597,26 @@ class Results:
         return self._study.topic(Prototypes).table.copy()
 
     @property
+    def prototype_values(self) -> pd.DataFrame:
+        """The prototypes of the refitted model in the data's units.
+
+        A prototype's `value` is the mean of the rows of its own class that it wins, and stands beside the `class_mean`.
+
+        Returns
+        -------
+        DataFrame
+            One row a prototype and feature. It is empty until the model is refitted, and if that has no prototypes.
+
+        Examples
+        --------
+        >>> import study
+        >>> values = study.load("runs/iris").prototype_values
+        >>> values.query("label == 'setosa'").groupby("feature")["class_mean"].first().round(2).tolist()
+        [1.46, 0.25, 5.01, 3.43]
+        """
+        return self._study.topic(Prototypes).values.copy()
+
+    @property
     def epochs(self) -> pd.DataFrame:
         """The learning curves.
 

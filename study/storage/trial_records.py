@@ -12,6 +12,7 @@ from analysis.performance.scores import corrected_error
 from study.config.spec import Spec
 from study.metrics.base import Estimate
 from study.metrics.evidence import TrialEvidence
+from study.metrics.prototypes import BASELINE_COLUMN, baseline_of_mean
 from study.metrics.registry import fit_metrics, objective_names, trial_metrics
 from study.storage.folder import StudyFolder
 from study.storage.keys import KEY, Batch, Trial
@@ -49,6 +50,7 @@ def figure_columns() -> list[str]:
         *(metric.name for metric in trial_metrics()),
         "converged",
         *(f"{name}_error" for name in objective_names()),
+        BASELINE_COLUMN,
         "reason",
     ]
 
@@ -93,6 +95,7 @@ def read_trial(folder: StudyFolder, trial: Trial) -> TrialRecord:
     row["converged"] = float(fits["converged"].mean())
 
     row.update(mean_scores(fits))
+    row[BASELINE_COLUMN] = baseline_of_mean(fits)
     for metric in fit_metrics():
         if metric.is_objective:
             by_split = _by_fit(fits, metric.name, spec).mean(axis=2).ravel()

@@ -9,9 +9,10 @@ from analysis.figures.bars import bars
 from analysis.figures.gallery import as_png, strip
 from study.fitting.explain import shapley_values
 from study.reporting.panels.base import NotAvailable, Panel, StudyView
-from study.reporting.panels.prototypes import cell_texts, prototype_name
 from study.reporting.panels.stored_fits import stored_fit, trial_with_prototypes
-from study.storage.keys import KEY, FitKey
+from study.reporting.prototype_cells import Cells, cell_texts, prototype_name
+from study.results.topics import prototype_values
+from study.storage.keys import KEY, Batch, FitKey
 from study.wording import hint
 
 MAX_FEATURES = 15
@@ -54,7 +55,7 @@ def nearest_prototypes(view: StudyView, trial: int, row: int) -> Panel:
     data = view.data
     classes = np.array(data.classes)
     key = _fit_that_held_out(view, row)
-    fit = stored_fit(view, trial, key, ["decoded", "prototype_labels", "neighbours", "distances"])
+    fit = stored_fit(view, trial, key, ["decoded", "prototype_labels", "assigned", "neighbours", "distances"])
 
     # A fit stores neighbours only for the rows that it held out, in their order.
     place = int((_fold_of_each_row(view)[:row] == key.fold).sum())
@@ -71,13 +72,16 @@ def nearest_prototypes(view: StudyView, trial: int, row: int) -> Panel:
     )
 
     shown_row = data.show(np.array([row]))
-    shown_prototypes = fit.preprocessor.show(fit.arrays["decoded"][nearest])
     if isinstance(shown_row, pd.DataFrame):
-        texts = cell_texts(pd.concat([shown_row, pd.DataFrame(shown_prototypes)]))
+        caption += " A prototype is shown as the mean of the training rows of its class that it wins, if it wins any."
+        values = prototype_values.of_split(view.snapshot, Batch("search", trial), key, fit)
+        prototype_texts = Cells.of_prototypes(values[values["prototype"].isin(nearest)]).texts(digits=4)
+        texts = pd.concat([cell_texts(shown_row), prototype_texts.loc[names]])
         table = texts.set_axis(["this row", *names]).T.reset_index(names="feature")
         chart = bars(pd.DataFrame({"": distances}, index=names), "distance", THREE_DIGITS)
         return Panel("resembled", title, caption, table, chart)
 
+    shown_prototypes = fit.preprocessor.show(fit.arrays["decoded"][nearest])
     image_captions = [f"{name}, at {distance:.3g}" for name, distance in zip(names, distances, strict=True)]
     images = strip([*shown_row, *np.asarray(shown_prototypes)], ["this image", *image_captions])
     table = pd.DataFrame({"prototype": nearest, "label": labels, "distance": distances})

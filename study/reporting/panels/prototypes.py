@@ -5,11 +5,13 @@ import pandas as pd
 
 from analysis.figures.prototypes import epoch_chart, value_chart
 from study.data.dataset import Dataset
-from study.metrics.prototypes import DAVIES_BOULDIN
+from study.metrics.prototypes import BASELINE_COLUMN, DAVIES_BOULDIN, ROWS_AS_PROTOTYPES
 from study.reporting.panels.base import NotAvailable, Panel, StudyView
 from study.reporting.panels.stored_fits import FIRST_FIT, NotStored, stored_fit, trial_with_prototypes
+from study.reporting.prototype_cells import MIN_SHARED_ROWS, Cells, cell_texts, prototype_name
 from study.reporting.prototype_pictures import picture
-from study.results.topics.prototypes import prototype_table
+from study.results.topics import prototype_values
+from study.results.topics.prototypes import Prototypes, prototype_table
 from study.storage.keys import Batch
 
 MAX_FEATURES = 20
@@ -28,10 +30,10 @@ def finding(view: StudyView, trial: int | None = None) -> str:
     live = f"In trial {trial}, on average {figures['live_prototypes']:.3g} of {n_prototypes} prototypes are live."
     if np.isnan(figures["coverage"]):
         return f"{live} They explain {figures['explained']:.0%} of the variance within classes."
-    return (
-        f"{live} They cover {figures['coverage']:.0%} of their classes, "
-        f"where random rows cover {figures['random_coverage']:.0%}."
-    )
+    covered = f"{live} They cover {figures['coverage']:.0%} of their classes"
+    if figures[BASELINE_COLUMN] != ROWS_AS_PROTOTYPES:
+        return f"{covered}. This trial was stored without a comparable figure for random rows."
+    return f"{covered}, where random rows taken as prototypes cover {figures['random_coverage']:.0%}."
 
 
 def decoded(view: StudyView, trial: int | None = None, real_rows: bool = True) -> Panel:
@@ -40,95 +42,104 @@ def decoded(view: StudyView, trial: int | None = None, real_rows: bool = True) -
     With `real_rows`, the nearest training row stands beside each. Without, the panel holds no row of the data.
     """
     trial = trial_with_prototypes(view, trial)
+    return _panel(view, Batch("search", trial), real_rows, f"prototypes-{trial}", "Of the first fold.")
+
+
+def refitted(view: StudyView, real_rows: bool = True) -> Panel:
+    """As `decoded`, for the recommended trial on all rows: the model that predicts."""
+    trial_with_prototypes(view, None)
+    batch = view.snapshot.batch_of("refit")
+    if batch is None or view.snapshot.topic(Prototypes).values.empty:
+        raise NotAvailable("The study has no refitted model: it is not finished, or that fit diverged.")
+    return _panel(view, batch, real_rows, "prototype-values", "Of the model that was refitted on all rows.")
+
+
+def _panel(view: StudyView, batch: Batch, real_rows: bool, name: str, caption: str) -> Panel:
+    trial = batch.trial
     if not real_rows and view.family_of(trial).real_prototypes:
         raise NotAvailable("This model's prototypes are training images.")
-    batch = Batch("search", trial)
     prototypes = prototype_table(view.snapshot, [batch], first=True)
     if prototypes.empty:
-        raise NotStored(trial)
+        raise NotStored(trial, batch.purpose)
     columns = ["prototype", "label", "pruned", "rows", "recurrence"]
     if real_rows:
         columns += ["nearest_row", "nearest_id"]
     prototypes = prototypes[columns]
 
-    name = f"prototypes-{trial}"
     title = f"The prototypes of trial {trial}"
-    caption = "Of the first fold. A prototype that is pruned or wins no row is crossed out."
-    fit = stored_fit(view, trial, FIRST_FIT, ["decoded"])
-    shown = fit.preprocessor.show(fit.arrays["decoded"])
-    if not isinstance(shown, pd.DataFrame):
+    if view.folder.manifest.kind.has_pictures:
+        caption += " A prototype that is pruned or wins no row is crossed out."
         return Panel(name, title, caption, prototypes, picture=picture(view.snapshot, batch, real_rows))
 
-    names = list(map(prototype_name, prototypes["label"], prototypes["prototype"]))
-    values = shown.set_axis(names)
-    prototypes = prototypes.set_axis(names)
-    caption += " Values in features that the model ignores mean little."
-    if len(values.columns) > MAX_FEATURES or len(prototypes) > MAX_PROTOTYPES:
+    cells = _cells(view, batch)
+    caption += (
+        " Each prototype is shown as the mean of the rows of its class that it wins, after the mean of the whole class."
+        " One that wins none is crossed out."
+    )
+    if view.data.logged:
+        caption += " Logged features have geometric means."
+    if not real_rows:
+        cells = cells.without_few_rows()
+        caption += f" A mean of fewer than {MIN_SHARED_ROWS} rows is left blank."
+    if len(view.snapshot.features) > MAX_FEATURES or len(cells.rows) > MAX_PROTOTYPES:
         caption += " Only the leading features and prototypes are drawn."
-    table = _value_table(view.data, values, prototypes, real_rows)
-    chart = value_chart(_value_cells(view, trial, values, prototypes["rows"]))
-    return Panel(name, title, caption, table, chart, wide=True)
+    table = _value_table(view.data, cells, prototypes, real_rows)
+    return Panel(name, title, caption, table, value_chart(_chart_cells(view, trial, cells)), wide=True)
 
 
-def prototype_name(label: str, number: int) -> str:
-    """Return a name such as `ill #0`."""
-    return f"{label} #{number}"
+def _cells(view: StudyView, batch: Batch) -> Cells:
+    """Return the values of the classes, and of the prototypes of the batch's first fit."""
+    if batch.purpose == "refit":
+        values = view.snapshot.topic(Prototypes).values
+    else:
+        fit = stored_fit(view, batch.trial, FIRST_FIT, prototype_values.NEEDED_ARRAYS)
+        values = prototype_values.of_split(view.snapshot, batch, FIRST_FIT, fit)
+    rows = prototype_values.training_rows(view.snapshot, batch, FIRST_FIT)
+    return Cells.of_prototypes(values).after_classes(prototype_values.of_classes(view.data, rows))
 
 
-def cell_texts(values: pd.DataFrame, digits: int = 6) -> pd.DataFrame:
-    """Return numbers and categories as text, so that they can share a column."""
-
-    def as_text(cell: str | float) -> str:
-        if isinstance(cell, str):
-            return cell
-        if np.isnan(cell):
-            return ""
-        rounded = float(f"{cell:.{digits}g}")
-        return f"{rounded:.15g}"  # 1230 rather than 1.23e+03
-
-    return values.map(as_text)
-
-
-def _value_table(data: Dataset, values: pd.DataFrame, prototypes: pd.DataFrame, real_rows: bool) -> pd.DataFrame:
-    """Return a row for each feature and a column for each prototype, perhaps followed by one for its nearest row."""
-    texts = cell_texts(values)
-    columns = {"feature": ["(row)", "(training rows won)", "(recurrence)", *values.columns]}
-    for name, prototype in zip(prototypes.index, prototypes.to_dict("records"), strict=True):
+def _value_table(data: Dataset, cells: Cells, prototypes: pd.DataFrame, real_rows: bool) -> pd.DataFrame:
+    """Return a row for each feature, and a column for each class, each prototype and perhaps its nearest row."""
+    texts = cells.texts(digits=4)
+    by_name = {prototype_name(entry["label"], entry["prototype"]): entry for entry in prototypes.to_dict("records")}
+    columns = {"feature": ["(row)", "(rows averaged)", "(training rows won)", "(recurrence)", *texts.columns]}
+    for name, n_rows in zip(texts.index, cells.rows, strict=True):
+        prototype = by_name.get(name)
+        if prototype is None:  # a class
+            columns[name] = ["", str(n_rows), "", "", *texts.loc[name]]
+            continue
         rows_won = "pruned" if prototype["pruned"] else str(prototype["rows"])
         recurrence = "" if np.isnan(prototype["recurrence"]) else f"{prototype['recurrence']:.0%}"
-        columns[name] = ["", rows_won, recurrence, *texts.loc[name]]
+        columns[name] = ["", str(n_rows), rows_won, recurrence, *texts.loc[name]]
         if real_rows:
             row = prototype["nearest_row"]
             row_texts = cell_texts(data.features.iloc[[row]]).iloc[0]
-            columns[f"nearest to {name}"] = [data.names[row], "", "", *row_texts]
+            columns[f"nearest to {name}"] = [data.names[row], "", "", "", *row_texts]
     table = pd.DataFrame(columns)
     if real_rows:
         return table
     return table.iloc[1:]  # the first line would name the nearest rows
 
 
-def _value_cells(view: StudyView, trial: int, values: pd.DataFrame, rows_won: pd.Series) -> pd.DataFrame:
+def _chart_cells(view: StudyView, trial: int, cells: Cells) -> pd.DataFrame:
     """Return the cells of `value_chart`, for the leading features and the prototypes that win the most rows."""
-    numbers = view.data.study_features.select_dtypes("number")
-    deviations = numbers.std()
-    standardised = (values[numbers.columns] - numbers.mean()) / deviations.where(deviations > 0)
-    standardised = standardised.reindex(columns=values.columns).astype(float)  # categories get no colour
-
+    standardised = cells.standardised(view.data)
     features = _leading_features(view, trial, standardised)
-    is_drawn = rows_won.rank(method="first", ascending=False) <= MAX_PROTOTYPES
-    texts = cell_texts(values[features], digits=3)
-    cells = []
+    texts = cells.texts(digits=3, features=features)
+    n_rows = cells.rows
+    is_drawn = n_rows.rank(method="first", ascending=False) <= MAX_PROTOTYPES
+    drawn = []
     for feature in features:
-        for prototype in rows_won.index[is_drawn]:
+        for name in n_rows.index[is_drawn]:
             cell = {
-                "prototype": prototype,
-                "live": rows_won[prototype] > 0,
+                "prototype": f"{name} (n = {n_rows[name]})",
+                "live": n_rows[name] > 0,
                 "feature": feature,
-                "value": texts.loc[prototype, feature],
-                "standardised": standardised.loc[prototype, feature],
+                "value": texts.loc[name, feature],
+                "standardised": standardised.loc[name, feature],
             }
-            cells.append(cell)
-    return pd.DataFrame(cells)
+            drawn.append(cell)
+    return pd.DataFrame(drawn)
 
 
 def _leading_features(view: StudyView, trial: int, standardised: pd.DataFrame) -> list[str]:

@@ -12,8 +12,8 @@ FIRST_FIT = FitKey(repeat=0, fold=0, seed=0)
 class NotStored(NotAvailable):
     """A trial ran before studies stored what a panel needs."""
 
-    def __init__(self, trial: int) -> None:
-        files = f"{BATCHES}/{Batch('search', trial).name}*"
+    def __init__(self, trial: int, purpose: str = "search") -> None:
+        files = f"{BATCHES}/{Batch(purpose, trial).name}*"
         super().__init__(f"Trial {trial} was stored without this. Delete {files}, and the next run makes it again.")
 
 

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from study.metrics.prototypes import BASELINE_COLUMN, baseline_of_each
 from study.results.snapshot import cached_across_epsilon
 from study.results.topics.base import Topic
 
@@ -13,7 +14,8 @@ class Fits(Topic):
     def table(self) -> pd.DataFrame:
         """One row a fit."""
         internal = ["recalls", "coding"]
-        return self._study.gather("fits", self._study.batches, ["status", *internal]).drop(columns=internal)
+        table = self._study.gather("fits", self._study.batches, ["status", *internal]).drop(columns=internal)
+        return table.assign(**{BASELINE_COLUMN: baseline_of_each(table)})
 
     @cached_across_epsilon
     def after_search(self) -> pd.DataFrame:

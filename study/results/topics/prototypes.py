@@ -8,6 +8,7 @@ import pandas as pd
 
 from analysis.prototypes.recurrence import RECURS, overlaps
 from study.results.snapshot import BATCH, Snapshot, cached_across_epsilon
+from study.results.topics import prototype_values
 from study.results.topics.base import Topic
 from study.storage.keys import KEY, Batch, FitKey
 from trainables.core.protocols import Arrays
@@ -23,6 +24,11 @@ class Prototypes(Topic):
     def table(self) -> pd.DataFrame:
         """One row a fit and prototype."""
         return prototype_table(self._study, self._study.batches)
+
+    @cached_across_epsilon
+    def values(self) -> pd.DataFrame:
+        """One row for each prototype of the refitted model and each feature."""
+        return prototype_values.of_recommended(self._study)
 
     def summary(self) -> dict[str, Any]:
         return {"prototypes": {name: self._confirmed[name].astype(float).mean() for name in ("recurrence", "overlap")}}

@@ -78,3 +78,10 @@ def test_its_space_can_be_spelled_out_when_it_is_run_again(space):
 def test_it_refuses_to_go_on_with_todays_loss_or_range(space):
     with pytest.raises(StudyError, match="another study"):
         check_same_study(*asked_with(space))
+
+
+def test_an_extension_tells_the_two_random_baselines_apart(extended):
+    results = study.load(extended)
+    assert results.trials["random_baseline"].tolist() == ["single rows", "single rows", "prototypes"]
+    searched = results.fits.query("purpose == 'search'")
+    assert searched.groupby("trial")["random_baseline"].first().tolist() == results.trials["random_baseline"].tolist()

@@ -1,11 +1,11 @@
 """Panels of a trial's prototypes."""
 
-import numpy as np
-import pandas as pd
 import pytest
 
 from study.reporting.panels import prototypes
-from tests.helpers.studies import patients
+from study.reporting.panels.stored_fits import FIRST_FIT
+from study.storage.keys import Batch
+from tests.helpers.studies import FORMAT_1, patients
 from tests.study.reporting.views import view_of
 
 
@@ -31,9 +31,9 @@ def test_the_prototypes_share_the_training_rows_among_them(table):
     assert table.loc["(training rows won)", ["ill #0", "well #1"]].astype(int).sum() == 60
 
 
-def test_without_real_rows_the_table_holds_only_prototypes(view):
+def test_without_real_rows_the_table_holds_only_classes_and_prototypes(view):
     table = prototypes.decoded(view, 0, real_rows=False).table
-    assert table.columns.tolist() == ["feature", "ill #0", "well #1"]
+    assert table.columns.tolist() == ["feature", "all of ill", "ill #0", "all of well", "well #1"]
     assert "(row)" not in table["feature"].tolist()
 
 
@@ -41,9 +41,25 @@ def test_the_chart_leads_with_the_telling_feature(view):
     assert prototypes.decoded(view, 0).chart.data["feature"].iloc[0] == "marker"
 
 
-def test_cells_become_text_without_exponents():
-    values = pd.DataFrame({"number": [12345.6, np.nan], "category": ["north", "south"]})
-    assert prototypes.cell_texts(values, digits=3).to_numpy().tolist() == [["12300", "north"], ["", "south"]]
+def test_a_prototype_is_the_mean_of_the_training_rows_of_its_class_that_it_wins(view, table):
+    assigned = view.folder.stored_fits(Batch("search", 0))[FIRST_FIT].arrays["assigned"]
+    is_training = view.folder.folds("search")[0] != 0
+    won = patients()[is_training & (assigned == 0)].query("diagnosis == 'ill'")
+    assert float(table.loc["a", "ill #0"]) == pytest.approx(won["a"].mean(), rel=1e-3)
+    assert int(table.loc["(rows averaged)", "ill #0"]) == len(won)
+
+
+def test_the_refitted_prototypes_are_drawn_with_the_exported_values(view):
+    exported = view.results.prototype_values.query("prototype == 0").set_index("feature")
+    drawn = prototypes.refitted(view).table.set_index("feature").loc["marker"]
+    assert float(drawn["ill #0"]) == pytest.approx(exported.loc["marker", "value"], rel=1e-3)
+    assert float(drawn["all of ill"]) == pytest.approx(exported.loc["marker", "class_mean"], rel=1e-3)
+
+
+def test_the_former_random_baseline_is_not_quoted():
+    view = view_of(FORMAT_1)
+    view.snapshot.rows[0]["random_coverage"] = 0.77
+    assert "77%" not in prototypes.finding(view, 0)
 
 
 def test_the_learning_curves_cover_every_fit(view):
