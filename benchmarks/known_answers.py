@@ -1,4 +1,4 @@
-"""The verdicts, the correction for the search and the gap test on synthetic data with a known answer.
+"""The correction for the search and the gap test on synthetic data with a known answer.
 
     python benchmarks/known_answers.py [--tables N] [CHECK ...]
 
@@ -14,7 +14,6 @@ import numpy as np
 import pandas as pd
 
 import study
-from analysis.explanations.verdicts import ALWAYS
 from analysis.fairness.gaps import DETECTED, LEVEL, Attribute, Outcomes, gaps
 from study.fitting.run_job import run_job
 from study.prepare import prepared
@@ -61,27 +60,6 @@ def summaries(tables: int, informative: int, shift: float, twin: bool = False) -
             yield study.load(out).summary
 
 
-def count_verdicts(tables: int, informative: int, shift: float) -> None:
-    """Print how often the planted features, and the others, are always and never important."""
-    planted = {f"x{number}" for number in range(informative)}
-    counts = []
-    for summary in summaries(tables, informative, shift):
-        always = set(summary["verdicts"]["always"])
-        never = set(summary["verdicts"]["never"])
-        counts.append(
-            {
-                "tables with exactly those always": always == planted,
-                "planted always": len(always & planted),
-                "planted never": len(never & planted),
-                "others always": len(always - planted),
-                "others never": len(never - planted),
-                "different strategies": summary["claims"]["different_strategies"]["answer"] == "yes",
-            }
-        )
-    totals = pd.DataFrame(counts).sum().to_dict()
-    print(f"{informative} of {FEATURES}, shift {shift}, {tables} tables:", totals, flush=True)
-
-
 def simulate_gaps(sizes: list[int], accuracies: list[float]) -> None:
     """Print how often groups of these sizes and true accuracies are said to differ.
 
@@ -118,25 +96,6 @@ def simulate_gaps(sizes: list[int], accuracies: list[float]) -> None:
     )
 
 
-def check_three(tables: int) -> None:
-    count_verdicts(tables, informative=3, shift=1.5)
-    count_verdicts(tables, informative=3, shift=1.0)
-
-
-def check_nine(tables: int) -> None:
-    count_verdicts(tables, informative=9, shift=1.5)
-
-
-def check_twins(tables: int) -> None:
-    """Print how often a feature and its near-copy are the only cluster, and always important."""
-    n_found = 0
-    for summary in summaries(tables, informative=3, shift=1.5, twin=True):
-        clusters = [(cluster["features"], cluster["verdict"]) for cluster in summary["verdicts"]["clusters"]]
-        if clusters == [(["x0", "x11"], ALWAYS)]:
-            n_found += 1
-    print(f"twins: one always important cluster in {n_found} of {tables}")
-
-
 def check_noise(tables: int) -> None:
     """Print how often tables of pure noise get verdicts, and their best and their corrected accuracy."""
     n_tables = 3 * tables
@@ -152,7 +111,7 @@ def check_gaps(tables: int) -> None:
     simulate_gaps(sizes=[300, 300], accuracies=[0.9, 0.75])
 
 
-CHECKS = {"three": check_three, "nine": check_nine, "twins": check_twins, "noise": check_noise, "gaps": check_gaps}
+CHECKS = {"noise": check_noise, "gaps": check_gaps}
 
 
 def main() -> None:

@@ -24,6 +24,8 @@ class Stream(IntEnum):
     WATCH = 12
     BOOTSTRAP = 13
     RESAMPLE = 14
+    BUNDLE = 25
+    CONDITIONAL = 26
 
 
 def seed_of(seed: int, stream: Stream, *position: int) -> int:

@@ -38,14 +38,14 @@ def association(features: pd.DataFrame) -> Floats:
     return np.vstack(list(_association_rows(features)))
 
 
-def clusters(features: pd.DataFrame, least: float) -> list[Ints]:
+def clusters(features: pd.DataFrame, min_association: float) -> list[Ints]:
     """Find sets of two or more columns in which every pair is associated, by complete linkage.
 
     Parameters
     ----------
     features : DataFrame
         The columns, as for `association`.
-    least : float
+    min_association : float
         The association that every pair in a cluster must reach.
 
     Returns
@@ -59,8 +59,9 @@ def clusters(features: pd.DataFrame, least: float) -> list[Ints]:
     >>> [cluster.tolist() for cluster in clusters(table, 0.9)]
     [[0, 2]]
     """
+    threshold = min_association - ROUNDING
     # No cluster reaches beyond the columns that such pairs connect, so a wide table's matrix is never needed whole.
-    links = sparse.vstack([sparse.csr_array(rows >= least - ROUNDING) for rows in _association_rows(features)])
+    links = sparse.vstack([sparse.csr_array(rows >= threshold) for rows in _association_rows(features)])
     _, component_of = sparse.csgraph.connected_components(links, directed=False)
 
     found = []
@@ -68,7 +69,7 @@ def clusters(features: pd.DataFrame, least: float) -> list[Ints]:
         associations = association(features.iloc[:, component])
         distances = 1 - squareform(associations, checks=False)
         tree = linkage(distances, "complete")
-        cluster_of = fcluster(tree, 1 - least + ROUNDING, "distance")
+        cluster_of = fcluster(tree, 1 - threshold, "distance")
         found += [component[members] for members in _sets_of_several(cluster_of)]
     return sorted(found, key=lambda members: members[0])
 

@@ -12,15 +12,22 @@ MIN_PEOPLE = 3  # with fewer, there is no test
 MIN_STANDARD_ERROR = 1e-12  # a loss that never changes then has t = 0, not 0 / 0
 
 
+def sum_by_code(values: Floats, codes: Ints, n_codes: int) -> Floats:
+    """Add up the columns of `values` (lines, columns) that share a code from 0, and return (lines, codes)."""
+    sums = np.zeros((n_codes, len(values)))
+    np.add.at(sums, codes, values.T)
+    return sums.T
+
+
 @dataclass(frozen=True)
 class PermutationResult:
     """How much a loss increases when a set of inputs is replaced.
 
     Attributes
     ----------
-    by_repeat : array of shape (sets, repeats)
-        The mean increase over the rows.
-    by_row : array of shape (sets, rows)
+    by_repeat : array of shape (..., sets, repeats)
+        The mean increase over the rows. Several losses measured at once make a first axis.
+    by_row : array of shape (..., sets, rows)
         The mean increase over the repeats.
     """
 
@@ -45,14 +52,14 @@ class PermutationResult:
         if n_people < MIN_PEOPLE:
             return np.full(len(self.by_row), np.nan)
 
-        by_person = np.stack([np.bincount(person_of_row, increases) / rows_per_person for increases in self.by_row])
+        by_person = sum_by_code(self.by_row, person_of_row, n_people) / rows_per_person
         standard_errors = by_person.std(axis=1, ddof=1) / np.sqrt(n_people)
         t_statistics = by_person.mean(axis=1) / standard_errors.clip(min=MIN_STANDARD_ERROR)
         return np.asarray(stats.t.sf(t_statistics, n_people - 1))
 
 
 def permutation_importance(
-    rise: Callable[[Floats], Floats], count: int, donors: Rows, repeats: int, rng: np.random.Generator
+    loss_increase: Callable[[Floats], Floats], n_rows: int, donors: Rows, n_repeats: int, rng: np.random.Generator
 ) -> PermutationResult:
     """Measure how much the loss of some rows increases when each set of inputs comes from other rows.
 
@@ -61,14 +68,14 @@ def permutation_importance(
 
     Parameters
     ----------
-    rise : callable
+    loss_increase : callable
         Takes one donor for each row, (rows, inputs), and returns the increase of each row's loss when a set's
-        inputs are the donor's, (sets, rows). `replacing` makes one from any loss.
-    count : int
+        inputs are the donor's, (..., sets, rows). `make_loss_increase` makes one from any loss.
+    n_rows : int
         The number of rows whose loss is measured.
     donors : array of shape (donors, inputs)
         The rows that replacements are drawn from. If there are too few, they are used again in turn.
-    repeats : int
+    n_repeats : int
         The number of shuffles.
     rng : Generator
         The source of the shuffles.
@@ -84,27 +91,29 @@ def permutation_importance(
 
     >>> rows = np.zeros((4, 2))
     >>> donors = np.full((10, 2), 3.0)
-    >>> rise = replacing(lambda changed: changed[:, 0] ** 2, rows, [np.array([0]), np.array([1])])
-    >>> permutation_importance(rise, len(rows), donors, 2, np.random.default_rng(0)).by_repeat.tolist()
+    >>> increase = make_loss_increase(lambda changed: changed[:, 0] ** 2, rows, [np.array([0]), np.array([1])])
+    >>> permutation_importance(increase, len(rows), donors, 2, np.random.default_rng(0)).by_repeat.tolist()
     [[9.0, 9.0], [0.0, 0.0]]
     """
     by_repeat = []
-    by_row = np.zeros(count)
-    for _ in range(repeats):
-        donor_of_row = np.resize(rng.permutation(len(donors)), count)
-        increases = rise(donors[donor_of_row])
-        by_repeat.append(increases.mean(axis=1))
-        by_row = by_row + increases / repeats
-    return PermutationResult(np.stack(by_repeat, axis=1), by_row)
+    by_row = np.zeros(n_rows)
+    for _ in range(n_repeats):
+        donor_of_row = np.resize(rng.permutation(len(donors)), n_rows)
+        increases = loss_increase(donors[donor_of_row])
+        by_repeat.append(increases.mean(axis=-1))
+        by_row = by_row + increases / n_repeats
+    return PermutationResult(np.stack(by_repeat, axis=-1), by_row)
 
 
-def replacing(loss: Callable[[Floats], Floats], rows: Floats, sets: Sequence[Ints]) -> Callable[[Floats], Floats]:
+def make_loss_increase(
+    loss: Callable[[Floats], Floats], rows: Floats, sets: Sequence[Ints]
+) -> Callable[[Floats], Floats]:
     """Make the function that `permutation_importance` needs from any loss, by running the loss on changed rows.
 
     Parameters
     ----------
     loss : callable
-        Takes (rows, inputs) and returns each row's loss, (rows,).
+        Takes (rows, inputs) and returns each row's loss, (..., rows).
     rows : array of shape (rows, inputs)
         The rows whose loss is measured. They are left as they are.
     sets : sequence of arrays
@@ -113,17 +122,17 @@ def replacing(loss: Callable[[Floats], Floats], rows: Floats, sets: Sequence[Int
     Returns
     -------
     callable
-        Takes one donor for each row, (rows, inputs), and returns the increases of the loss, (sets, rows).
+        Takes one donor for each row, (rows, inputs), and returns the increases of the loss, (..., sets, rows).
     """
     changed = rows.copy()
     baseline = loss(changed)
 
     def loss_increase(donors: Floats) -> Floats:
-        increases = np.empty((len(sets), len(rows)))
-        for position, inputs in enumerate(sets):
+        increases = []
+        for inputs in sets:
             changed[:, inputs] = donors[:, inputs]
-            increases[position] = loss(changed) - baseline
+            increases.append(loss(changed) - baseline)
             changed[:, inputs] = rows[:, inputs]
-        return increases
+        return np.stack(increases, axis=-2)
 
     return loss_increase

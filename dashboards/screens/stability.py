@@ -8,7 +8,7 @@ from dashboards.widgets import show
 from study.reporting.panels import features, stability
 from study.results.snapshot import Snapshot
 
-DEFAULT_PROFILE = "pfi"  # the verdicts rest on it
+DEFAULT_PROFILE = "pfi"  # every kind of model has it
 
 
 def draw(context: Context) -> None:
@@ -24,6 +24,7 @@ def draw(context: Context) -> None:
     show(stability.folds, view, trial=trial, repeat=repeat, seed=seed, fold_table=True)
 
     context.say_findings("features")
+    show(features.reliance, at_epsilon, fold_table=True)
     show(features.ranks, at_epsilon, profile=_choose_profile(at_epsilon.snapshot))
     show(features.clusters, at_epsilon)
     show(stability.against_chance, at_epsilon, fold_table=True)

@@ -152,7 +152,7 @@ class Explain(SpecSection):
     pfi_repeats: int = Field(default=10, ge=1, le=1000)
     """Shuffles of each column."""
     pfi_score: Literal["cost", "accuracy"] = "cost"
-    """What the PFI profile measures the loss of. Verdicts always use the cost."""
+    """What the PFI profile measures the loss of. Verdicts do not depend on it."""
     correlation: float = Field(default=0.8, gt=0, le=1)
     """The least association between the features of one cluster."""
 

@@ -75,7 +75,10 @@ def _find_damage(folder: StudyFolder, part: Batch, trial: Trial, read_files: boo
 
 def _files_of_stage(folder: StudyFolder, part: Batch, trial: Trial) -> set[str]:
     """The files that the batch's stage stores for such a trial."""
-    tables = STAGES[part.purpose].tables(folder.manifest.family(trial.model), folder.data)
+    stage = STAGES[part.purpose]
+    tables = stage.tables(folder.manifest.family(trial.model), folder.data)
+    if folder.manifest.format_version == 1:  # later on, nothing reads them
+        tables |= stage.further_tables_in_format_1
     files = {table_file(name) for name in tables}
     if _FITS in files:
         files.add(MODELS)

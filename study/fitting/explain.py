@@ -1,16 +1,16 @@
 """Record a fit's Shapley values and permutation feature importance (PFI), on its held-out rows."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from analysis.arrays import Floats, Ints, Rows
-from analysis.explanations.permutation import PermutationResult, permutation_importance
 from analysis.explanations.profiles import GAMES
+from analysis.explanations.reliance import Reliance
 from study.config.spec import Explain
 from study.fitting.output import BatchOutput
+from study.fitting.reliance import Questions, Scrambled, measure_reliance, scramble, single_features
 from study.fitting.split import Split
 from study.seeds import Stream, generator, sample
 from trainables.core.protocols import FittedModel, Shapley
@@ -67,28 +67,24 @@ class Explainer:
 
     def record_pfi(self) -> None:
         """Record the PFI profile."""
-        _, result = self._permute(self.settings.pfi_score, self._single_features())
-        self._record_pfi_profile(result)
+        features = single_features(self.output.data.features.shape[1])
+        self._record_pfi_profile(scramble(self.split, self.model, self.settings, self.seed, features))
 
-    def record_tested_pfi(self, clusters: Sequence[Ints]) -> None:
-        """Record the PFI profile, and the tested importance of each feature and of each cluster of features."""
-        feature_sets = [*self._single_features(), *clusters]
-        positions, of_cost = self._permute("cost", feature_sets)
-        if self.settings.pfi_score == "cost":
-            self._record_pfi_profile(of_cost)
-        else:
-            _, of_score = self._permute(self.settings.pfi_score, feature_sets)
-            self._record_pfi_profile(of_score)
+    def record_reliance(self, questions: Questions) -> Reliance:
+        """Record the PFI profile and the fit's own test of each set. Return its part of the evidence for verdicts."""
+        reliance, scrambled = measure_reliance(self.split, self.model, self.settings, self.seed, questions)
+        self._record_pfi_profile(scrambled)
 
-        data = self.output.data
-        names = data.features.columns.to_numpy(object)
+        names = self.output.data.features.columns.to_numpy(object)
+        of_cost = scrambled.of_loss("cost", len(questions.feature_sets))
         self.output.add(
             "importance",
             self.split.plan.key,
-            features=[names[members].tolist() for members in feature_sets],
+            features=[names[members].tolist() for members in questions.feature_sets],
             value=of_cost.by_repeat.mean(axis=1),
-            p_value=of_cost.p_values(data.groups[positions]),
+            p_value=of_cost.p_values(questions.people[self.split.plan.held_out[scrambled.drawn]]),
         )
+        return reliance
 
     def _record_rows(self, game: str, positions: Ints, values: Floats, errors: Floats) -> None:
         names = self.output.data.features.columns
@@ -102,22 +98,8 @@ class Explainer:
             error=errors.ravel(),
         )
 
-    def _single_features(self) -> list[Ints]:
-        return [np.array([feature]) for feature in range(self.output.data.features.shape[1])]
-
-    def _permute(self, score: str, feature_sets: Sequence[Ints]) -> tuple[Ints, PermutationResult]:
-        """The positions of a sample of held-out rows, and how their loss rises when each set is shuffled."""
-        split = self.split
-        rng = generator(self.seed, Stream.PFI)
-        drawn = sample(len(split.held_out), self.settings.pfi_rows, rng)
-        loss_increase = self.model.loss_increase(
-            score, split.held_out[drawn], split.held_out_labels[drawn], split.preprocessor.feature_of, feature_sets
-        )
-        result = permutation_importance(loss_increase, len(drawn), split.training.rows, self.settings.pfi_repeats, rng)
-        return split.plan.held_out[drawn], result
-
-    def _record_pfi_profile(self, result: PermutationResult) -> None:
-        n_features = self.output.data.features.shape[1]
-        by_repeat = pd.DataFrame(result.by_repeat[:n_features].T)
+    def _record_pfi_profile(self, scrambled: Scrambled) -> None:
+        result = scrambled.of_loss(self.settings.pfi_score, self.output.data.features.shape[1])
+        by_repeat = pd.DataFrame(result.by_repeat.T)
         means = by_repeat.mean().to_numpy()
         self.output.add_profile(self.split.plan.key, "pfi", means, by_repeat.sem().to_numpy(), self.table)

@@ -24,6 +24,10 @@ class BatchOutput:
         """Append a fit's rows to a table. A single value holds for all of them, but one column must be a sequence."""
         self._tables[table].append(pd.DataFrame({**key._asdict(), **columns}))
 
+    def add_sums(self, table: str, **columns: Any) -> None:
+        """Give a table that holds sums over all the fits, and so has no key."""
+        self._tables[table].append(pd.DataFrame(columns))
+
     def add_profile(
         self, key: FitKey, kind: str, values: Floats, errors: Floats | float = 0.0, table: str = "profiles"
     ) -> None:

@@ -41,6 +41,7 @@ FIGURES: dict[str, Callable[..., Panel]] = {
     "folds": stability.folds,
     "features": features.ranks,
     "verdicts": features.ranks,
+    "reliance": features.reliance,
     "stability": stability.against_chance,
     "variation": stability.variation,
     "strategies": stability.strategies,

@@ -10,5 +10,9 @@ TERMS = {
     "CIP, relevance": "A feature's importance by the CCM: the absolute sum of its row, and its diagonal entry.",
     "ShapCosts, ShapOut": "Mean absolute Shapley values: of the model's cost, and of keeping the predicted class.",
     "PFI": "Permutation importance: how much worse the model does on held-out rows once a feature is replaced.",
-    "Always, never important": "Its PFI is significant and sizeable in at least 90%, or at most 10%, of solutions.",
+    "Separation": "How far a model favours people's own class, beyond what it would with every feature scrambled.",
+    "Matters": "Scrambling the feature lowers the separation on held-out people, by more than luck would.",
+    "Depends on the model": "The same, but one good trial is shown to rely on it under a quarter as much as another.",
+    "Not shown to matter": "These data do not show that the models rely on it. A larger study might.",
+    "Adds to the others": "The separation still falls if only what the other features cannot predict is scrambled.",
 }

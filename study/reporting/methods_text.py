@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from typing import Any
 
 from analysis.explanations import verdicts
 from analysis.fairness import gaps
@@ -11,7 +12,7 @@ from study.metrics.registry import label_of
 from study.reporting.kind_words import words_for
 from study.reporting.methods_sources import definitions_and_departures
 from study.reporting.panels.base import StudyView
-from study.wording import joined
+from study.wording import counted, joined
 
 MAX_NAMED_CLASSES = 12
 
@@ -128,15 +129,39 @@ def _verdicts(view: StudyView) -> Iterator[str]:
     found = view.summary["verdicts"]
     if found["reason"] is not None:  # why there are none
         return
-    yield (
-        "A feature counted as important in a fit if its PFI by cost was above zero "
-        f"(one-sided t-test, p ≤ {verdicts.LEVEL}) and at least {verdicts.SIZE:.0%} of the fit's largest; "
-        f"as always important if it was so in at least {verdicts.MOST:.0%} of {found['solutions']} close-to-optimum "
-        f"fits, and as never important in at most {verdicts.FEW:.0%}."
-    )
+    if found["pooled_reason"] is None:
+        yield from _pooled_test(found)
+    else:
+        yield (
+            f"A feature was said to matter if, in at least {verdicts.MIN_ALWAYS_SHARE:.0%} of {found['solutions']} "
+            f"close-to-optimum fits, its PFI by cost was above zero (one-sided t-test, p ≤ "
+            f"{verdicts.SIGNIFICANCE_LEVEL}) and at least {verdicts.MIN_SHARE_OF_LARGEST:.0%} of the fit's largest, "
+            "and if the folds' p-values, joined by Stouffer's method, passed Holm's adjustment."
+        )
     if found["clusters"]:
         correlation = view.spec.explain.correlation
         yield f"Features with pairwise associations of at least {correlation:g} were also replaced jointly."
+
+
+def _pooled_test(found: dict[str, Any]) -> Iterator[str]:
+    yield (
+        "For the verdicts, each held-out person's loss of classification margin under those replacements was averaged "
+        f"over repeats and {counted(found['trials'], 'close-to-optimum trial')}. A feature was said to matter if the "
+        f"mean over people was above zero (one-sided t-test, standard error times {verdicts.FOLD_DEPENDENCE} for the "
+        f"overlap of folds, Holm's adjustment over all tests, p ≤ {verdicts.SIGNIFICANCE_LEVEL}). Effects are shares "
+        "of the loss from replacing all features, with delta-method intervals. False-discovery rates follow "
+        "Benjamini and Hochberg (1995)."
+    )
+    if found["conditional_reason"] is None:
+        yield (
+            "Conditional importance, which also counted for the verdict, replaced a feature by its linear regression "
+            "on the others plus the residual of a training row."
+        )
+    if found["trials"] > 1:
+        yield (
+            "A verdict was said to depend on the model if an adjusted paired test showed that one trial lost under "
+            f"{verdicts.MAX_WEAKER_RELIANCE:.0%} as much as another."
+        )
 
 
 def _fairness(view: StudyView) -> Iterator[str]:

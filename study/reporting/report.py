@@ -62,7 +62,9 @@ def sections(view: StudyView) -> Iterator[Section]:
     yield Section(
         "The search", view.findings("search", "costs"), available(search.front, search.space_map, search.failed)
     )
-    yield Section("Features", view.findings("features"), available(features.ranks, features.clusters))
+    yield Section(
+        "Features", view.findings("features"), available(features.reliance, features.ranks, features.clusters)
+    )
     yield Section(
         "Stability", view.findings("stability", "stand_in"), available(stability.against_chance, stability.folds)
     )

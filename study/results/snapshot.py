@@ -76,8 +76,7 @@ class Snapshot:
         self.selection: Selection | None = choose(folder, self.rows.values(), folder.spec.epsilon)
         self.study_epsilon = self.selection.epsilon if self.selection else None
 
-        wanted = follow_up(folder.spec, self.selection) if self.selection else []
-        wanted = [batch for batch in wanted if STAGES[batch.purpose].since_format <= folder.manifest.format_version]
+        wanted = follow_up(folder.spec, self.selection, folder.manifest.format_version) if self.selection else []
         self.later_batches = [batch for batch in wanted if folder.has(batch)]
         check_whole(folder, self.later_batches, proposed)
         self.batches = [*search_batches, *self.later_batches]

@@ -424,7 +424,7 @@ class Results:
 
     @property
     def verdicts(self) -> pd.DataFrame:
-        """Whether each feature is important always, in some solutions or never.
+        """Whether each feature matters, depends on the model, or is not shown to matter; with its effect.
 
         Returns
         -------
@@ -434,8 +434,8 @@ class Results:
         Examples
         --------
         >>> import study
-        >>> study.load("runs/iris").verdicts["verdict"].iloc[0]
-        'always important'
+        >>> study.load("runs/iris").verdicts[["verdict", "conclusion"]].iloc[0].tolist()
+        ['always important', 'matters']
         """
         return self._study.topic(Verdicts).table.copy()
 

@@ -111,6 +111,9 @@ class Family:
         The defaults that hold on tables with many inputs.
     real_prototypes : bool
         Whether its prototypes are training rows, and so as private as those.
+    linear_margin : bool
+        Whether a row's margin is linear in its inputs, at least piecewise, and so does not shrink for an unusual row.
+        The error rates of verdicts were measured on such models.
     image_side : int
         The longest side that images keep unless the spec sets one.
     image_defaults : dict
@@ -131,6 +134,7 @@ class Family:
     explain: Mapping[str, int] = field(default_factory=dict)
     wide_defaults: Params = field(default_factory=dict)
     real_prototypes: bool = False
+    linear_margin: bool = False
     image_side: int = 64
     image_defaults: Params = field(default_factory=dict)
     missing_on_images: dict[str, str] = field(default_factory=dict)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis.arrays import Floats, Ints, Mask
-from analysis.explanations.permutation import replacing
+from analysis.explanations.permutation import make_loss_increase
 
 Arrays: TypeAlias = dict[str, NDArray[Any]]
 
@@ -18,6 +18,20 @@ UNSEEN_COST = 30.0
 # A change of label that no permutation met has no spread, but is not impossible. Seeing none is consistent with
 # expecting three (at 95%), so two standard errors must reach that far.
 UNSEEN_CHANGES_PER_ERROR = 1.5
+# The lines of `FittedModel.losses`: the cost, 1 for a wrong prediction and 0 for a right one, and minus the margin.
+LOSSES = ("cost", "accuracy", "margin")
+MIN_PROBABILITY = 1e-6  # in a margin, so that a model which gives a class no chance at all has a finite one
+
+
+def margin_of_scores(scores: Floats, classes: Ints, labels: Ints) -> Floats:
+    """Return by how much the score of each row's label exceeds the mean of the other classes' scores.
+
+    `scores` is (rows, classes). The margin is 0 for a label that is not among the `classes`.
+    """
+    is_label = labels[:, None] == classes
+    centred = scores - scores.mean(axis=1, keepdims=True)
+    n_others = max(1, len(classes) - 1)
+    return np.asarray(centred.sum(axis=1, where=is_label) * len(classes) / n_others, np.float64)
 
 
 @dataclass(frozen=True)
@@ -159,6 +173,19 @@ class FittedModel(ABC):
         """Return `cost` and `predict`. A model that gets both from one pass overrides this to explain faster."""
         return self.cost(rows, labels), self.predict(rows)
 
+    def margin(self, rows: Floats, labels: Ints) -> Floats:
+        """Return how far the model favours each row's label over the other classes, on a scale that does not saturate.
+
+        By default the scores that are compared are the logarithms of the probabilities.
+        """
+        log_probabilities = np.log(self.probabilities(rows).clip(min=MIN_PROBABILITY))
+        return margin_of_scores(log_probabilities, self.classes, labels)
+
+    def losses(self, rows: Floats, labels: Ints) -> Floats:
+        """Return each of `LOSSES`, as (losses, rows). A model that gets them from one pass overrides this."""
+        cost, predicted = self.cost_and_prediction(rows, labels)
+        return np.stack([cost, predicted != labels, -self.margin(rows, labels)])
+
     def shapley(
         self,
         rows: Floats,
@@ -196,14 +223,12 @@ class FittedModel(ABC):
         return explain(self.cost_and_prediction, rows, labels, background, feature_of, pairs, rng)
 
     def loss_increase(
-        self, score: str, rows: Floats, labels: Ints, feature_of: Ints, sets: Sequence[Ints]
+        self, rows: Floats, labels: Ints, feature_of: Ints, sets: Sequence[Ints]
     ) -> Callable[[Floats], Floats]:
         """Make the function that `permutation_importance` calls for each of its repeats.
 
         Parameters
         ----------
-        score : {"cost", "accuracy"}
-            Whether a row's loss is its `cost`, or 1 for a wrong prediction and 0 for a right one.
         rows : array of shape (rows, inputs)
             The rows whose loss is measured.
         labels : array of shape (rows,)
@@ -216,15 +241,8 @@ class FittedModel(ABC):
         Returns
         -------
         callable
-            It takes one donor row for each of `rows`. It returns (sets, rows): how much a row's loss rises when it
-            takes a set's features from its donor.
+            It takes one donor row for each of `rows`. It returns (losses, sets, rows): how much each of a row's
+            `losses` rises when it takes a set's features from its donor.
         """
-
-        def loss(changed_rows: Floats) -> Floats:
-            cost, predicted = self.cost_and_prediction(changed_rows, labels)
-            if score == "cost":
-                return cost
-            return np.asarray(predicted != labels, np.float64)
-
         inputs_of_sets = [np.flatnonzero(np.isin(feature_of, features)) for features in sets]
-        return replacing(loss, rows, inputs_of_sets)
+        return make_loss_increase(lambda changed: self.losses(changed, labels), rows, inputs_of_sets)

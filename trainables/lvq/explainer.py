@@ -74,16 +74,15 @@ class LvqExplainer:
         pair_count = len(background) * pairs
         return Shapley.sampled(values, np.sqrt(variances / pair_count), permutations=2 * pair_count)
 
-    def loss_increase(self, score: str, rows: Floats, labels: Ints, sets: Sequence[Ints]) -> Callable[[Floats], Floats]:
-        """Make the function from donor rows to the rise (sets, rows) of the cost or of the error."""
+    def loss_increase(self, rows: Floats, labels: Ints, sets: Sequence[Ints]) -> Callable[[Floats], Floats]:
+        """Make the function from donor rows to the rise of each loss, (losses, sets, rows)."""
         inputs = self._game_inputs(rows)
         members = np.concatenate(sets)
         set_bounds = np.cumsum([0, *map(len, sets)])
 
         def increase(donors: Floats) -> Floats:
             donors = self._game_inputs(donors)
-            of_cost, of_error = shapley_kernels.loss_increases(self._game, inputs, labels, donors, set_bounds, members)
-            return np.asarray(of_cost if score == "cost" else of_error)
+            return np.asarray(shapley_kernels.loss_increases(self._game, inputs, labels, donors, set_bounds, members))
 
         return increase
 

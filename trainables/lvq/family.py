@@ -74,6 +74,7 @@ GMLVQ_FAMILY = Family(
     initial_trials=({}, {"logdet_weight": 0.3}, {"logdet_weight": 1.0}),
     why_infeasible=_why_infeasible,
     searched_with=_SEARCHED_WITH,
+    linear_margin=True,
     image_side=IMAGE_SIDE,
     image_defaults={"rank": LIMITED_RANK},
     wide_defaults={"rank": LIMITED_RANK},
@@ -88,5 +89,6 @@ GLVQ_FAMILY = Family(
     missing=dict.fromkeys(CCM_KINDS, "GLVQ learns no matrix"),
     why_infeasible=_why_infeasible,
     searched_with=_SEARCHED_WITH,
+    linear_margin=True,
     image_side=IMAGE_SIDE,
 )

@@ -10,7 +10,7 @@ from scipy.special import expit, softmax
 
 from analysis.arrays import Floats, Ints, Mask
 from trainables.core.fit import Params
-from trainables.core.model import Arrays, FittedModel, PrototypeModel, Shapley
+from trainables.core.model import Arrays, FittedModel, PrototypeModel, Shapley, margin_of_scores
 from trainables.lvq.settings import DISTANCE_FLOOR, LvqSettings
 
 
@@ -102,8 +102,7 @@ class Lvq(FittedModel):
         These scores are not calibrated: LVQ's training fits no probabilities. They rank rows by how clear the
         decision is. With two classes and the sigmoid activation, a class's score is 1 minus the row's cost at it.
         """
-        distances = self.distances(self.embed(rows))
-        nearest = np.column_stack([distances[:, self.prototype_labels == label].min(axis=1) for label in self.classes])
+        nearest = self._nearest_by_class(rows)
         if len(self.classes) == 1:
             return np.ones_like(nearest)
         # The nearest rival of the winning class is the runner-up. That of every other class is the winner.
@@ -129,6 +128,18 @@ class Lvq(FittedModel):
         np.divide(d_plus - d_minus, d_plus + d_minus + DISTANCE_FLOOR, out=mu, where=has_label.any(axis=1))
         return np.asarray(expit(self.slope * mu)) if self.slope else mu
 
+    def margin(self, rows: Floats, labels: Ints) -> Floats:
+        """Return how much nearer each row is to its label's class than to the others. With two, that is d⁻ − d⁺.
+
+        Unlike μ, it stays the same when a row moves away from all prototypes alike.
+        """
+        return margin_of_scores(-self._nearest_by_class(rows), self.classes, labels)
+
+    def _nearest_by_class(self, rows: Floats) -> Floats:
+        """Return each row's distance to the nearest prototype of each class, as (rows, classes)."""
+        distances = self.distances(self.embed(rows))
+        return np.column_stack([distances[:, self.prototype_labels == label].min(axis=1) for label in self.classes])
+
     def shapley(
         self,
         rows: Floats,
@@ -146,8 +157,8 @@ class Lvq(FittedModel):
         return explainer.sampled_shapley(rows, labels, background, pairs, rng)
 
     def loss_increase(
-        self, score: str, rows: Floats, labels: Ints, feature_of: Ints, sets: Sequence[Ints]
+        self, rows: Floats, labels: Ints, feature_of: Ints, sets: Sequence[Ints]
     ) -> Callable[[Floats], Floats]:
         from trainables.lvq.explainer import LvqExplainer
 
-        return LvqExplainer(self, feature_of).loss_increase(score, rows, labels, sets)
+        return LvqExplainer(self, feature_of).loss_increase(rows, labels, sets)

@@ -355,13 +355,36 @@ def _play(state: Floats, game: Game, label: int, wanted: int) -> tuple[float, fl
     return cost, 1.0 if winner == wanted else 0.0
 
 
+@inlined
+def _margin(state: Floats, game: Game, label: int) -> float:
+    """Return the margin at `label` of the row behind a state, as `Lvq.margin` does."""
+    latent = len(state) - len(game.lengths)
+    offset_plus = np.inf
+    sum_of_others = 0.0
+    other_count = 0
+    least = np.inf
+    for j in range(len(game.labels)):
+        least = min(least, state[latent + j] + game.lengths[j])
+        is_last_of_class = j == len(game.labels) - 1 or game.labels[j + 1] != game.labels[j]
+        if is_last_of_class:
+            if game.labels[j] == label:
+                offset_plus = least
+            else:
+                sum_of_others += least
+                other_count += 1
+            least = np.inf
+    if offset_plus == np.inf or other_count == 0:
+        return 0.0
+    return sum_of_others / other_count - offset_plus
+
+
 @kernel
 def loss_increases(game: Game, rows: Floats, labels: Ints, donors: Floats, set_bounds: Ints, members: Ints) -> Floats:
-    """Return (2, sets, rows): how much the cost rises, and how much the error, when a row takes a donor's features.
+    """Return (3, sets, rows): how much each of `FittedModel.losses` rises when a row takes a donor's features.
 
     Set s has the features members[set_bounds[s]:set_bounds[s + 1]].
     """
-    increases = np.empty((2, len(set_bounds) - 1, len(rows)))
+    increases = np.empty((3, len(set_bounds) - 1, len(rows)))
     for position in range(len(rows)):
         row = rows[position]
         donor = donors[position]
@@ -369,6 +392,7 @@ def loss_increases(game: Game, rows: Floats, labels: Ints, donors: Floats, set_b
         unchanged = row @ game.effect
         state = unchanged.copy()
         cost, is_right = _play(unchanged, game, label, label)
+        margin = _margin(unchanged, game, label)
         for feature_set in range(len(set_bounds) - 1):
             for i in range(len(state)):
                 state[i] = unchanged[i]
@@ -377,4 +401,5 @@ def loss_increases(game: Game, rows: Floats, labels: Ints, donors: Floats, set_b
             new_cost, new_is_right = _play(state, game, label, label)
             increases[0, feature_set, position] = new_cost - cost
             increases[1, feature_set, position] = is_right - new_is_right
+            increases[2, feature_set, position] = margin - _margin(state, game, label)
     return increases

@@ -13,7 +13,7 @@ from scipy.special import log_softmax, softmax
 from analysis.arrays import Floats, Ints, Mask, Rows, by_block
 from trainables.core.fit import Params
 from trainables.core.images import Shape, shape_of
-from trainables.core.model import UNSEEN_COST, Arrays, FittedModel, PrototypeModel
+from trainables.core.model import UNSEEN_COST, Arrays, FittedModel, PrototypeModel, margin_of_scores
 from trainables.core.torch_utils import float32_convolutions, resolve_device
 from trainables.networks.network import Network, PrototypeNetwork
 from trainables.networks.settings import NetworkSettings
@@ -107,7 +107,18 @@ class NetworkModel(FittedModel):
         return cost
 
     def cost_and_prediction(self, rows: Floats, labels: Ints) -> tuple[Floats, Ints]:
+        return self._cost_and_prediction(self.logits(self.embed(rows)), labels)
+
+    def margin(self, rows: Floats, labels: Ints) -> Floats:
+        """Return by how much the logit of each row's label exceeds the mean of the others."""
+        return margin_of_scores(self.logits(self.embed(rows)), self.classes, labels)
+
+    def losses(self, rows: Floats, labels: Ints) -> Floats:
         logits = self.logits(self.embed(rows))
+        cost, predicted = self._cost_and_prediction(logits, labels)
+        return np.stack([cost, predicted != labels, -margin_of_scores(logits, self.classes, labels)])
+
+    def _cost_and_prediction(self, logits: Floats, labels: Ints) -> tuple[Floats, Ints]:
         is_label = labels[:, None] == self.classes
         cross_entropy = -log_softmax(logits, axis=1).max(axis=1, where=is_label, initial=-math.inf)
         cost = np.where(is_label.any(axis=1), cross_entropy, UNSEEN_COST)

@@ -10,6 +10,7 @@ from study.fitting.jobs import FitPlan, Job
 from study.fitting.output import BatchOutput
 from study.storage.folder import StudyFolder
 from study.storage.keys import Batch, explain_key
+from study.storage.manifest import FORMAT_VERSION
 from trainables.core.family import Family
 from trainables.core.protocols import Checkpointer
 
@@ -50,6 +51,12 @@ class Stage(ABC):
     since_format, adds
         The folder format that brought it, and in a few words what it gives. A folder of an earlier format is finished
         without it, and says what it lacks, until it is run again.
+    until_format
+        The last format that has it. Its batches are read in such a folder, and no run makes any.
+    summed_tables
+        Those of its tables that hold sums over a job's fits, where rows for each fit would take too much room.
+    further_tables_in_format_1
+        The tables that its batches had then, and have no longer.
     """
 
     name: str
@@ -57,6 +64,9 @@ class Stage(ABC):
     reads_search = False
     since_format = 1
     adds = ""
+    until_format = FORMAT_VERSION
+    summed_tables: frozenset[str] = frozenset()
+    further_tables_in_format_1: frozenset[str] = frozenset()
 
     @abstractmethod
     def batches(self, spec: Spec, shortlist: Shortlist) -> list[Batch]:

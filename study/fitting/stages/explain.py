@@ -1,12 +1,16 @@
 """The stages that explain the stored fits of a search, and train nothing."""
 
-from analysis.arrays import Ints
-from analysis.explanations.correlated_features import clusters
+from collections.abc import Iterator
+
+import numpy as np
+
+from analysis.explanations.reliance import total
 from study.config.spec import Spec
 from study.data.dataset import Dataset
 from study.fitting.explain import Explainer
 from study.fitting.jobs import FitPlan, Job, plan_stored_splits
 from study.fitting.output import BatchOutput
+from study.fitting.reliance import Questions
 from study.fitting.split import make_split
 from study.fitting.stages.base import Costs, Shortlist, Stage
 from study.seeds import Stream
@@ -16,29 +20,84 @@ from trainables.core.family import Family
 from trainables.core.protocols import Checkpointer
 
 
-class Pfi(Stage):
-    """Gives the PFI of close-to-optimum trials, on which the verdicts rest."""
+class ExplainingStage(Stage):
+    """Works on each stored fit of a trial's search."""
 
-    name = "pfi"
     explains = True
     reads_search = True
-
-    def batches(self, spec: Spec, shortlist: Shortlist) -> list[Batch]:
-        return [self.batch(spec, trial) for trial in shortlist.judged]
 
     def plan(self, folder: StudyFolder, batch: Batch) -> list[FitPlan]:
         return plan_stored_splits(folder, Stream.SEARCH, range(folder.spec.seeds))
 
-    def run(self, data: Dataset, job: Job, checkpointer: Checkpointer | None) -> BatchOutput:
-        output = BatchOutput(data)
-        family = data.kind.family(job.trial.model)
-        correlated = []
-        if data.kind.clusters_features:
-            correlated = clusters(data.study_features, job.explain.correlation)
+    def explainers(self, output: BatchOutput, job: Job) -> Iterator[Explainer]:
+        """One for each fit of the job."""
+        family = output.data.kind.family(job.trial.model)
         for plan in job.fits:
             model = family.restore(job.stored[plan.key].arrays, job.trial.params, job.device)
-            split = make_split(data, job, plan)
-            self.explain(Explainer(output, split, model, job.explain, plan.explanation_seed), correlated)
+            yield Explainer(output, make_split(output.data, job, plan), model, job.explain, plan.explanation_seed)
+
+
+class ShapleyValues(ExplainingStage):
+    """Gives the leading trials their Shapley values. In format 1 it gave them their PFI too."""
+
+    name = "explain"
+    further_tables_in_format_1 = frozenset({"importance"})
+
+    def batches(self, spec: Spec, shortlist: Shortlist) -> list[Batch]:
+        return [self.batch(spec, trial) for trial in shortlist.explained]
+
+    def run(self, data: Dataset, job: Job, checkpointer: Checkpointer | None) -> BatchOutput:
+        output = BatchOutput(data)
+        for explainer in self.explainers(output, job):
+            explainer.record_shapley(by_row=True)
+        return output
+
+    def tables(self, family: Family, data: Dataset) -> set[str]:
+        return {"profiles", "shapley"}
+
+    def seconds(self, spec: Spec, costs: Costs) -> float:
+        return costs.shapley
+
+
+class RelianceOnFeatures(ExplainingStage):
+    """Gives the leading and the close-to-optimum trials their PFI, and the evidence on which the verdicts rest."""
+
+    name = "reliance"
+    since_format = 2
+    adds = "the test of features over all people"
+    summed_tables = frozenset({"reliance"})
+
+    def batches(self, spec: Spec, shortlist: Shortlist) -> list[Batch]:
+        return [self.batch(spec, trial) for trial in dict.fromkeys(shortlist.explained + shortlist.judged)]
+
+    def run(self, data: Dataset, job: Job, checkpointer: Checkpointer | None) -> BatchOutput:
+        output = BatchOutput(data)
+        questions = Questions.for_data(data, job.explain)
+        reliance = total(explainer.record_reliance(questions) for explainer in self.explainers(output, job))
+        output.add_sums("reliance", line=reliance.line_names, totals=list(reliance.lines.astype(np.float32)))
+        return output
+
+    def tables(self, family: Family, data: Dataset) -> set[str]:
+        return {"profiles", "importance", "reliance"}
+
+    def seconds(self, spec: Spec, costs: Costs) -> float:
+        return costs.pfi
+
+
+class Pfi(ExplainingStage):
+    """Gave the further close-to-optimum trials their PFI in format 1. Such batches are still read there."""
+
+    name = "pfi"
+    until_format = 1
+
+    def batches(self, spec: Spec, shortlist: Shortlist) -> list[Batch]:
+        return [self.batch(spec, trial) for trial in shortlist.judged]
+
+    def run(self, data: Dataset, job: Job, checkpointer: Checkpointer | None) -> BatchOutput:
+        output = BatchOutput(data)
+        questions = Questions.for_data(data, job.explain)
+        for explainer in self.explainers(output, job):
+            explainer.record_reliance(questions)
         return output
 
     def tables(self, family: Family, data: Dataset) -> set[str]:
@@ -46,26 +105,3 @@ class Pfi(Stage):
 
     def seconds(self, spec: Spec, costs: Costs) -> float:
         return costs.pfi
-
-    def explain(self, explainer: Explainer, correlated: list[Ints]) -> None:
-        """Explain one fit. `correlated` lists the clusters of features."""
-        explainer.record_tested_pfi(correlated)
-
-
-class ShapleyAndPfi(Pfi):
-    """Gives the leading trials their Shapley values too."""
-
-    name = "explain"
-
-    def batches(self, spec: Spec, shortlist: Shortlist) -> list[Batch]:
-        return [self.batch(spec, trial) for trial in shortlist.explained]
-
-    def tables(self, family: Family, data: Dataset) -> set[str]:
-        return super().tables(family, data) | {"shapley"}
-
-    def seconds(self, spec: Spec, costs: Costs) -> float:
-        return costs.shapley + costs.pfi
-
-    def explain(self, explainer: Explainer, correlated: list[Ints]) -> None:
-        explainer.record_shapley(by_row=True)
-        super().explain(explainer, correlated)

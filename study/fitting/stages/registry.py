@@ -5,28 +5,31 @@ from study.config.spec import Spec
 from study.fitting.stages import confirm, explain, refit, reseed, search, shuffle, yardsticks
 from study.fitting.stages.base import Shortlist, Stage
 from study.storage.keys import Batch
+from study.storage.manifest import FORMAT_VERSION
 
 # In the order in which their batches start: the longest first, so that no worker is left with one at the end.
 _ALL: tuple[Stage, ...] = (
     search.Search(),
     confirm.Confirm(),
     reseed.Reseed(),
-    explain.ShapleyAndPfi(),
+    explain.ShapleyValues(),
     yardsticks.Yardsticks(),
     shuffle.Shuffle(),
+    explain.RelianceOnFeatures(),
     explain.Pfi(),
     refit.Refit(),
 )
 STAGES = {stage.name: stage for stage in _ALL}
 
 
-def follow_up(spec: Spec, selection: Selection) -> list[Batch]:
+def follow_up(spec: Spec, selection: Selection, format_version: int = FORMAT_VERSION) -> list[Batch]:
     """The batches that the search's selection calls for."""
     explained = selection.to_explain(spec.explain_trials)
     judged = tuple(trial for trial in selection.close[: spec.verdict_trials] if trial not in explained)
-    return batches_for(spec, Shortlist(selection.recommended, explained, judged))
+    return batches_for(spec, Shortlist(selection.recommended, explained, judged), format_version)
 
 
-def batches_for(spec: Spec, shortlist: Shortlist) -> list[Batch]:
-    """The batches of every stage."""
-    return [batch for stage in STAGES.values() for batch in stage.batches(spec, shortlist)]
+def batches_for(spec: Spec, shortlist: Shortlist, format_version: int = FORMAT_VERSION) -> list[Batch]:
+    """The batches of every stage that a folder of that format has."""
+    stages = [stage for stage in STAGES.values() if stage.since_format <= format_version <= stage.until_format]
+    return [batch for stage in stages for batch in stage.batches(spec, shortlist)]

@@ -2,6 +2,7 @@
 
 from analysis.explanations.profiles import LABELS
 from analysis.explanations.variance_sources import SOURCES
+from analysis.explanations.verdicts import DEPENDS, MATTERS, NOT_SHOWN
 from analysis.fairness.gaps import DETECTED
 from study.metrics.registry import label_of
 from study.results.findings.stability import COMMON_PROFILE
@@ -73,8 +74,11 @@ def _verdicts(summary: Summary) -> list[str]:
     verdicts = summary["verdicts"]
     if verdicts["reason"]:
         return [f"no verdict: {verdicts['reason']}"]
-    always = joined(verdicts["always_important"], MAX_NAMED_FEATURES) or "none"
-    return [f"always: {always}", f"sometimes: {len(verdicts['sometimes'])}", f"never: {len(verdicts['never'])}"]
+    phrases = [f"{MATTERS}: {joined(verdicts['always_important'], MAX_NAMED_FEATURES) or 'none shown'}"]
+    if verdicts["sometimes"]:
+        phrases.append(f"{DEPENDS}: {len(verdicts['sometimes'])}")
+    phrases.append(f"{NOT_SHOWN}: {len(verdicts['never'])}")
+    return phrases
 
 
 def _agreement_of_folds(summary: Summary) -> list[str]:

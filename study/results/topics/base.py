@@ -3,6 +3,7 @@
 from enum import StrEnum
 from typing import Any
 
+from analysis.explanations.conditional import MIN_PEOPLE_PER_INPUT
 from analysis.explanations.permutation import MIN_PEOPLE
 from study.results.snapshot import Snapshot
 
@@ -32,6 +33,8 @@ class Reason(StrEnum):
     NO_SIGNAL = "the model is not shown to beat chance"
     NOT_TESTED = "the importance of features has not been tested"
     SMALL_FOLDS = f"no fold holds out {MIN_PEOPLE} rows or groups; use fewer folds"
+    NO_EVIDENCE_BY_PERSON = "a folder of format 1 has no evidence by person; run the study again to add it"
+    NO_CONDITIONING = f"it needs a table of several features, with {MIN_PEOPLE_PER_INPUT} people or more for each input"
     NO_STABILITY = "undefined: the profiles are constant"
     CONSTANT_PROFILES = "the profiles are constant"
     NO_GMLVQ = "no close-to-optimum GMLVQ trial has Shapley values"

@@ -3,8 +3,9 @@
 import pandas as pd
 
 from study.metrics.prototypes import BASELINE_COLUMN, baseline_of_each
-from study.results.snapshot import cached_across_epsilon
+from study.results.snapshot import BATCH, cached_across_epsilon
 from study.results.topics.base import Topic
+from study.storage.keys import KEY
 
 
 class Fits(Topic):
@@ -33,7 +34,10 @@ class Fits(Topic):
         """One row a fit, kind of profile and feature. Those that were added to a search's fits count as its own."""
         table = self._study.gather("profiles", self._study.batches, ["profile", "feature", "value", "error"])
         as_search = {batch.purpose: "search" for batch in self._study.added_to_search}
-        return table.replace({"purpose": as_search}) if as_search else table
+        if as_search:
+            table = table.replace({"purpose": as_search})
+        # In a folder that was of format 1 once, an old batch and a new one hold the same PFI.
+        return table.drop_duplicates([*BATCH, *KEY, "profile", "feature"], keep="last", ignore_index=True)
 
     @cached_across_epsilon
     def epochs(self) -> pd.DataFrame:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.intervals import wilson
-from analysis.performance.scores import guessing_error
+from analysis.performance.scores import beats_guessing
 from analysis.performance.selection_bias import bootstrap_scores
 from study.metrics.registry import score_names
 from study.results.snapshot import cached_across_epsilon
@@ -16,7 +16,6 @@ from study.results.topics.base import Reason, Topic
 from study.seeds import Stream, generator
 from study.storage.trial_scores import all_complete, mean_scores, score_error
 
-CHANCE_ERRORS = 3  # a model beats chance if it lies this many standard errors above it
 BOOTSTRAPPED = ("accuracy", "balanced_accuracy")  # the columns of `bootstrap_scores`
 
 # The sets of rows in the table.
@@ -103,10 +102,8 @@ class Scores(Topic):
             return None
         data = self._study.folder.data
         people_by_class = np.asarray(pd.Series(data.groups).groupby(data.study_labels).nunique(), np.int64)
-        lead = self.confirmed_means["balanced_accuracy"] - 1 / len(people_by_class)
-        # A few splits can agree by luck, so their error is never taken to be below that of guessing.
-        error = max(score_error(self.confirmation_fits, "balanced_accuracy"), guessing_error(people_by_class))
-        return bool(lead > CHANCE_ERRORS * error)
+        error = score_error(self.confirmation_fits, "balanced_accuracy")
+        return beats_guessing(self.confirmed_means["balanced_accuracy"], error, people_by_class)
 
     @property
     def why_no_claims(self) -> Reason | None:

@@ -1,4 +1,4 @@
-"""Whether each feature, and each cluster of correlated features, is important in the close-to-optimum solutions."""
+"""Whether the close-to-optimum trials rely on each feature, and on each cluster of correlated features."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,18 +8,22 @@ import numpy as np
 import pandas as pd
 
 from analysis.arrays import Floats
-from analysis.explanations.verdicts import ALWAYS, NEVER, SOMETIMES, important, top_share, verdicts
+from analysis.explanations import verdicts
+from analysis.explanations.reliance import Reliance, total
+from analysis.explanations.verdicts import ALWAYS, CONCLUSIONS, CONDITIONAL_EVIDENCE, EVIDENCE, NEVER, SOMETIMES
 from study.results.snapshot import cached_across_epsilon
 from study.results.topics.base import Reason, Topic
 from study.results.topics.features import RANKS, rank_table, ranks_over_fits
 from study.results.topics.orderings import Orderings
 from study.results.topics.scores import Scores
-from study.storage.keys import KEY
+from study.storage.keys import KEY, Batch
 from study.wording import joined
 
-JUDGEMENT = ["verdict", "important_share", "pfi"]
-COLUMNS = ["feature", *JUDGEMENT, *RANKS, "top_share", "cluster", "cluster_verdict", "solutions"]
-CLUSTER_COLUMNS = ["cluster", "features", *JUDGEMENT]
+JUDGEMENT = ["verdict", "conclusion", *EVIDENCE]
+BY_SOLUTION = ["important_share", "pfi"]
+OF_CLUSTER = ["cluster", "cluster_verdict", "cluster_conclusion"]
+COLUMNS = ["feature", *JUDGEMENT, *CONDITIONAL_EVIDENCE, *BY_SOLUTION, *RANKS, "top_share", *OF_CLUSTER, "solutions"]
+CLUSTER_COLUMNS = ["cluster", "features", *JUDGEMENT, *BY_SOLUTION]
 MAX_NAMED_MEMBERS = 3  # of a cluster
 
 
@@ -46,10 +50,16 @@ class Importance:
 
 @dataclass(frozen=True)
 class FeatureSet:
-    """One feature or a cluster of several, with their joint permutation feature importance."""
+    """One feature or a cluster of several.
+
+    `effect` is the share of the models' separation of the classes that is lost without it, and `low` and `high` end
+    its 95% interval. They are None for a feature that only its conditional test shows, and in a folder of format 1.
+    """
 
     features: tuple[str, ...]
-    pfi: float
+    effect: float | None = None
+    low: float | None = None
+    high: float | None = None
 
     @property
     def name(self) -> str:
@@ -60,7 +70,12 @@ class FeatureSet:
 
 
 class Verdicts(Topic):
-    """Verdicts rest on the PFI of the close-to-optimum trials' fits in the search."""
+    """Verdicts rest on scrambling the held-out rows of the close-to-optimum trials' fits in the search."""
+
+    @property
+    def is_pooled(self) -> bool:
+        """Whether there is evidence by person. A folder of format 1 has only each fit's own test."""
+        return self._study.folder.manifest.format_version > 1
 
     @cached_property
     def importance(self) -> Importance | None:
@@ -110,13 +125,14 @@ class Verdicts(Topic):
         names = self._study.features
         pfi = self.importance.pfi[:, : len(names)]
         table = self._judgements.iloc[: len(names)].join(ranks_over_fits(names, pfi))
-        table["top_share"] = top_share(pfi, self._study.top_k)
+        table["top_share"] = verdicts.top_share(pfi, self._study.top_k)
         table["solutions"] = len(pfi)
 
         clusters = self.clusters.set_index("cluster")
         cluster_of = {name: number for number, members in clusters["features"].items() for name in members}
         table["cluster"] = table["feature"].map(cluster_of).astype("Int64")
         table["cluster_verdict"] = table["cluster"].map(clusters["verdict"]).astype("str")
+        table["cluster_conclusion"] = table["cluster_verdict"].map(CONCLUSIONS).astype("str")
         return _most_important_first(table)[COLUMNS]
 
     @cached_property
@@ -132,16 +148,68 @@ class Verdicts(Topic):
     @cached_property
     def beside_ranks(self) -> pd.DataFrame:
         """The features' ranks in each kind of profile, with their verdicts."""
-        return rank_table(self._study).join(self.table.set_index("feature")[["verdict", "cluster"]], on="feature")
+        by_feature = self.table.set_index("feature")[["verdict", "cluster", "conclusion"]]
+        return rank_table(self._study).join(by_feature, on="feature")
 
     @cached_property
-    def always_important(self) -> tuple[FeatureSet, ...]:
-        """What always matters, the largest first, with a cluster that does so in place of its members."""
-        clusters = self.clusters[self.clusters["verdict"] == ALWAYS]
-        found = [FeatureSet(tuple(cluster["features"]), cluster["pfi"]) for cluster in clusters.to_dict("records")]
-        singles = self.table[(self.table["verdict"] == ALWAYS) & (self.table["cluster_verdict"] != ALWAYS)]
-        found += [FeatureSet((single["feature"],), single["pfi"]) for single in singles.to_dict("records")]
-        return tuple(sorted(found, key=lambda feature_set: -feature_set.pfi))
+    def n_people(self) -> int:
+        """How many people one repeat's fits were measured on. In a long table those are a sample."""
+        n_people = int(self._study.folder.data.groups.max()) + 1
+        if not self._close_reliance:
+            return n_people
+        spec = self._study.folder.spec
+        return round(self._close_reliance[0].weights.sum() / (spec.repeats * spec.seeds))
+
+    @property
+    def has_nonlinear_margins(self) -> bool:
+        """Whether some trial behind the verdicts, such as a network, can lose margin on a row that is only unusual."""
+        tested = set(self._stored_importance["trial"]) & set(self._study.close)
+        families = [self._study.folder.manifest.family(self._study.trials[trial].model) for trial in tested]
+        return not all(family.linear_margin for family in families)
+
+    @property
+    def detectable_shift(self) -> float | None:
+        """How far a feature must set the largest class apart, in standard deviations, to be found as a rule."""
+        folder = self._study.folder
+        if self._why_not_pooled or self.has_nonlinear_margins or folder.data.kind.has_pictures:
+            return None
+        first = self._close_reliance[0]
+        return verdicts.detectable_shift(
+            verdicts.class_shares(folder.data.study_labels, folder.data.groups),
+            self.n_people,
+            n_tests=len(first.plain) + len(first.conditional),
+            n_shuffles=folder.spec.repeats * folder.spec.explain.pfi_repeats,
+        )
+
+    @property
+    def candidates(self) -> list[str] | None:
+        """The features on the list whose false-discovery rate is `FALSE_DISCOVERY_RATE`."""
+        if self._why_not_pooled:
+            return None
+        return self.table.loc[self.table["q_value"] <= verdicts.FALSE_DISCOVERY_RATE, "feature"].tolist()
+
+    @property
+    def adds_to_others(self) -> list[str] | None:
+        """The features that are shown to add to all the others, the one that adds most first."""
+        if self._why_not_conditional:
+            return None
+        adding = self.table[self.table["adds_to_others"]]
+        return adding.sort_values("conditional_effect", ascending=False, kind="stable")["feature"].tolist()
+
+    def sets_with(self, verdict: str) -> tuple[FeatureSet, ...]:
+        """What gets that verdict, the largest first, with a cluster that does so in place of its members."""
+        clusters = self.clusters[self.clusters["verdict"] == verdict]
+        singles = self.table[(self.table["verdict"] == verdict) & (self.table["cluster_verdict"] != verdict)]
+        rows = clusters.to_dict("records")
+        rows += [single | {"features": [single["feature"]]} for single in singles.to_dict("records")]
+        rows.sort(key=lambda row: -row["effect" if self.is_pooled else "pfi"])
+
+        found = []
+        for row in rows:
+            is_measured = row["p_holm"] <= verdicts.SIGNIFICANCE_LEVEL and not np.isnan(row["effect"])
+            figures = [row[name] for name in verdicts.EFFECT] if is_measured else []
+            found.append(FeatureSet(tuple(row["features"]), *figures))
+        return tuple(found)
 
     def features_with(self, verdict: str) -> list[str]:
         """The features that get that verdict when taken singly, the most important first."""
@@ -158,28 +226,77 @@ class Verdicts(Topic):
                 "always": self.features_with(ALWAYS),
                 "sometimes": self.features_with(SOMETIMES),
                 "never": self.features_with(NEVER),
-                "always_important": [feature_set.name for feature_set in self.always_important],
+                "always_important": [feature_set.name for feature_set in self.sets_with(ALWAYS)],
+                "people": self.n_people,
+                "detectable_shift": self.detectable_shift,
+                "candidates": self.candidates,
+                "adds_to_others": self.adds_to_others,
+                "pooled_reason": self._why_not_pooled,
+                "conditional_reason": self._why_not_conditional,
                 "features": self.table.drop(columns="solutions").to_dict("records"),
                 "clusters": self.clusters.to_dict("records"),
                 "orderings": self._study.topic(Orderings).statements("pfi", leading),
             }
         }
 
+    @property
+    def _why_not_pooled(self) -> Reason | None:
+        """Why there are no effects, false-discovery rates or comparisons of trials."""
+        if self.withheld is None and not self.is_pooled:
+            return Reason.NO_EVIDENCE_BY_PERSON
+        return self.withheld
+
+    @property
+    def _why_not_conditional(self) -> Reason | None:
+        if self._why_not_pooled is None and not len(self._close_reliance[0].conditional):
+            return Reason.NO_CONDITIONING
+        return self._why_not_pooled
+
     @cached_across_epsilon
     def _stored_importance(self) -> pd.DataFrame:
-        return self._study.gather("importance", self._study.added_to_search, [])
+        # A folder that was of format 1 once has the same figures in its old batches too.
+        batches = self._study.batches_of("reliance") if self.is_pooled else self._study.added_to_search
+        return self._study.gather("importance", batches, [])
+
+    @cached_property
+    def _close_reliance(self) -> list[Reliance]:
+        """That of each close-to-optimum trial that has been tested."""
+        batches = self._study.batches_of("reliance")
+        return [self._stored_reliance[batch] for batch in batches if batch.trial in self._study.close]
+
+    @cached_across_epsilon
+    def _stored_reliance(self) -> dict[Batch, Reliance]:
+        folder = self._study.folder
+        return {
+            batch: total(_as_reliance(folder.table(part, "reliance")) for part in folder.parts(batch))
+            for batch in self._study.batches_of("reliance")
+        }
 
     @cached_property
     def _judgements(self) -> pd.DataFrame:
-        """One row a set, with the columns `JUDGEMENT`."""
+        """One row a set, with the verdict and all that it rests on. What is withheld or not measured is missing."""
         assert self.importance is not None
         pfi = self.importance.pfi
-        table = pd.DataFrame({"verdict": None, "important_share": np.nan, "pfi": pfi.mean(axis=0)})
+        p_values = self.importance.p_values
+        n_features = len(self._study.features)
+        table = pd.DataFrame({"pfi": pfi.mean(axis=0)})
         if self.withheld is None:
-            shares = important(pfi, self.importance.p_values, len(self._study.features)).mean(axis=0)
-            table = table.assign(verdict=verdicts(shares), important_share=shares)
-        return table.astype({"verdict": "str"})
+            table["important_share"] = verdicts.important_share(pfi, p_values, n_features)
+            if self.is_pooled:
+                table = table.join(verdicts.judge(self._close_reliance))
+            else:
+                table["verdict"] = verdicts.judge_by_fold(pfi, p_values, n_features, self._study.folder.spec.folds)
+            table["conclusion"] = table["verdict"].map(CONCLUSIONS)
+        table = table.reindex(columns=[*JUDGEMENT, *CONDITIONAL_EVIDENCE, *BY_SOLUTION])
+        return table.astype({"verdict": "str", "conclusion": "str", "adds_to_others": "boolean"})
+
+
+def _as_reliance(table: pd.DataFrame | None) -> Reliance:
+    assert table is not None
+    return Reliance.from_lines(np.stack(table["totals"].tolist()), n_sets=int((table["line"] == "plain").sum()))
 
 
 def _most_important_first(table: pd.DataFrame) -> pd.DataFrame:
-    return table.sort_values(["important_share", "pfi"], ascending=False, kind="stable", ignore_index=True)
+    """By verdict, and within one by size."""
+    table = table.assign(place=table["verdict"].map({ALWAYS: 0, SOMETIMES: 1, NEVER: 2}))
+    return table.sort_values(["place", "effect", "pfi"], ascending=[True, False, False], ignore_index=True)

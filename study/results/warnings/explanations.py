@@ -146,7 +146,7 @@ class TiedPfi(StudyWarning):
 
 @dataclass(frozen=True)
 class SmallFolds(StudyWarning):
-    """A fold holds out too few people for the test of importance to have much power."""
+    """Verdicts rest on each fold's own test, as in a folder of format 1, and a fold is too small for much power."""
 
     code = "small_folds"
     severity = Severity.MAJOR
@@ -156,7 +156,8 @@ class SmallFolds(StudyWarning):
 
     @classmethod
     def find(cls, study: Snapshot) -> Iterator[Self]:
-        if study.topic(Verdicts).withheld:
+        verdicts = study.topic(Verdicts)
+        if verdicts.withheld or verdicts.is_pooled:
             return
         spec = study.folder.spec
         n_people = int(study.folder.data.groups.max()) + 1
@@ -168,8 +169,8 @@ class SmallFolds(StudyWarning):
     def sentence(self) -> str:
         unit = "groups" if self.are_groups else "rows"
         return (
-            f"A fold holds out only {self.n_held_out} {unit}, so a feature that is never "
-            "important may only have gone undetected. Use fewer --folds or more data."
+            f"A fold holds out only {self.n_held_out} {unit}, so a feature that matters can easily be missed. "
+            "Run the study again, and it tests over all folds at once."
         )
 
 

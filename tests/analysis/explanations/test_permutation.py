@@ -3,7 +3,7 @@ import pytest
 from numpy.random import default_rng
 from scipy.stats import ttest_1samp
 
-from analysis.explanations.permutation import permutation_importance, replacing
+from analysis.explanations.permutation import make_loss_increase, permutation_importance
 
 N_ROWS = 4000
 
@@ -19,7 +19,7 @@ def result():
         return (changed @ weights - target) ** 2
 
     sets = [np.array([0]), np.array([0, 1]), np.array([2])]
-    return permutation_importance(replacing(squared_error, rows, sets), N_ROWS, rows, 5, default_rng(0))
+    return permutation_importance(make_loss_increase(squared_error, rows, sets), N_ROWS, rows, 5, default_rng(0))
 
 
 def test_the_importance_of_a_linear_models_inputs_is_twice_their_squared_weights(result):

@@ -69,7 +69,7 @@ def unnoticed_losses(path, parts):
 def test_the_loss_of_any_file_of_any_stage_is_named(copy_of, finished):
     copied = copy_of(finished)
     parts = [part for part in StudyFolder(copied).stored_parts() if not part.shuffle]
-    assert {part.purpose for part in parts} == set(STAGES)
+    assert {part.purpose for part in parts} == set(STAGES) - {"pfi"}
     assert unnoticed_losses(copied, parts) == []
 
 
@@ -87,7 +87,7 @@ def test_the_loss_of_any_file_of_the_stored_folder_is_named(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "pattern", ["confirm-*/predictions.parquet", "explain-*/importance.parquet", "search-*/profiles.parquet"]
+    "pattern", ["confirm-*/predictions.parquet", "reliance-*/reliance.parquet", "search-*/profiles.parquet"]
 )
 def test_a_study_that_has_lost_a_file_does_not_open(copied, pattern):
     lost = first_file(copied, pattern)
@@ -97,7 +97,7 @@ def test_a_study_that_has_lost_a_file_does_not_open(copied, pattern):
 
 
 @pytest.mark.parametrize(
-    "pattern", ["confirm-*/predictions.parquet", "explain-*/importance.parquet", "search-*/fits.parquet"]
+    "pattern", ["confirm-*/predictions.parquet", "reliance-*/reliance.parquet", "search-*/fits.parquet"]
 )
 def test_a_run_names_a_lost_file_and_makes_it_again(copied, pattern, caplog):
     before = stored_files(copied)
@@ -174,7 +174,7 @@ def test_explanations_go_with_the_search_batch_whose_models_they_explain(copied)
     shutil.rmtree(copied / f"batches/search-{explained.trial:04d}")
     resume(copied, stop_after=0)
     gone = {(part.purpose, part.trial) for part in before - set(folder.stored_parts())}
-    assert gone == {("search", explained.trial), ("explain", explained.trial)}
+    assert gone == {(purpose, explained.trial) for purpose in ("search", "explain", "reliance")}
 
 
 def test_a_lost_trial_file_is_named_and_costs_no_batch(copied):

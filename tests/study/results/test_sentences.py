@@ -31,12 +31,21 @@ OF_SEARCH = (
     "The best of 1 trial has a cross-validated balanced accuracy of 0.900, or 0.880 once corrected for the search "
     "(95% interval 0.800 to 0.950)."
 )
+NOTHING_SHOWN = dict.fromkeys(["matter", "depend_on_model", "always", "sometimes", "adds_to_others"], ())
 VERDICTS = FeaturesFinding(
     withheld=None,
-    always_important=(FeatureSet(("a", "b"), pfi=2.0), FeatureSet(("c",), pfi=1.0)),
-    always=("c",),
-    sometimes=("a", "b"),
-    never=("d", "e", "f"),
+    matter=(FeatureSet(("a", "b"), 0.6, 0.5, 0.7), FeatureSet(("c",))),
+    depend_on_model=(FeatureSet(("d",), 0.2, 0.1, 0.3),),
+    always=("a", "c"),
+    sometimes=("d",),
+    never=("b", "e", "f"),
+    candidates=("a", "c", "d", "e"),
+    adds_to_others=("c",),
+    detectable_shift=0.9,
+    has_nonlinear_margins=False,
+    n_people=200,
+    are_groups=False,
+    n_classes=2,
     n_solutions=20,
     n_trials=4,
     n_close_trials=5,
@@ -72,8 +81,16 @@ VERDICTS = FeaturesFinding(
         ),
         (
             VERDICTS,
-            "Always important: the cluster (a, b), c. Taken singly, of 6 features 1 matter always, 2 in some "
-            "solutions and 3 never, across 20 solutions from 4 of the 5 close-to-optimum trials.",
+            "What matters to the models: the cluster (a, b), c. Scrambling the cluster (a, b) removes 60% of their "
+            "separation of the classes (95% interval 50% to 70%). It depends on the model for d. Shown to add "
+            "something that no other feature carries: c. Taken singly, 3 of the 6 features were not shown to matter. "
+            "With 200 rows, a feature unrelated to the others would usually be found if the classes differed in it by "
+            "0.9 standard deviations; weaker ones can be missed. This rests on 4 of the 5 close-to-optimum trials.",
+        ),
+        (
+            replace(VERDICTS, **NOTHING_SHOWN, never=("a", "c", "d", "e") * 20, detectable_shift=None, n_trials=5),
+            "No single feature was shown to matter. A list in which 10% may be false finds has 4 features: those with "
+            "a q_value up to 0.1.",
         ),
         (
             replace(VERDICTS, withheld=Reason.NO_SIGNAL),

@@ -77,7 +77,7 @@ def test_the_statements_are_sound_whichever_batches_have_run(small_copy):
         check_study(study.load(small_copy))
 
 
-@pytest.mark.parametrize("purpose", ["confirm", "reseed", "explain"])
+@pytest.mark.parametrize("purpose", ["confirm", "reseed", "explain", "reliance"])
 def test_the_statements_are_sound_while_one_batch_lags_behind(small_copy, purpose):
     folder = StudyFolder(small_copy)
     folder.remove_batch(Snapshot(folder).batch_of(purpose))

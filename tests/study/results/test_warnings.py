@@ -98,9 +98,8 @@ def test_pfi_by_accuracy_is_mostly_ties_beside_one_marker(one_huge_marker):
     assert warnings_of_kind(one_huge_marker, explanations.TiedPfi) == [explanations.TiedPfi("accuracy")]
 
 
-def test_folds_of_fifteen_rows_are_small(one_huge_marker):
-    found = warnings_of_kind(one_huge_marker, explanations.SmallFolds)
-    assert found == [explanations.SmallFolds(n_held_out=15, are_groups=False)]
+def test_small_folds_do_not_weaken_a_test_over_all_people(one_huge_marker):
+    assert warnings_of_kind(one_huge_marker, explanations.SmallFolds) == []
 
 
 @pytest.mark.slow

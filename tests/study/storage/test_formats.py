@@ -41,11 +41,12 @@ def test_it_has_every_table_whose_files_it_stored():
     assert empty == {"prototypes", "epochs", "verdicts", "clusters", "variation"}
 
 
-def test_a_run_finds_it_finished_and_keeps_its_batches(tmp_path):
+def test_it_is_finished_and_a_run_keeps_its_batches(tmp_path):
     folder = shutil.copytree(FORMAT_1, tmp_path / "study")
     before = contents(folder / "batches")
-    assert resume(folder, stop_after=0).finished
-    assert contents(folder / "batches") == before
+    assert study.load(folder).finished
+    assert resume(folder).finished
+    assert contents(folder / "batches").items() > before.items()
 
 
 def test_an_extension_keeps_its_trials(extended):

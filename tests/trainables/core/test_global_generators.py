@@ -40,7 +40,7 @@ def test_no_use_of_a_family_moves_a_global_generator(family, kind):
     model = RECORDS[family].restore(train(family, problem, BRIEF).model.arrays(), params)
     model.predict(rows)
     model.probabilities(rows)
-    model.loss_increase("cost", rows, problem.labels[:4], np.arange(rows.shape[1]), [np.array([0])])(rows[::-1])
+    model.loss_increase(rows, problem.labels[:4], np.arange(rows.shape[1]), [np.array([0])])(rows[::-1])
     explain(model, problem, pairs=None)
     explain(model, problem, pairs=2)
     assert next_draws() == expected

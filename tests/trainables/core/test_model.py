@@ -24,7 +24,7 @@ from tests.trainables.families import (
     train,
     trained,
 )
-from trainables.core.model import UNSEEN_COST, FittedModel, PrototypeModel
+from trainables.core.model import LOSSES, UNSEEN_COST, FittedModel, PrototypeModel
 
 
 @pytest.fixture
@@ -44,6 +44,11 @@ def labels(kind):
 
 def test_only_three_members_are_required():
     assert FittedModel.__abstractmethods__ == {"classes", "probabilities", "arrays"}
+
+
+def test_the_default_margin_is_the_log_odds_and_0_for_an_unseen_class():
+    model = LinearModel(np.array([[0.0, math.log(3)]]), classes=np.array([0, 2]))
+    assert model.margin(np.ones((3, 1)), np.array([0, 1, 2])) == pytest.approx([-math.log(3), 0, math.log(3)])
 
 
 def test_the_default_cost_is_the_negative_log_probability_up_to_a_limit():
@@ -143,7 +148,7 @@ def test_constant_columns_get_no_cip_and_copies_get_the_same(family):
 
 
 @every_case
-@pytest.mark.parametrize("score", ["cost", "accuracy"])
+@pytest.mark.parametrize("score", LOSSES)
 def test_the_loss_increase_is_that_of_changed_rows(model, rows, labels, score):
     donors = rows[-20:][::-1]
     feature_of = np.arange(rows.shape[1]) % 4
@@ -152,11 +157,13 @@ def test_the_loss_increase_is_that_of_changed_rows(model, rows, labels, score):
     def loss(changed_rows):
         if score == "cost":
             return model.cost(changed_rows, labels[:20])
+        if score == "margin":
+            return -model.margin(changed_rows, labels[:20])
         return (model.predict(changed_rows) != labels[:20]).astype(float)
 
     expected = [loss(np.where(np.isin(feature_of, features), donors, rows[:20])) - loss(rows[:20]) for features in sets]
-    increase = model.loss_increase(score, rows[:20], labels[:20], feature_of, sets)
-    np.testing.assert_allclose(increase(donors), expected, atol=1e-9)
+    increase = model.loss_increase(rows[:20], labels[:20], feature_of, sets)
+    np.testing.assert_allclose(increase(donors)[LOSSES.index(score)], expected, atol=1e-9)
     assert np.any(expected)
 
 

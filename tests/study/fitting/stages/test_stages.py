@@ -88,6 +88,11 @@ def tables_in(files):
     return {name: pd.read_parquet(io.BytesIO(content)) for name, content in files.items() if name != MODELS}
 
 
+def tables_by_fit(stage, files):
+    summed = {table_file(name) for name in stage.summed_tables}
+    return {name: table for name, table in tables_in(files).items() if name not in summed}
+
+
 def test_its_batches_have_distinct_names_that_parse_back(stage, folder):
     parts = [part for batch in batches_of(stage, folder) for part in folder.parts(batch)]
     assert {part.purpose for part in parts} == {stage.name}
@@ -142,7 +147,7 @@ def test_it_stores_the_tables_that_it_declares(stage, folder, outputs):
 
 def test_each_table_starts_with_the_key_and_covers_every_fit(stage, folder, outputs):
     planned = {plan.key for plan in stage.plan(folder, first_batch(stage, folder))}
-    for table in tables_in(outputs[stage.name]).values():
+    for table in tables_by_fit(stage, outputs[stage.name]).values():
         assert table.columns[:3].tolist() == KEY
         assert set(table[KEY].itertuples(index=False, name=None)) == planned
 
@@ -161,7 +166,7 @@ def test_its_output_depends_only_on_the_data_and_the_job(stage, folder, outputs)
 @pytest.mark.parametrize("folder", ["gmlvq on images", "panvae on images"], indirect=True)
 def test_its_parts_give_the_tables_of_the_whole(stage, folder, outputs):
     parts = [tables_in(run_job(folder.data, job_of(folder, part))) for part in folder.parts(first_batch(stage, folder))]
-    for name, whole in tables_in(outputs[stage.name]).items():
+    for name, whole in tables_by_fit(stage, outputs[stage.name]).items():
         joined = pd.concat([tables[name] for tables in parts], ignore_index=True)
         pd.testing.assert_frame_equal(joined, whole.sort_values(KEY, kind="stable", ignore_index=True), atol=1e-6)
 

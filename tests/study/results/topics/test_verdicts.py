@@ -1,11 +1,16 @@
 """Verdicts and orderings on data with a known answer."""
 
+import json
+import shutil
+
 import numpy as np
+import pandas as pd
 import pytest
 
-from analysis.explanations.verdicts import ALWAYS, NEVER
+import study
+from analysis.explanations.verdicts import ALWAYS, MATTERS, NEVER, NOT_SHOWN
 from study.results.topics.base import Reason
-from tests.helpers.studies import FIXED, planted, run_here
+from tests.helpers.studies import FIXED, planted, resume, run_here, strip_to_format_1
 from tests.study.results.helpers import THREE_TRIALS
 
 
@@ -17,10 +22,85 @@ def copies(tmp_path_factory):
     return run_here(tmp_path_factory.mktemp("copies"), data=table, **THREE_TRIALS)
 
 
+@pytest.fixture
+def format_1(three_markers_folder, tmp_path):
+    """The study of three markers as format 1 had it: the PFI in `explain` and `pfi`, and nothing by person."""
+    path = shutil.copytree(three_markers_folder, tmp_path / "old")
+    for batch in list(path.glob("batches/reliance-*")):
+        (batch / "reliance.parquet").unlink()
+        explained = batch.with_name(batch.name.replace("reliance", "explain"))
+        if explained.exists():
+            profiles = pd.concat(pd.read_parquet(folder / "profiles.parquet") for folder in (explained, batch))
+            profiles.to_parquet(explained / "profiles.parquet", index=False)
+            shutil.move(batch / "importance.parquet", explained)
+            shutil.rmtree(batch)
+        else:
+            batch.rename(batch.with_name(batch.name.replace("reliance", "pfi")))
+    strip_to_format_1(path)
+    manifest = json.loads((path / "study.json").read_text())
+    (path / "study.json").write_text(json.dumps(manifest | {"format_version": 1}))
+    return path
+
+
 def test_the_three_markers_and_no_other_feature_are_always_important(three_markers):
     finding = three_markers.findings["features"]
     assert sorted(finding.always) == ["x0", "x1", "x2"]
     assert len(finding.never) == 9
+
+
+def test_people_read_other_words_than_programs(three_markers):
+    pairs = three_markers.verdicts[["verdict", "conclusion"]].drop_duplicates()
+    assert pairs.to_numpy().tolist() == [[ALWAYS, MATTERS], [NEVER, NOT_SHOWN]]
+
+
+def test_effects_are_near_each_features_share_of_fishers_discriminant(three_markers):
+    table = planted(3, 1.5)
+    difference = table.groupby("y").mean().diff().iloc[1]
+    within = (table.drop(columns="y") - table.groupby("y").transform("mean")).cov()
+    parts = difference * np.linalg.solve(within, difference)
+    effects = three_markers.verdicts.set_index("feature")["effect"]
+    assert effects[parts.index].tolist() == pytest.approx(parts / parts.sum(), abs=0.06)
+
+
+def test_independent_markers_add_to_each_other(three_markers):
+    assert sorted(three_markers.summary["verdicts"]["adds_to_others"]) == ["x0", "x1", "x2"]
+
+
+def test_near_copies_add_nothing_to_each_other(copies):
+    assert copies.summary["verdicts"]["adds_to_others"] == ["x1"]
+
+
+def test_a_wide_table_has_verdicts_but_no_conditional_importance(tmp_path):
+    results = run_here(tmp_path, data=planted(2, 4, 40), target="y", space=FIXED, verdict_trials=0)
+    found = results.summary["verdicts"]
+    assert sorted(found["always"]) == ["x0", "x1"]
+    assert (found["adds_to_others"], found["conditional_reason"]) == (None, Reason.NO_CONDITIONING)
+
+
+def test_the_test_counts_each_person_once(three_markers):
+    assert three_markers.summary["verdicts"]["people"] == 300
+
+
+def test_format_1_has_verdicts_but_no_effects(format_1):
+    results = study.load(format_1)
+    found = results.summary["verdicts"]
+    assert results.finished
+    assert sorted(found["always"]) == ["x0", "x1", "x2"]
+    assert (found["detectable_shift"], found["pooled_reason"]) == (None, Reason.NO_EVIDENCE_BY_PERSON)
+    assert results.verdicts["effect"].isna().all()
+
+
+@pytest.mark.parametrize("purpose", ["explain", "pfi"])
+def test_format_1_does_not_open_without_the_evidence_of_a_trial(format_1, purpose):
+    min(format_1.glob(f"batches/{purpose}-*/importance.parquet")).unlink()
+    with pytest.raises(study.StudyError, match=r"importance\.parquet"):
+        study.load(format_1)
+
+
+def test_format_1_gains_the_same_evidence_as_a_new_study_when_it_is_run_again(format_1, three_markers):
+    results = resume(format_1)
+    pd.testing.assert_frame_equal(results.verdicts, three_markers.verdicts)
+    assert len(results.profiles) == len(three_markers.profiles)
 
 
 def test_the_verdicts_rest_on_every_fit_of_the_close_trials(three_markers):
@@ -71,7 +151,7 @@ def test_copies_of_a_marker_are_an_important_cluster_and_copies_of_noise_are_not
 
 
 def test_a_cluster_stands_in_for_its_members_among_the_important(copies):
-    always = copies.findings["features"].always_important
+    always = copies.findings["features"].matter
     assert {feature_set.features for feature_set in always} == {("x0", "x2"), ("x1",)}
 
 
@@ -84,6 +164,13 @@ def test_a_cluster_matters_much_more_than_either_of_its_members(copies):
 def test_features_that_only_one_close_trial_uses_are_important_in_some_solutions(two_strategies):
     assert {"x1", "x2"} <= set(two_strategies.findings["features"].sometimes)
     assert {"x1", "x2"} <= set(two_strategies.at(0).findings["features"].always)
+
+
+@pytest.mark.slow
+def test_no_size_is_promised_for_a_network(baselines):
+    finding = study.load(baselines).findings["features"]
+    assert finding.has_nonlinear_margins
+    assert finding.detectable_shift is None
 
 
 @pytest.mark.slow
