@@ -3,6 +3,7 @@
 from statistics import NormalDist
 
 import numpy as np
+import scipy  # its parts load on first use, and checking a request needs none
 
 from analysis.arrays import Floats, Ints
 
@@ -39,6 +40,36 @@ def wilson(rates: Floats, counts: Ints) -> tuple[Floats, Floats]:
     low = (centre - half_width) / (1 + shrinkage)
     high = (centre + half_width) / (1 + shrinkage)
     return low.clip(0, 1), high.clip(0, 1)
+
+
+def clopper_pearson(rates: Floats, counts: Ints, miss_rate: float) -> tuple[Floats, Floats]:
+    """Compute Clopper and Pearson's interval of each rate. Unlike Wilson's, it keeps a high level for few people too.
+
+    Parameters
+    ----------
+    rates : array
+        Proportions, or means of values from 0 to 1.
+    counts : array of the same shape
+        The number of independent observations behind each rate.
+    miss_rate : float
+        How often an interval may miss the truth: 0.05 gives 95% intervals.
+
+    Returns
+    -------
+    low, high : arrays of the same shape
+        The ends of the intervals.
+
+    Examples
+    --------
+    >>> low, high = clopper_pearson(np.array([7 / 20, 1]), np.array([20, 3]), 0.05)
+    >>> print(low.round(3), high.round(3))
+    [0.154 0.292] [0.592 1.   ]
+    """
+    hits = rates * counts
+    misses = counts - hits
+    low = scipy.special.betaincinv(hits, misses + 1, miss_rate / 2)
+    high = scipy.special.betaincinv(hits + 1, misses, 1 - miss_rate / 2)
+    return np.where(hits <= 0, 0, low), np.where(misses <= 0, 1, high)
 
 
 def holm(p_values: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""The correction for the search and the gap test on synthetic data with a known answer.
+"""The correction for the search on synthetic data with a known answer.
 
     python benchmarks/known_answers.py [--tables N] [CHECK ...]
 
@@ -14,7 +14,6 @@ import numpy as np
 import pandas as pd
 
 import study
-from analysis.fairness.gaps import DETECTED, LEVEL, Attribute, Outcomes, gaps
 from study.fitting.run_job import run_job
 from study.prepare import prepared
 from study.search.scheduler import Scheduler
@@ -32,7 +31,6 @@ FIRST_SEED = 1000
 ROWS = 300
 FEATURES = 12
 TWIN_NOISE = 0.2
-SIMULATIONS = 2000  # of the gap test
 
 
 def planted_table(seed: int, informative: int, shift: float, twin: bool) -> pd.DataFrame:
@@ -60,42 +58,6 @@ def summaries(tables: int, informative: int, shift: float, twin: bool = False) -
             yield study.load(out).summary
 
 
-def simulate_gaps(sizes: list[int], accuracies: list[float]) -> None:
-    """Print how often groups of these sizes and true accuracies are said to differ.
-
-    There are two classes, so that all three measures are tested and adjusted for.
-    """
-    rng = np.random.default_rng(0)
-    groups = pd.Categorical(np.arange(len(sizes)).repeat(sizes))
-    people = np.arange(len(groups))
-    true_difference = accuracies[-2] - accuracies[-1]
-    simulations = []
-    for _ in range(SIMULATIONS):
-        labels = rng.integers(0, 2, len(people))
-        is_correct = rng.random(len(people)) < np.repeat(accuracies, sizes)
-        predicted = np.where(is_correct, labels, 1 - labels)
-        attribute = Attribute.of(groups, people, labels, positive=1)
-        outcomes = Outcomes.of(predicted, labels, positive=1)
-        by_measure = gaps({"group": attribute}, outcomes, rng).set_index("measure")
-        detected = by_measure["verdict"] == DETECTED
-        last_pair = attribute.pairs(outcomes).query("rate == 'accuracy'").iloc[-1]
-        simulations.append(
-            {
-                "accuracy": detected["accuracy"],
-                "unadjusted": by_measure.loc["accuracy", "p_value"] <= LEVEL,
-                "any": detected.any(),
-                "covered": last_pair["low"] <= true_difference <= last_pair["high"],
-            }
-        )
-    shares = pd.DataFrame(simulations).mean()
-    print(
-        f"groups {sizes} at {accuracies}: "
-        f"accuracy gap {shares['accuracy']:.2%} (unadjusted {shares['unadjusted']:.2%}), "
-        f"any gap {shares['any']:.2%}; the last pair's interval covers {shares['covered']:.1%}",
-        flush=True,
-    )
-
-
 def check_noise(tables: int) -> None:
     """Print how often tables of pure noise get verdicts, and their best and their corrected accuracy."""
     n_tables = 3 * tables
@@ -105,13 +67,7 @@ def check_noise(tables: int) -> None:
     print(f"noise: verdicts in {n_with_verdicts} of {n_tables} tables;", scores.round(4).to_dict(), flush=True)
 
 
-def check_gaps(tables: int) -> None:
-    """Simulate equal groups and unequal ones. It needs no tables."""
-    simulate_gaps(sizes=[100, 100, 20, 15], accuracies=[0.9] * 4)
-    simulate_gaps(sizes=[300, 300], accuracies=[0.9, 0.75])
-
-
-CHECKS = {"noise": check_noise, "gaps": check_gaps}
+CHECKS = {"noise": check_noise}
 
 
 def main() -> None:

@@ -1,6 +1,6 @@
 """Refuse, before anything runs, what a study could not do later."""
 
-from analysis.fairness.gaps import SOLID_GROUP
+from analysis.fairness.attribute import SOLID_GROUP
 from study.config.space import Space, resolve
 from study.config.spec import IDENTITY, Spec
 from study.data.dataset import Dataset

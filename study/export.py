@@ -62,7 +62,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--axes", nargs="+", metavar="NAME", help="other objectives for the front")
     add("--trial", type=int, metavar="N", help="for a model, prototypes or a trial's figure (default: the recommended)")
     add("--profile", metavar="KIND", help="for the figures of features and strategies")
-    add("--attribute", metavar="NAME", help="for the figures of fairness and representation")
+    add("--attribute", metavar="NAME", help="for the figures of recalls, fairness and representation")
     return parser
 
 

@@ -1,273 +1,152 @@
-"""Rates by sensitive group, the gaps between them, and whether a gap exceeds chance."""
+"""The gaps between sensitive groups: whether each exceeds chance, and whether it is more than case mix."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from analysis.arrays import Classes, Floats, Ints
-from analysis.fairness.rates import NO_GROUP, Members, differences
-from analysis.intervals import holm, wilson
-
-# Each measure of fairness, with the rates that it wants to be equal between groups.
-MEASURES = {
-    "accuracy": ("accuracy",),
-    "demographic_parity": ("selection_rate",),
-    "equalised_odds": ("true_positive_rate", "false_positive_rate"),
-}
-RATES = ("accuracy", "selection_rate", "true_positive_rate", "false_positive_rate")
+from analysis.fairness.attribute import PAIR_COLUMNS, WITHIN_CLASSES, Attribute, Outcomes, Rate, widest_range
+from analysis.fairness.equal_rates import compare_rates
+from analysis.fairness.rates import differences
+from analysis.intervals import clopper_pearson, holm
 
 DETECTED = "detected"
 UNDETECTED = "not detected"
 INESTIMABLE = "not estimable"
 
-PAIR = ["rate", "group", "other", "difference", "low", "high"]  # the columns of `Attribute.pairs`
-GAP = ["attribute", "measure", "gap", "chance", "p_value", "p_holm", "verdict", *PAIR]  # the columns of `gaps`
+GAP_COLUMNS = [
+    *("attribute", "measure", "gap", "chance", "p_value", "p_holm", "verdict"),
+    *PAIR_COLUMNS,
+    *("group_rate", "other_rate", "case_mix", "beyond_case_mix"),
+]
 
-SHUFFLES = 1999
-LEVEL = 0.05  # the significance level, for all the gaps together
-PAIRED_GROUPS = 50  # only this many of an attribute's largest groups are compared in pairs
-SOLID_GROUP = 10  # people; a smaller group's luck would steer a search
-ROUNDING = 1e-7  # a shuffle whose spread is this near to the real one reaches it
+LEVEL = 0.05  # how often any verdict may be a false alarm, and how often any of the intervals may miss
 
-
-@dataclass(frozen=True)
-class Outcomes:
-    """What the held-out predictions of each row came to.
-
-    Attributes
-    ----------
-    correct : array of shape (rows,)
-        The share of the row's predictions that are correct.
-    selected : array of shape (rows,)
-        The share of them that name the positive class.
-    """
-
-    correct: Floats
-    selected: Floats
-
-    @classmethod
-    def of(cls, predicted: Classes, labels: Ints, positive: int | None) -> "Outcomes":
-        """Count the outcomes of predictions (..., rows), among which −1 stands for none, against labels (rows,)."""
-        predictions = predicted.reshape(-1, len(labels))
-        n_made = (predictions >= 0).sum(axis=0)
-        n_correct = (predictions == labels).sum(axis=0)
-        n_selected = (predictions == positive).sum(axis=0)
-        return cls(correct=n_correct / n_made, selected=n_selected / n_made)
-
-    def values_for(self, rate: str) -> Floats:
-        """Return the values (rows,) of which one of `RATES` is the mean."""
-        return self.correct if rate == "accuracy" else self.selected
+Cells = dict[str, Any]  # of one gap, by column
+Sample = tuple[Mapping[str, Attribute], Outcomes]  # the attributes of some rows by name, and those rows' outcomes
 
 
-@dataclass(frozen=True)
-class Attribute:
-    """The groups into which a sensitive column, or an intersection of several, divides people.
-
-    Attributes
-    ----------
-    names : Index
-        The names of the groups.
-    members : dict
-        The people who count towards each of `RATES`. Without a positive class there is only accuracy.
-    """
-
-    names: pd.Index
-    members: dict[str, Members]
-
-    @classmethod
-    def of(cls, groups: pd.Categorical, people: Ints, labels: Ints, positive: int | None) -> "Attribute":
-        """Find the members behind each rate, from each row's group, person and class, all (rows,)."""
-        group_of_row = np.asarray(groups.codes, np.int64)
-        counted_rows = {"accuracy": group_of_row}
-        if positive is not None:
-            counted_rows["selection_rate"] = group_of_row
-            counted_rows["true_positive_rate"] = np.where(labels == positive, group_of_row, NO_GROUP)
-            counted_rows["false_positive_rate"] = np.where(labels != positive, group_of_row, NO_GROUP)
-        n_groups = len(groups.categories)
-        members = {rate: Members.from_rows(counted, n_groups, people) for rate, counted in counted_rows.items()}
-        return cls(groups.categories, members)
-
-    @property
-    def measures(self) -> list[str]:
-        """Those of `MEASURES` whose rates are known."""
-        return [measure for measure, rates in MEASURES.items() if rates[0] in self.members]
-
-    @property
-    def group_sizes(self) -> Ints:
-        """The number of people in each group."""
-        return self.members["accuracy"].counts
-
-    def rates(self, rate: str, outcomes: Outcomes) -> Floats:
-        """Return one of `RATES` for each group, NaN where no one in the group counts towards it."""
-        return self.members[rate].rates(outcomes.values_for(rate))
-
-    def gap(self, measure: str, outcomes: Outcomes) -> float:
-        """Return the largest difference between two groups in any rate of the measure.
-
-        It is NaN if one of the rates is known for fewer than two groups.
-        """
-        return float(_widest_range([self.rates(rate, outcomes) for rate in MEASURES[measure]]))
-
-    def solid_gap(self, outcomes: Outcomes) -> tuple[float, float] | None:
-        """Return the accuracy gap among the groups of at least `SOLID_GROUP` people, and its binomial standard error.
-
-        Without two such groups the answer is None.
-        """
-        is_solid = self.group_sizes >= SOLID_GROUP
-        accuracies = self.rates("accuracy", outcomes)[is_solid]
-        if len(accuracies) < 2:
-            return None
-        variances = (accuracies * (1 - accuracies) / self.group_sizes[is_solid]).clip(min=0)
-        worst_and_best = accuracies.argsort(kind="stable")[[0, -1]]
-        standard_error = np.sqrt(variances[worst_and_best].sum())
-        return float(np.ptp(accuracies)), float(standard_error)
-
-    def test(self, measure: str, outcomes: Outcomes, rng: np.random.Generator) -> tuple[float, float]:
-        """Test whether the groups differ in a measure, by shuffling them among people. Each rate has its own shuffle.
-
-        The statistic is the rates' spread, which weighs groups by their size. The gap itself would mostly test the
-        luck of the smallest.
-
-        Parameters
-        ----------
-        measure : str
-            One of `measures`.
-        outcomes : Outcomes
-            What each row's predictions came to.
-        rng : Generator
-            The source of the shuffles.
-
-        Returns
-        -------
-        chance : float
-            The mean gap under shuffled groups.
-        p_value : float
-            The share of the shuffles whose spread reaches the real one, which itself counts as one.
-        """
-        shuffled_by_rate = []
-        excess_spread = np.zeros(SHUFFLES)
-        for rate in MEASURES[measure]:
-            members = self.members[rate]
-            values = outcomes.values_for(rate)
-            shuffled = members.shuffled_rates(values, SHUFFLES, rng)
-            real_spread = members.spread(members.rates(values), values)
-            excess_spread += members.spread(shuffled, values) - real_spread
-            shuffled_by_rate.append(shuffled)
-
-        chance = _widest_range(shuffled_by_rate).mean()
-        n_reaching = (excess_spread >= -ROUNDING).sum()
-        p_value = (1 + n_reaching) / (1 + SHUFFLES)
-        return float(chance), float(p_value)
-
-    def table(self, outcomes: Outcomes) -> pd.DataFrame:
-        """Return one row for each group, with its size, and each of `RATES` with its 95% interval."""
-        columns: dict[str, pd.Index | Ints | Floats] = {"group": self.names, "people": self.group_sizes}
-        for rate in RATES:
-            if rate in self.members:
-                rates = self.rates(rate, outcomes)
-                counts = self.members[rate].counts
-            else:
-                rates = np.full(len(self.names), np.nan)
-                counts = self.group_sizes
-            low, high = wilson(rates, counts)
-            columns[rate] = rates
-            columns[f"{rate}_low"] = low
-            columns[f"{rate}_high"] = high
-        return pd.DataFrame(columns)
-
-    def pairs(self, outcomes: Outcomes) -> pd.DataFrame:
-        """Return one row for each rate and pair of groups: `group` less `other`, with the 95% interval."""
-        by_size = (-self.group_sizes).argsort(kind="stable")
-        largest = np.sort(by_size[:PAIRED_GROUPS])
-        upper_rows, upper_columns = np.triu_indices(len(largest), 1)
-        first = largest[upper_rows]
-        second = largest[upper_columns]
-
-        parts = []
-        for rate, members in self.members.items():
-            difference, low, high = differences(self.rates(rate, outcomes), members.counts, first, second)
-            columns = {
-                "rate": rate,
-                "group": self.names[first],
-                "other": self.names[second],
-                "difference": difference,
-                "low": low,
-                "high": high,
-            }
-            parts.append(pd.DataFrame(columns))
-        return pd.concat(parts, ignore_index=True)
-
-
-def gaps(attributes: Mapping[str, Attribute], outcomes: Outcomes, rng: np.random.Generator) -> pd.DataFrame:
-    """Measure and test the gap of every attribute in every measure, with Holm's correction over all the tests.
+def gaps(samples: Sequence[Sample], rng: np.random.Generator) -> list[pd.DataFrame]:
+    """Measure and test the gap of every attribute in every measure. Tests and intervals are adjusted for them all.
 
     Parameters
     ----------
-    attributes : mapping of str to Attribute
-        The attributes by name.
-    outcomes : Outcomes
-        What each row's predictions came to.
+    samples : sequence of (mapping of str to Attribute, Outcomes)
+        For each set of rows, such as the held-out and the test rows: its attributes by name, and its outcomes.
     rng : Generator
         The source of the shuffles.
 
     Returns
     -------
-    DataFrame
-        One row for each attribute and measure, with the columns `GAP`. The columns `PAIR` among them are of the pair
-        of groups whose interval lies furthest from 0.
+    list of DataFrame
+        For each sample, one row for each attribute and measure, with `GAP_COLUMNS`. From `rate` to `case_mix` they
+        describe the pair of groups whose interval lies furthest from 0.
 
     Examples
     --------
-    A model that is right about all of 20 women and half of 20 men:
+    A model that finds half of the ill, and never errs on the well. Only men are ill, so its accuracy is lower for them:
 
-    >>> labels = np.ones(40, int)
-    >>> predicted = np.repeat([1, 1, 0], [20, 10, 10])
-    >>> sex = Attribute.of(pd.Categorical(np.repeat(["f", "m"], 20)), np.arange(40), labels, None)
-    >>> table = gaps({"sex": sex}, Outcomes.of(predicted, labels, None), np.random.default_rng(0))
-    >>> table[["attribute", "measure", "gap", "verdict"]]
-      attribute   measure  gap   verdict
-    0       sex  accuracy  0.5  detected
+    >>> labels = np.repeat([0, 1], [60, 40])
+    >>> predicted = np.repeat([0, 1], [80, 20])
+    >>> sex = Attribute.from_groups(pd.Categorical(np.repeat(["f", "m"], 50)), np.arange(100), labels, None)
+    >>> outcomes = Outcomes.from_predictions(predicted, labels, None)
+    >>> [table] = gaps([({"sex": sex}, outcomes)], np.random.default_rng(0))
+    >>> table[["measure", "gap", "verdict", "case_mix", "beyond_case_mix"]]
+              measure  gap       verdict  case_mix  beyond_case_mix
+    0        accuracy  0.4      detected       0.4            False
+    1  equalised_odds  0.0  not detected       NaN            False
     """
-    rows = []
-    for name, attribute in attributes.items():
-        pairs = attribute.pairs(outcomes).dropna()
-        for measure in attribute.measures:
-            row: dict[str, object] = {"attribute": name, "measure": measure}
-            gap = attribute.gap(measure, outcomes)
-            if not np.isnan(gap):
-                chance, p_value = attribute.test(measure, outcomes, rng)
-                row |= {"gap": gap, "chance": chance, "p_value": p_value}
-                row |= _clearest_pair(pairs, measure)
-            rows.append(row)
+    measures = [name for attributes, _ in samples for attribute in attributes.values() for name in attribute.measures]
+    # An overall rate is tested twice: as it is, and beyond case mix. Intervals get the level of the strictest test.
+    n_tests = sum(1 if measure == WITHIN_CLASSES else 2 for measure in measures)
+    rows_by_sample = []
+    for attributes, outcomes in samples:
+        rows = []
+        for name, attribute in attributes.items():
+            for measure in attribute.measures:
+                cells = _gap_cells(attribute, measure, outcomes, LEVEL / n_tests, rng)
+                rows.append({"attribute": name, "measure": measure, **cells})
+        rows_by_sample.append(rows)
 
-    table = pd.DataFrame(rows, columns=GAP)
-    p_holm = holm(table["p_value"].to_numpy(float))
-    verdicts = np.select([np.isnan(p_holm), p_holm <= LEVEL], [INESTIMABLE, DETECTED], default=UNDETECTED)
-    return table.assign(p_holm=p_holm, verdict=verdicts)
+    _add_verdicts([row for rows in rows_by_sample for row in rows])
+    return [pd.DataFrame(rows, columns=GAP_COLUMNS) for rows in rows_by_sample]
 
 
-def _clearest_pair(pairs: pd.DataFrame, measure: str) -> dict[str, object]:
-    """Return the cells of that pair, in any rate of the measure, whose interval lies furthest from 0; or no cells."""
-    candidates = pairs[pairs["rate"].isin(MEASURES[measure])]
-    if candidates.empty:
+def _add_verdicts(rows: list[Cells]) -> None:
+    """Complete the rows, with Holm's correction over the tests of the gaps and those beyond case mix together."""
+    p_values = np.array([[row.get("p_value", np.nan), row.get("p_beyond_case_mix", np.nan)] for row in rows])
+    adjusted = holm(p_values.ravel()).reshape(-1, 2)
+    for row, (p_holm, p_holm_beyond) in zip(rows, adjusted.tolist(), strict=True):
+        is_detected = p_holm <= LEVEL
+        row["p_holm"] = p_holm
+        row["verdict"] = DETECTED if is_detected else UNDETECTED
+        if np.isnan(p_holm):
+            row["verdict"] = INESTIMABLE
+        row["beyond_case_mix"] = is_detected and (row["measure"] == WITHIN_CLASSES or p_holm_beyond <= LEVEL)
+
+
+def _gap_cells(
+    attribute: Attribute, measure: str, outcomes: Outcomes, miss_rate: float, rng: np.random.Generator
+) -> Cells:
+    """Return what can be said of one gap before it is set among the others. One that is not estimable has no cells."""
+    gap = attribute.gap(measure, outcomes)
+    if np.isnan(gap):
         return {}
-    distance_from_zero = np.maximum(candidates["low"], -candidates["high"])
-    clearest = candidates.iloc[int(distance_from_zero.argmax())]
-    return {column: clearest[column] for column in PAIR}
+
+    rates = attribute.measures[measure]
+    tests = []
+    for rate in rates:
+        values = rate.values(outcomes)
+        pooled = rate.members.pooled_rate(values)
+        tests.append(compare_rates(rate.members, values, np.full(len(values), pooled * (1 - pooled)), rng))
+    cells = {
+        "gap": gap,
+        "chance": widest_range([test.shuffled_rates for test in tests]).mean(),
+        # Bonferroni's bound over the classes holds even where one person has rows in several.
+        "p_value": min(1.0, len(tests) * min(test.p_value for test in tests)),
+    }
+    if measure != WITHIN_CLASSES:
+        cells["p_beyond_case_mix"] = _p_beyond_case_mix(attribute, rates[0], outcomes, rng)
+    return cells | _clearest_pair(attribute, rates, outcomes, miss_rate)
 
 
-def _widest_range(rates: Sequence[Floats]) -> Floats:
-    """Return the largest range over the groups among several rates, each (groups,) or (shuffles, groups).
+def _p_beyond_case_mix(attribute: Attribute, rate: Rate, outcomes: Outcomes, rng: np.random.Generator) -> float:
+    """Test whether the groups differ in an overall rate once each row is compared with the mean of its class."""
+    values = rate.values(outcomes)
+    expected = attribute.expected_from_class(values)
+    return compare_rates(rate.members, values - expected, expected * (1 - expected), rng).p_value
 
-    It is NaN if one of the rates is known for fewer than two groups.
+
+def _clearest_pair(attribute: Attribute, rates: list[Rate], outcomes: Outcomes, miss_rate: float) -> Cells:
+    """Return the cells of that pair of groups, in any of the rates, whose interval lies furthest from 0.
+
+    The data pick it, so the `miss_rate` is shared among all the candidates. Their intervals then hold at once.
     """
-    ranges = []
-    for by_group in rates:
-        # A group that has no rate has none in any shuffle, so the first one tells.
-        is_known = ~np.isnan(np.atleast_2d(by_group)[0])
-        if is_known.sum() < 2:
-            return np.array(np.nan)
-        ranges.append(np.ptp(by_group[..., is_known], axis=-1))
-    return np.asarray(np.max(ranges, axis=0))
+    first, second = attribute.paired
+    miss_rate_of_one = miss_rate / (len(first) * len(rates))
+    candidates = []
+    for rate in rates:
+        by_group = rate.by_group(outcomes)
+        intervals = clopper_pearson(by_group, rate.members.counts, miss_rate_of_one)
+        difference, low, high = differences(by_group, intervals, first, second)
+        if np.isnan(difference).all():
+            continue
+        pair = np.nanargmax(np.maximum(low, -high))
+        cells = {
+            "rate": rate.name,
+            "group": attribute.names[first[pair]],
+            "other": attribute.names[second[pair]],
+            "difference": difference[pair],
+            "low": low[pair],
+            "high": high[pair],
+            "group_rate": by_group[first[pair]],
+            "other_rate": by_group[second[pair]],
+        }
+        if rate.label is None:
+            expected = rate.members.rates(attribute.expected_from_class(rate.values(outcomes)))
+            cells["case_mix"] = expected[first[pair]] - expected[second[pair]]
+        else:
+            cells["label"] = rate.label
+        candidates.append(cells)
+    return max(candidates, key=lambda cells: max(cells["low"], -cells["high"]), default={})

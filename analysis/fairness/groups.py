@@ -12,13 +12,15 @@ MAX_LEVELS = 10  # a column with more different numbers is a measurement
 QUARTILES = [0.25, 0.5, 0.75]
 
 
-def groups(column: pd.Series) -> pd.Categorical:
+def groups(column: pd.Series, like: pd.Series | None = None) -> pd.Categorical:
     """Put each row into a named group. A measurement such as age is cut at its quartiles.
 
     Parameters
     ----------
     column : Series
         Text, numbers or categories.
+    like : Series, optional
+        Other rows of the same column. Numbers are then cut where those are, so that both have the same groups.
 
     Returns
     -------
@@ -31,13 +33,17 @@ def groups(column: pd.Series) -> pd.Categorical:
     ['2', '10', '(missing)']
     >>> groups(pd.Series(range(1, 21))).categories.tolist()
     ['1 to 5', '6 to 10', '11 to 15', '16 to 20']
+    >>> groups(pd.Series([7, 30]), like=pd.Series(range(1, 21))).tolist()
+    ['6 to 10', '16 to 20']
     """
+    if like is None:
+        like = column
     if isinstance(column.dtype, pd.CategoricalDtype):
         named = pd.Categorical(column)
     elif not pd.api.types.is_numeric_dtype(column):
         named = pd.Categorical(column.map(_with_plain_spaces, na_action="ignore"))
-    elif column.nunique() > MAX_LEVELS:
-        named = _quartile_groups(column)
+    elif like.nunique() > MAX_LEVELS:
+        named = _quartile_groups(column, like)
     else:
         named = pd.Categorical(column).rename_categories(_number_text)
 
@@ -73,13 +79,15 @@ def banded(column: pd.Series, cuts: Sequence[float]) -> pd.Series:
     return pd.cut(column, [-np.inf, *cuts, np.inf], right=False, labels=names)
 
 
-def attributes(sensitive: pd.DataFrame) -> dict[str, pd.Categorical]:
+def attributes(sensitive: pd.DataFrame, like: pd.DataFrame | None = None) -> dict[str, pd.Categorical]:
     """Group the rows by each sensitive column, by each two columns, and by all together.
 
     Parameters
     ----------
     sensitive : DataFrame
         The sensitive columns.
+    like : DataFrame, optional
+        Other rows of the same columns, as in `groups`.
 
     Returns
     -------
@@ -92,7 +100,9 @@ def attributes(sensitive: pd.DataFrame) -> dict[str, pd.Categorical]:
     >>> found["sex × site"].tolist()
     ['f × 1', 'm × 2']
     """
-    by_column = {str(name): groups(column) for name, column in sensitive.items()}
+    if like is None:
+        like = sensitive
+    by_column = {name: groups(sensitive[name], like[name]) for name in sensitive.columns}
     combinations: list[tuple[str, ...]] = list(itertools.combinations(by_column, 2))
     if len(by_column) > 2:
         combinations.append(tuple(by_column))
@@ -103,17 +113,20 @@ def attributes(sensitive: pd.DataFrame) -> dict[str, pd.Categorical]:
     return found
 
 
-def _quartile_groups(column: pd.Series) -> pd.Categorical:
-    """Cut numbers at their quartiles, and name each band for the least and the greatest value in it."""
-    quartiles = column.quantile(QUARTILES).to_numpy()
-    band_numbers = np.searchsorted(quartiles, column.to_numpy())
-    band_of_row = pd.Series(band_numbers, column.index).where(column.notna())
+def _quartile_groups(column: pd.Series, like: pd.Series) -> pd.Categorical:
+    """Cut numbers at the quartiles of `like`, and name each band for the least and the greatest of those in it."""
+    quartiles = like.quantile(QUARTILES).to_numpy()
+
+    def bands_of(numbers: pd.Series) -> pd.Series:
+        band_numbers = np.searchsorted(quartiles, numbers.to_numpy())
+        return pd.Series(band_numbers, numbers.index).where(numbers.notna())
 
     names = {}
-    for band, values in column.groupby(band_of_row):
-        ends = np.unique([values.min(), values.max()])
-        names[band] = " to ".join(_number_text(end) for end in ends)
-    return pd.Categorical(band_of_row).rename_categories(names)
+    for numbers in (column, like):  # the column's own values name only a band in which `like` has none
+        for band, values in numbers.groupby(bands_of(numbers)):
+            ends = np.unique([values.min(), values.max()])
+            names[band] = " to ".join(_number_text(end) for end in ends)
+    return pd.Categorical(bands_of(column)).rename_categories(names)
 
 
 def _intersection(parts: Sequence[pd.Categorical]) -> pd.Categorical:

@@ -1,17 +1,35 @@
-"""Rates by group in which each person counts once, with their intervals and their spread under chance."""
+"""Rates by group in which each person counts once, and the intervals of their differences."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import scipy  # its parts load on first use, and checking a request needs none
 
-from analysis.arrays import Floats, Ints
-from analysis.intervals import wilson
+from analysis.arrays import Floats, Ints, Mask
 
 NO_GROUP = -1  # the group number of a row that is left out
 VALUE_DECIMALS = 12  # members' values that agree this far are the same value
 MAX_TABLE_CELLS = 2**22  # about how many cells of random tables are in memory at once
-MIN_VARIANCE = 1e-12  # members who all have one value then have a spread of 0, not 0 / 0
+
+
+@dataclass(frozen=True)
+class Moments:
+    """The values of each group's members in brief. Both arrays are (..., groups), and NaN for an empty group.
+
+    Attributes
+    ----------
+    rates
+        The members' mean.
+    squares
+        The sum of their squared distances from it.
+    """
+
+    rates: Floats
+    squares: Floats
+
+    def among(self, is_kept: Mask) -> "Moments":
+        """Return those of some groups."""
+        return Moments(self.rates[..., is_kept], self.squares[..., is_kept])
 
 
 @dataclass(frozen=True)
@@ -51,71 +69,54 @@ class Members:
         sums = np.bincount(self.group_of, weights=self.averaging @ values, minlength=len(self.counts))
         return np.asarray(sums / np.where(self.counts > 0, self.counts, np.nan))
 
-    def shuffled_rates(self, values: Floats, draws: int, rng: np.random.Generator) -> Floats:
-        """Draw the rates that the groups would have if they were shuffled among the members.
+    def pooled_rate(self, values: Floats) -> float:
+        """Average the rows' values (rows,) over the members of all groups. There must be some."""
+        return float(np.mean(self.averaging @ values))
+
+    def moments(self, values: Floats) -> Moments:
+        """Sum up the rows' values (rows,) for each group."""
+        rates = self.rates(values)
+        deviations = self.averaging @ values - rates[self.group_of]
+        squares = np.bincount(self.group_of, weights=deviations**2, minlength=len(self.counts))
+        return Moments(rates, np.where(self.counts > 0, squares, np.nan))
+
+    def shuffled_moments(self, values: Floats, draws: int, rng: np.random.Generator) -> Moments:
+        """Draw the moments (draws, groups) that the groups would have if they were shuffled among the members.
 
         Only the number of each group's members at each value matters, so that table is drawn in place of a shuffle.
-
-        Parameters
-        ----------
-        values : array of shape (rows,)
-            Each row's value.
-        draws : int
-            The number of shuffles.
-        rng : Generator
-            The source of the shuffles.
-
-        Returns
-        -------
-        array of shape (draws, groups)
-            The rates, NaN for a group without members.
         """
         member_values = (self.averaging @ values).round(VALUE_DECIMALS)
         levels, members_per_level = np.unique(member_values, return_counts=True)
         has_members = self.counts > 0
         group_sizes = self.counts[has_members]
         if len(levels) == 1 or len(group_sizes) == 1:  # nothing to shuffle, and SciPy's answer is wrong there
-            return np.tile(self.rates(values), (draws, 1))
+            real = self.moments(values)
+            return Moments(np.tile(real.rates, (draws, 1)), np.tile(real.squares, (draws, 1)))
 
         random_table = scipy.stats.random_table(group_sizes, members_per_level)
         n_cells = draws * len(group_sizes) * len(levels)
         n_blocks = min(draws, 1 + n_cells // MAX_TABLE_CELLS)
         rates = np.full((draws, len(self.counts)), np.nan)
+        squares = rates.copy()
         for block in np.array_split(np.arange(draws), n_blocks):
             tables = random_table.rvs(len(block), random_state=rng)
-            rates[np.ix_(block, has_members)] = tables @ levels / group_sizes
-        return rates
-
-    def spread(self, rates: Floats, values: Floats) -> Floats:
-        """Measure how far the groups' rates lie apart: the sum of squares between groups, over the members' variance.
-
-        For values of 0 and 1 this is Pearson's χ².
-
-        Parameters
-        ----------
-        rates : array of shape (..., groups)
-            The real rates, or shuffled ones.
-        values : array of shape (rows,)
-            Each row's value.
-
-        Returns
-        -------
-        array of shape (...)
-            The spread of each set of rates.
-        """
-        member_values = self.averaging @ values
-        squared_deviations = np.square(rates - member_values.mean())
-        between_groups = np.nansum(self.counts * squared_deviations, axis=-1)
-        return np.asarray(between_groups / max(member_values.var(), MIN_VARIANCE))
+            sums = tables @ levels
+            rates[np.ix_(block, has_members)] = sums / group_sizes
+            squares[np.ix_(block, has_members)] = tables @ levels**2 - sums**2 / group_sizes
+        return Moments(rates, squares)
 
 
-def differences(rates: Floats, counts: Ints, first: Ints, second: Ints) -> tuple[Floats, Floats, Floats]:
-    """Compute differences between groups' rates, with Newcombe's (1998) 95% interval from two Wilson intervals.
+def differences(
+    rates: Floats, intervals: tuple[Floats, Floats], first: Ints, second: Ints
+) -> tuple[Floats, Floats, Floats]:
+    """Compute differences between groups' rates, with Newcombe's (1998) interval from the rates' own intervals.
 
     Parameters
     ----------
-    rates, counts : arrays of shape (groups,)
-        Each group's rate, and the number of its members.
+    rates : array of shape (groups,)
+        Each group's rate.
+    intervals : two arrays of shape (groups,)
+        The low and high ends of the rates' intervals. The differences' intervals have the same level.
     first, second : arrays of shape (pairs,)
         The two groups of each pair.
 
@@ -126,12 +127,13 @@ def differences(rates: Floats, counts: Ints, first: Ints, second: Ints) -> tuple
 
     Examples
     --------
+    >>> from analysis.intervals import wilson
     >>> rates = np.array([56 / 70, 48 / 80])
-    >>> found = differences(rates, np.array([70, 80]), np.array([0]), np.array([1]))
+    >>> found = differences(rates, wilson(rates, np.array([70, 80])), np.array([0]), np.array([1]))
     >>> np.ravel(found).round(4).tolist()
     [0.2, 0.0524, 0.3339]
     """
-    rate_low, rate_high = wilson(rates, counts)
+    rate_low, rate_high = intervals
     below = rates - rate_low
     above = rate_high - rates
     difference = rates[first] - rates[second]

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from analysis.fairness.gaps import RATES
+from analysis.fairness.attribute import RATES
 from dashboards.controls import Context
 from dashboards.widgets import say, show
 from study.metrics.fairness import FAIRNESS_GAP
@@ -19,11 +19,13 @@ def draw(context: Context) -> None:
 
     groups = fairness.of_trial(at_epsilon, trial).groups
     rates = [rate for rate in RATES if groups[rate].notna().any()]
-    with st.container(horizontal=True):
-        attribute = st.selectbox("Groups", groups["attribute"].unique().tolist())
-        rate = st.selectbox("Rate", rates, format_func=label_of)
+    attribute = st.selectbox("Groups", groups["attribute"].unique().tolist())
+    show(fairness.within_classes, view, trial=trial, attribute=attribute)
+    rate = st.selectbox("Rate", rates, format_func=label_of)
     show(fairness.by_group, view, trial=trial, attribute=attribute, rate=rate)
     show(fairness.gaps, at_epsilon, trial=trial)
+    if fairness.of_trial(at_epsilon, trial).n_test_rows:
+        show(fairness.gaps_on_test_rows, view)
 
     show(fairness.across_front, view, fold_table=True)
     if view.results.trials[FAIRNESS_GAP.name].notna().any():

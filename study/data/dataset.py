@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.arrays import Ints, Mask
-from analysis.fairness.gaps import Attribute
+from analysis.fairness.attribute import Attribute
 from analysis.fairness.groups import groups
 from study.config.data_kinds import DataKind, DataSize, kind_of
 from study.data.preprocessing.base import Preprocessor, Shown
@@ -96,6 +96,11 @@ class Dataset:
         return self.sensitive.iloc[: self.n_study_rows]
 
     @property
+    def test_sensitive(self) -> pd.DataFrame:
+        """The test rows of those sensitive columns in which they have any value."""
+        return self.sensitive.iloc[self.n_study_rows :].dropna(axis="columns", how="all")
+
+    @property
     def study_labels(self) -> Ints:
         """The class numbers without the test rows."""
         return self.labels[: self.n_study_rows]
@@ -121,6 +126,13 @@ class Dataset:
         return np.asarray(numbers, np.int64)
 
     @cached_property
+    def test_groups(self) -> Ints:
+        """The group number of each test row. One that names no `--group` is a group of its own."""
+        numbers, names = pd.factorize(self.rows["group"].iloc[self.n_study_rows :])
+        is_alone = numbers < 0
+        return np.where(is_alone, len(names) + np.arange(len(numbers)), numbers)
+
+    @cached_property
     def first_groups(self) -> Ints:
         """Each row's group in the first sensitive column, as a number; −1 where it has none, and for test rows."""
         numbers = np.full(len(self.rows), -1)
@@ -133,7 +145,7 @@ class Dataset:
     def sensitive_columns(self) -> list[Attribute]:
         """The groups of each sensitive column, for their accuracy."""
         return [
-            Attribute.of(groups(column), self.groups, self.study_labels, None)
+            Attribute.from_groups(groups(column), self.groups, self.study_labels, None)
             for _, column in self.study_sensitive.items()
         ]
 

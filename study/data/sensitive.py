@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from analysis.arrays import Mask
 from analysis.fairness.groups import AND, banded, groups
 from study.config.spec import Spec
 from study.data.dataset import Dataset
@@ -46,29 +47,29 @@ def positive_class(data: Dataset, spec: Spec) -> int | None:
 
 
 def comparison(data: Dataset, schema: Schema, spec: Spec) -> dict[str, pd.Categorical]:
-    """The two groups of `compare` as an attribute, if there are any. Other rows have no group."""
+    """The two groups of `compare` as an attribute of all rows, test rows included. Other rows have no group."""
     if not spec.compare:
         return {}
     first, in_first = _named_group(data, schema, spec.compare[0])
     second, in_second = _named_group(data, schema, spec.compare[1])
-    if (in_first & in_second).any():
+    if (in_first & in_second)[: data.n_study_rows].any():
         raise StudyError(f"compare: {first!r} and {second!r} share rows; name two separate groups")
-    numbers = np.select([in_first, in_second], [0, 1], default=2)
+    numbers = np.select([in_first & ~in_second, in_second & ~in_first], [0, 1], default=2)
     names = np.array([first, second, None])[numbers]
     return {f"{first} against {second}": pd.Categorical(names, categories=np.array([first, second]))}
 
 
-def _named_group(data: Dataset, schema: Schema, wanted: Mapping[str, str]) -> tuple[str, pd.Series]:
+def _named_group(data: Dataset, schema: Schema, wanted: Mapping[str, str]) -> tuple[str, Mask]:
     """The name of the group that has all the wanted values, and which rows are in it."""
     names = []
-    members = pd.Series(True, range(data.n_study_rows))
+    members = np.ones(len(data.rows), bool)
     for reference, given in wanted.items():
         name = _sensitive_column(reference, schema, "compare")
-        column = groups(data.study_sensitive[name])
-        value = known_name(given, tuple(column.categories), f"compare: {name}")
+        of_study = data.study_sensitive[name]
+        value = known_name(given, tuple(groups(of_study).categories), f"compare: {name}")
         names.append(f"{name} {value}")
-        members &= np.asarray(column == value)
-    if not wanted or not members.any():
+        members &= np.asarray(groups(data.sensitive[name], like=of_study) == value)
+    if not wanted or not members[: data.n_study_rows].any():
         raise StudyError(f"compare: no row is in the group {dict(wanted)}")
     return AND.join(names), members
 

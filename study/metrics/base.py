@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from analysis.fairness.gaps import SOLID_GROUP, Attribute
+from analysis.fairness.attribute import SOLID_GROUP, Attribute
 from analysis.performance.selection import Criterion
 from study.metrics.evidence import FitEvidence, TrialEvidence
 from trainables.core.family import Family

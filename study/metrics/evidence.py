@@ -8,7 +8,7 @@ import numpy as np
 
 from analysis.arrays import Classes, Floats, Ints, Rows, by_block
 from analysis.explanations.profiles import Profiles, effective_rank
-from analysis.fairness.gaps import Attribute
+from analysis.fairness.attribute import Attribute
 from analysis.performance.scores import recalls
 from analysis.prototypes import diversity
 from study.seeds import Stream, generator

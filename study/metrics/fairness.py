@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from analysis.fairness.gaps import Outcomes
+from analysis.fairness.attribute import Outcomes
 from study.metrics.base import Estimate, Need, TrialMetric
 from study.metrics.evidence import TrialEvidence
 
 
 def _largest_gap(trial: TrialEvidence) -> Estimate:
     """The largest gap in accuracy between two sizeable groups of any one column."""
-    outcomes = Outcomes.of(trial.predicted, trial.labels, None)
+    outcomes = Outcomes.from_predictions(trial.predicted, trial.labels, None)
     gaps = []
     for column in trial.sensitive_columns:
         gap = column.solid_gap(outcomes)

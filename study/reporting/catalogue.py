@@ -7,7 +7,7 @@ from study.reporting.panels.base import Panel
 from study.results.model_file import SUFFIX
 
 # Each is a property of `Results`.
-OF_GROUPS = ("fairness", "gaps", "group_pairs")  # these need a sensitive column
+OF_GROUPS = ("fairness", "gaps", "group_pairs", "group_rates", "test_gaps")  # these need a sensitive column
 TABLES = (
     "pareto",
     "trials",
@@ -51,6 +51,8 @@ FIGURES: dict[str, Callable[..., Panel]] = {
     "epochs": prototypes.epochs,
     "fairness": fairness.by_group,
     "gaps": fairness.gaps,
+    "test_gaps": fairness.gaps_on_test_rows,
+    "recalls": fairness.within_classes,
     "gap_by_trial": fairness.across_front,
     "representation": fairness.representation,
     "multiplicity": disagreement.multiplicity,

@@ -6,6 +6,8 @@ TERMS = {
     "Fresh splits": "A second cross-validation of the recommended trial, on other splits of the same rows.",
     "Diversity": "Coverage: the part of a class's area that the rows nearest to its prototypes span.",
     "Live prototype": "One that is the nearest to some training row.",
+    "Recall": "The share of one class that the model recognises.",
+    "Case mix": "A gap between groups that comes from their shares of the classes, and not from unequal treatment.",
     "CCM": "The classification correlation matrix Λ: the weight that the model's distance gives each pair of features.",
     "CIP, relevance": "A feature's importance by the CCM: the absolute sum of its row, and its diagonal entry.",
     "ShapCosts, ShapOut": "Mean absolute Shapley values: of the model's cost, and of keeping the predicted class.",

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from analysis.explanations import verdicts
-from analysis.fairness import gaps
+from analysis.fairness import equal_rates
 from analysis.performance import selection_bias
 from study.config.space import describe_space, varying
 from study.metrics.registry import label_of
@@ -170,14 +170,21 @@ def _fairness(view: StudyView) -> Iterator[str]:
         return
     measures = dict.fromkeys(label_of(gap["measure"]) for gap in found["gaps"])
     attributes = dict.fromkeys(gap["attribute"] for gap in found["gaps"])
-    text = (
-        f"Gaps in {', '.join(measures)} by {joined(list(attributes))} were tested by {gaps.SHUFFLES:,} shuffles of "
-        "the groups among people, with Holm's adjustment"
-    )
+    rows = "held-out predictions and on the test rows" if found["test"] else "held-out predictions"
+    text = f"Gaps in {', '.join(measures)} by {joined(list(attributes))} were measured on {rows}"
     if found["positive"] is not None:
         text += f", with {found['positive']} as the positive class"
     yield f"{text}."
-    yield "Intervals are Wilson's and Newcombe's."
+    yield (
+        f"Each rate was compared among groups of at least {equal_rates.MIN_TESTED_PEOPLE} people by a studentised "
+        f"permutation test (up to {equal_rates.SHUFFLES:,} shuffles of the groups among people) and a χ² test, taking "
+        "the larger p-value. Overall rates were tested again as differences from the mean of each row's class, to "
+        "tell a gap from case mix. Holm's adjustment covered all these tests."
+    )
+    yield (
+        "Rates have Wilson intervals. The clearest pair of each gap has Newcombe's interval from Clopper-Pearson "
+        "limits, with Bonferroni's adjustment for all gaps and pairs."
+    )
 
 
 def _software(view: StudyView) -> Iterator[str]:

@@ -79,8 +79,11 @@ def sections(view: StudyView) -> Iterator[Section]:
     if prototype_panels:
         yield Section("Prototypes", [prototypes.finding(view)], prototype_panels)
     yield Section("Disputed rows", view.findings("cases"), available(disagreement.multiplicity))
-    by_column = [partial(fairness.by_group, attribute=column) for column in view.folder.manifest.roles.sensitive]
-    yield Section("Fairness", view.findings("fairness"), available(*by_column, fairness.gaps))
+    columns = view.folder.manifest.roles.sensitive
+    recalls = [partial(fairness.within_classes, attribute=column) for column in columns]
+    accuracies = [partial(fairness.by_group, attribute=column) for column in columns]
+    fairness_panels = available(*recalls, *accuracies, fairness.gaps, fairness.gaps_on_test_rows)
+    yield Section("Fairness", view.findings("fairness"), fairness_panels)
 
 
 def _image_url(panel: Panel) -> str:

@@ -575,9 +575,43 @@ class Results:
         --------
         >>> import study
         >>> study.load("runs/iris").group_pairs.columns.tolist()
-        ['attribute', 'rate', 'group', 'other', 'difference', 'low', 'high']
+        ['attribute', 'rate', 'group', 'other', 'difference', 'low', 'high', 'label', 'positive']
         """
         return self._study.topic(Fairness).pairs.copy()
+
+    @property
+    def group_rates(self) -> pd.DataFrame:
+        """Each sensitive group's recall in each class and its overall rates, among held-out rows and test rows.
+
+        Returns
+        -------
+        DataFrame
+            One row a set of rows, attribute, rate, class and group. It is empty without a sensitive column.
+
+        Examples
+        --------
+        >>> import study
+        >>> study.load("runs/iris").group_rates.columns.tolist()
+        ['rows', 'attribute', 'group', 'rate', 'label', 'people', 'value', 'low', 'high', 'positive']
+        """
+        return self._study.topic(Fairness).rates.copy()
+
+    @property
+    def test_gaps(self) -> pd.DataFrame:
+        """What `gaps` holds, for the refitted model on the test rows.
+
+        Returns
+        -------
+        DataFrame
+            One row an attribute and measure of fairness. It is empty unless test rows have a sensitive column.
+
+        Examples
+        --------
+        >>> import study
+        >>> study.load("runs/iris").test_gaps.empty
+        True
+        """
+        return self._study.topic(Fairness).test_gaps.copy()
 
     @property
     def prototypes(self) -> pd.DataFrame:

@@ -5,6 +5,7 @@ from analysis.explanations.variance_sources import SOURCES
 from analysis.explanations.verdicts import DEPENDS, MATTERS, NOT_SHOWN
 from analysis.fairness.gaps import DETECTED
 from study.metrics.registry import label_of
+from study.results.findings.fairness import measure_in_words
 from study.results.findings.stability import COMMON_PROFILE
 from study.results.summary import Summary
 from study.wording import joined
@@ -123,14 +124,26 @@ def _fairness(summary: Summary) -> list[str]:
     fairness = summary["fairness"]
     if not fairness:
         return []
+    phrases = [_unequal_by(fairness["gaps"])]
     detected = [gap for gap in fairness["gaps"] if gap["verdict"] == DETECTED]
-    gaps = [f"{label_of(gap['measure'])} by {gap['attribute']} {gap['gap']:.3f}" for gap in detected]
-    phrases = [f"gaps detected: {joined(gaps, MAX_NAMED_GAPS)}" if gaps else "no gap detected"]
+    if detected and not any(gap["beyond_case_mix"] for gap in detected):
+        names = [f"{measure_in_words(gap['measure'], gap['positive'])} by {gap['attribute']}" for gap in detected]
+        phrases.append(f"may be only case mix: {joined(names, MAX_NAMED_GAPS)}")
+    if fairness["test"]:
+        phrases.append(f"on test rows, {_unequal_by(fairness['test']['gaps'])}")
     if fairness["compared"]:
         pair = fairness["compared"][0]
         interval = f"{pair['low']:+.3f} to {pair['high']:+.3f}"
         phrases.append(f"{label_of(pair['rate'])} of {pair['attribute']} {pair['difference']:+.3f} ({interval})")
     return phrases
+
+
+def _unequal_by(gaps: list[Summary]) -> str:
+    """The attributes with a gap that is more than case mix. Its size is left out: a tiny group's luck may set it."""
+    attributes = dict.fromkeys(gap["attribute"] for gap in gaps if gap["beyond_case_mix"])
+    if not attributes:
+        return "no gap shown beyond case mix"
+    return f"gaps beyond case mix by {joined(list(attributes), MAX_NAMED_GAPS)}"
 
 
 def _costs(summary: Summary) -> list[str]:

@@ -2,21 +2,29 @@
 
 import math
 
+import altair as alt
 import numpy as np
 import pandas as pd
 
-from analysis.fairness.gaps import DETECTED, SOLID_GROUP, UNDETECTED
+from analysis.fairness.attribute import POSITIVE_RATES, RECALL, SOLID_GROUP
+from analysis.fairness.gaps import DETECTED, UNDETECTED
 from analysis.figures.bars import bars, ranges
-from analysis.figures.style import BLUE, GREY, ORANGE
+from analysis.figures.style import BLUE, GREEN, GREY, ORANGE
 from study.errors import StudyError
 from study.metrics.fairness import FAIRNESS_GAP
 from study.metrics.registry import label_of
 from study.reporting.panels.base import LET_IT_FINISH, NotAvailable, Panel, StudyView
-from study.results.findings.fairness import FairnessFinding
-from study.results.topics.fairness import Fairness
+from study.results.findings.fairness import FairnessFinding, measure_in_words
+from study.results.topics.fairness import HELD_OUT_ROWS, TEST_ROWS, Fairness
 from study.wording import hint
 
 MAX_LINES = 40  # of groups or trials in one chart
+CASE_MIX = "may be case mix"  # in a legend, for a detected gap that is not shown to be more
+GAPS_CAPTION = (
+    "Dots are the largest gaps, and crosses the mean largest gap of shuffled groups. Tiny groups can set both, so the "
+    "test looks at all groups, and may detect a gap that lies below its cross. Case mix is a gap that comes from the "
+    "groups' shares of the classes. A gap that is not detected may still exist."
+)
 
 
 def of_trial(view: StudyView, trial: int | None = None) -> Fairness:
@@ -39,6 +47,34 @@ def finding(view: StudyView, trial: int | None = None) -> str:
     return f"Trial {view.trial(trial)}: {text}"
 
 
+def within_classes(view: StudyView, trial: int | None = None, attribute: str | None = None) -> Panel:
+    """The recall of each class in each group of one attribute, by default the first."""
+    attribute = _groups(view, trial, attribute)["attribute"].iloc[0]
+    rates = of_trial(view, trial).rates
+    recalls = rates[(rates["attribute"] == attribute) & (rates["rate"] == RECALL) & (rates["people"] > 0)]
+    table = recalls[["rows", "label", "group", "people", "value", "low", "high"]]
+
+    # A group's test rows follow its held-out rows, and each class's groups stay together.
+    drawn = _largest(table)
+    class_order = drawn["label"].map(view.data.classes.index)
+    group_order, _ = pd.factorize(drawn["group"])
+    drawn = drawn.iloc[np.lexsort((group_order, class_order))]
+    names = []
+    for line in drawn.to_dict("records"):
+        people = f"test n = {line['people']:,}" if line["rows"] == TEST_ROWS else f"n = {line['people']:,}"
+        names.append(f"{line['label']}: {line['group']} ({people})")
+    lines = drawn.assign(name=names, series=drawn["rows"])
+    chart = ranges(lines, "share of the class that is recognised", {HELD_OUT_ROWS: BLUE, TEST_ROWS: ORANGE})
+
+    caption = (
+        "Each line is one class within one group, so case mix plays no part. "
+        "In the 95% intervals each of the n people counts once."
+    )
+    if len(table) > MAX_LINES:
+        caption += f" The {MAX_LINES} largest of {len(table)} are drawn."
+    return Panel("recalls", f"Recall of each class by {attribute}", caption, table, chart)
+
+
 def by_group(view: StudyView, trial: int | None = None, attribute: str | None = None, rate: str = "accuracy") -> Panel:
     """A rate in each group of one attribute, by default the first."""
     table = _groups(view, trial, attribute).dropna(axis=1, how="all")
@@ -47,6 +83,8 @@ def by_group(view: StudyView, trial: int | None = None, attribute: str | None = 
     lines["name"] = list(map(_group_name, lines["group"], lines["people"], lines["value"]))
 
     caption = "Held-out predictions, with 95% intervals in which each of the n people counts once."
+    if rate in POSITIVE_RATES and "positive" in table:
+        caption += f" The positive class is {table['positive'].iloc[0]!r}."
     if len(table) > MAX_LINES:
         caption += f" The {MAX_LINES} largest of {len(table)} groups are drawn."
     title = f"{label_of(rate).capitalize()} by {table['attribute'].iloc[0]}"
@@ -61,22 +99,35 @@ def _group_name(group: str, n_people: int, rate: float) -> str:
 def gaps(view: StudyView, trial: int | None = None) -> Panel:
     """The largest gap of each attribute and measure, beside the gap that chance gives."""
     table = of_trial(view, trial).gaps
+    caption = f"{GAPS_CAPTION} Lines span the close-to-optimum trials in the search."
+    return Panel("gaps", "Gaps against chance", caption, table, _gaps_chart(table))
+
+
+def gaps_on_test_rows(view: StudyView) -> Panel:
+    """The same for the refitted model on the test rows."""
+    table = of_trial(view).test_gaps
+    if table.empty:
+        raise NotAvailable("This needs --test rows with a sensitive column, and the refitted model's predictions.")
+    return Panel("test-gaps", "Gaps on the test rows", GAPS_CAPTION, table, _gaps_chart(table))
+
+
+def _gaps_chart(table: pd.DataFrame) -> alt.LayerChart | None:
     estimable = table.dropna(subset="gap")
-    chart = None
-    if not estimable.empty:
-        lines = estimable.assign(
-            name=estimable["attribute"] + ": " + estimable["measure"].map(label_of).astype("str"),
-            value=estimable["gap"],
-            low=estimable["close_low"],
-            high=estimable["close_high"],
-            series=estimable["verdict"],
-        )
-        chart = ranges(lines, "largest gap", {DETECTED: ORANGE, UNDETECTED: BLUE})
-    caption = (
-        "Dots are the largest gaps, and crosses the mean largest gap of shuffled groups. Lines span the "
-        "close-to-optimum trials in the search. A gap that is not detected may still exist."
-    )
-    return Panel("gaps", "Gaps against chance", caption, table, chart)
+    if estimable.empty:
+        return None
+    lines = []
+    for gap in estimable.to_dict("records"):
+        is_case_mix = gap["verdict"] == DETECTED and not gap["beyond_case_mix"]
+        line = {
+            "name": f"{gap['attribute']}: {measure_in_words(gap['measure'], gap['positive'])}",
+            "value": gap["gap"],
+            "chance": gap["chance"],
+            "low": gap.get("close_low", np.nan),
+            "high": gap.get("close_high", np.nan),
+            "series": CASE_MIX if is_case_mix else gap["verdict"],
+        }
+        lines.append(line)
+    return ranges(pd.DataFrame(lines), "largest gap", {DETECTED: ORANGE, CASE_MIX: GREEN, UNDETECTED: BLUE})
 
 
 def across_front(view: StudyView) -> Panel:

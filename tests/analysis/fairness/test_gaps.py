@@ -3,11 +3,12 @@ import pandas as pd
 import pytest
 from fairlearn import metrics
 from numpy.random import default_rng
-from scipy.stats import fisher_exact
-from sklearn.metrics import accuracy_score
+from scipy.stats import binomtest
+from sklearn.metrics import accuracy_score, recall_score
 
 from analysis.fairness import groups
-from analysis.fairness.gaps import DETECTED, INESTIMABLE, UNDETECTED, Attribute, Outcomes, gaps
+from analysis.fairness.attribute import Attribute, Outcomes
+from analysis.fairness.gaps import DETECTED, INESTIMABLE, UNDETECTED, gaps
 
 FAIRLEARN_RATES = {
     "accuracy": accuracy_score,
@@ -21,28 +22,28 @@ def attributes_of(sensitive, labels, people=None, positive=1):
     if people is None:
         people = np.arange(len(labels))
     found = groups.attributes(pd.DataFrame(sensitive))
-    return {name: Attribute.of(grouped, people, labels, positive) for name, grouped in found.items()}
+    return {name: Attribute.from_groups(grouped, people, labels, positive) for name, grouped in found.items()}
 
 
 def gap_table(sensitive, labels, predicted, people=None, positive=1, seed=0):
     attributes = attributes_of(sensitive, labels, people, positive)
-    return gaps(attributes, Outcomes.of(predicted, labels, positive), default_rng(seed))
+    [table] = gaps([(attributes, Outcomes.from_predictions(predicted, labels, positive))], default_rng(seed))
+    return table
 
 
-def accuracy_gap(group_of_row, correct, seed=0):
-    """The one row of the table where there is no positive class."""
-    labels = np.ones(len(correct), int)
-    return gap_table({"group": group_of_row}, labels, correct.astype(int), positive=None, seed=seed).iloc[0]
+def rows_with(counts):
+    """Each row's group, class and prediction, from the number of rows of each such triple."""
+    groups, labels, predicted = zip(*counts, strict=True)
+    sizes = list(counts.values())
+    return {"sex": np.repeat(groups, sizes)}, np.repeat(labels, sizes), np.repeat(predicted, sizes)
 
 
-def share_detected(sizes, accuracies, runs):
-    """How often simulated groups of these sizes and true accuracies are said to differ."""
-    group_of_row = np.arange(len(sizes)).repeat(sizes)
-    detected = []
-    for seed in range(runs):
-        correct = default_rng(seed).random(len(group_of_row)) < np.repeat(accuracies, sizes)
-        detected.append(accuracy_gap(group_of_row, correct, seed + runs)["verdict"] == DETECTED)
-    return np.mean(detected)
+# Both groups have a specificity of 0.9 and a sensitivity of 0.5, but 20% of one are ill and 60% of the other.
+CASE_MIX = {("f", 0, 0): 360, ("f", 0, 1): 40, ("f", 1, 1): 50, ("f", 1, 0): 50}
+CASE_MIX |= {("m", 0, 0): 180, ("m", 0, 1): 20, ("m", 1, 1): 150, ("m", 1, 0): 150}
+# Half of both groups are ill, and the accuracy is 0.9 for one and 0.6 for the other.
+REAL_GAP = {("f", 0, 0): 90, ("f", 0, 1): 10, ("f", 1, 1): 90, ("f", 1, 0): 10}
+REAL_GAP |= {("m", 0, 0): 60, ("m", 0, 1): 40, ("m", 1, 1): 60, ("m", 1, 0): 40}
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -50,8 +51,8 @@ def test_rates_and_gaps_equal_fairlearns(seed):
     labels, predicted = default_rng(seed).integers(0, 2, (2, 300))
     sensitive = pd.DataFrame({"sex": default_rng(seed + 10).choice(["f", "m"], 300), "site": list("abc") * 100})
     attributes = attributes_of(sensitive, labels)
-    outcomes = Outcomes.of(predicted, labels, 1)
-    table = gaps(attributes, outcomes, default_rng(0))
+    outcomes = Outcomes.from_predictions(predicted, labels, 1)
+    [table] = gaps([(attributes, outcomes)], default_rng(0))
 
     assert list(attributes) == ["sex", "site", "sex × site"]
     for name, attribute in attributes.items():
@@ -69,7 +70,7 @@ def test_rates_and_gaps_equal_fairlearns(seed):
 def test_a_rate_without_a_denominator_is_not_estimable():
     sensitive = {"sex": list("fffmmm")}
     labels = np.array([0, 1, 1, 0, 0, 0])  # no man is positive
-    by_group = attributes_of(sensitive, labels)["sex"].table(Outcomes.of(labels, labels, 1))
+    by_group = attributes_of(sensitive, labels)["sex"].table(Outcomes.from_predictions(labels, labels, 1))
     assert by_group["true_positive_rate"].isna().tolist() == [False, True]
     assert gap_table(sensitive, labels, labels)["verdict"].tolist() == [UNDETECTED, UNDETECTED, INESTIMABLE]
 
@@ -83,12 +84,6 @@ def test_a_perfect_model_has_no_accuracy_gap_even_by_chance():
 def test_a_single_group_has_no_estimable_gap():
     labels = np.array([0, 1, 1, 0, 0, 0])
     assert set(gap_table({"sex": ["f"] * 6}, labels, labels)["verdict"]) == {INESTIMABLE}
-
-
-def test_the_p_value_for_two_groups_agrees_with_fishers():
-    correct = np.repeat([True, False, True, False], [27, 3, 20, 10])
-    found = accuracy_gap(np.repeat(["f", "m"], 30), correct)
-    assert found["p_value"] == pytest.approx(fisher_exact([[27, 3], [20, 10]]).pvalue, abs=0.015)
 
 
 def test_repeats_do_not_shrink_an_interval():
@@ -106,28 +101,79 @@ def test_a_persons_further_rows_do_not_shrink_an_interval():
     pd.testing.assert_frame_equal(three_rows_each, gap_table({"sex": sex}, labels, predicted))
 
 
-@pytest.mark.slow
-def test_equal_groups_of_unequal_size_are_rarely_said_to_differ():
-    assert share_detected([100, 100, 20, 15], [0.9] * 4, runs=400) <= 0.065
+def test_unequal_shares_of_the_classes_give_gaps_that_are_only_case_mix():
+    table = gap_table(*rows_with(CASE_MIX))
+    assert table["verdict"].tolist() == [DETECTED, DETECTED, UNDETECTED]
+    assert table["gap"].tolist() == pytest.approx([0.4 * 0.4, 0.4 * 0.4, 0])
+    assert table["case_mix"][:2].tolist() == pytest.approx([0.16, -0.16])
+    assert not table["beyond_case_mix"].any()
 
 
-def test_a_real_gap_is_nearly_always_detected():
-    assert share_detected([300, 300], [0.9, 0.75], runs=40) >= 0.9
+def test_a_gap_between_groups_with_the_same_classes_is_beyond_case_mix():
+    table = gap_table(*rows_with(REAL_GAP))
+    assert table["beyond_case_mix"].tolist() == [True, False, True]
+    assert table.loc[0, ["group_rate", "other_rate", "case_mix"]].tolist() == pytest.approx([0.9, 0.6, 0])
 
 
-def test_unequal_base_rates_alone_break_parity_but_not_equalised_odds():
-    labels = np.repeat([1, 0, 1, 0], [80, 320, 240, 160])
-    every_fifth = np.arange(800) % 5 == 0
-    predicted = np.where(every_fifth, 1 - labels, labels)
-    table = gap_table({"sex": np.repeat(["f", "m"], 400)}, labels, predicted)
-    assert table["gap"].tolist() == pytest.approx([0, 0.6 * 0.4, 0])
-    assert table["verdict"].tolist() == [UNDETECTED, DETECTED, UNDETECTED]
+def test_case_mix_can_hide_a_gap_that_the_rates_within_the_classes_show():
+    # Men are recognised worse in both classes, but more of them are in the easy one.
+    counts = {("f", 0, 0): 200, ("f", 1, 1): 400, ("f", 1, 0): 400}
+    counts |= {("m", 0, 0): 560, ("m", 0, 1): 240, ("m", 1, 1): 40, ("m", 1, 0): 160}
+    table = gap_table(*rows_with(counts)).set_index("measure")
+    assert table.loc["accuracy", "gap"] == pytest.approx(0)
+    assert table.loc["equalised_odds", "verdict"] == DETECTED
+
+
+def test_of_three_classes_the_gap_names_the_one_that_a_group_is_failed_in():
+    counts = {(sex, label, label): 50 for sex in "fm" for label in range(3)} | {("m", 1, 2): 50}
+    within = gap_table(*rows_with(counts), positive=None).set_index("measure").loc["equalised_odds"]
+    assert within[["verdict", "rate", "label", "difference"]].tolist() == [DETECTED, "recall", 1, 0.5]
+
+
+def test_of_three_classes_one_that_a_single_group_has_does_not_hide_the_others():
+    counts = {("f", 0, 0): 50, ("m", 0, 0): 25, ("m", 0, 1): 25, ("f", 1, 1): 9, ("m", 1, 1): 9, ("m", 2, 2): 9}
+    within = gap_table(*rows_with(counts), positive=None).set_index("measure").loc["equalised_odds"]
+    assert within[["gap", "verdict"]].tolist() == [0.5, DETECTED]
+
+
+def test_each_groups_recalls_equal_scikit_learns():
+    labels, predicted, sex = default_rng(0).integers(0, 3, (3, 200))
+    attribute = attributes_of({"sex": sex}, labels, positive=None)["sex"]
+    records = pd.DataFrame(attribute.rate_records(Outcomes.from_predictions(predicted, labels, None)))
+    recalls = records.query("rate == 'recall'").pivot_table("value", "group", "label")
+    expected = [recall_score(labels[sex == group], predicted[sex == group], average=None) for group in range(3)]
+    np.testing.assert_allclose(recalls, expected)
+
+
+def test_the_other_positive_class_changes_no_gap():
+    sample = rows_with(CASE_MIX | {("m", 1, 1): 100})
+    assert gap_table(*sample, positive=0)["gap"].tolist() == pytest.approx(gap_table(*sample)["gap"].tolist())
+
+
+def test_the_clearest_pairs_interval_is_adjusted_for_all_gaps_and_pairs():
+    counts = {("a", 0, 0): 45, ("a", 0, 1): 5, ("b", 0, 0): 40, ("b", 0, 1): 10, ("c", 0, 0): 20, ("c", 0, 1): 30}
+    accuracy = gap_table(*rows_with(counts), positive=None).iloc[0]
+    level = 1 - 0.05 / (3 * 3)  # three tests, and three pairs
+    best = binomtest(45, 50).proportion_ci(level)
+    worst = binomtest(20, 50).proportion_ci(level)
+    assert accuracy[["group", "other"]].tolist() == ["a", "c"]
+    assert accuracy["low"] == pytest.approx(0.5 - np.hypot(0.9 - best.low, worst.high - 0.4))
+
+
+def test_a_second_sample_counts_in_the_adjustment():
+    sensitive, labels, predicted = rows_with(REAL_GAP)
+    sample = attributes_of(sensitive, labels), Outcomes.from_predictions(predicted, labels, 1)
+    [alone] = gaps([sample], default_rng(0))
+    beside_another, _ = gaps([sample, sample], default_rng(0))
+    assert beside_another.loc[0, "p_value"] == alone.loc[0, "p_value"]
+    assert beside_another.loc[0, "p_holm"] > alone.loc[0, "p_holm"]
+    assert beside_another.loc[0, "low"] < alone.loc[0, "low"]
 
 
 def test_the_solid_gap_passes_over_a_small_group():
     labels = np.ones(43, int)
     predicted = np.repeat([1, 1, 0, 0], [20, 10, 10, 3])
     sites = attributes_of({"site": np.repeat(["a", "b", "c"], [20, 20, 3])}, labels, positive=None)["site"]
-    gap, standard_error = sites.solid_gap(Outcomes.of(predicted, labels, None))
+    gap, standard_error = sites.solid_gap(Outcomes.from_predictions(predicted, labels, None))
     assert gap == 0.5
     assert standard_error == pytest.approx(np.sqrt(0.5 * 0.5 / 20))

@@ -6,7 +6,7 @@ import pytest
 
 from analysis.performance.selection import Grounds
 from study.results.findings.disagreement import CasesFinding
-from study.results.findings.fairness import FairnessFinding, GroupDifference
+from study.results.findings.fairness import FairnessFinding, Gap
 from study.results.findings.features import FeaturesFinding
 from study.results.findings.scores import AccuracyFinding, ScoreOnRows, YardstickScore
 from study.results.findings.trials import CostsFinding, SearchFinding
@@ -50,6 +50,9 @@ VERDICTS = FeaturesFinding(
     n_trials=4,
     n_close_trials=5,
 )
+
+CASE_MIX = Gap("sex", "accuracy", "f", "m", -0.2, -0.3, -0.1, 0.7, 0.9, None, "ill", -0.18, False)
+FALSE_ALARMS = Gap("sex", "false_positive_rate", "f", "m", 0.2, 0.05, 0.32, 0.3, 0.1, "well", "ill", None, True)
 
 
 @pytest.mark.parametrize(
@@ -101,13 +104,16 @@ VERDICTS = FeaturesFinding(
             "No other trial is close to optimum, so there is no model to disagree with the recommended one.",
         ),
         (
-            FairnessFinding(n_tests=3, n_detected=0, examples=(), compared=None),
-            "No gap was detected in 3 tests, which does not show that there is none.",
+            FairnessFinding(3, 1, examples=(CASE_MIX,), n_test_rows=50),
+            "On the study's own rows, the model was not shown to treat people of the same class differently by group, "
+            "but it still may. A gap in accuracy may be only case mix: by sex, it is right for 90.0% in group 'm' and "
+            "70.0% in 'f' (20.0 points apart, adjusted 95% interval 10.0 to 30.0), but the groups' shares of the "
+            "classes alone would give 18.0 points. On the 50 test rows, no gap beyond case mix was shown.",
         ),
         (
-            FairnessFinding(3, 1, (GroupDifference("sex", "accuracy", "f", "m", -0.2, -0.3, -0.1),), None),
-            "A gap was detected in 1 of 3 tests. By sex, the accuracy of f minus that of m is -0.200 "
-            "(95% interval -0.300 to -0.100).",
+            FairnessFinding(3, 1, unequal_by=("sex",), examples=(FALSE_ALARMS,)),
+            "The model treats people of the same class differently by sex. By sex, it wrongly predicts 'ill' for 30.0% "
+            "of class 'well' in group 'f' and 10.0% in 'm' (20.0 points apart, adjusted 95% interval 5.0 to 32.0).",
         ),
     ],
     ids=lambda value: getattr(value, "code", ""),

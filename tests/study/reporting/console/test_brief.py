@@ -37,12 +37,29 @@ def test_withheld_verdicts_give_their_reason_and_no_feature(summary):
     assert brief_findings(summary)["Important"] == ["no verdict: too few rows"]
 
 
+def gap(attribute, measure, verdict="detected", beyond_case_mix=True):
+    cells = {"attribute": attribute, "measure": measure, "verdict": verdict}
+    return cells | {"beyond_case_mix": beyond_case_mix, "positive": "ill"}
+
+
 def test_only_detected_gaps_are_named(summary):
     summary["fairness"]["gaps"] = [
-        {"attribute": "sex", "measure": "accuracy", "gap": 0.3, "verdict": "not detected"},
-        {"attribute": "site", "measure": "accuracy", "gap": 0.2, "verdict": "detected"},
+        gap("sex", "accuracy", "not detected", beyond_case_mix=False),
+        gap("site", "accuracy"),
+        gap("site", "equalised_odds"),
     ]
-    assert brief_findings(summary)["Fairness"] == ["gaps detected: accuracy by site 0.200"]
+    summary["fairness"]["test"] = None
+    assert brief_findings(summary)["Fairness"] == ["gaps beyond case mix by site"]
+
+
+def test_case_mix_and_test_rows_are_named_apart(summary):
+    summary["fairness"]["gaps"] = [gap("sex", "demographic_parity", beyond_case_mix=False)]
+    summary["fairness"]["test"] = {"gaps": [gap("sex", "accuracy")]}
+    assert brief_findings(summary)["Fairness"] == [
+        "no gap shown beyond case mix",
+        "may be only case mix: predicted 'ill' by sex",
+        "on test rows, gaps beyond case mix by sex",
+    ]
 
 
 def test_a_line_with_nothing_to_say_is_left_out(summary):

@@ -30,6 +30,18 @@ def test_each_group_is_named_with_its_size(view):
     assert fairness.by_group(view).chart.data["name"].tolist() == [f"f (n = {sizes['f']})", f"m (n = {sizes['m']})"]
 
 
+def test_the_recalls_are_drawn_class_by_class(view):
+    predictions = view.results.predictions.query("purpose == 'confirm'")
+    sex = patients()["sex"].to_numpy()[predictions["row"]]
+    expected = (predictions["label"] == predictions["predicted"]).groupby([predictions["label"], sex]).mean()
+    lines = fairness.within_classes(view).chart.data.query("series == 'held-out rows'")
+    assert lines["value"].tolist() == pytest.approx(expected.tolist())
+
+
+def test_a_rate_that_depends_on_the_positive_class_names_it(view):
+    assert "'ill'" in fairness.by_group(view, rate="selection_rate").caption
+
+
 def test_a_misspelt_attribute_is_refused_with_a_hint(view):
     with pytest.raises(StudyError, match="'sex'"):
         fairness.by_group(view, attribute="sexx")

@@ -61,9 +61,22 @@ def test_the_gap_is_detected_by_sex_and_not_by_age(unfair):
 
 
 def test_the_finding_names_the_group_that_is_served_worse(unfair):
-    example = unfair.findings["fairness"].examples[0]
-    assert (example.attribute, example.rate, example.group, example.other) == ("sex", "accuracy", "f", "m")
-    assert example.high < 0
+    finding = unfair.findings["fairness"]
+    example = finding.examples[0]
+    assert finding.unequal_by[0] == "sex" and "age" not in finding.unequal_by
+    assert (example.attribute, example.group, example.other) == ("sex", "f", "m")
+    assert (example.rate, example.label) in {("true_positive_rate", "1"), ("false_positive_rate", "0")}
+    assert example.low * example.high > 0
+
+
+def test_every_table_names_the_positive_class(unfair):
+    for table in (unfair.fairness, unfair.gaps, unfair.group_pairs, unfair.group_rates):
+        assert set(table["positive"]) == {"1"}
+
+
+def test_without_test_rows_there_are_no_gaps_on_them(unfair):
+    assert unfair.test_gaps.empty
+    assert unfair.summary["fairness"]["test"] is None
 
 
 def test_the_compared_groups_get_their_signed_difference(unfair):
