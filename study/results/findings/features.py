@@ -89,7 +89,7 @@ class FeaturesFinding(Finding):
             if leader.effect is not None:
                 yield (
                     f"Scrambling {leader.name} removes {leader.effect:.0%} of their separation of the classes "
-                    f"(95% interval {leader.low:.0%} to {leader.high:.0%})."
+                    f"(95% interval for these models: {leader.low:.0%} to {leader.high:.0%})."
                 )
         if self.depend_on_model:
             yield f"It depends on the model for {joined([found.name for found in self.depend_on_model])}."

@@ -85,8 +85,9 @@ FALSE_ALARMS = Gap("sex", "false_positive_rate", "f", "m", 0.2, 0.05, 0.32, 0.3,
         (
             VERDICTS,
             "What matters to the models: the cluster (a, b), c. Scrambling the cluster (a, b) removes 60% of their "
-            "separation of the classes (95% interval 50% to 70%). It depends on the model for d. Shown to add "
-            "something that no other feature carries: c. Taken singly, 3 of the 6 features were not shown to matter. "
+            "separation of the classes (95% interval for these models: 50% to 70%). It depends on the model for d. "
+            "Shown to add something that no other feature carries: c. "
+            "Taken singly, 3 of the 6 features were not shown to matter. "
             "With 200 rows, a feature unrelated to the others would usually be found if the classes differed in it by "
             "0.9 standard deviations; weaker ones can be missed. This rests on 4 of the 5 close-to-optimum trials.",
         ),
