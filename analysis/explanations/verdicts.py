@@ -177,7 +177,7 @@ def detectable_shift(class_shares: Floats, n_people: int, n_tests: int, n_shuffl
     >>> detectable_shift(np.array([0.5, 0.5]), n_people=200, n_tests=24, n_shuffles=30)
     0.9
     """
-    largest = class_shares.max()
+    largest = float(class_shares.max())
     rest = 1 - largest
     # The feature adds to the largest class's score. So it adds to the margin of that class's people, and takes from
     # the margin of the others in this proportion.
@@ -186,7 +186,7 @@ def detectable_shift(class_shares: Floats, n_people: int, n_tests: int, n_shuffl
     spread = math.sqrt((largest + rest * weight_of_rest**2) * (1 + 1 / n_shuffles))
     z_per_shift = math.sqrt(n_people) * mean_per_shift / spread
 
-    threshold = FOLD_DEPENDENCE * stats.t.isf(SIGNIFICANCE_LEVEL / n_tests, n_people - 1)
+    threshold = FOLD_DEPENDENCE * float(stats.t.isf(SIGNIFICANCE_LEVEL / n_tests, n_people - 1))
     return math.ceil(10 * (threshold + POWER_ALLOWANCE) / z_per_shift) / 10
 
 

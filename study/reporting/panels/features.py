@@ -34,8 +34,8 @@ def reliance(view: StudyView) -> Panel:
 
     caption = (
         "What the models lose when a feature is scrambled, as a share of what they lose when all are, with a 95% "
-        "interval for these models on new people. Verdicts allow for the number of features, so an interval above 0 "
-        "is not enough."
+        "interval for these models on new people. Models of another sample would vary more, so this is no ranking. "
+        "Verdicts allow for the number of features, so an interval above 0 is not enough."
     )
     if (table["adds_to_others"] & (table["p_holm"] > SIGNIFICANCE_LEVEL)).any():
         caption += " A feature with little effect of its own can matter by correcting the others."

@@ -158,7 +158,7 @@ class Verdicts(Topic):
         if not self._close_reliance:
             return n_people
         spec = self._study.folder.spec
-        return round(self._close_reliance[0].weights.sum() / (spec.repeats * spec.seeds))
+        return round(float(self._close_reliance[0].weights.sum()) / (spec.repeats * spec.seeds))
 
     @property
     def has_nonlinear_margins(self) -> bool:
