@@ -62,7 +62,7 @@ def run_study(**fields: Any) -> "Results":
     A real study keeps the defaults. These settings only make the example quick.
 
     >>> import study
-    >>> quick = {"folds": 2, "repeats": 1, "shuffles": 0, "yardsticks": False, "workers": 1}
+    >>> quick = {"folds": 2, "repeats": 1, "shuffles": 0, "halves": 0, "yardsticks": False, "workers": 1}
     >>> results = study.run_study(data="iris", trials=2, out="runs/iris", **quick)
     >>> results.summary["trials"]
     {'complete': 2, 'failed': 0}

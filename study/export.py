@@ -21,13 +21,13 @@ from study.results.model_file import SUFFIX
 from study.results.refit import refit_of
 from study.results.snapshot import Snapshot
 from study.results.topics import prototype_values
+from study.results.topics.orderings import Orderings
 from study.results.topics.verdicts import Verdicts
 from study.storage.folder import StudyFolder
 from study.storage.safe_write import check_target, write_file
 from study.wording import hint
 
 OPTIONS = ("axes", "trial", "profile", "attribute")  # each has a meaning for only some exports
-REST_ON_VERDICTS = ("verdicts", "orderings")
 
 
 class Kind(Enum):
@@ -85,8 +85,10 @@ def _export(flags: argparse.Namespace) -> None:
         study = study.at(flags.epsilon)
     if kind in (Kind.TABLE, Kind.TABLE_OF_FIGURE):
         write_table(_table(StudyView(study), what, kind, options), path)
-        if what in REST_ON_VERDICTS:
+        if what == "verdicts":
             _say_why_no_verdicts(study)
+        if what == "orderings" and study.topic(Orderings).withheld:
+            print(f"No two features are ordered: {study.topic(Orderings).withheld}.")
     else:
         _write_other(StudyView(study), what, kind, options, path)
         print(f"Wrote {path}")

@@ -24,6 +24,8 @@ class Stream(IntEnum):
     WATCH = 12
     BOOTSTRAP = 13
     RESAMPLE = 14
+    HALVES = 20
+    HALVES_SPLIT = 21
     BUNDLE = 25
     CONDITIONAL = 26
 

@@ -39,7 +39,7 @@ def finished(tmp_path_factory):
         patients().to_csv(home / "patients.csv", index=False)
         patients(30, seed=1).to_csv(home / "test.csv", index=False)
         fields = {"data": home / "patients.csv", "test": home / "test.csv", "target": "diagnosis", "sensitive": "sex"}
-        fields |= {"model": ["gmlvq", "glvq"], "trials": 6, "repeats": 2, "shuffles": 19, "epsilon": 0.2}
+        fields |= {"model": ["gmlvq", "glvq"], "trials": 6, "repeats": 2, "shuffles": 19, "halves": 1, "epsilon": 0.2}
         run_here(home / "study", **fields, yardsticks=True, explain={**QUICK["explain"], "correlation": 0.1})
 
     return built_once(tmp_path_factory, "finished", build)
@@ -52,7 +52,7 @@ def awkward(tmp_path_factory):
 
     def build(home):
         fields = {"data": awkward_table(), "target": "y", "sensitive": "<u>sex</u>", "trials": 10, "epsilon": 0.1}
-        run_here(home / "study", **fields, explain_trials=2, verdict_trials=3, space={"max_steps": 60})
+        run_here(home / "study", **fields, explain_trials=2, verdict_trials=3, halves=5, space={"max_steps": 60})
 
     return built_once(tmp_path_factory, "awkward", build)
 
@@ -67,7 +67,7 @@ def pictured(tmp_path_factory):
     from tests.helpers.studies import BRIEF, BRIEF_EXPLAIN, run_here, save_image
 
     fields = {"target": "side", "sensitive": "site", "model": ["panvae", "protovae", "gmlvq"], "yardsticks": True}
-    fields |= {"space": BRIEF, "explain": BRIEF_EXPLAIN, "trials": 3, "explain_trials": 3, "folds": 2}
+    fields |= {"space": BRIEF, "explain": BRIEF_EXPLAIN, "trials": 3, "explain_trials": 3, "halves": 1, "folds": 2}
 
     def build(home):
         images, labels = bars(48)

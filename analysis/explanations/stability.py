@@ -9,6 +9,7 @@ from scipy.stats import rankdata
 
 from analysis.arrays import Floats, Ints
 
+LEVEL = 0.05  # a figure is shown to exceed chance if its p-value is at most this
 SPREAD = (0.05, 0.95)  # the quantiles at which a range ends
 TIE_DECIMALS = 9  # values tie if they agree this far, as shares of their profile's largest
 ROUNDING = 1e-12
@@ -42,7 +43,7 @@ class Similarity:
     deviation: float = np.nan
 
     @classmethod
-    def of(cls, coefficients: Floats) -> "Similarity":
+    def from_coefficients(cls, coefficients: Floats) -> "Similarity":
         """Summarise coefficients (pairs,), among which NaN stands for an undefined one."""
         defined = coefficients[~np.isnan(coefficients)]
         n_undefined = len(coefficients) - len(defined)
@@ -77,7 +78,7 @@ class Chance:
     p_value: float = np.nan
 
     @classmethod
-    def of(cls, observed: float, shuffled: Sequence[float]) -> "Chance":
+    def from_shuffles(cls, observed: float, shuffled: Sequence[float]) -> "Chance":
         """Compare a figure with its values under shuffled labels, in a one-sided permutation test.
 
         Parameters
@@ -94,7 +95,7 @@ class Chance:
 
         Examples
         --------
-        >>> Chance.of(0.9, [0.0, 0.25, 0.5])
+        >>> Chance.from_shuffles(0.9, [0.0, 0.25, 0.5])
         Chance(mean=0.25, high=0.5, p_value=0.25)
         """
         levels = np.array(shuffled, float)
@@ -243,7 +244,7 @@ def between_folds(coefficients: Floats, keys: Ints) -> Similarity:
     folds = keys[:, 1]
     same_repeat = repeats[:, None] == repeats
     earlier_fold = folds[:, None] < folds
-    return Similarity.of(coefficients[same_repeat & earlier_fold])
+    return Similarity.from_coefficients(coefficients[same_repeat & earlier_fold])
 
 
 def agreement(first: Floats, second: Floats) -> Similarity:
@@ -260,7 +261,7 @@ def agreement(first: Floats, second: Floats) -> Similarity:
         The summary of one coefficient for each fit.
     """
     correlations = (_unit_ranks(first) * _unit_ranks(second)).sum(axis=1)
-    return Similarity.of(np.clip(correlations, -1, 1))
+    return Similarity.from_coefficients(np.clip(correlations, -1, 1))
 
 
 def rank_range(profiles: Floats) -> Floats:
@@ -283,6 +284,12 @@ def rank_range(profiles: Floats) -> Floats:
     low = np.quantile(ranked, SPREAD[0], axis=0, method="lower")
     high = np.quantile(ranked, SPREAD[1], axis=0, method="higher")
     return np.stack([median, low, high])
+
+
+def leading_first(profiles: Floats) -> Ints:
+    """Return the features of profiles (fits, features) in the order of their median rank, and then of their mean."""
+    median_rank = rank_range(profiles)[0]
+    return np.lexsort((-profiles.mean(axis=0), median_rank))
 
 
 def tied_share(profiles: Floats) -> float:

@@ -37,7 +37,6 @@ MAX_WEAKER_RELIANCE = 0.25
 # The rule within one solution, which is one fit of a close-to-optimum trial.
 MIN_SHARE_OF_LARGEST = 0.1  # an importance under this share of its solution's largest is negligible
 MIN_ALWAYS_SHARE = 0.9  # of the solutions
-ORDERED_FEATURES = 200  # only this many leading features are compared in pairs
 ROUNDING = 1e-12
 
 EFFECT = ["effect", "effect_low", "effect_high"]
@@ -264,48 +263,3 @@ def top_share(profiles: Floats, k: int) -> Floats:
     if len(ranked) == 0:
         return np.full(profiles.shape[1], np.nan)
     return np.asarray((ranked <= k).mean(axis=0))
-
-
-def orderings(profiles: Floats) -> pd.DataFrame:
-    """Find, for each pair of the leading features, how often one outranks the other.
-
-    Parameters
-    ----------
-    profiles : array of shape (solutions, features)
-        The profiles. Constant ones are passed over.
-
-    Returns
-    -------
-    DataFrame
-        One row for each pair, by position: `feature` outranks `other` in `share` of the solutions, which is at least
-        as often as the reverse. A tie counts for neither. `ordered` says whether the share reaches `MIN_ALWAYS_SHARE`.
-
-    Examples
-    --------
-    >>> orderings(np.array([[1.0, 2], [1, 2], [1, 2], [2, 1]]))
-       feature  other  share  ordered
-    0        1      0   0.75    False
-    """
-    ranked = defined_ranks(profiles)
-    leading = np.arange(0)
-    if len(ranked) > 0:
-        leading = ranked.mean(axis=0).argsort(kind="stable")[:ORDERED_FEATURES]
-    ranked = ranked[:, leading]
-
-    outranks = np.empty((len(leading), len(leading)))
-    for position, feature_ranks in enumerate(ranked.T):
-        outranks[position] = (feature_ranks[:, None] < ranked).mean(axis=0)
-
-    first, second = np.triu_indices(len(leading), 1)
-    second_wins = outranks[second, first] > outranks[first, second]
-    winner = np.where(second_wins, second, first)
-    loser = np.where(second_wins, first, second)
-    share = outranks[winner, loser]
-    return pd.DataFrame(
-        {
-            "feature": leading[winner],
-            "other": leading[loser],
-            "share": share,
-            "ordered": share >= MIN_ALWAYS_SHARE - ROUNDING,
-        }
-    )

@@ -12,7 +12,11 @@ GROUPED_BAR_HEIGHT = 11  # of each of several bars that share a name
 
 
 def ranges(
-    lines: pd.DataFrame, title: str, series: Mapping[str, str] | None = None, ranks: bool = False
+    lines: pd.DataFrame,
+    title: str,
+    series: Mapping[str, str] | None = None,
+    ranks: bool = False,
+    limits: tuple[float, float] | None = None,
 ) -> alt.LayerChart:
     """Draw a dot with its range for each name.
 
@@ -26,6 +30,8 @@ def ranges(
         The colour of each series.
     ranks : bool
         Whether the values are ranks, whose axis shows only whole numbers.
+    limits : pair of float, optional
+        The ends of the axis of values. By default it fits them.
 
     Returns
     -------
@@ -47,7 +53,7 @@ def ranges(
     )
 
     value_axis = alt.Axis(tickMinStep=1, format="d") if ranks else alt.Axis(tickCount=6)
-    value_scale = alt.Scale(zero=False, nice=False, padding=14)
+    value_scale = alt.Scale(zero=False, nice=False, padding=14, domain=list(limits) if limits else alt.Undefined)
     rules = by_series.mark_rule(strokeWidth=2.5).encode(
         x=alt.X("low:Q", title=title, scale=value_scale, axis=value_axis),
         x2="high:Q",

@@ -30,13 +30,13 @@ def draw(context: Context) -> None:
     view = context.view
     if not view.snapshot.finished:
         _follow_run(view.snapshot, loading.last_changes(view.folder.path), time.monotonic())
-    context.say_findings("features", "accuracy")
+    context.say_findings("features", "reproducibility", "accuracy")
     say("warning", *context.at_epsilon.summary["warnings"])
 
     trial = context.require_trial()
     show(scores.against_yardsticks, view)
     say("title", "Further findings")
-    context.say_findings("search", "stability", "strategies", "stand_in", "cases", "fairness", "costs")
+    context.say_findings("search", "orderings", "stability", "strategies", "stand_in", "cases", "fairness", "costs")
     say("caption", f"Selected: {view.describe_trial(trial)}")
     download_button("The report, with a methods paragraph", partial(report, context.at_epsilon), REPORT)
 

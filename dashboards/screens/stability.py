@@ -1,4 +1,4 @@
-"""Stability: which features matter, and how far the explanations agree between folds and trials."""
+"""Stability: which features matter, and how far the explanations agree between samples, folds and trials."""
 
 import streamlit as st
 
@@ -16,6 +16,9 @@ def draw(context: Context) -> None:
     view = context.view
     at_epsilon = context.at_epsilon
     trial = context.require_trial()
+
+    context.say_findings("reproducibility", "orderings")
+    show(stability.in_another_sample, view, fold_table=True)
 
     context.say_findings("stability", "stand_in")
     with st.container(horizontal=True):

@@ -18,6 +18,7 @@ ON_IMAGES: dict[str, Any] = {
     "folds": 3,
     "repeats": 1,
     "shuffles": 0,
+    "halves": 2,
     "explain_trials": 2,
     "verdict_trials": 4,
     "explain": {"background": 16, "rows": 128, "pairs": 2, "pfi_rows": 500, "pfi_repeats": 3, "exact_features": 7},
@@ -71,7 +72,7 @@ def describe_defaults(spec: Spec, size: DataSize) -> Iterator[str]:
     """Which of the savings for images and wide tables are in force, if any."""
     in_force = []
     if size.kind == IMAGES:
-        for name in ("folds", "repeats", "shuffles"):
+        for name in ("folds", "repeats", "shuffles", "halves"):
             if getattr(spec, name) == ON_IMAGES[name]:
                 in_force.append(f"{name}={ON_IMAGES[name]}")
         if in_force:

@@ -130,6 +130,8 @@ class Spec(SpecSection):
     """Two sensitive groups to compare, each as columns with their values."""
     shuffles: int = Field(default=19, ge=0, le=999)
     """Label shuffles behind the chance level; 0 for none."""
+    halves: int = Field(default=10, ge=0, le=200)
+    """Pairs of disjoint halves of the people, behind reproducibility and orderings; 0 for none."""
     explain: Explain = Explain()
     """How Shapley values and PFI are computed."""
 

@@ -162,6 +162,12 @@ class Dataset:
         """The number of the study's rows in each class."""
         return dict(zip(self.classes, np.bincount(self.study_labels).tolist(), strict=True))
 
+    @property
+    def people_by_class(self) -> Ints:
+        """The number of the study's groups, or else rows, that have each class."""
+        labels = range(len(self.classes))
+        return np.array([len(np.unique(self.groups[self.study_labels == label])) for label in labels])
+
     def difference(self, other: "Dataset") -> str | None:
         """What differs between two data sets, if anything that affects a study does."""
         if not _same_images(self.images, other.images):

@@ -18,7 +18,7 @@ def plan_job(folder: StudyFolder, batch: Batch, trial: Trial) -> Job:
     stage = STAGES[batch.purpose]
     fits = stage.plan(folder, batch)
     if batch.part is not None and stage.n_parts(spec) > 1:
-        fits = [fits[batch.part]]
+        fits = fits[batch.part : batch.part + 1]  # none, where the data are too small for the stage
     stored = {}
     if stage.reads_search:
         stored = folder.stored_fits(stage.search_behind(spec, batch))

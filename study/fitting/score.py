@@ -3,7 +3,6 @@
 import numpy as np
 
 from analysis.arrays import Floats
-from analysis.explanations import profiles
 from study.data.dataset import Dataset
 from study.fitting.output import BatchOutput
 from study.fitting.split import Split
@@ -12,7 +11,7 @@ from study.metrics.prototypes import BASELINE_COLUMN, ROWS_AS_PROTOTYPES
 from study.metrics.registry import fit_metrics
 from study.storage.keys import FitKey
 from trainables.core.family import Family
-from trainables.core.protocols import Fitted
+from trainables.core.protocols import Fitted, FittedModel
 
 
 def record_fit(output: BatchOutput, family: Family, split: Split, fitted: Fitted) -> FitEvidence | None:
@@ -22,7 +21,7 @@ def record_fit(output: BatchOutput, family: Family, split: Split, fitted: Fitted
     if evidence is not None:
         output.models[key] = dict(evidence.model.arrays())
         _record_predictions(output, split, evidence)
-        _record_matrix_profiles(output, family, split, evidence)
+        record_matrix_profiles(output, family, split, evidence.model)
     if fitted.history:
         curves = {name: [epoch[name] for epoch in fitted.history] for name in fitted.history[0]}
         output.add("epochs", key, **curves)
@@ -100,14 +99,14 @@ def _record_predictions(output: BatchOutput, split: Split, evidence: FitEvidence
     )
 
 
-def _record_matrix_profiles(output: BatchOutput, family: Family, split: Split, evidence: FitEvidence) -> None:
+def record_matrix_profiles(output: BatchOutput, family: Family, split: Split, model: FittedModel) -> None:
+    """Record CIP and relevance, if the family has a matrix to read them from."""
     if "cip" not in family.profiles:
         return
-    factor = evidence.model.relevance_factor()
+    factor = model.relevance_factor()
     assert factor is not None
-    feature_of = split.preprocessor.feature_of
-    output.add_profile(split.plan.key, "cip", profiles.cip(factor, feature_of))
-    output.add_profile(split.plan.key, "relevance", profiles.relevance(factor, feature_of))
+    for kind, profile in split.preprocessor.by_feature(factor).profiles().items():
+        output.add_profile(split.plan.key, kind, profile)
 
 
 def _no_recalls(data: Dataset) -> Floats:

@@ -4,6 +4,8 @@ TERMS = {
     "Trial, fit": "A trial is one configuration. A fit is one model of it, on one split with one seed.",
     "Close to optimum": "A trial whose score is within ε of the best. Its fits are the solutions.",
     "Fresh splits": "A second cross-validation of the recommended trial, on other splits of the same rows.",
+    "Reproducibility": "How far another sample would rank the features alike, judged by halves with no one in common.",
+    "Stability": "How alike the rankings of two folds are. Folds share rows, so even noise can look stable.",
     "Diversity": "Coverage: the part of a class's area that the rows nearest to its prototypes span.",
     "Live prototype": "One that is the nearest to some training row.",
     "Recall": "The share of one class that the model recognises.",

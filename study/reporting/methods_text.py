@@ -4,14 +4,16 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from analysis.explanations import verdicts
+from analysis.explanations import orderings, verdicts
 from analysis.fairness import equal_rates
 from analysis.performance import selection_bias
 from study.config.space import describe_space, varying
+from study.fitting.stages import halves
 from study.metrics.registry import label_of
 from study.reporting.kind_words import words_for
 from study.reporting.methods_sources import definitions_and_departures
 from study.reporting.panels.base import StudyView
+from study.results.topics.halves import Halves
 from study.wording import counted, joined
 
 MAX_NAMED_CLASSES = 12
@@ -121,8 +123,26 @@ def _explanations(view: StudyView) -> Iterator[str]:
     yield "Stability is the mean Spearman correlation between the profiles of different folds (Panda et al. 2025)."
     if any(entry["p_value"] is not None for entry in summary["stability"].values()):
         yield f"Its chance level came from {view.spec.shuffles} shuffles of the labels."
+    yield from _halves(view)
     yield from _verdicts(view)
     yield "Ambiguity and discrepancy follow Marx et al. (2020)."
+
+
+def _halves(view: StudyView) -> Iterator[str]:
+    if view.snapshot.topic(Halves).withheld:
+        return
+    people = "groups" if view.spec.group else "rows"
+    yield (
+        f"For reproducibility, the {people} were divided into {counted(view.spec.halves, 'pair')} of disjoint, "
+        f"stratified halves, and each half was cross-validated alone in {halves.FOLDS} folds. The range runs from "
+        "the mean Spearman correlation h between the halves' profiles to its Spearman-Brown projection for "
+        f"{halves.growth(view.spec):.2g} times as many training rows."
+    )
+    if view.summary["orderings"]["reason"] is None:
+        yield (
+            "One feature counted as outranking another by a t-test of their shares of a profile, with its error from "
+            f"the gaps between halves and Bonferroni's adjustment over all pairs of features (p ≤ {orderings.LEVEL})."
+        )
 
 
 def _verdicts(view: StudyView) -> Iterator[str]:

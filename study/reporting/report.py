@@ -66,6 +66,9 @@ def sections(view: StudyView) -> Iterator[Section]:
         "Features", view.findings("features"), available(features.reliance, features.ranks, features.clusters)
     )
     yield Section(
+        "Another sample", view.findings("reproducibility", "orderings"), available(stability.in_another_sample)
+    )
+    yield Section(
         "Stability", view.findings("stability", "stand_in"), available(stability.against_chance, stability.folds)
     )
     yield Section(

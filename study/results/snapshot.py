@@ -18,7 +18,7 @@ from study.fitting.stages.registry import STAGES, follow_up
 from study.storage.folder import StudyFolder
 from study.storage.index import read_index
 from study.storage.keys import KEY, Batch
-from study.storage.trial_records import TrialRecord, read_profiles, read_trial
+from study.storage.trial_records import TrialRecord, read_profiles, read_table, read_trial
 from study.storage.trial_scores import choose
 
 BATCH = ["purpose", "trial", "shuffle"]  # the columns that name a batch
@@ -190,7 +190,7 @@ class Snapshot:
         """
         parts = []
         for batch in batches:
-            table = self.folder.table(batch, name)
+            table = read_table(self.folder, batch, name)
             if table is not None:
                 shuffle = pd.array([batch.shuffle] * len(table), "Int64")
                 parts.append(table.assign(purpose=batch.purpose, trial=batch.trial, shuffle=shuffle))

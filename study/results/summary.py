@@ -8,6 +8,8 @@ from study.results.snapshot import Snapshot
 from study.results.topics.base import Topic
 from study.results.topics.disagreement import Disagreement
 from study.results.topics.fairness import Fairness
+from study.results.topics.halves import Halves
+from study.results.topics.orderings import Orderings
 from study.results.topics.paper_claims import Claims
 from study.results.topics.prototypes import Prototypes
 from study.results.topics.scores import Scores
@@ -24,6 +26,8 @@ Summary: TypeAlias = dict[str, Any]
 TOPICS: tuple[type[Topic], ...] = (
     Trials,
     Scores,
+    Halves,
+    Orderings,
     Stability,
     Variation,
     Prototypes,

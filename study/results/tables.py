@@ -16,6 +16,7 @@ from study.results.summary import summarise
 from study.results.topics.disagreement import Disagreement
 from study.results.topics.fairness import Fairness
 from study.results.topics.fits import Fits
+from study.results.topics.halves import Halves
 from study.results.topics.orderings import Orderings
 from study.results.topics.paper_claims import Claims
 from study.results.topics.prototypes import Prototypes
@@ -93,7 +94,7 @@ class Results:
         Returns
         -------
         Results
-            With the verdicts, orderings and disputed rows of that set.
+            With the verdicts and disputed rows of that set.
 
         Examples
         --------
@@ -354,8 +355,25 @@ class Results:
         return self._study.topic(Fits).profiles.copy()
 
     @property
+    def reproducibility(self) -> pd.DataFrame:
+        """How far another sample of the same size would rank the features alike.
+
+        Returns
+        -------
+        DataFrame
+            One row a kind of profile. The Spearman correlation to expect lies from `halves` to `full`.
+
+        Examples
+        --------
+        >>> import study
+        >>> study.load("runs/iris").reproducibility.columns.tolist()
+        ['profile', 'halves', 'full', 'pairs', 'reason']
+        """
+        return self._study.topic(Halves).table.copy()
+
+    @property
     def stability(self) -> pd.DataFrame:
-        """How alike the profiles of different folds are.
+        """How alike the profiles of different folds are. They share rows, so `reproducibility` is usually lower.
 
         Returns
         -------
@@ -460,7 +478,7 @@ class Results:
 
     @property
     def orderings(self) -> pd.DataFrame:
-        """How often one feature outranks another among the close-to-optimum fits.
+        """Which features are shown to outrank which, by fits to disjoint halves of the people.
 
         Returns
         -------

@@ -2,9 +2,10 @@
 
 from typing import Any, Literal, TypeAlias
 
-from pydantic import BaseModel, field_validator
+from pydantic import BaseModel, field_validator, model_validator
 
 from study.config.data_kinds import DataKind, kind_of
+from study.config.defaults import ON_IMAGES
 from study.config.space import Space
 from study.config.spec import Spec
 from study.data.schema import Schema
@@ -48,6 +49,14 @@ class Manifest(BaseModel, frozen=True):
             for name, value in former_values(model).items():
                 space.setdefault(name, (value,))
         return spaces
+
+    @model_validator(mode="before")
+    @classmethod
+    def _halves_that_suit_images(cls, stored: Any) -> Any:
+        """A spec of format 1 has no `halves`. Run again, a study of images must not get as many as a table."""
+        if isinstance(stored, dict) and stored.get("image_shape") and isinstance(stored.get("spec"), dict):
+            return {**stored, "spec": {"halves": ON_IMAGES["halves"], **stored["spec"]}}
+        return stored
 
     @property
     def shape(self) -> Shape:

@@ -1,6 +1,6 @@
 """A stored batch as arrays, and a trial's search as one record."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,9 @@ from study.metrics.base import Estimate
 from study.metrics.evidence import TrialEvidence
 from study.metrics.prototypes import BASELINE_COLUMN, baseline_of_mean
 from study.metrics.registry import fit_metrics, objective_names, trial_metrics
+from study.metrics.relevance import CIP_STABILITY
 from study.storage.folder import StudyFolder
+from study.storage.format_1_profiles import STORED_CIP_STABILITY, on_one_scale, overrates_text
 from study.storage.keys import KEY, Batch, Trial
 from study.storage.trial_scores import DIGITS, all_complete, mean_scores
 
@@ -57,7 +59,18 @@ def figure_columns() -> list[str]:
 
 def read_profiles(folder: StudyFolder, batch: Batch, table: str = "profiles") -> dict[str, Profiles]:
     """A batch's profiles, by kind."""
-    stored = folder.table(batch, table)
+    return _by_kind(folder, read_table(folder, batch, table))
+
+
+def read_table(folder: StudyFolder, batch: Batch, name: str) -> pd.DataFrame | None:
+    """A batch's table of that name, if it has one, with profiles as they are defined today."""
+    stored = folder.table(batch, name)
+    if stored is None or name != "profiles":
+        return stored
+    return on_one_scale(folder, batch, stored)
+
+
+def _by_kind(folder: StudyFolder, stored: pd.DataFrame | None) -> dict[str, Profiles]:
     if stored is None:
         return {}
     # The values of one profile are stored together, in the order of the features.
@@ -111,6 +124,9 @@ def read_trial(folder: StudyFolder, trial: Trial) -> TrialRecord:
             estimate = trial_metric.compute(evidence)
         row[trial_metric.name] = round(estimate.value, DIGITS)
         row[f"{trial_metric.name}_error"] = estimate.error
+    if complete and overrates_text(folder, batch):
+        as_stored = replace(evidence, profiles=_by_kind(folder, folder.table(batch, "profiles")))
+        row[STORED_CIP_STABILITY] = round(CIP_STABILITY.compute(as_stored).value, DIGITS)
     return TrialRecord(row, _by_fit(fits, score, spec), profiles, predicted)
 
 

@@ -10,6 +10,7 @@ from analysis.performance.scores import corrected_error
 from analysis.performance.selection import Selection, select
 from study.metrics.registry import fit_metrics, metrics_named
 from study.storage.folder import StudyFolder
+from study.storage.format_1_profiles import STORED_CIP_STABILITY
 
 DIGITS = 12  # equal scores must tie, whatever the order of summation
 
@@ -43,4 +44,6 @@ def choose(folder: StudyFolder, rows: Iterable[dict[str, Any]], epsilon: float |
     complete = pd.DataFrame([row for row in rows if row["status"] == "complete"])
     if complete.empty:
         return None
+    if folder.manifest.format_version == 1 and STORED_CIP_STABILITY in complete:
+        complete["cip_stability"] = complete[STORED_CIP_STABILITY]
     return select(complete, metrics_named(folder.spec.objectives), epsilon, folder.data.n_study_rows)

@@ -16,7 +16,14 @@ from study.storage.batch_files import CONTENTS
 from study.storage.folder import CHECKPOINTS, PARTIAL, StudyFolder
 
 FORMAT_1 = Path(__file__).parents[1] / "folders/format-1"
-QUICK = {"folds": 3, "repeats": 1, "shuffles": 0, "yardsticks": False, "explain": {"background": 10, "pfi_repeats": 3}}
+QUICK = {
+    "folds": 3,
+    "repeats": 1,
+    "shuffles": 0,
+    "halves": 0,
+    "yardsticks": False,
+    "explain": {"background": 10, "pfi_repeats": 3},
+}
 FIXED = {"prototypes_per_class": 1, "volume_scale": 0, "logdet_weight": 0.03}
 BRIEF = {"epochs": 12, "batch_size": 8, "latent_size": 8, "prototypes_per_class": [2, 3]}
 BRIEF_EXPLAIN = {"background": 4, "rows": 8, "pairs": 2}

@@ -6,6 +6,7 @@ from typing import Protocol, TypeAlias
 import pandas as pd
 
 from analysis.arrays import Floats, Ints
+from analysis.explanations.text_columns import FeatureMatrix, feature_matrix
 from trainables.core.images import Bytes, Pixels
 
 Inputs: TypeAlias = Floats | Pixels  # (rows, inputs), or a store that gives such arrays a block at a time
@@ -52,6 +53,14 @@ class Preprocessor(ABC):
     @abstractmethod
     def to_json(self) -> str:
         """All that `read_preprocessor` needs to make it again."""
+
+    def category_covariances(self) -> dict[int, Floats]:
+        """For each feature of several categories, by its number, the covariance of its inputs in the training rows."""
+        return {}
+
+    def by_feature(self, omega: Floats) -> FeatureMatrix:
+        """The CCM and the profiles of a matrix Ω over the inputs."""
+        return feature_matrix(omega, self.feature_of, self.category_covariances())
 
     def coarse(self, inputs: Inputs) -> Inputs:
         """The same rows with few enough inputs to take principal components of."""

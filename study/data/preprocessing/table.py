@@ -90,6 +90,14 @@ class TablePreprocessor(Preprocessor):
         inputs *= np.array([column.factor for column in self.columns])[self.feature_of]
         return inputs
 
+    def category_covariances(self) -> dict[int, Floats]:
+        covariances = {}
+        for number, column in enumerate(self.columns):
+            if len(column.mean) > 1:
+                shares = np.array(column.mean)
+                covariances[number] = column.factor**2 * (np.diag(shares) - np.outer(shares, shares))
+        return covariances
+
     def show(self, inputs: Floats) -> pd.DataFrame:
         values = {}
         for number, column in enumerate(self.columns):
@@ -115,8 +123,10 @@ def _fit_numbers(numbers: pd.DataFrame, logged: Collection[str]) -> Iterator[Col
 
     gaps = np.isnan(values)
     medians = np.empty(0)
-    if values.size:
+    if gaps.any():
         medians = np.nanmedian(np.where(gaps.all(axis=0), 0, values), axis=0)
+    elif values.size:
+        medians = np.median(values, axis=0)  # the same, in a fraction of the time
     values = np.where(gaps, medians, values)
 
     varies = np.ptp(values, axis=0) > 0
@@ -136,7 +146,10 @@ def _fit_text(column: pd.Series) -> ColumnTransform:
 
 def _filled_numbers(features: pd.DataFrame, columns: list[ColumnTransform]) -> Floats:
     """(rows, columns), with logarithms taken and gaps filled."""
-    values = features[[column.name for column in columns]].to_numpy(float)
+    names = [column.name for column in columns]
+    if names != features.columns.tolist():  # picking columns by name is slow, even if it picks them all
+        features = features[names]
+    values = features.to_numpy(float)
     values = _logarithms(values, np.array([column.floor for column in columns], float))
     medians = [column.median or 0.0 for column in columns]
     return np.where(np.isnan(values), medians, values)

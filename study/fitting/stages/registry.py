@@ -2,7 +2,7 @@
 
 from analysis.performance.selection import Selection
 from study.config.spec import Spec
-from study.fitting.stages import confirm, explain, refit, reseed, search, shuffle, yardsticks
+from study.fitting.stages import confirm, explain, halves, refit, reseed, search, shuffle, yardsticks
 from study.fitting.stages.base import Shortlist, Stage
 from study.storage.keys import Batch
 from study.storage.manifest import FORMAT_VERSION
@@ -15,6 +15,7 @@ _ALL: tuple[Stage, ...] = (
     explain.ShapleyValues(),
     yardsticks.Yardsticks(),
     shuffle.Shuffle(),
+    halves.Halves(),
     explain.RelianceOnFeatures(),
     explain.Pfi(),
     refit.Refit(),

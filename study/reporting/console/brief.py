@@ -1,13 +1,13 @@
 """A study's findings in a few words each, for the closing summary."""
 
 from analysis.explanations.profiles import LABELS
-from analysis.explanations.variance_sources import SOURCES
 from analysis.explanations.verdicts import DEPENDS, MATTERS, NOT_SHOWN
 from analysis.fairness.gaps import DETECTED
 from study.metrics.registry import label_of
 from study.results.findings.fairness import measure_in_words
-from study.results.findings.stability import COMMON_PROFILE
+from study.results.findings.reproducibility import agreement_text
 from study.results.summary import Summary
+from study.results.topics.halves import HEADLINE_PROFILE
 from study.wording import joined
 
 MAX_NAMED_FEATURES = 5
@@ -46,8 +46,8 @@ def brief_findings(summary: Summary) -> dict[str, list[str]]:
         short_name(score).capitalize(): _scores(summary, score),
         "Yardsticks": _yardsticks(summary, score),
         "Important": _verdicts(summary),
+        "Ranking": _reproducibility(summary),
         "Folds": _agreement_of_folds(summary),
-        "Variation": _variation(summary),
         "Claims": _claims(summary),
         "Cases": _cases(summary),
         "Fairness": _fairness(summary),
@@ -82,6 +82,14 @@ def _verdicts(summary: Summary) -> list[str]:
     return phrases
 
 
+def _reproducibility(summary: Summary) -> list[str]:
+    expected = summary["reproducibility"][HEADLINE_PROFILE]
+    if expected["reason"]:
+        return [f"not tested on halves: {expected['reason']}"]
+    agreement = agreement_text(expected["halves"], expected["full"])
+    return [f"another sample would agree at about {agreement} ({LABELS[HEADLINE_PROFILE]}, Spearman)"]
+
+
 def _agreement_of_folds(summary: Summary) -> list[str]:
     phrases = []
     matrices = summary["ccm_similarity"]
@@ -94,16 +102,6 @@ def _agreement_of_folds(summary: Summary) -> list[str]:
     if recurrence is not None:
         phrases.append(f"prototypes recur in {recurrence:.0%}")
     return phrases
-
-
-def _variation(summary: Summary) -> list[str]:
-    shares = summary["variation"].get(COMMON_PROFILE, {})
-    measured = [source for source in SOURCES if shares.get(source) is not None]
-    if not measured:
-        return []
-    largest_first = sorted(measured, key=lambda source: -shares[source])
-    figures = ", ".join(f"{source} {shares[source]:.0%}" for source in largest_first)
-    return [f"of {LABELS[COMMON_PROFILE]}: {figures}"]
 
 
 def _claims(summary: Summary) -> list[str]:

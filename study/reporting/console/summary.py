@@ -14,13 +14,14 @@ from study.config.space import searched
 from study.metrics.registry import METRICS
 from study.reporting.console.brief import brief_findings, figure_text, short_name
 from study.reporting.console.terminal import plain_console, print_line
+from study.results.findings.reproducibility import agreement_text
 from study.storage.folder import PICTURES, REPORT, StudyFolder
 from study.wording import counted, printable
 
 MAX_FRONT_ROWS = 3
 MAX_WARNINGS = 2
 OTHER_LINES = 23  # of the summary beside the front's rows, where none wraps
-STABILITY_FIGURES_WIDTH = 62  # characters, before the column of top features
+STABILITY_FIGURES_WIDTH = 59  # characters, before the column of top features
 MIN_TOP_FEATURES_WIDTH = 12
 
 
@@ -93,17 +94,18 @@ def _setting_text(value: object) -> str:
 
 
 def _stability_table(summary: dict[str, Any], console_width: int) -> Table:
-    table = _empty_table("stability", ["Spearman", "5-95%", "chance", f"top {summary['top_k']}", "close trials"])
+    table = _empty_table("agreement", ["new sample", "folds", "chance", f"top {summary['top_k']}", "close trials"])
     features_width = max(console_width - STABILITY_FIGURES_WIDTH, MIN_TOP_FEATURES_WIDTH)
     table.add_column("top features", no_wrap=True, max_width=features_width)
     for kind, entry in summary["stability"].items():
+        expected = summary["reproducibility"][kind]
         among_close_trials = _range_text(entry["close_low"], entry["close_high"])
         if entry["close_trials"]:
             among_close_trials += f" in {entry['close_trials']}"
         table.add_row(
             LABELS[kind],
+            "-" if expected["reason"] else agreement_text(expected["halves"], expected["full"]),
             figure_text(entry["spearman"], digits=2),
-            _range_text(entry["low"], entry["high"]),
             figure_text(entry["chance"], digits=2),
             figure_text(entry["top_k"]["nogueira"], digits=2),
             among_close_trials,

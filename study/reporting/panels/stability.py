@@ -1,18 +1,18 @@
-"""Panels of how far explanations agree, between folds and between equally good solutions."""
+"""Panels of how far explanations agree, between samples, between folds and between equally good solutions."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from analysis.explanations.profiles import LABELS, ccm
+from analysis.explanations.profiles import LABELS
 from analysis.explanations.variance_sources import SOURCES
 from analysis.figures.bars import bars, ranges
 from analysis.figures.folds import FoldPanels, fold_chart, fold_panels
 from analysis.figures.style import BLUE, GREEN, ORANGE
 from study.reporting.panels.base import LET_IT_FINISH, NotAvailable, Panel, StudyView
 from study.reporting.panels.features import check_profile
+from study.results.topics.halves import HEADLINE_PROFILE, Halves
 from study.storage.keys import Batch
 
 MAX_STRATEGY_FEATURES = 15
@@ -64,8 +64,36 @@ def fold_cells(view: StudyView, trial: int, repeat: int, seed: int) -> FoldPanel
             of_this_fit[kind] = profiles.values[is_this_fit][0]
         profiles_by_fold[key.fold] = pd.DataFrame(of_this_fit, index=list(view.snapshot.features)).T
         if "omega" in fit.arrays:
-            ccm_by_fold[key.fold] = partial(ccm, fit.arrays["omega"], fit.preprocessor.feature_of)
+            ccm_by_fold[key.fold] = fit.preprocessor.by_feature(fit.arrays["omega"]).ccm
     return fold_panels(ccm_by_fold, profiles_by_fold)
+
+
+def in_another_sample(view: StudyView) -> Panel:
+    """The agreement to expect with another sample's ranking, beside that between this sample's folds."""
+    trial = view.trial()
+    halves = view.snapshot.topic(Halves)
+    if not halves.reproducibility:
+        raise NotAvailable(f"Reproducibility is not measured: {halves.why_undefined(HEADLINE_PROFILE)}.")
+
+    table = halves.table.dropna(subset="halves").drop(columns="reason")
+    between_folds = {kind: entry["spearman"] for kind, entry in view.summary["stability"].items()}
+    table = table.assign(
+        profile=table["profile"].map(LABELS), between_folds=table["profile"].map(between_folds).astype(float)
+    )
+    lines = table.assign(
+        name=table["profile"],
+        low=table["halves"],
+        high=table["full"],
+        value=(table["halves"] + table["full"]) / 2,
+        chance=table["between_folds"],
+    )
+    chart = ranges(lines, "Spearman correlation (1 is the same order)", limits=(min(0, table["halves"].min()), 1))
+    caption = (
+        "Each line runs from the agreement between two halves that have no one in common to its projection for two "
+        "samples of the full size. It is no confidence interval. Crosses are the agreement between folds, which share "
+        "their rows. Features that do not matter count too, so the leading ones can be surer than the whole order."
+    )
+    return Panel("reproducibility", f"Agreement to expect with another sample (trial {trial})", caption, table, chart)
 
 
 def against_chance(view: StudyView) -> Panel:
@@ -84,7 +112,7 @@ def against_chance(view: StudyView) -> Panel:
         caption += " Crosses are the same figure under shuffled labels."
     else:
         caption += " The chance level is not measured; a run with shuffles=19 measures it."
-    return Panel("stability", f"Stability of the recommended trial ({trial}) against chance", caption, table, chart)
+    return Panel("stability", f"Stability between folds (trial {trial}), against chance", caption, table, chart)
 
 
 def _similarities(summary: dict[str, Any], top_measure: str) -> pd.DataFrame:

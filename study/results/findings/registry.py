@@ -1,6 +1,15 @@
 """Every kind of finding. One that is listed here is in `Results.findings` and in the summary."""
 
-from study.results.findings import disagreement, fairness, features, paper_claims, scores, stability, trials
+from study.results.findings import (
+    disagreement,
+    fairness,
+    features,
+    paper_claims,
+    reproducibility,
+    scores,
+    stability,
+    trials,
+)
 from study.results.snapshot import Snapshot
 from study.results.statements import Finding
 
@@ -8,6 +17,8 @@ FINDINGS: list[type[Finding]] = [
     scores.AccuracyFinding,
     trials.SearchFinding,
     features.FeaturesFinding,
+    reproducibility.ReproducibilityFinding,
+    reproducibility.OrderingsFinding,
     stability.StabilityFinding,
     stability.VariationFinding,
     paper_claims.StrategiesFinding,

@@ -40,6 +40,7 @@ class StabilityFinding(Finding):
 
     profiles: tuple[BetweenFolds, ...]
     ccm: BetweenFolds | None
+    n_folds: int
 
     @classmethod
     def find(cls, study: Snapshot, chosen: Selection) -> Self | None:
@@ -48,15 +49,18 @@ class StabilityFinding(Finding):
         profiles = tuple(profile for profile in found if profile is not None)
         if not profiles:
             return None
-        return cls(profiles, _between_folds("ccm", stability.ccm_cosine))
+        return cls(profiles, _between_folds("ccm", stability.ccm_cosine), study.folder.spec.folds)
 
     @property
     def sentence(self) -> str:
         figures = ", ".join(f"{LABELS[profile.kind]} {profile.figures}" for profile in self.profiles)
-        text = f"Between fresh folds, the recommended trial's profiles have a mean Spearman correlation of: {figures}."
+        text = (
+            f"When one part in {self.n_folds} of the rows is swapped, as between two folds, the recommended trial's "
+            f"profiles keep a mean Spearman correlation of: {figures}."
+        )
         if self.ccm is not None:
             text += f" Its CCMs have a cosine of {self.ccm.figures}."
-        return text
+        return f"{text} Folds come from one sample, so this does not tell how far another would agree."
 
 
 def _between_folds(kind: str, found: AgainstChance | None) -> BetweenFolds | None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from analysis.arrays import Floats
-from analysis.explanations.stability import rank_range
+from analysis.explanations.stability import leading_first, rank_range
 from analysis.explanations.verdicts import top_share
 from study.results.snapshot import Snapshot
 
@@ -28,7 +28,7 @@ def confirmed_ranks(study: Snapshot, kind: str) -> pd.DataFrame:
     """Each feature's ranks and mean value in the confirmation, the most important first."""
     profiles = study.profiles(study.batch_of("confirm"))[kind].values
     table = ranks_over_fits(study.features, profiles).assign(value=profiles.mean(axis=0))
-    return table.sort_values(["rank_median", "value"], ascending=[True, False], kind="stable")
+    return table.iloc[leading_first(profiles)]
 
 
 def close_ranks(study: Snapshot, kind: str) -> pd.DataFrame:

@@ -75,7 +75,7 @@ class Stability(Topic):
             return None
         observed = self._ccm_cosine(confirmation)
         shuffled = [self._ccm_cosine(batch).mean for batch in self._shuffles]
-        return AgainstChance(observed, Chance.of(observed.mean, shuffled))
+        return AgainstChance(observed, Chance.from_shuffles(observed.mean, shuffled))
 
     @cached_across_epsilon
     def diverged_shuffles(self) -> set[int]:
@@ -144,7 +144,7 @@ class Stability(Topic):
         for kind, profiles in study.profiles(study.batch_of("confirm")).items():
             observed = measure(profiles)
             shuffled = [measure(by_kind[kind]).mean if kind in by_kind else np.nan for by_kind in shuffled_profiles]
-            found[kind] = AgainstChance(observed, Chance.of(observed.mean, shuffled))
+            found[kind] = AgainstChance(observed, Chance.from_shuffles(observed.mean, shuffled))
         return found
 
     def _confirmation_rows(self) -> list[dict[str, Any]]:

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Self
 
-import pandas as pd
-
-from analysis.explanations.profiles import LABELS
-from analysis.explanations.stability import tied_share
+from analysis.explanations.profiles import CCM_KINDS, LABELS
+from analysis.explanations.stability import LEVEL, tied_share
+from analysis.explanations.text_columns import doubtful_leaders
 from analysis.performance.selection import RANK_SHARE
+from study.data.preprocessing.table import input_widths
 from study.results.snapshot import Snapshot
 from study.results.statements import Severity, StudyWarning
 from study.results.topics.scores import Scores
@@ -17,9 +17,7 @@ from study.results.topics.verdicts import Verdicts
 from study.wording import listed
 from trainables.core.protocols import Value
 
-SIGNIFICANCE_LEVEL = 0.05
 MIN_EFFECTIVE_RANK = 1.25
-MAX_CATEGORIES = 4
 MAX_TIED_SHARE = 0.5
 MIN_HELD_OUT_PEOPLE = 20
 
@@ -36,7 +34,7 @@ class StabilityAtChance(StudyWarning):
     @classmethod
     def find(cls, study: Snapshot) -> Iterator[Self]:
         by_kind = study.topic(Stability).spearman
-        weak = [kind for kind, spearman in by_kind.items() if spearman.chance.p_value > SIGNIFICANCE_LEVEL]
+        weak = [kind for kind, spearman in by_kind.items() if spearman.chance.p_value > LEVEL]
         if weak:
             yield cls(tuple(weak))
 
@@ -46,6 +44,30 @@ class StabilityAtChance(StudyWarning):
         return (
             f"Stability is not shown to exceed that under shuffled labels for {profiles}. "
             "Quote the verdicts rather than a ranking."
+        )
+
+
+@dataclass(frozen=True)
+class MatricesAtChance(StudyWarning):
+    """The CCMs of different folds are about as alike, by their `cosine`, when the labels are shuffled."""
+
+    code = "matrices_at_chance"
+    severity = Severity.MAJOR
+
+    cosine: float
+    chance: float
+
+    @classmethod
+    def find(cls, study: Snapshot) -> Iterator[Self]:
+        found = study.topic(Stability).ccm_cosine
+        if found is not None and found.chance.p_value > LEVEL:
+            yield cls(found.observed.mean, found.chance.mean)
+
+    @property
+    def sentence(self) -> str:
+        return (
+            f"The folds' matrices are not shown to be more alike than chance (cosine {self.cosine:.2f}; "
+            f"{self.chance:.2f} with shuffled labels). Do not quote their likeness as evidence; go by the verdicts."
         )
 
 
@@ -100,10 +122,10 @@ class MatrixCollapsed(StudyWarning):
 
 
 @dataclass(frozen=True)
-class ManyCategories(StudyWarning):
-    """Some text columns make so many inputs that the relevance matrix favours them."""
+class DoubtfulTextColumns(StudyWarning):
+    """Some text columns lead by CIP or relevance, perhaps only because the model has fitted their noise."""
 
-    code = "many_categories"
+    code = "doubtful_text_columns"
     severity = Severity.MAJOR
 
     columns: tuple[str, ...]
@@ -112,15 +134,22 @@ class ManyCategories(StudyWarning):
     def find(cls, study: Snapshot) -> Iterator[Self]:
         if study.topic(Stability).why_undefined("cip"):
             return
-        n_categories: pd.Series = study.folder.data.study_features.select_dtypes("str").nunique()
-        columns = n_categories.index[n_categories > MAX_CATEGORIES]
-        if not columns.empty:
-            yield cls(tuple(columns))
+        data = study.folder.data
+        profiles = study.profiles(study.batch_of("confirm"))
+        n_categories = input_widths(data.study_features).to_numpy()
+        n_people = data.people_by_class.min()
+        doubtful: set[int] = set()
+        for kind in CCM_KINDS:
+            doubtful.update(doubtful_leaders(profiles[kind].values, profiles["pfi"].values, n_categories, n_people))
+        if doubtful:
+            yield cls(tuple(study.features[feature] for feature in sorted(doubtful)))
 
     @property
     def sentence(self) -> str:
-        columns = listed(self.columns, 2)
-        return f"CIP and relevance overrate columns of many categories; use Shapley or PFI for {columns}."
+        return (
+            f"The lead of {listed(self.columns, 3)} by CIP or relevance may be chance, since a model can learn the "
+            "noise of small categories. Go by the verdict, or merge categories."
+        )
 
 
 @dataclass(frozen=True)

@@ -87,10 +87,10 @@ def test_the_tied_share_is_that_of_the_median_fit():
 
 
 def test_a_shuffle_that_equals_the_observed_figure_reaches_it():
-    assert Chance.of(0.5, [0.0, 0.25, 0.5]) == Chance(mean=0.25, high=0.5, p_value=0.5)
+    assert Chance.from_shuffles(0.5, [0.0, 0.25, 0.5]) == Chance(mean=0.25, high=0.5, p_value=0.5)
 
 
 def test_mostly_undefined_shuffles_give_a_p_value_but_no_level():
-    chance = Chance.of(0.5, [np.nan, np.nan, 0.25])
+    chance = Chance.from_shuffles(0.5, [np.nan, np.nan, 0.25])
     assert chance.p_value == 0.25
     assert np.isnan([chance.mean, chance.high]).all()

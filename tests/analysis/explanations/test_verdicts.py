@@ -14,7 +14,6 @@ from analysis.explanations.verdicts import (
     important_share,
     judge,
     judge_by_fold,
-    orderings,
     top_share,
 )
 
@@ -121,12 +120,3 @@ def test_by_fold_a_feature_must_pass_nearly_every_fold_and_holm_too():
 
 def test_top_shares_of_known_profiles():
     assert top_share(PROFILES, 1) == pytest.approx([0.1, 0.9, 0])
-
-
-def test_orderings_of_known_profiles():
-    found = set(orderings(PROFILES).itertuples(index=False, name=None))
-    assert found == {(1, 0, 0.9, True), (1, 2, 0.9, True), (2, 0, 0.6, False)}
-
-
-def test_constant_profiles_order_nothing():
-    assert orderings(np.zeros((2, 3))).empty

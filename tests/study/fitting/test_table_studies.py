@@ -10,7 +10,6 @@ from analysis.explanations.profiles import KINDS
 from analysis.performance.selection import Grounds
 from study.reporting.console.summary import print_summary
 from study.reporting.outputs import conclude
-from study.results.warnings.explanations import ManyCategories
 from study.storage.folder import StudyFolder
 from tests.helpers.studies import FIXED, patients, run_here
 from trainables.registry import FAMILIES
@@ -72,11 +71,6 @@ def towns(tmp_path_factory):
 def test_constant_shuffles_give_no_chance_level_but_count_in_the_test(towns):
     assert towns.summary["stability"]["shap_out"]["chance"] is None
     assert towns.summary["stability"]["shap_out"]["p_value"] in (0.05, 0.1, 0.15)
-
-
-@pytest.mark.slow
-def test_a_column_of_many_categories_gets_a_warning(towns):
-    assert ManyCategories(("town",)) in towns.warnings
 
 
 @pytest.mark.slow

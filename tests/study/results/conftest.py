@@ -16,9 +16,9 @@ from tests.study.results.helpers import THREE_TRIALS, run_small  # noqa: E402
 
 @pytest.fixture(scope="session")
 def small_folder(tmp_path_factory):
-    """Of `run_small`."""
+    """Of `run_small`, with enough halves for orderings."""
     path = tmp_path_factory.mktemp("small")
-    run_small(path)
+    run_small(path, halves=5)
     return path
 
 

@@ -1,6 +1,7 @@
 """One scenario for each warning. Those of diverged fits are in test_divergence.py."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import study
@@ -88,10 +89,19 @@ def test_a_matrix_without_a_penalty_collapses_on_one_marker(one_huge_marker):
     assert warning.effective_rank == pytest.approx(confirmed["effective_rank"].mean())
 
 
-def test_a_column_of_five_categories_is_named_and_one_of_four_is_not(tmp_path):
-    table = small_table().assign(five=list("abcde") * 30, four=(list("aabbccdd") * 19)[:150])
+@pytest.mark.parametrize(("n_categories", "expected"), [(4, []), (15, [("band",)])])
+def test_a_leading_text_column_is_doubted_if_its_categories_are_small(tmp_path, n_categories, expected):
+    table = planted(2, 3, 150)
+    table["band"] = "band " + pd.qcut(table.pop("x0"), n_categories, labels=False).astype(str)
     results = run_here(tmp_path, data=table, target="y", space=FIXED)
-    assert warnings_of_kind(results, explanations.ManyCategories) == [explanations.ManyCategories(("five",))]
+    assert [found.columns for found in warnings_of_kind(results, explanations.DoubtfulTextColumns)] == expected
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("shift", "n_warnings"), [(0, 1), (2, 0)])
+def test_the_matrices_of_noise_are_no_more_alike_than_chance(tmp_path, shift, n_warnings):
+    results = run_here(tmp_path, data=planted(3, shift, 90), target="y", space=FIXED, shuffles=19)
+    assert len(warnings_of_kind(results, explanations.MatricesAtChance)) == n_warnings
 
 
 def test_pfi_by_accuracy_is_mostly_ties_beside_one_marker(one_huge_marker):

@@ -69,7 +69,7 @@ def test_on_images_one_replaced_fit_outdates_the_record(pictured, tmp_path):
 
 SPOILS = {
     "cut short": lambda content: content[:100],
-    "of the earlier layout": lambda content: content.replace(b"layout 2", b"layout 1"),
+    "of the earlier layout": lambda content: content.replace(b"layout ", b"layout-"),
     "not JSON": lambda content: content.replace(b"[{", b"[[", 1),
     "without a key": lambda content: content.replace(b"kinds", b"kindz", 1),
 }

@@ -24,6 +24,7 @@ EVERY_STAGE = {
     "folds": 2,
     "trials": 1,
     "shuffles": 19,
+    "halves": 2,
     "yardsticks": True,
     "explain": BRIEF_EXPLAIN | {"pfi_repeats": 2},
 }

@@ -1,4 +1,4 @@
-"""Verdicts and orderings on data with a known answer."""
+"""Verdicts on data with a known answer."""
 
 import json
 import shutil
@@ -116,18 +116,6 @@ def test_independent_features_form_no_cluster(three_markers):
     assert three_markers.clusters.empty
 
 
-def test_a_marker_outranks_noise_in_every_solution(three_markers):
-    pair = three_markers.orderings.query("profile == 'pfi' and feature == 'x0' and other == 'x5'")
-    assert pair[["share", "ordered", "statement"]].to_numpy().tolist() == [
-        [1, True, "x0 outranks x5 in 100% of solutions"]
-    ]
-
-
-def test_most_pairs_of_noise_cannot_be_ordered(three_markers):
-    of_noise = three_markers.orderings.query("profile == 'pfi' and feature not in ['x0', 'x1', 'x2']")
-    assert of_noise["ordered"].mean() < 0.5
-
-
 def test_none_of_nine_markers_is_never_important(tmp_path):
     finding = run_here(tmp_path, data=planted(9, 1.5), **THREE_TRIALS).findings["features"]
     assert set(finding.never) <= {"x9", "x10", "x11"}
@@ -138,11 +126,6 @@ def test_noise_gets_no_verdict(noise):
     assert noise.findings["features"].withheld is Reason.NO_SIGNAL
     assert noise.verdicts["verdict"].isna().tolist() == [True] * 12
     assert noise.features["verdict"].isna().all()
-
-
-def test_noise_gets_no_ordering(noise):
-    assert noise.orderings.empty
-    assert noise.summary["verdicts"]["orderings"] == []
 
 
 def test_copies_of_a_marker_are_an_important_cluster_and_copies_of_noise_are_not(copies):
