@@ -35,7 +35,8 @@ MIN_COVERAGE = 0.92  # of a single rate's interval
 GROUP = "group"  # the sensitive column whose groups a scenario describes
 
 FOLDS = 3
-POPULATION = 1500  # people, on whom the cross-validated models' true recalls are measured
+# The models' true recalls are measured on this many times a table's people. Their own error must not count as a miss.
+POPULATION_FACTOR = 40
 
 
 @dataclass(frozen=True)
@@ -190,7 +191,7 @@ def cross_validated_lines(design: Design, seeds: Sequence[int]) -> Iterator[Line
         rng = np.random.default_rng([seed, TABLES_A_SEED])
         table = design.draw(seed)
         people = pd.factorize(table[PERSON])[0] if PERSON in table else np.arange(len(table))
-        population = design.draw(int(rng.integers(2**32)), POPULATION)
+        population = design.draw(int(rng.integers(2**32)), POPULATION_FACTOR * design.n_people)
         predicted, true_recalls = _cross_validate(table, people, population, rng)
 
         sensitive = pd.DataFrame({GROUP: rng.choice(2, design.n_people, p=[0.6, 0.4])[people]})
