@@ -10,14 +10,20 @@ from tests.study.reporting.views import texts_in, view_of
 pytestmark = pytest.mark.slow
 
 
-@pytest.mark.parametrize("name", FIGURES)
-def test_a_figure_is_valid_vega_lite(awkward, name):
-    alt.Chart.from_dict(FIGURES[name](view_of(awkward)).spec, validate=True)
+@pytest.fixture
+def folder(request, name):
+    """The study with awkward names, unless the figure needs test rows."""
+    return request.getfixturevalue("finished" if name == "test_gaps" else "awkward")
 
 
 @pytest.mark.parametrize("name", FIGURES)
-def test_a_figure_draws_its_labels_in_the_font_that_they_were_measured_in(awkward, tmp_path, name):
+def test_a_figure_is_valid_vega_lite(folder, name):
+    alt.Chart.from_dict(FIGURES[name](view_of(folder)).spec, validate=True)
+
+
+@pytest.mark.parametrize("name", FIGURES)
+def test_a_figure_draws_its_labels_in_the_font_that_they_were_measured_in(folder, tmp_path, name):
     path = tmp_path / "figure.svg"
-    export.main([str(awkward), "--what", name, "--to", str(path)])
+    export.main([str(folder), "--what", name, "--to", str(path)])
     assert len(texts_in(path.read_bytes())) > 3
     assert 'font-family="sans-serif"' not in path.read_text()

@@ -19,7 +19,7 @@ from tests.study.reporting.views import view_of
         "gradient boosting",
         "Shapley values were exact",
         "19 shuffles of the labels",
-        "by sex were tested",
+        "by sex were measured",
         "ill as the positive class",
     ],
 )
