@@ -5,5 +5,5 @@ data: wine
 search: grid
 space:
   prototypes_per_class: [2, 5]
-  volume_scale: [0, 0.003, 0.01, 0.05, 0.3]
+  volume_scale: [0, 0.003, 0.03, 0.3, 10]
 shuffles: 0
