@@ -49,8 +49,16 @@ def _cip(view: StudyView) -> Iterator[str]:
 def _lvq(trials: list[Trial]) -> Iterator[str]:
     if any(trial.params.get("logdet_weight") for trial in trials):
         yield f"Unlike in {GMLVQ_PAPER}, GMLVQ had a log-determinant penalty on Λ (Schneider et al. 2010)."
-    if any(trial.params.get("volume_scale") for trial in trials):
+    losses = {trial.params["volume_loss"] for trial in trials if trial.params["volume_scale"]}
+    if losses:
         yield "The volume loss that spreads the prototypes of an LVQ model is protostudy's own, and in neither paper."
+    if "anchored" in losses:
+        yield (
+            "In its anchored form it drew prototypes to the rows of their class, and kept them apart in the plane in "
+            "which coverage was measured."
+        )
+    if "unanchored" in losses:
+        yield "In its unanchored form it was the inverse of the volume that a class's prototypes span."
 
 
 def _vaes(trials: list[Trial]) -> Iterator[str]:
