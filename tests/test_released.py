@@ -13,6 +13,8 @@ import pytest
 
 import study
 
+pytestmark = pytest.mark.slow
+
 RELEASED = Path(__file__).parent / "released" / "format-1"
 PICKLES = ["gmlvq", "glvq", "panvae", "protovae", "panvae-images"]
 MODELS = json.loads((RELEASED / "models.json").read_text())
@@ -79,7 +81,6 @@ def test_a_saved_model_explains_as_it_did(name):
     assert values == pytest.approx(np.array(MODELS[name]["shap_cost"]), abs=TOLERANCE)
 
 
-@pytest.mark.slow
 def test_a_program_that_uses_every_documented_name_still_runs():
     environment = os.environ | {"PYTHONPATH": str(Path(study.__file__).parents[1])}
     ended = subprocess.run(

@@ -16,6 +16,8 @@ from study.reporting.table_files import write_table
 from study.storage.folder import StudyFolder
 from tests.helpers.studies import FIXED, contents, patients, planted, run_here
 
+pytestmark = pytest.mark.slow
+
 # The flags that describe the study `finished`, but for its test rows.
 AS_FINISHED = "--out s --target diagnosis --sensitive sex --model gmlvq glvq --folds 3 --repeats 2 --data p.csv"
 READERS = {
@@ -283,7 +285,6 @@ def test_predict_takes_one_row_without_a_class(tmp_path, header, names, text):
     assert predicted(tmp_path / "s", tmp_path / "new.csv")["predicted"].tolist() == ["ill"]
 
 
-@pytest.mark.slow
 def test_opening_a_study_imports_neither_ray_nor_torch(finished):
     program = f"""
 import sys, study, study.export, dashboards.app

@@ -18,6 +18,8 @@ from study.execution.local_processes import LocalProcessExecutor
 from study.execution.ray.environment import quiet_environment
 from tests.study.execution.scenarios import run_stages
 
+pytestmark = pytest.mark.slow
+
 WORKERS = 2
 
 

@@ -17,6 +17,8 @@ from study.storage.folder import StudyFolder
 from study.storage.keys import Batch
 from tests.study.results.helpers import check_statement, rerun_diverging, run_small, warnings_of_kind
 
+pytestmark = pytest.mark.slow
+
 # A stage, how many of its fits diverge, and the warning that follows.
 DIVERGENCES = [
     ("confirm", 1, ConfirmationDiverged(n_diverged=1, n_fits=3)),
@@ -45,7 +47,6 @@ def test_the_study_opens_whole_and_warns(diverge, small, purpose, n_fits, warnin
         assert getattr(results, name).columns.tolist()[:2] == getattr(small, name).columns.tolist()[:2]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("purpose", "n_fits", "warning"), DIVERGENCES)
 def test_the_run_writes_its_summary_and_report(diverge, small_copy, purpose, n_fits, warning):
     diverge(purpose, n_fits)

@@ -24,6 +24,8 @@ from tests.trainables.families import (
     with_history,
 )
 
+pytestmark = pytest.mark.slow
+
 # Three steps of every family. A VAE draws random numbers in each of them.
 THREE_STEPS = {**SMALL, "epochs": 3, "max_steps": 60, "latent": "sample", "prune": "during", "volume_scale": 0.02}
 DIVERGING = {**BRIEF, "volume_scale": 1e308, "orthonormality_scale": 1e308, "weight_decay": 1e308}

@@ -196,12 +196,14 @@ def explain_two_rows(model, rows, labels, pairs):
 
 
 @every_case
+@pytest.mark.slow
 def test_exact_shapley_values_equal_their_definition(model, rows, labels):
     values, expected = explain_two_rows(model, rows, labels, pairs=None)
     np.testing.assert_allclose([values.cost, values.out], expected, atol=1e-5)
 
 
 @every_case
+@pytest.mark.slow
 def test_sampled_shapley_values_lie_within_their_small_errors(model, rows, labels):
     values, expected = explain_two_rows(model, rows, labels, pairs=40)
     errors = np.array([values.cost_error, values.out_error])

@@ -16,6 +16,8 @@ from trainables.lvq.numba_backend import CompiledStepper
 from trainables.lvq.settings import LvqSettings
 from trainables.lvq.torch_backend import BatchObjective, BatchStepper, PaddedFits, draw_round
 
+pytestmark = pytest.mark.slow
+
 CPU = torch.device("cpu")
 EVERYTHING = {"prototypes_per_class": 3, "volume_scale": 0.02, "class_weight": "balanced"}
 LOSSES = ["anchored", "unanchored"]

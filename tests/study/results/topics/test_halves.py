@@ -15,6 +15,8 @@ from study.storage.folder import StudyFolder
 from tests.helpers.studies import FIXED, FORMAT_1, planted, run_here
 from tests.study.results.helpers import rerun_diverging, run_small
 
+pytestmark = pytest.mark.slow
+
 NOISE = [f"x{number}" for number in range(1, 12)]
 
 
@@ -102,7 +104,6 @@ def test_nothing_is_reported_until_every_pair_has_run(small_copy):
     assert reasons(study.load(small_copy)) == {NoHalves.NOT_RUN}
 
 
-@pytest.mark.slow
 def test_images_get_the_reproducibility_of_their_patches(pictured):
     assert study.load(pictured[0]).summary["reproducibility"]["shap_cost"]["pairs"] == 1
 
