@@ -15,7 +15,6 @@ CLAIMS = (
     "orderings",
     "text_columns",
     "verdicts",
-    "scores",
     "fairness",
     "prototypes",
     "paper_claims",

@@ -120,7 +120,7 @@ def _explanations(view: StudyView) -> Iterator[str]:
         f"Permutation importance (PFI) was the change in held-out {explain.pfi_score} over {explain.pfi_repeats} "
         "replacements of a feature by values of training rows."
     )
-    yield "Stability is the mean Spearman correlation between the profiles of different folds (Panda et al. 2025)."
+    yield "Stability is the mean Spearman correlation between the profiles of different folds."
     if any(entry["p_value"] is not None for entry in summary["stability"].values()):
         yield f"Its chance level came from {view.spec.shuffles} shuffles of the labels."
     yield from _halves(view)

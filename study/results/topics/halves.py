@@ -73,7 +73,9 @@ class Halves(Topic):
 
     @cached_across_epsilon
     def table(self) -> pd.DataFrame:
-        """One row a kind of profile."""
+        """One row a kind of profile, once a trial is complete."""
+        if self._study.selection is None:
+            return pd.DataFrame(columns=COLUMNS)
         return pd.DataFrame([{"profile": kind, **self._entry(kind)} for kind in KINDS], columns=COLUMNS)
 
     def why_undefined(self, kind: str) -> str | None:
