@@ -21,8 +21,8 @@ def modules_with_examples():
             source = path.read_text(encoding="utf-8")
             if ">>>" in source:
                 name = ".".join(path.relative_to(ROOT).with_suffix("").parts)
-                starts_workers = "= study.run_study(" in source
-                yield pytest.param(name, marks=[pytest.mark.slow] if starts_workers else [])
+                needs_a_study = '"runs/iris"' in source
+                yield pytest.param(name, marks=[pytest.mark.slow] if needs_a_study else [])
 
 
 @pytest.fixture(scope="module")

@@ -128,7 +128,8 @@ def _fairness(summary: Summary) -> list[str]:
         names = [f"{measure_in_words(gap['measure'], gap['positive'])} by {gap['attribute']}" for gap in detected]
         phrases.append(f"may be only case mix: {joined(names, MAX_NAMED_GAPS)}")
     if fairness["test"]:
-        phrases.append(f"on test rows, {_unequal_by(fairness['test']['gaps'])}")
+        on_test_rows = _unequal_by(fairness["test"]["gaps"])
+        phrases.append("the same on test rows" if phrases == [on_test_rows] else f"on test rows, {on_test_rows}")
     if fairness["compared"]:
         pair = fairness["compared"][0]
         interval = f"{pair['low']:+.3f} to {pair['high']:+.3f}"

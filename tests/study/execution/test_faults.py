@@ -12,6 +12,8 @@ from study.reporting.outputs import conclude
 from study.search.scheduler import Scheduler
 from tests.helpers.studies import QUICK, checkpoints_of, patients, run_here
 
+pytestmark = pytest.mark.slow
+
 FIELDS = {"data": patients(), "target": "diagnosis", "trials": 3, "space": {"max_steps": 40}, "verdict_trials": 0}
 
 

@@ -12,6 +12,8 @@ from study.execution.dispatch import BrokenNode
 from study.execution.local_processes import LocalProcessExecutor
 from tests.study.execution.scenarios import PATIENCE_SECONDS, ToySource
 
+pytestmark = pytest.mark.slow
+
 
 class DiesOnArrival:
     """Work that ends any process that unpickles it."""
@@ -46,7 +48,6 @@ def test_a_worker_that_is_killed_while_idle_is_replaced(tmp_path):
     assert source.delivered["a"] != source.delivered["b"]
 
 
-@pytest.mark.slow
 def test_workers_that_cannot_start_end_the_run_and_no_job_is_blamed(tmp_path):
     source = ToySource([["a"]])
     with pytest.raises(BrokenNode):
@@ -54,7 +55,6 @@ def test_workers_that_cannot_start_end_the_run_and_no_job_is_blamed(tmp_path):
     assert source.given_up == {}
 
 
-@pytest.mark.slow
 def test_workers_that_die_before_they_read_large_data_do_not_hang_the_run(tmp_path, monkeypatch):
     (tmp_path / "sitecustomize.py").write_text("import os, sys\nif '--process-name' in sys.orig_argv: os._exit(1)")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)

@@ -13,6 +13,8 @@ from study.storage.batch_files import CONTENTS
 from study.storage.folder import StudyFolder
 from tests.helpers.studies import FORMAT_1, contents, patients, resume, run_here, strip_to_format_1
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def small(tmp_path_factory):
@@ -73,7 +75,6 @@ def test_the_loss_of_any_file_of_any_stage_is_named(copy_of, finished):
     assert unnoticed_losses(copied, parts) == []
 
 
-@pytest.mark.slow
 def test_the_loss_of_any_file_of_a_black_box_or_of_images_is_named_in_format_1(baselines, tmp_path):
     folder = shutil.copytree(baselines, tmp_path / "study")
     strip_to_format_1(folder)
@@ -117,7 +118,6 @@ def zero_the_start(content):
     return content[:4] + bytes(200) + content[204:]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("spoil", [cut_short, zero_the_start])
 @pytest.mark.parametrize("name", ["fits.parquet", "models.safetensors"])
 def test_a_run_makes_a_spoiled_file_again(copied, name, spoil):

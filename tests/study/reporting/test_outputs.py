@@ -4,10 +4,13 @@ import json
 import shutil
 
 import pandas as pd
+import pytest
 
 import study
 from study.reporting.outputs import conclude
 from study.storage.folder import INDEX, PICTURES, REPORT, SUMMARY, StudyFolder
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_stored_summary_is_that_of_the_results(finished):

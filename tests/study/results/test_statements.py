@@ -70,6 +70,7 @@ def test_the_statements_on_a_folder_of_the_first_format_are_sound():
     check_study(study.load(ROOT / "tests" / "folders" / "format-1"))
 
 
+@pytest.mark.slow
 def test_the_statements_are_sound_whichever_batches_have_run(small_copy):
     folder = StudyFolder(small_copy)
     for batch in reversed(Snapshot(folder).batches):

@@ -8,6 +8,8 @@ import study
 from study.reporting.catalogue import TABLES
 from tests.helpers.studies import FIXED, patients, run_here
 
+pytestmark = pytest.mark.slow
+
 
 def ruin_table(table):
     for name in table.select_dtypes(float):

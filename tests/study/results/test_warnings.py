@@ -11,6 +11,8 @@ from study.results.warnings.search_space import BestAtEdge, Edge, edge_at
 from tests.helpers.studies import BRIEF_EXPLAIN, FIXED, patients, planted, run_here
 from tests.study.results.helpers import run_small, small_table, warnings_of_kind, with_manifest, with_stored_fits
 
+pytestmark = pytest.mark.slow
+
 
 def confirmed_with(path, **figures):
     """Open the study as if each fit of its confirmation had those figures."""
@@ -97,7 +99,6 @@ def test_a_leading_text_column_is_doubted_if_its_categories_are_small(tmp_path, 
     assert [found.columns for found in warnings_of_kind(results, explanations.DoubtfulTextColumns)] == expected
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("shift", "n_warnings"), [(0, 1), (2, 0)])
 def test_the_matrices_of_noise_are_no_more_alike_than_chance(tmp_path, shift, n_warnings):
     results = run_here(tmp_path, data=planted(3, shift, 90), target="y", space=FIXED, shuffles=19)
@@ -112,7 +113,6 @@ def test_small_folds_do_not_weaken_a_test_over_all_people(one_huge_marker):
     assert warnings_of_kind(one_huge_marker, explanations.SmallFolds) == []
 
 
-@pytest.mark.slow
 def test_a_sample_of_the_held_out_images_is_few(pictured):
     found = warnings_of_kind(study.load(pictured[0]), explanations.FewExplainedImages)
     assert found == [explanations.FewExplainedImages(BRIEF_EXPLAIN["rows"])]
@@ -172,7 +172,6 @@ def test_a_trial_whose_measure_is_undefined_is_not_older(small_copy):
     assert warnings_of_kind(results, run.OlderTrials) == []
 
 
-@pytest.mark.slow
 def test_a_black_box_is_not_taken_for_an_older_trial(baselines):
     results = study.load(baselines)
     assert results.trials.query("model == 'blackbox'")["log_volume"].isna().tolist() == [True]

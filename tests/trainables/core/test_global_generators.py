@@ -9,6 +9,8 @@ import torch
 
 from tests.trainables.families import BRIEF, PROBLEMS, RECORDS, every_case, params_for, train, trained
 
+pytestmark = pytest.mark.slow
+
 
 def seed_all():
     random.seed(7)
@@ -46,7 +48,6 @@ def test_no_use_of_a_family_moves_a_global_generator(family, kind):
     assert next_draws() == expected
 
 
-@pytest.mark.slow
 def test_explaining_a_studys_network_by_permutations_moves_no_global_generator(baselines):
     import study  # the other tests of the models run without its dependencies
 

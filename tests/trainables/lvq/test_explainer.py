@@ -10,6 +10,8 @@ from study.config.spec import Explain
 from tests.helpers.problems import fit, wine
 from trainables.lvq.model import Lvq
 
+pytestmark = pytest.mark.slow
+
 
 def games(model, row, label):
     """The payoffs of both games for one explained row, as functions of masked rows."""

@@ -13,6 +13,8 @@ from study.results.topics.base import Reason
 from tests.helpers.studies import FIXED, planted, resume, run_here, strip_to_format_1
 from tests.study.results.helpers import THREE_TRIALS
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def copies(tmp_path_factory):
@@ -149,14 +151,12 @@ def test_features_that_only_one_close_trial_uses_are_important_in_some_solutions
     assert {"x1", "x2"} <= set(two_strategies.at(0).findings["features"].always)
 
 
-@pytest.mark.slow
 def test_no_size_is_promised_for_a_network(baselines):
     finding = study.load(baselines).findings["features"]
     assert finding.has_nonlinear_margins
     assert finding.detectable_shift is None
 
 
-@pytest.mark.slow
 def test_folds_of_one_subject_give_no_verdict(tmp_path):
     table = planted(2, 4, 90)[["x0", "x5", "y"]].assign(who=np.arange(90) // 3)
     results = run_here(tmp_path, data=table, target="y", group="who", folds=30, space={**FIXED, "max_steps": 40})
