@@ -10,7 +10,7 @@ from analysis.arrays import Floats, Ints
 Z = NormalDist().inv_cdf(0.975)  # the half-width of a 95% interval, in standard errors
 
 
-def wilson(rates: Floats, counts: Ints) -> tuple[Floats, Floats]:
+def wilson(rates: Floats, counts: Ints | Floats) -> tuple[Floats, Floats]:
     """Compute Wilson's 95% score interval of each rate.
 
     A mean of values from 0 to 1 varies at most as a proportion does, so the intervals are wide enough for it too.

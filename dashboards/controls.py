@@ -80,9 +80,10 @@ def _choose_study(place: Path) -> Path:
 
 
 def _choose_trial(snapshot: Snapshot, selection: Selection) -> int:
-    trials_by_role = {
+    trials_by_role: dict[str, Sequence[int | None]] = {
         "recommended": [selection.recommended],
         "best": [selection.best],
+        "most diverse close": [selection.most_diverse],
         "on the front": selection.front,
     }
     labels = {}

@@ -38,7 +38,7 @@ def front_chart(
     steps = "step-before" if across.higher_is_better else "step-after"
     line = base.transform_filter(on_line).mark_line(color=BLUE, interpolate=steps)  # type: ignore[arg-type]
 
-    ring_scale = alt.Scale(domain=[mark for mark in points["mark"] if mark], range=[ORANGE, GREEN, PINK])
+    ring_scale = alt.Scale(domain=[mark for mark in points["mark"] if mark], range=[ORANGE, GREEN, PINK, "black"])
     rings = (
         base.transform_filter(alt.datum.mark != "")
         .mark_point(size=320, filled=False, strokeWidth=2.5, opacity=1)
@@ -64,7 +64,8 @@ def _front_points(
     trials: pd.DataFrame, axes: Sequence[Criterion], parameters: Sequence[str], chosen: int | None
 ) -> pd.DataFrame:
     """One row a trial, with its role, the text of its ring and the ends of its error bars."""
-    flags = trials[["best", "recommended"]].assign(selected=trials["trial"] == chosen)
+    flags = trials[["best", "recommended", "most_diverse"]].assign(selected=trials["trial"] == chosen)
+    flags = flags.rename(columns={"most_diverse": "most diverse close"})
     marks = []
     for trial, raised in zip(trials["trial"], flags.to_numpy(), strict=True):
         names = ", ".join(compress(flags.columns, raised))

@@ -4,8 +4,6 @@ import numpy as np
 
 from analysis.arrays import Floats, Ints
 
-CHANCE_ERRORS = 3  # a model beats chance if it lies this many standard errors above it
-
 
 def recalls(labels: Ints, predicted: Ints, classes: int) -> Floats:
     """Compute the share of each class that is predicted correctly.
@@ -80,52 +78,3 @@ def corrected_error(by_split: Floats, folds: int) -> float:
     held_out_per_training_row = 1 / (folds - 1)
     variance_of_mean = (1 / len(by_split) + held_out_per_training_row) * by_split.var(ddof=1)
     return float(np.sqrt(variance_of_mean))
-
-
-def guessing_error(people: Ints) -> float:
-    """Compute the standard error of the balanced accuracy of a model that guesses at random.
-
-    Parameters
-    ----------
-    people : array of shape (classes,)
-        The number of people in each class.
-
-    Returns
-    -------
-    float
-        The standard error.
-
-    Examples
-    --------
-    >>> round(guessing_error(np.array([50, 50])), 4)
-    0.05
-    """
-    n_classes = len(people)
-    variance_of_one_guess = (1 - 1 / n_classes) / n_classes
-    recall_variances = variance_of_one_guess / people
-    return float(np.sqrt(recall_variances.sum()) / n_classes)
-
-
-def beats_guessing(score: float, error_over_splits: float, people: Ints) -> bool:
-    """Tell whether a balanced accuracy is `CHANCE_ERRORS` standard errors above that of guessing.
-
-    Parameters
-    ----------
-    score : float
-        The balanced accuracy of a cross-validation.
-    error_over_splits : float
-        Its standard error. A few splits can agree by luck, so it is never taken to be below that of guessing.
-    people : array of shape (classes,)
-        The number of people in each class.
-
-    Returns
-    -------
-    bool
-
-    Examples
-    --------
-    >>> beats_guessing(0.64, 0.01, np.array([50, 50]))
-    False
-    """
-    error = max(error_over_splits, guessing_error(people))
-    return bool(score - 1 / len(people) > CHANCE_ERRORS * error)

@@ -1,17 +1,18 @@
 """Which trials are best, about as good as the best, and recommended."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 import numpy as np
 import pandas as pd
 
-from analysis.arrays import Floats, Mask
+from analysis.arrays import Floats, Ints, Mask
 
 # A Λ whose effective rank is above this share of the most it could be is near the identity: its CIP is
 # stable because it says little.
 RANK_SHARE = 0.75
+COLLAPSED_RANK = 1.25  # under this effective rank, Λ has kept a single direction
 ROUNDING = 1e-12  # a score this far under the limit of the close set is still on it
 
 
@@ -32,27 +33,66 @@ class Criterion:
 class Grounds(StrEnum):
     """Why a trial is recommended. Each value completes the words "It was recommended"."""
 
-    STABLEST_CIP = "as the close-to-optimum trial with the stablest informative CIP"
-    NO_INFORMATIVE_CIP = "as the most diverse close-to-optimum trial, since none has an informative CIP"
-    NO_CIP = "as the most diverse close-to-optimum trial, since none has a CIP"
-    NO_PROTOTYPES = "for its score, since no close-to-optimum trial has prototypes"
+    SIMPLEST = "as the simplest close-to-optimum trial"
+    ONLY_CLOSE = "as the only close-to-optimum trial"
+
+
+@dataclass(frozen=True)
+class Rule:
+    """How a trial is recommended, given the trials' scores. It is apart from them so that they can be resampled.
+
+    Attributes
+    ----------
+    epsilon : float
+        How far under the best score a trial is still close.
+    tiers : array of shape (trials,)
+        The choice is made among the close trials of the lowest tier.
+    other_gains : array of shape (trials, objectives - 1)
+        The further objectives, signed so that more is better.
+    flaws : array of shape (trials,)
+        Within the tier, the least flawed trial is chosen that no other there beats in every objective.
+    """
+
+    epsilon: float
+    tiers: Ints
+    other_gains: Floats
+    flaws: Ints
+
+    def choose(self, scores: Floats) -> int:
+        """Return the position of the recommended trial. Ties go to the score, then to the further objectives."""
+        close = np.flatnonzero(scores >= scores.max() - self.epsilon - ROUNDING)
+        candidates = close[self.tiers[close] == self.tiers[close].min()]
+        gains = np.column_stack([scores[candidates], self.other_gains[candidates]])
+        in_order = np.lexsort([*-gains.T[::-1], self.flaws[candidates]])  # the last key counts most
+        unbeaten = (place for place in in_order if not (gains > gains[place]).all(axis=1).any())
+        return int(candidates[next(unbeaten)])
 
 
 @dataclass(frozen=True)
 class Selection:
-    """Trial numbers. `close` and `front` are ordered by score, best first."""
+    """Trial numbers. `close` and `front` are ordered by score, best first.
+
+    `most_diverse` is the most diverse trial that is in both, if any of those has prototypes. `outdone_by` is a less
+    simple trial that equals the recommended one in every objective or beats it, and beats it in some. The `rule` takes
+    the scores of all complete trials, in the order of their numbers.
+    """
 
     best: int
     recommended: int
-    grounds: Grounds
+    most_diverse: int | None
+    outdone_by: int | None
+    grounds: StrEnum
     epsilon: float
     close: tuple[int, ...]
     front: tuple[int, ...]
+    rule: Rule = field(compare=False, repr=False)
 
     @property
     def reason(self) -> str:
         """The grounds as a sentence."""
-        return f"Recommended {self.grounds}."
+        if self.outdone_by is None:
+            return f"Recommended {self.grounds}."
+        return f"Recommended {self.grounds}, though trial {self.outdone_by} outdoes it."
 
     def to_explain(self, limit: int) -> tuple[int, ...]:
         """The trials that most deserve an explanation, each once."""
@@ -69,18 +109,18 @@ def front(trials: pd.DataFrame, objectives: Sequence[Criterion]) -> tuple[int, .
 
 
 def select(trials: pd.DataFrame, objectives: Sequence[Criterion], epsilon: float | None, n_rows: int) -> Selection:
-    """Choose among complete trials.
+    """Choose among complete trials. The simplest of those that are close to the best is recommended.
 
     Parameters
     ----------
     trials
-        One row a trial, with the objectives and `trial`, `diversity`, `score_error`, `cip_stability`,
-        `rank_share` and `prototypes_per_class`.
+        One row a trial, with the objectives and `trial`, `diversity`, `error_over_splits`, `effective_rank`,
+        `rank_share`, `prototypes_per_class` and its family's `complexity`.
     objectives
         The first is the score.
     epsilon
         How far under the best score a trial is still close to optimum. By default the best score's standard
-        error, and at least the share of one row.
+        error over the splits, and at least the share of one row.
     n_rows
         The number of rows that were scored.
 
@@ -92,36 +132,61 @@ def select(trials: pd.DataFrame, objectives: Sequence[Criterion], epsilon: float
     ranked = _ranked(trials, objectives)
     best = ranked.iloc[0]
     if epsilon is None:
-        epsilon = max(float(best["score_error"]), 1 / n_rows)
+        epsilon = max(float(best["error_over_splits"]), 1 / n_rows)
     close = ranked[ranked[score] >= best[score] - epsilon - ROUNDING]
-    recommended, grounds = _recommend(close, score)
+    pareto = front(trials, objectives)
+
+    by_number = trials.sort_values("trial")
+    rule = _simplest_first(by_number, objectives, epsilon)
+    scores = by_number[score].to_numpy(float)
+    chosen = rule.choose(scores)
+
+    gains = np.column_stack([scores, rule.other_gains])
+    dominates = (gains >= gains[chosen]).all(axis=1) & (gains > gains[chosen]).any(axis=1)
+    rivals = by_number.loc[dominates & (rule.tiers > rule.tiers[chosen]), "trial"]
     return Selection(
         best=int(best["trial"]),
-        recommended=recommended,
-        grounds=grounds,
+        recommended=int(by_number["trial"].iloc[chosen]),
+        most_diverse=_most_diverse(close[close["trial"].isin(pareto)]),
+        outdone_by=next((trial for trial in reversed(pareto) if trial in rivals.to_numpy()), None),
+        grounds=Grounds.SIMPLEST if len(close) > 1 else Grounds.ONLY_CLOSE,
         epsilon=epsilon,
         close=tuple(close["trial"].tolist()),
-        front=front(trials, objectives),
+        front=pareto,
+        rule=rule,
     )
 
 
-def _recommend(close: pd.DataFrame, score: str) -> tuple[int, Grounds]:
-    """One of the close-to-optimum trials, and why."""
-    has_cip = close["cip_stability"].notna()
-    informative = close[has_cip & (close["rank_share"] <= RANK_SHARE)]
-    if len(informative):
-        keys = ["cip_stability", "prototypes_per_class", score, "trial"]
-        ordered = informative.sort_values(keys, ascending=[False, True, False, True])
-        return int(ordered["trial"].iloc[0]), Grounds.STABLEST_CIP
+def tiers_by(*keys: pd.Series) -> Ints:
+    """Number the distinct combinations of the keys, from the lowest. The first key counts most.
 
-    ordered = close.sort_values(["diversity", score, "trial"], ascending=[False, False, True])
-    if close["diversity"].isna().all():
-        grounds = Grounds.NO_PROTOTYPES
-    elif has_cip.any():
-        grounds = Grounds.NO_INFORMATIVE_CIP
-    else:
-        grounds = Grounds.NO_CIP
-    return int(ordered["trial"].iloc[0]), grounds
+    Examples
+    --------
+    >>> tiers_by(pd.Series([2, 1, 1, 2]), pd.Series([1, 5, 3, 1])).tolist()
+    [2, 1, 0, 2]
+    """
+    _, tiers = np.unique(np.column_stack(keys).astype(float), axis=0, return_inverse=True)
+    return np.asarray(tiers, np.int64).ravel()
+
+
+def _simplest_first(trials: pd.DataFrame, objectives: Sequence[Criterion], epsilon: float) -> Rule:
+    """The simplest family, then the fewest prototypes, then a matrix from which features can be ranked."""
+    others = objectives[1:]
+    other_values = trials[[objective.name for objective in others]].to_numpy(float)
+    is_collapsed = trials["effective_rank"] < COLLAPSED_RANK
+    is_near_identity = trials["rank_share"] > RANK_SHARE
+    return Rule(
+        epsilon=epsilon,
+        tiers=tiers_by(trials["complexity"], trials["prototypes_per_class"].fillna(0)),
+        other_gains=other_values * [objective.sign for objective in others],
+        flaws=np.select([is_collapsed, is_near_identity], [2, 1], 0),  # a collapsed matrix also overfits wide tables
+    )
+
+
+def _most_diverse(trials: pd.DataFrame) -> int | None:
+    """Of equally diverse trials, the first."""
+    diversity = trials.set_index("trial")["diversity"].dropna()
+    return None if diversity.empty else int(diversity.idxmax())
 
 
 def _ranked(trials: pd.DataFrame, objectives: Sequence[Criterion]) -> pd.DataFrame:

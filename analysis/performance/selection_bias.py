@@ -1,36 +1,58 @@
-"""The score of a search's winner, corrected for having been chosen (BBC-CV, Tsamardinos et al. 2018)."""
+"""The score of the recommended trial, corrected for having been chosen (BBC-CV, Tsamardinos et al. 2018)."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from analysis.arrays import Floats, Ints, Mask
+from analysis.performance.score_intervals import ScoredRows, ScoreInterval, cross_validation_interval
 
 DRAWS = 1000
 DRAWS_PER_BLOCK = 100  # bounds the memory
-TIE_DECIMALS = 9  # among trials whose scores agree this far, the first wins
+TIE_DECIMALS = 9  # trials whose scores agree this far tie
 
 
-def bootstrap_scores(correct: Floats, labels: Ints, people: Ints, balanced: bool, rng: np.random.Generator) -> Floats:
-    """Choose the best trial on people drawn with replacement, and score it on the people who were left out.
+def corrected_scores(
+    rows: ScoredRows,
+    correct: Floats,
+    choose: Callable[[Floats], int],
+    chosen: int,
+    folds: int,
+    rng: np.random.Generator,
+) -> tuple[ScoreInterval, ScoreInterval]:
+    """Estimate the accuracy and balanced accuracy of the trial at position `chosen`, less the luck of its choice.
+
+    `folds` are those of one repeat, and the other arguments those of `bootstrap_scores`. The spread of its draws is not
+    used: each rests on a third of the people, and none shows how the outcomes of a cross-validation go together.
+    """
+    accuracy, balanced_accuracy = bootstrap_scores(rows, correct, choose, rng).mean(axis=0).tolist()
+    return (
+        cross_validation_interval(replace(rows, balanced=False), correct[chosen], accuracy, folds),
+        cross_validation_interval(replace(rows, balanced=True), correct[chosen], balanced_accuracy, folds),
+    )
+
+
+def bootstrap_scores(
+    rows: ScoredRows, correct: Floats, choose: Callable[[Floats], int], rng: np.random.Generator
+) -> Floats:
+    """Choose a trial on people drawn with replacement, and score it on the people who were left out.
 
     Parameters
     ----------
+    rows : ScoredRows
+        The rows, and the score that the choice goes by.
     correct : array of shape (trials, rows)
         Each row's share of correct held-out predictions, so that its repeats stay together.
-    labels : array of shape (rows,)
-        Each row's class.
-    people : array of shape (rows,)
-        Each row's person, numbered from 0.
-    balanced : bool
-        Whether the choice goes by balanced accuracy, or else by accuracy.
+    choose : callable
+        Takes each trial's score on a draw, and gives the position of one trial.
     rng : Generator
         The source of the draws.
 
     Returns
     -------
     array of shape (draws, 2)
-        The accuracy and the balanced accuracy of each draw's winner. A draw that leaves no one out is dropped.
+        The accuracy and the balanced accuracy of each draw's choice. A draw that leaves no one out is dropped.
 
     Examples
     --------
@@ -38,42 +60,43 @@ def bootstrap_scores(correct: Floats, labels: Ints, people: Ints, balanced: bool
 
     >>> rng = np.random.default_rng(0)
     >>> correct = rng.integers(0, 2, (200, 50)).astype(float)
-    >>> people = np.arange(50)
-    >>> corrected = bootstrap_scores(correct, people % 2, people, balanced=False, rng=rng)
+    >>> rows = ScoredRows(np.arange(50) % 2, np.arange(50), balanced=False)
+    >>> corrected = bootstrap_scores(rows, correct, np.argmax, rng)
     >>> print(correct.mean(axis=1).max().round(1), corrected[:, 0].mean().round(1))
     0.7 0.5
     """
-    n_people = people.max() + 1
-    class_masks = [labels == label for label in np.unique(labels)]
-    correct_by_class = [np.ascontiguousarray(correct[:, in_class].T) for in_class in class_masks]
+    class_masks = [rows.labels == label for label in np.unique(rows.labels)]
+    correct_by_part = [np.ascontiguousarray(correct[:, part].T) for part in rows.parts]
+    equal_chances = np.full(rows.n_people, 1 / rows.n_people)
 
     hits = []
     sizes = []
     for _ in range(DRAWS // DRAWS_PER_BLOCK):
-        person_counts = rng.multinomial(n_people, np.full(n_people, 1 / n_people), DRAWS_PER_BLOCK)
-        row_counts = person_counts[:, people].astype(float)
-        # Both are (draws, trials), and the score but for a factor that all trials share.
-        merits = _summed_recalls(row_counts, class_masks, correct_by_class) if balanced else row_counts @ correct.T
-        winners = np.round(merits, TIE_DECIMALS).argmax(axis=1)
+        person_counts = rng.multinomial(rows.n_people, equal_chances, DRAWS_PER_BLOCK)
+        row_counts = person_counts[:, rows.people].astype(float)
+        scores = _drawn_scores(row_counts, rows.parts, correct_by_part).round(TIE_DECIMALS)
+        chosen = [choose(of_draw) for of_draw in scores]
 
         is_left_out = row_counts == 0
-        correct_left_out = correct[winners] * is_left_out
+        correct_left_out = correct[chosen] * is_left_out
         hits.append(_sum_by_class(correct_left_out, class_masks))
         sizes.append(_sum_by_class(is_left_out, class_masks))
     return _accuracies(np.vstack(hits), np.vstack(sizes))
 
 
-def _summed_recalls(row_counts: Floats, class_masks: Sequence[Mask], correct_by_class: Sequence[Floats]) -> Floats:
-    """Return each trial's sum of recalls on each draw, as (draws, trials).
+def _drawn_scores(row_counts: Floats, parts: Sequence[Ints], correct_by_part: Sequence[Floats]) -> Floats:
+    """Return each trial's score on each draw, as (draws, trials). A class that was not drawn does not count.
 
-    `row_counts` (draws, rows) says how often each row was drawn. `correct_by_class` holds (class rows, trials).
+    `row_counts` (draws, rows) says how often each row was drawn. `correct_by_part` holds (part's rows, trials).
     """
-    recalls = []
-    for in_class, correct in zip(class_masks, correct_by_class, strict=True):
-        class_counts = row_counts[:, in_class]
-        n_drawn = class_counts.sum(axis=1, keepdims=True)
-        recalls.append(class_counts @ correct / n_drawn.clip(min=1))
-    return np.asarray(sum(recalls))
+    rates = []
+    was_drawn = []
+    for part, correct in zip(parts, correct_by_part, strict=True):
+        part_counts = row_counts[:, part]
+        n_drawn = part_counts.sum(axis=1, keepdims=True)
+        rates.append(part_counts @ correct / n_drawn.clip(min=1))
+        was_drawn.append(n_drawn > 0)
+    return np.asarray(np.sum(rates, axis=0) / np.sum(was_drawn, axis=0))
 
 
 def _sum_by_class(values: Floats | Mask, class_masks: Sequence[Mask]) -> Floats:

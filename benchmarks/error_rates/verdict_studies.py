@@ -13,7 +13,8 @@ import pandas as pd
 
 from analysis.explanations import verdicts
 from analysis.explanations.reliance import Reliance, total
-from analysis.performance.scores import balanced_accuracy, beats_guessing, corrected_error, recalls
+from analysis.performance.score_intervals import ScoredRows, is_above_chance
+from analysis.performance.scores import balanced_accuracy, corrected_error, recalls
 from benchmarks.error_rates.designs import PERSON, TARGET
 from study.config.spec import Spec
 from study.data.dataset import Dataset
@@ -61,11 +62,13 @@ class SmallStudy:
         """Whether the study prints verdicts at all."""
         splits = self._splits(Stream.CONFIRM)
         by_split = []
+        correct = np.zeros(self.data.n_study_rows)
         for split, model in zip(splits, self._fit(self.trials[self.close[0]], splits), strict=True):
-            by_split.append(recalls(split.held_out_labels, model.predict(split.held_out[:]), len(self.data.classes)))
-        error = corrected_error(np.nanmean(by_split, axis=1), self.spec.folds)
-        people = pd.Series(self.data.groups).groupby(self.data.labels).nunique().to_numpy()
-        return beats_guessing(balanced_accuracy(np.array(by_split)), error, people)
+            predicted = model.predict(split.held_out[:])
+            by_split.append(recalls(split.held_out_labels, predicted, len(self.data.classes)))
+            correct[split.plan.held_out] += (predicted == split.held_out_labels) / self.spec.repeats
+        rows = ScoredRows(self.data.labels, self.data.groups, balanced=True)
+        return is_above_chance(rows, correct, balanced_accuracy(np.array(by_split)), self.spec.folds)
 
     def judged(self) -> pd.DataFrame:
         """The verdict and the evidence of each feature and cluster, with its `features`."""

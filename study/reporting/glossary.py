@@ -3,6 +3,8 @@
 TERMS = {
     "Trial, fit": "A trial is one configuration. A fit is one model of it, on one split with one seed.",
     "Close to optimum": "A trial whose score is within ε of the best. Its fits are the solutions.",
+    "Recommended": "The simplest close-to-optimum trial: of the simplest family, then with the fewest prototypes.",
+    "Corrected score": "The recommended trial's score in the search, less the luck that made it be chosen.",
     "Fresh splits": "A second cross-validation of the recommended trial, on other splits of the same rows.",
     "Reproducibility": "How far another sample would rank the features alike, judged by halves with no one in common.",
     "Stability": "How alike the rankings of two folds are. Folds share rows, so even noise can look stable.",

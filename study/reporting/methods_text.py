@@ -7,6 +7,7 @@ from typing import Any
 from analysis.explanations import orderings, verdicts
 from analysis.fairness import equal_rates
 from analysis.performance import selection_bias
+from analysis.performance.selection import Grounds
 from study.config.space import describe_space, varying
 from study.fitting.stages import halves
 from study.metrics.registry import label_of
@@ -69,10 +70,6 @@ def _scoring(view: StudyView) -> Iterator[str]:
     if spec.seeds > 1:
         clauses.append(f"with {spec.seeds} seeds a split")
     yield f"Each was scored by {', '.join(clauses)}, on the same splits."
-    yield (
-        f"The best {label_of(view.score)} was corrected for its selection by {selection_bias.DRAWS:,} bootstrap draws "
-        "of the held-out predictions (Tsamardinos et al. 2018)."
-    )
 
 
 def _selection(view: StudyView) -> Iterator[str]:
@@ -89,6 +86,18 @@ def _selection(view: StudyView) -> Iterator[str]:
     settings = ", ".join(f"{name} {value}" for name, value in trial.params.items() if value is not None)
     title = view.family_of(trial.number).title
     yield f"Trial {trial.number} ({title}; {settings}) was recommended {selection.grounds}."
+    if selection.grounds is Grounds.SIMPLEST:
+        yield "Simplicity went by the model family, and then by the number of prototypes."
+    yield (
+        f"Its {label_of(view.score)} was corrected for that choice by repeating the choice on "
+        f"{selection_bias.DRAWS:,} bootstrap samples of people's held-out predictions, and scoring it on the people "
+        "left out (after Tsamardinos et al. 2018)."
+    )
+    yield (
+        "The 95% intervals of scores are Wilson's, with the effective sample size that resampling people gives "
+        "(after Korn and Graubard 1998); those of cross-validated scores were widened, by amounts calibrated in "
+        "simulations, for the dependence between folds and for the refit's larger training set."
+    )
 
 
 def _checks(view: StudyView) -> Iterator[str]:

@@ -94,7 +94,9 @@ class Snapshot:
         other._topics = {}
         chosen_there = choose(self.folder, self.rows.values(), epsilon)
         if self.selection and chosen_there:
-            other.selection = replace(self.selection, epsilon=epsilon, close=chosen_there.close)
+            other.selection = replace(
+                self.selection, epsilon=epsilon, close=chosen_there.close, most_diverse=chosen_there.most_diverse
+            )
         return other
 
     def topic(self, kind: Callable[["Snapshot"], _Value]) -> _Value:

@@ -228,7 +228,7 @@ class Results:
         >>> accuracy.corrected_low < accuracy.corrected < accuracy.corrected_high
         True
         >>> print(accuracy.sentence)  # doctest: +ELLIPSIS
-        The best of 2 trials has a cross-validated accuracy of 0.9...
+        The recommended model (trial ...) has an estimated accuracy of 0.9...
         """
         return findings_of(self._study)
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from analysis.arrays import Classes, Floats
 from analysis.explanations.profiles import KINDS, Profiles
+from analysis.performance.score_intervals import cross_validation_interval
 from analysis.performance.scores import corrected_error
 from study.config.spec import Spec
 from study.metrics.base import Estimate
@@ -18,7 +19,7 @@ from study.metrics.relevance import CIP_STABILITY
 from study.storage.folder import StudyFolder
 from study.storage.format_1_profiles import STORED_CIP_STABILITY, on_one_scale, overrates_text
 from study.storage.keys import KEY, Batch, Trial
-from study.storage.trial_scores import DIGITS, all_complete, mean_scores
+from study.storage.trial_scores import ACCURACIES, DIGITS, all_complete, mean_scores, scored_rows, share_correct
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class TrialRecord:
     Attributes
     ----------
     row
-        Its number, model and parameters, and the `figure_columns`.
+        Its number, model and parameters, the `figure_columns`, and the score's `error_over_splits`, which sets ε.
     scores
         (repeats, folds, seeds): the score of each fit.
     profiles
@@ -114,6 +115,12 @@ def read_trial(folder: StudyFolder, trial: Trial) -> TrialRecord:
             by_split = _by_fit(fits, metric.name, spec).mean(axis=2).ravel()
             row[f"{metric.name}_error"] = corrected_error(by_split, spec.folds)
     score = spec.objectives[0]
+    row["error_over_splits"] = row[f"{score}_error"]
+    if complete:
+        correct = share_correct(data, predicted)
+        for name in ACCURACIES:
+            interval = cross_validation_interval(scored_rows(data, name), correct, row[name], spec.folds)
+            row[f"{name}_error"] = interval.error
     row["score_error"] = row[f"{score}_error"]
 
     evidence = TrialEvidence(profiles, predicted, data.study_labels, data.sensitive_columns)

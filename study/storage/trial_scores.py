@@ -6,13 +6,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.performance.scores import corrected_error
+from analysis.arrays import Classes, Floats
+from analysis.performance.score_intervals import ScoredRows
 from analysis.performance.selection import Selection, select
+from study.data.dataset import Dataset
 from study.metrics.registry import fit_metrics, metrics_named
+from study.metrics.scores import ACCURACY, BALANCED_ACCURACY
 from study.storage.folder import StudyFolder
+<<<<<<< HEAD
 from study.storage.format_1_profiles import STORED_CIP_STABILITY
+=======
+from study.storage.format_1_recommendation import as_in_format_1
+>>>>>>> b45f45b (Recommend the simplest close trial, and resample people for the intervals of scores)
 
 DIGITS = 12  # equal scores must tie, whatever the order of summation
+ACCURACIES = (ACCURACY.name, BALANCED_ACCURACY.name)  # the scores that follow from which rows were classified rightly
 
 
 def all_complete(fits: pd.DataFrame) -> bool:
@@ -33,10 +41,14 @@ def mean_scores(fits: pd.DataFrame) -> dict[str, float]:
     return pooled
 
 
-def score_error(fits: pd.DataFrame, score: str) -> float:
-    """The standard error of a batch's mean score."""
-    by_split = fits.groupby(["repeat", "fold"])[score].mean(skipna=False)
-    return corrected_error(by_split.to_numpy(), fits["fold"].nunique())
+def scored_rows(data: Dataset, score: str) -> ScoredRows:
+    """The study's rows and people, as one of the `ACCURACIES` weighs them."""
+    return ScoredRows(data.study_labels, data.groups, balanced=score == BALANCED_ACCURACY.name)
+
+
+def share_correct(data: Dataset, predicted: Classes) -> Floats:
+    """(rows,): each row's share of correct predictions, of those in (repeats, seeds, rows)."""
+    return np.asarray((predicted == data.study_labels).mean(axis=(0, 1)))
 
 
 def choose(folder: StudyFolder, rows: Iterable[dict[str, Any]], epsilon: float | None) -> Selection | None:
@@ -44,6 +56,17 @@ def choose(folder: StudyFolder, rows: Iterable[dict[str, Any]], epsilon: float |
     complete = pd.DataFrame([row for row in rows if row["status"] == "complete"])
     if complete.empty:
         return None
+<<<<<<< HEAD
     if folder.manifest.format_version == 1 and STORED_CIP_STABILITY in complete:
         complete["cip_stability"] = complete[STORED_CIP_STABILITY]
     return select(complete, metrics_named(folder.spec.objectives), epsilon, folder.data.n_study_rows)
+=======
+    complexity = {model: folder.manifest.family(model).complexity for model in folder.spec.model}
+    complete["complexity"] = complete["model"].map(complexity)
+    if "prototypes_per_class" not in complete:
+        complete["prototypes_per_class"] = np.nan
+    selection = select(complete, metrics_named(folder.spec.objectives), epsilon, folder.data.n_study_rows)
+    if folder.manifest.format_version == 1:
+        return as_in_format_1(selection, complete, folder.spec.objectives[0])
+    return selection
+>>>>>>> b45f45b (Recommend the simplest close trial, and resample people for the intervals of scores)

@@ -19,7 +19,7 @@ from tests.helpers.studies import FIXED, contents, patients, planted, run_here
 pytestmark = pytest.mark.slow
 
 # The flags that describe the study `finished`, but for its test rows.
-AS_FINISHED = "--out s --target diagnosis --sensitive sex --model gmlvq glvq --folds 3 --repeats 2 --data p.csv"
+AS_FINISHED = "--out s --target diagnosis --sensitive sex --model gmlvq --folds 3 --repeats 2 --data p.csv"
 READERS = {
     "csv": pd.read_csv,
     "xlsx": lambda path: pd.read_excel(path, engine="calamine"),

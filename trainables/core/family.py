@@ -97,6 +97,9 @@ class Family:
         The import path, as `module:name`, of its `Trainer`.
     model : str
         The import path of its `FittedModel`, a class with the method `restore(arrays, params, device)`.
+    complexity : int
+        Of trials that score alike, one of the least complex family is recommended. GLVQ has 30, GMLVQ 40 and the
+        networks 70 to 90, which leaves room for linear models below them and for ensembles of trees between.
     missing : dict
         A reason for each profile that it lacks, and for `prototypes` if it has none.
     initial_trials : tuple of dict
@@ -127,6 +130,7 @@ class Family:
     parameters: tuple[Parameter, ...]
     trainer: str
     model: str
+    complexity: int = 100
     missing: dict[str, str] = field(default_factory=dict)
     initial_trials: tuple[Params, ...] = ({},)
     why_infeasible: Callable[[Params, Shape], str | None] = _always_feasible

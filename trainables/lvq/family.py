@@ -70,6 +70,7 @@ GMLVQ_FAMILY = Family(
     parameters=(*_PROTOTYPE_PARAMETERS, *_MATRIX_PARAMETERS, *_TRAINING_PARAMETERS),
     trainer="trainables.lvq.trainer:GMLVQ_TRAINER",
     model="trainables.lvq.model:Lvq",
+    complexity=40,
     # One prototype a class is often the most accurate, but a search for diversity seldom goes there.
     initial_trials=({}, {"logdet_weight": 0.3}, {"logdet_weight": 1.0}),
     why_infeasible=_why_infeasible,
@@ -86,6 +87,7 @@ GLVQ_FAMILY = Family(
     parameters=(*_PROTOTYPE_PARAMETERS, *_TRAINING_PARAMETERS),
     trainer="trainables.lvq.trainer:GLVQ_TRAINER",
     model="trainables.lvq.model:Lvq",
+    complexity=30,
     missing=dict.fromkeys(CCM_KINDS, "GLVQ learns no matrix"),
     why_infeasible=_why_infeasible,
     searched_with=_SEARCHED_WITH,

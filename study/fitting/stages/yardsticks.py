@@ -81,4 +81,6 @@ def _score_split(output: BatchOutput, split: Split, classifiers: dict[str, Any])
             accuracy=np.mean(predicted == split.held_out_labels),
             balanced_accuracy=balanced_accuracy(by_class[None]),
             recalls=[by_class],
+            rows=[plan.held_out],
+            predicted=[predicted],
         )

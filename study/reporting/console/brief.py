@@ -59,12 +59,14 @@ def brief_findings(summary: Summary) -> dict[str, list[str]]:
 def _scores(summary: Summary, score: str) -> list[str]:
     test = summary["test"]
     by_rows = {
-        "best, corrected": summary["corrected"],
         "fresh splits": summary["confirmation"],
         "test rows": test,
         "those not in the study": test["unseen"] if test else None,
     }
-    return [f"{rows} {figure_text(scores[score], digits=3)}" for rows, scores in by_rows.items() if scores]
+    corrected = summary["corrected"]
+    phrases = [f"corrected {corrected[score]:.3f} ({corrected['score_low']:.2f} to {corrected['score_high']:.2f})"]
+    phrases += [f"{rows} {figure_text(scores[score], digits=3)}" for rows, scores in by_rows.items() if scores]
+    return phrases
 
 
 def _yardsticks(summary: Summary, score: str) -> list[str]:
@@ -151,4 +153,4 @@ def _costs(summary: Summary) -> list[str]:
         trial = summary[role]
         if trial:
             phrases.append(f"{role} trial ({trial['trial']}) {trial['cost']:.3f}")
-    return phrases
+    return [*phrases, "not tested"] if phrases else []

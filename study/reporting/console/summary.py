@@ -63,17 +63,21 @@ def _empty_table(first_heading: str, headings: Sequence[str]) -> Table:
 def leading_trials(summary: dict[str, Any], n_front_rows: int) -> list[tuple[str, dict[str, Any]]]:
     """Return the trials to list, each with its role.
 
-    Of the front these are its far end, and trials evenly spaced on the way there.
+    Of the front these are the most diverse close trial, the far end, and trials evenly spaced on the way there.
     """
     best = summary["best"]
-    front = [trial for trial in summary["pareto"] if trial["trial"] != best["trial"]]
+    last_rows = [("recommended", summary["recommended"])]
+    listed = {best["trial"]}
+    diverse = summary["most_diverse"]
+    if diverse is not None and diverse["trial"] != summary["recommended"]["trial"]:
+        last_rows.insert(0, ("most diverse", diverse))
+        listed.add(diverse["trial"])
+        n_front_rows -= 1
+
+    front = [trial for trial in summary["pareto"] if trial["trial"] not in listed]
     from_far_end = np.linspace(len(front) - 1, 0, min(n_front_rows, len(front)))
     positions = np.unique(from_far_end.round().astype(int))
-
-    trials = [("best", best)]
-    trials += [("front", front[position]) for position in positions]
-    trials.append(("recommended", summary["recommended"]))
-    return trials
+    return [("best", best), *(("front", front[position]) for position in positions), *last_rows]
 
 
 def _trials_table(summary: dict[str, Any], parameters: Sequence[str], n_front_rows: int) -> Table:

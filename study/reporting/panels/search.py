@@ -49,10 +49,11 @@ def front(view: StudyView, axes: Sequence[str] = (), chosen: int | None = None) 
     columns = ["trial", "model", *parameters]
     for name in drawn:
         columns += [name, f"{name}_error"]
-    table = leaders[[*columns, "close_to_optimum", "recommended"]]
+    table = leaders[[*columns, "close_to_optimum", "recommended", "most_diverse"]]
 
     caption = [
-        "Each point is a trial, with bars of one standard error. No trial beats one on the front in every measure."
+        "Each point is a trial, with bars of one standard error. No trial beats one on the front in every measure.",
+        "The recommended trial need not be on the front, since simplicity is not an axis.",
     ]
     caption += [note for name, note in AXIS_NOTES.items() if name in drawn]
     title = f"The front of {' against '.join(map(label_of, axes))}"

@@ -1,22 +1,28 @@
 """How good the models are: corrected for the search, against yardsticks and chance, and on test rows."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from analysis.intervals import wilson
-from analysis.performance.scores import beats_guessing
-from analysis.performance.selection_bias import bootstrap_scores
+from analysis.arrays import Floats, Ints, Mask
+from analysis.performance.score_intervals import (
+    ScoredRows,
+    ScoreInterval,
+    cross_validation_interval,
+    held_out_interval,
+    is_above_chance,
+)
+from analysis.performance.selection_bias import corrected_scores
+from study.data.dataset import Dataset
 from study.metrics.registry import score_names
 from study.results.snapshot import cached_across_epsilon
 from study.results.topics.base import Reason, Topic
 from study.seeds import Stream, generator
-from study.storage.trial_scores import all_complete, mean_scores, score_error
-
-BOOTSTRAPPED = ("accuracy", "balanced_accuracy")  # the columns of `bootstrap_scores`
+from study.storage.trial_records import read_predicted
+from study.storage.trial_scores import ACCURACIES, all_complete, mean_scores, scored_rows, share_correct
 
 # The sets of rows in the table.
 SEARCH = "search splits"
@@ -27,7 +33,7 @@ UNSEEN = "test rows not in the study"
 
 @dataclass(frozen=True)
 class Scored:
-    """A model's scores on one set of rows, by name. The study's own score may have an `error` or a 95% `interval`."""
+    """A model's scores on one set of rows, by name. The study's own score may have an `error` and a 95% `interval`."""
 
     scores: Mapping[str, float]
     error: float | None = None
@@ -35,12 +41,9 @@ class Scored:
 
     def entries(self) -> dict[str, Any]:
         """Under the names that the table and the summary give them."""
-        entries = dict(self.scores)
-        if self.error is not None:
-            entries["score_error"] = self.error
-        if self.interval is not None:
-            entries["score_low"], entries["score_high"] = self.interval
-        return entries
+        low, high = self.interval or (np.nan, np.nan)
+        error = np.nan if self.error is None else self.error
+        return {**self.scores, "score_error": error, "score_low": low, "score_high": high}
 
 
 @dataclass(frozen=True)
@@ -93,17 +96,19 @@ class Scores(Topic):
     @cached_across_epsilon
     def confirmation(self) -> Scored | None:
         """The recommended trial on fresh splits. Its figures are NaN if a fit diverged."""
-        return None if self.confirmation_fits is None else self._over_splits(self.confirmation_fits)
+        if self.confirmation_fits is None:
+            return None
+        if self.confirmed_means is None:
+            return Scored(dict.fromkeys(score_names(), np.nan))
+        return self._cross_validated(self.confirmed_means, self._correct_on_fresh_splits)
 
     @cached_across_epsilon
     def beats_chance(self) -> bool | None:
         """Whether the confirmation shows that the model is better than guessing. None without its score."""
-        if self.confirmation_fits is None or self.confirmed_means is None:
+        if self.confirmed_means is None:
             return None
-        data = self._study.folder.data
-        people_by_class = np.asarray(pd.Series(data.groups).groupby(data.study_labels).nunique(), np.int64)
-        error = score_error(self.confirmation_fits, "balanced_accuracy")
-        return beats_guessing(self.confirmed_means["balanced_accuracy"], error, people_by_class)
+        score = self.confirmed_means["balanced_accuracy"]
+        return is_above_chance(self._rows, self._correct_on_fresh_splits, score, self._study.folder.spec.folds)
 
     @property
     def why_no_claims(self) -> Reason | None:
@@ -114,30 +119,26 @@ class Scores(Topic):
 
     @cached_across_epsilon
     def corrected(self) -> Scored | None:
-        """The best score, corrected for its selection by BBC-CV (Tsamardinos et al. 2018).
+        """The recommended trial's score in the search, less the luck of its choice.
 
         With a single trial nothing was chosen, and the figures differ from the trial's only by noise.
         """
         study = self._study
-        data = study.folder.data
-        if not study.complete:
+        chosen = study.selection
+        if chosen is None:
             return None
-        share_correct = np.stack(
-            [(study.records[trial].predicted == data.study_labels).mean(axis=(0, 1)) for trial in study.complete]
-        )
+        data = study.folder.data
+        correct = np.stack([share_correct(data, study.records[trial].predicted) for trial in study.complete])
+        position = study.complete.index(chosen.recommended)
         rng = generator(study.folder.spec.seed, Stream.BOOTSTRAP)
-        draws = bootstrap_scores(share_correct, data.study_labels, data.groups, study.score == "balanced_accuracy", rng)
-        means = dict(zip(BOOTSTRAPPED, draws.mean(axis=0), strict=True))
-        low, high = np.quantile(draws[:, BOOTSTRAPPED.index(study.score)], [0.025, 0.975])
-
-        # Without any error every draw agrees, so the interval is at least Wilson's.
-        wilson_low, wilson_high = _wilson(means[study.score], n_people=data.groups.max() + 1)
-        return Scored(means, interval=(float(min(low, wilson_low)), float(max(high, wilson_high))))
+        intervals = corrected_scores(self._rows, correct, chosen.rule.choose, position, study.folder.spec.folds, rng)
+        by_name = dict(zip(ACCURACIES, intervals, strict=True))
+        return _scored({name: interval.score for name, interval in by_name.items()}, by_name[study.score])
 
     @cached_across_epsilon
     def test(self) -> OnTestRows | None:
         """The refitted model on the test rows."""
-        return None if self._test_predictions is None else self._on_test_rows(self._test_predictions)
+        return None if self._test_predictions is None else self._refitted_on(self._test_predictions)
 
     @cached_across_epsilon
     def unseen(self) -> OnTestRows | None:
@@ -149,7 +150,7 @@ class Scores(Topic):
         is_repeated = data.repeated_in_test[predictions["row"] - data.n_study_rows]
         if is_repeated.all() or not is_repeated.any():
             return None
-        return self._on_test_rows(predictions[~is_repeated])
+        return self._refitted_on(predictions[~is_repeated])
 
     @cached_across_epsilon
     def yardsticks(self) -> list[Yardstick]:
@@ -160,9 +161,9 @@ class Scores(Topic):
             return []
         yardsticks = []
         for name, fits in table.assign(status="complete").groupby("model", sort=False):
-            tested = fits[fits["test"]].reindex(columns=score_names())
-            on_test = None if tested.empty else Scored({score: tested[score].iloc[0] for score in score_names()})
-            yardsticks.append(Yardstick(str(name), self._over_splits(fits[~fits["test"]]), on_test))
+            on_splits = self._yardstick_on_splits(fits[~fits["test"]])
+            on_test = self._yardstick_on_test_rows(fits[fits["test"]].iloc[0]) if fits["test"].any() else None
+            yardsticks.append(Yardstick(str(name), on_splits, on_test))
         return yardsticks
 
     @cached_across_epsilon
@@ -174,8 +175,8 @@ class Scores(Topic):
             return pd.DataFrame(columns=columns)
         lines = [
             ("best trial", SEARCH, self._in_search(chosen.best)),
-            ("best trial, corrected for the search", SEARCH, self.corrected),
             ("recommended trial", SEARCH, self._in_search(chosen.recommended)),
+            ("recommended trial, corrected for the search", SEARCH, self.corrected),
             *((yardstick.name, SEARCH, yardstick.on_splits) for yardstick in self.yardsticks),
             ("recommended trial", FRESH, None if self.why_unconfirmed else self.confirmation),
             ("recommended trial", TEST, self.test.scored if self.test else None),
@@ -210,29 +211,80 @@ class Scores(Topic):
         batch = self._study.batch_of("refit")
         return None if batch is None else self._study.folder.table(batch, "predictions")
 
+    @cached_across_epsilon
+    def _rows(self) -> ScoredRows:
+        return scored_rows(self._study.folder.data, self._study.score)
+
+    @cached_across_epsilon
+    def _correct_on_fresh_splits(self) -> Floats:
+        folder = self._study.folder
+        batch = self._study.batch_of("confirm")
+        assert batch is not None
+        return share_correct(folder.data, read_predicted(folder, batch))
+
     def _in_search(self, trial: int) -> Scored:
+        """Without an interval: the trial was chosen by this score, so one would too often lie above the truth."""
         row = self._study.rows[trial]
         return Scored({name: row[name] for name in score_names()}, error=row["score_error"])
 
-    def _over_splits(self, fits: pd.DataFrame) -> Scored:
+    def _cross_validated(self, means: Mapping[str, float], correct: Floats) -> Scored:
+        interval = cross_validation_interval(
+            self._rows, correct, means[self._study.score], self._study.folder.spec.folds
+        )
+        return _scored({name: means[name] for name in score_names()}, interval)
+
+    def _yardstick_on_splits(self, fits: pd.DataFrame) -> Scored:
         means = mean_scores(fits)
-        return Scored({name: means[name] for name in score_names()}, error=score_error(fits, self._study.score))
+        if "predicted" not in fits:  # format 1 stored only the recalls, which give the error at its largest
+            recalls = np.nanmean(fits["recalls"].tolist(), axis=0)
+            return replace(self._cross_validated(means, _all_or_nothing(self._rows, recalls)), interval=None)
+        positions = np.concatenate(fits["rows"].tolist())
+        is_correct = np.concatenate(fits["predicted"].tolist()) == self._rows.labels[positions]
+        return self._cross_validated(means, np.bincount(positions, weights=is_correct) / np.bincount(positions))
 
-    def _on_test_rows(self, predictions: pd.DataFrame) -> OnTestRows:
-        """Accuracy has a Wilson interval in which the rows of one group count as one."""
-        is_correct = predictions["label"] == predictions["predicted"]
-        recalls = is_correct.groupby(predictions["label"]).mean()
-        scores = {"accuracy": float(is_correct.mean()), "balanced_accuracy": float(recalls.mean())}
-        interval = None
-        if self._study.score == "accuracy":
-            groups = self._study.folder.data.rows["group"].iloc[predictions["row"]]
-            interval = _wilson(scores["accuracy"], n_people=groups.nunique() + groups.isna().sum())
-        return OnTestRows(len(predictions), Scored(scores, interval=interval))
+    def _yardstick_on_test_rows(self, fit: pd.Series) -> Scored:
+        if "predicted" not in fit:  # as in format 1
+            return Scored({name: fit[name] for name in ACCURACIES})
+        return self._on_test_rows(fit["rows"], fit["predicted"] == self._study.folder.data.labels[fit["rows"]])
+
+    def _refitted_on(self, predictions: pd.DataFrame) -> OnTestRows:
+        is_correct = (predictions["label"] == predictions["predicted"]).to_numpy()
+        return OnTestRows(len(predictions), self._on_test_rows(predictions["row"].to_numpy(), is_correct))
+
+    def _on_test_rows(self, positions: Ints, is_correct: Mask) -> Scored:
+        data = self._study.folder.data
+        people = _people_of_test_rows(data, positions)
+        intervals = {}
+        for name in ACCURACIES:
+            rows = ScoredRows(data.labels[positions], people, balanced=name == "balanced_accuracy")
+            intervals[name] = held_out_interval(rows, is_correct.astype(float))
+        scores = {name: interval.score for name, interval in intervals.items()}
+        has_repeated_people = self._rows.n_people < data.n_study_rows
+        if has_repeated_people and data.rows["group"].iloc[positions].isna().any():
+            return Scored(scores)  # these rows may be of few people too, but do not tell
+        return _scored(scores, intervals[self._study.score])
 
 
-def _wilson(rate: float, n_people: int) -> tuple[float, float]:
-    low, high = wilson(np.array([rate]), np.array([n_people]))
-    return float(low[0]), float(high[0])
+def _scored(scores: Mapping[str, float], interval: ScoreInterval) -> Scored:
+    return Scored(scores, interval.error, (interval.low, interval.high))
+
+
+def _people_of_test_rows(data: Dataset, positions: Ints) -> Ints:
+    """Numbers from 0. A row without a group is a person of its own."""
+    people, names = pd.factorize(data.rows["group"].iloc[positions])
+    is_alone = people < 0
+    people[is_alone] = len(names) + np.arange(is_alone.sum())
+    return np.asarray(people, np.int64)
+
+
+def _all_or_nothing(rows: ScoredRows, recalls: Floats) -> Floats:
+    """Outcomes with those recalls in which a person's rows fare alike, so that they vary most between people."""
+    correct = np.zeros(len(rows.labels))
+    by_person = rows.people.argsort(kind="stable")
+    for label, recall in enumerate(recalls):
+        of_class = by_person[rows.labels[by_person] == label]
+        correct[of_class[: round(recall * len(of_class))]] = 1
+    return correct
 
 
 def _entries(record: Scored | OnTestRows | None) -> dict[str, Any] | None:

@@ -48,6 +48,7 @@ class Trials(Topic):
             recommended=numbers.isin([chosen.recommended] if chosen else []),
             close_to_optimum=numbers.isin(study.close),
             pareto=numbers.isin(chosen.front if chosen else []),
+            most_diverse=numbers.isin([chosen.most_diverse] if chosen else []),
         )
 
     def front(self, axes: Sequence[str]) -> pd.DataFrame:
@@ -82,12 +83,15 @@ class Trials(Topic):
         chosen = study.selection
         counts = {"complete": len(study.complete), "failed": len(study.trials) - len(study.complete)}
         if chosen is None:
-            undefined = dict.fromkeys(("best", "recommended", "stablest", "fairest", "close_to_optimum"))
+            undefined = dict.fromkeys(
+                ("best", "recommended", "most_diverse", "stablest", "fairest", "close_to_optimum")
+            )
             return {"trials": counts, **undefined, "pareto": []}
         return {
             "trials": counts,
             "best": self._trial_entry(chosen.best),
             "recommended": self._trial_entry(chosen.recommended) | {"reason": chosen.reason},
+            "most_diverse": None if chosen.most_diverse is None else self._trial_entry(chosen.most_diverse),
             "stablest": self._leader_entry(self.stablest),
             "fairest": self._leader_entry(self.fairest),
             "close_to_optimum": {"epsilon": chosen.epsilon, "trials": chosen.close},

@@ -86,8 +86,9 @@ class NoBetterThanMajority(StudyWarning):
     @property
     def sentence(self) -> str:
         return (
-            f"The recommended trial ({self.accuracy:.3f}) is no better than always naming the majority class "
-            f"({self.majority:.3f}). If the classes are unequal, score by objectives=[balanced_accuracy,diversity]."
+            f"The recommended trial ({self.accuracy:.3f}) is not shown to do better than always naming the "
+            f"majority class ({self.majority:.3f}). "
+            "If the classes are unequal, score by objectives=[balanced_accuracy,diversity]."
         )
 
 

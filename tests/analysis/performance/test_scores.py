@@ -19,9 +19,3 @@ def test_balanced_accuracy_keeps_the_weight_of_a_class_that_a_fold_lacks():
 def test_corrected_error_of_known_scores():
     error = scores.corrected_error(np.array([0.8, 0.9, 1.0, 0.9, 0.9]), folds=5)
     assert error == pytest.approx(np.sqrt((1 / 5 + 1 / 4) * 0.005))
-
-
-def test_the_guessing_error_is_the_spread_of_simulated_guesses():
-    people = np.array([100, 30, 10])
-    recalls = default_rng(0).binomial(people, 1 / 3, (20_000, 3)) / people
-    assert scores.guessing_error(people) == pytest.approx(recalls.mean(axis=1).std(), rel=0.02)

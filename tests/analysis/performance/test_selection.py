@@ -13,10 +13,11 @@ def trials(**changes):
         "trial": range(5),
         "accuracy": [0.90, 0.95, 0.94, 0.94, 0.935],
         "diversity": [0.9, 0.1, 0.3, 0.2, 0.25],
-        "score_error": 0.02,
-        "cip_stability": [0.99, 0.7, 0.8, 0.98, 0.8],
-        "rank_share": [0.1, 0.1, 0.1, 0.9, 0.1],
-        "prototypes_per_class": [1, 1, 3, 1, 2],
+        "error_over_splits": 0.02,
+        "complexity": 40,
+        "effective_rank": 3.0,
+        "rank_share": 0.3,
+        "prototypes_per_class": [1, 4, 3, 3, 2],
     }
     return pd.DataFrame(columns | changes)
 
@@ -44,14 +45,83 @@ def test_the_close_set_and_the_front_are_ordered_by_score():
     assert chosen.front == (1, 2, 0)
 
 
-def test_the_stablest_informative_close_trial_is_recommended():
-    # 0 is not close, 3 is near the identity, and 2 has more prototypes.
-    assert select(trials(), OBJECTIVES, None, 100).recommended == 4
+def recommended(objectives=OBJECTIVES, **changes):
+    return select(trials(**changes), objectives, None, 100).recommended
 
 
-@pytest.mark.parametrize("changes", [{"cip_stability": np.nan}, {"rank_share": 0.8}])
-def test_without_an_informative_cip_the_most_diverse_close_trial_is_recommended(changes):
-    assert select(trials(**changes), OBJECTIVES, None, 100).recommended == 2
+def test_the_close_trial_with_the_fewest_prototypes_is_recommended_even_if_it_is_beaten():
+    assert recommended() == 4  # 0 is not close, and 2 beats 4 in both objectives
+
+
+def test_a_less_simple_trial_that_outdoes_the_recommended_one_is_named():
+    assert select(trials(), OBJECTIVES, None, 100).outdone_by == 2
+    assert select(trials(diversity=[0.9, 0.1, 0.3, 0.2, 0.4]), OBJECTIVES, None, 100).outdone_by is None
+
+
+def test_the_family_counts_before_the_number_of_prototypes():
+    assert recommended(complexity=[40, 40, 70, 70, 70]) == 1
+
+
+def test_a_model_without_prototypes_is_ranked_by_its_family():
+    without = {"prototypes_per_class": [1, 4, np.nan, 3, 2], "diversity": [0.9, 0.1, np.nan, 0.2, 0.25]}
+    assert recommended(complexity=[40, 40, 10, 40, 40], **without) == 2
+    assert recommended(complexity=[40, 40, 90, 40, 40], **without) == 4
+
+
+def test_of_equally_simple_trials_the_best_is_recommended():
+    assert recommended(prototypes_per_class=1) == 1
+
+
+def test_equal_scores_go_to_the_further_objective():
+    assert recommended(prototypes_per_class=[1, 2, 1, 1, 2], diversity=[0, 0, 0.2, 0.3, 0]) == 3
+
+
+@pytest.mark.parametrize(
+    "matrix", [{"effective_rank": [3, 1.0, 3, 3, 3]}, {"rank_share": [0.3, 0.9, 0.3, 0.3, 0.3]}], ids=str
+)
+class TestAMatrixThatRanksNoFeatures:
+    def test_gives_way_to_a_trial_that_it_does_not_beat_in_everything(self, matrix):
+        assert recommended(prototypes_per_class=1, **matrix) == 2
+
+    def test_loses_a_tie(self, matrix):
+        tied = {"accuracy": [0.9, 0.95, 0.95, 0.9, 0.9], "diversity": [0, 0.5, 0.1, 0, 0]}
+        assert recommended(prototypes_per_class=1, **tied, **matrix) == 2
+
+    def test_is_recommended_if_it_beats_the_others_in_everything(self, matrix):
+        assert recommended(prototypes_per_class=1, diversity=[0, 0.5, 0.1, 0.1, 0.1], **matrix) == 1
+
+
+def test_a_matrix_near_the_identity_comes_before_a_collapsed_one():
+    matrices = {"effective_rank": [1.0, 1, 1, 1, 9], "rank_share": [0.1, 0.1, 0.1, 0.1, 0.9]}
+    assert recommended(prototypes_per_class=1, diversity=[0, 0.1, 0.1, 0.1, 0.2], **matrices) == 4
+
+
+def test_no_equally_simple_trial_beats_the_recommended_one_in_every_objective():
+    for seed in range(40):
+        rng = np.random.default_rng(seed)
+        table = trials(
+            accuracy=0.9 + rng.integers(0, 4, 5) / 100,
+            diversity=rng.integers(0, 4, 5) / 10,
+            effective_rank=rng.choice([1.0, 3.0], 5),
+            prototypes_per_class=rng.integers(1, 3, 5),
+        )
+        chosen = table.iloc[select(table, OBJECTIVES, None, 100).recommended]
+        peers = table[table["prototypes_per_class"] == chosen["prototypes_per_class"]]
+        assert not ((peers["accuracy"] > chosen["accuracy"]) & (peers["diversity"] > chosen["diversity"])).any()
+
+
+def test_the_order_in_which_trials_ended_does_not_matter():
+    tied = trials(accuracy=0.9, diversity=0.1, prototypes_per_class=1)
+    assert select(tied.iloc[::-1], OBJECTIVES, None, 100).recommended == 0
+
+
+def test_the_most_diverse_trial_is_close_and_on_the_front():
+    assert select(trials(), OBJECTIVES, None, 100).most_diverse == 2
+    assert select(trials(), [ACCURACY], None, 100).most_diverse == 1
+
+
+def test_without_prototypes_no_trial_is_the_most_diverse():
+    assert select(trials(diversity=np.nan), [ACCURACY], None, 100).most_diverse is None
 
 
 def test_the_recommended_and_the_best_trial_are_explained_first():
@@ -59,7 +129,7 @@ def test_the_recommended_and_the_best_trial_are_explained_first():
 
 
 def test_the_close_set_is_at_least_one_row_wide():
-    assert select(trials(score_error=0.0), OBJECTIVES, None, 100).close == (1, 2, 3)
+    assert select(trials(error_over_splits=0.0), OBJECTIVES, None, 100).close == (1, 2, 3)
 
 
 def test_a_given_epsilon_sets_the_width():

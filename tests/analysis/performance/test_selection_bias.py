@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 from numpy.random import default_rng
 
+from analysis.performance.score_intervals import ScoredRows
+from analysis.performance.selection import Rule
 from analysis.performance.selection_bias import bootstrap_scores
 
 
@@ -9,7 +11,7 @@ from analysis.performance.selection_bias import bootstrap_scores
 @pytest.mark.parametrize("rows_each", [1, 4])
 def test_the_correction_removes_the_luck_of_the_best_guesser(balanced, rows_each):
     people = np.arange(80).repeat(rows_each)
-    labels = people % 2
+    rows = ScoredRows(people % 2, people, balanced)
     correct_by_person = default_rng(0).random((40, 30, 80)) < 0.5
     searches = correct_by_person[..., people].astype(float)  # (searches, trials, rows)
     best_accuracies = searches.mean(axis=2).max(axis=1)
@@ -17,7 +19,7 @@ def test_the_correction_removes_the_luck_of_the_best_guesser(balanced, rows_each
 
     corrected = []
     for correct in searches:
-        corrected.append(bootstrap_scores(correct, labels, people, balanced, default_rng(0)).mean(axis=0))
+        corrected.append(bootstrap_scores(rows, correct, np.argmax, default_rng(0)).mean(axis=0))
     assert np.mean(corrected, axis=0) == pytest.approx([0.5, 0.5], abs=0.02)
 
 
@@ -28,5 +30,16 @@ def test_the_correction_keeps_the_clear_winner_in_the_chosen_score(balanced, exp
     right_on_the_majority = labels == 0
     right_on_four_in_five = people % 5 > 0
     correct = np.array([right_on_the_majority, right_on_four_in_five], float)
-    corrected = bootstrap_scores(correct, labels, people, balanced, default_rng(0))
+    corrected = bootstrap_scores(ScoredRows(labels, people, balanced), correct, np.argmax, default_rng(0))
     assert corrected.mean(axis=0) == pytest.approx(expected, abs=tolerance)
+
+
+@pytest.mark.parametrize("balanced", [False, True])
+@pytest.mark.parametrize(("epsilon", "expected"), [(0.2, 0.8), (0.02, 0.9)])
+def test_the_corrected_score_is_that_of_the_trial_which_the_rule_recommends(balanced, epsilon, expected):
+    people = np.arange(400)
+    simple, best = people < 320, people < 360
+    rule = Rule(epsilon, tiers=np.array([0, 1]), other_gains=np.empty((2, 0)), flaws=np.zeros(2, int))
+    rows = ScoredRows(people % 2, people, balanced)
+    corrected = bootstrap_scores(rows, np.array([simple, best], float), rule.choose, default_rng(0))
+    assert corrected.mean(axis=0) == pytest.approx([expected, expected], abs=0.005)

@@ -7,7 +7,6 @@ from sklearn.datasets import load_breast_cancer
 
 import study
 from analysis.explanations.profiles import KINDS
-from analysis.performance.selection import Grounds
 from study.reporting.console.summary import print_summary
 from study.reporting.outputs import conclude
 from study.storage.folder import StudyFolder
@@ -156,7 +155,7 @@ def test_a_black_box_alone_is_recommended_for_its_score(black_box):
     assert summary["objectives"] == ["accuracy"]
     assert summary["recommended"]["trial"] == summary["best"]["trial"]
     assert summary["recommended"]["diversity"] is None
-    assert Grounds.NO_PROTOTYPES in summary["recommended"]["reason"]
+    assert summary["most_diverse"] is None
 
 
 @pytest.mark.slow

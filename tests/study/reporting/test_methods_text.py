@@ -10,8 +10,7 @@ from tests.study.reporting.views import view_of
 @pytest.mark.parametrize(
     "fact",
     [
-        "3 of GMLVQ",
-        "3 of GLVQ",
+        "6 of GMLVQ",
         "3-fold cross-validation, repeated 2 times",
         "within 0.2 of the best",
         "cross-validated again on fresh splits",
@@ -36,7 +35,14 @@ def test_the_default_epsilon_is_cited_only_where_it_holds(begun):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "fact", ["36 grey images of 8 × 8", "16 patches", "sampled from 2 antithetic", "leading principal components"]
+    "fact",
+    [
+        "1 of ProtoVAE",
+        "36 grey images of 8 × 8",
+        "16 patches",
+        "sampled from 2 antithetic",
+        "leading principal components",
+    ],
 )
 def test_an_image_study_states_what_a_table_study_does_not(pictured, view, fact):
     assert fact in methods(view_of(pictured[0]))

@@ -9,10 +9,11 @@ from study.results.findings.disagreement import CasesFinding
 from study.results.findings.fairness import FairnessFinding, Gap
 from study.results.findings.features import FeaturesFinding
 from study.results.findings.scores import AccuracyFinding, ScoreOnRows, YardstickScore
-from study.results.findings.trials import CostsFinding, SearchFinding
+from study.results.findings.trials import CostsFinding, NamedTrial, SearchFinding
 from study.results.topics.base import Reason
 from study.results.topics.trials import Leader
 from study.results.topics.verdicts import FeatureSet
+from study.storage.format_1_recommendation import Format1Grounds
 
 IN_SEARCH = AccuracyFinding(
     score="balanced_accuracy",
@@ -24,13 +25,30 @@ IN_SEARCH = AccuracyFinding(
     yardsticks=(),
     recommended_trial=0,
     confirmed=None,
+    confirmed_interval=None,
     test=None,
     unseen=None,
 )
 OF_SEARCH = (
-    "The best of 1 trial has a cross-validated balanced accuracy of 0.900, or 0.880 once corrected for the search "
-    "(95% interval 0.800 to 0.950)."
+    "The recommended model (trial 0) has an estimated balanced accuracy of 0.880 (95% interval 0.800 to 0.950), "
+    "corrected for the search."
 )
+DIVERSE = NamedTrial(3, "PanVAE", prototypes_per_class=4, score=0.92, diversity=0.5)
+SIMPLEST = SearchFinding(
+    objectives=("accuracy", "diversity"),
+    n_trials=9,
+    n_close=4,
+    n_on_front=2,
+    epsilon=0.02,
+    study_epsilon=0.02,
+    recommended=NamedTrial(7, "GMLVQ", prototypes_per_class=1, score=0.91, diversity=0.1),
+    grounds=Grounds.SIMPLEST,
+    outdone_by=None,
+    most_diverse=None,
+)
+ADVICE = "Use GMLVQ with 1 prototype a class (trial 7)."
+WHY = "Of 9 trials, 4 came within 0.020 of the best accuracy, and none of those is simpler."
+OF_DIVERSE = "in the search its diversity was 0.50 against 0.10, and its accuracy 0.920 against 0.910."
 NOTHING_SHOWN = dict.fromkeys(["matter", "depend_on_model", "always", "sometimes", "adds_to_others"], ())
 VERDICTS = FeaturesFinding(
     withheld=None,
@@ -60,27 +78,57 @@ FALSE_ALARMS = Gap("sex", "false_positive_rate", "f", "m", 0.2, 0.05, 0.32, 0.3,
     [
         (IN_SEARCH, OF_SEARCH),
         (
-            replace(IN_SEARCH, yardsticks=(YardstickScore("majority class", 0.5),), confirmed=0.87),
-            f"{OF_SEARCH} On the same splits: majority class 0.500. "
-            "The recommended trial (0) has 0.870 on fresh splits.",
+            replace(IN_SEARCH, n_trials=9, confirmed=0.87, confirmed_interval=(0.8, 0.9)),
+            f"{OF_SEARCH} On fresh splits of the same rows it scores 0.870 (0.800 to 0.900). "
+            "The best of 9 trials reached 0.900, which includes the luck of being best.",
         ),
         (
-            replace(IN_SEARCH, test=ScoreOnRows(0.86, 1200), unseen=ScoreOnRows(0.85, 900)),
-            f"{OF_SEARCH} Refitted on all rows, it scores 0.860 on the 1,200 test rows, "
-            "and 0.850 on the 900 that are not in the study.",
+            replace(IN_SEARCH, yardsticks=(YardstickScore("a", 0.5, (0.4, 0.6)), YardstickScore("b", 0.7, None))),
+            f"{OF_SEARCH} Yardsticks on the search's splits: a 0.500 (0.400 to 0.600), b 0.700.",
         ),
         (
-            SearchFinding(("accuracy", "diversity"), 9, 4, 2, 0.02, 7, 0.91, Grounds.NO_CIP),
-            "Of 9 trials, 4 came within 0.020 of the best accuracy, and 2 made the front of accuracy and diversity. "
-            "Trial 7 (accuracy 0.910) was recommended as the most diverse close-to-optimum trial, "
-            "since none has a CIP.",
+            replace(IN_SEARCH, test=ScoreOnRows(0.86, 1200, (0.8, 0.9)), unseen=ScoreOnRows(0.85, 900, (0.7, 0.9))),
+            f"{OF_SEARCH} Refitted on all rows, it scores 0.860 (0.800 to 0.900) on the 1,200 test rows, "
+            "and 0.850 (0.700 to 0.900) on the 900 that are not in the study.",
+        ),
+        (
+            replace(IN_SEARCH, test=ScoreOnRows(0.86, 50, None)),
+            f"{OF_SEARCH} Refitted on all rows, it scores 0.860 on the 50 test rows. "
+            "That has no interval, since some test rows do not name their group.",
+        ),
+        (replace(SIMPLEST, most_diverse=SIMPLEST.recommended), f"{ADVICE} {WHY}"),
+        (
+            replace(SIMPLEST, most_diverse=DIVERSE),
+            f"{ADVICE} {WHY} The most diverse close trial on the front is trial 3 (PanVAE with 4 prototypes a class): "
+            f"{OF_DIVERSE}",
+        ),
+        (
+            replace(SIMPLEST, most_diverse=DIVERSE, outdone_by=DIVERSE),
+            f"{ADVICE} {WHY} Trial 3 (PanVAE with 4 prototypes a class) did as well or better in accuracy and "
+            "diversity, but it is less simple, and its lead in accuracy (0.010) is within that margin. "
+            f"The most diverse close trial on the front is trial 3: {OF_DIVERSE}",
+        ),
+        (
+            replace(SIMPLEST, n_close=1, grounds=Grounds.ONLY_CLOSE),
+            f"{ADVICE} Of 9 trials it has the best accuracy, and no other came within 0.020.",
+        ),
+        (
+            replace(SIMPLEST, epsilon=0.1, outdone_by=DIVERSE),
+            f"{ADVICE} It was recommended as the simplest close-to-optimum trial, at the study's own margin of 0.020. "
+            "Of 9 trials, 4 came within 0.100 of the best accuracy.",
+        ),
+        (
+            replace(SIMPLEST, grounds=Format1Grounds.STABLEST_CIP),
+            f"{ADVICE} It was recommended as the close-to-optimum trial with the stablest informative CIP. "
+            "Of 9 trials, 4 came within 0.020 of the best accuracy.",
         ),
         (
             CostsFinding(
                 "accuracy", Leader(1, "pfi_stability", 0.7, 0.7, 0.0), Leader(2, "fairness_gap", 0.1, 0.2, 0.03)
             ),
-            "The stablest trial (1, PFI stability 0.700) costs no accuracy against the best. "
-            "The fairest trial (2, fairness gap 0.100) costs 0.030 in accuracy against the best.",
+            "The stablest trial (1, PFI stability 0.700) had the best accuracy of the search. "
+            "The fairest trial (2, fairness gap 0.100) was 0.030 under the best accuracy of the search. "
+            "Such differences are not tested, and may not hold on other rows.",
         ),
         (
             VERDICTS,

@@ -43,11 +43,19 @@ def test_it_has_every_table_whose_files_it_stored():
     assert empty == {"prototypes", "epochs", "verdicts", "clusters", "variation"}
 
 
-def test_it_is_finished_and_a_run_keeps_its_batches(tmp_path):
+def test_it_keeps_the_recommendation_that_it_refitted():
+    results = study.load(FORMAT_1)
+    assert results.finished
+    assert results.summary["recommended"]["model"] == "gmlvq"
+    assert results.model().params == results.summary["recommended"]["params"]
+
+
+def test_a_run_keeps_its_batches_and_recommends_the_simplest_trial(tmp_path):
     folder = shutil.copytree(FORMAT_1, tmp_path / "study")
     before = contents(folder / "batches")
-    assert study.load(folder).finished
-    assert resume(folder).finished
+    results = resume(folder)
+    assert results.finished
+    assert results.summary["recommended"]["model"] == "glvq"
     assert contents(folder / "batches").items() > before.items()
 
 

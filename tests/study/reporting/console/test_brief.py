@@ -13,11 +13,11 @@ def summary(view):
 
 
 def test_each_score_is_named_with_its_rows(summary):
-    summary["corrected"] = {"accuracy": 0.8}
+    summary["corrected"] = {"accuracy": 0.8, "score_low": 0.7, "score_high": 0.9}
     summary["confirmation"] = {"accuracy": 0.7}
     summary["test"] = {"accuracy": 0.6, "unseen": {"accuracy": 0.5}}
     assert brief_findings(summary)["Accuracy"] == [
-        "best, corrected 0.800",
+        "corrected 0.800 (0.70 to 0.90)",
         "fresh splits 0.700",
         "test rows 0.600",
         "those not in the study 0.500",
@@ -28,7 +28,7 @@ def test_the_scores_are_those_of_the_first_objective(summary):
     summary["objectives"] = ["balanced_accuracy"]
     lines = brief_findings(summary)
     assert "Accuracy" not in lines
-    assert lines["Balanced"][0] == f"best, corrected {summary['corrected']['balanced_accuracy']:.3f}"
+    assert lines["Balanced"][0].split()[1] == f"{summary['corrected']['balanced_accuracy']:.3f}"
     assert lines["Yardsticks"][0] == "majority 0.500"
 
 

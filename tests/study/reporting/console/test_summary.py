@@ -48,6 +48,14 @@ def test_it_ends_with_the_command_for_the_dashboard(printed, view):
 @pytest.mark.parametrize(("n_rows", "expected"), [(1, [5]), (3, [1, 3, 5]), (9, [1, 2, 3, 4, 5])])
 def test_the_front_is_thinned_evenly_and_keeps_its_far_end(n_rows, expected):
     front = [{"trial": number} for number in range(6)]
-    summary = {"best": front[0], "pareto": front, "recommended": front[2]}
+    summary = {"best": front[0], "pareto": front, "recommended": front[2], "most_diverse": front[2]}
     listed = [(role, trial["trial"]) for role, trial in leading_trials(summary, n_rows)]
     assert listed == [("best", 0), *(("front", number) for number in expected), ("recommended", 2)]
+
+
+@pytest.mark.parametrize(("n_rows", "of_front"), [(1, []), (3, [1, 5])])
+def test_the_most_diverse_close_trial_takes_one_of_the_fronts_rows(n_rows, of_front):
+    front = [{"trial": number} for number in range(6)]
+    summary = {"best": front[0], "pareto": front, "recommended": front[0], "most_diverse": front[3]}
+    listed = [(role, trial["trial"]) for role, trial in leading_trials(summary, n_rows)]
+    assert listed == [("best", 0), *(("front", number) for number in of_front), ("most diverse", 3), ("recommended", 0)]

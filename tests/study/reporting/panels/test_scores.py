@@ -1,8 +1,6 @@
 """The models against the yardsticks."""
 
-import numpy as np
 import pytest
-from scipy import stats
 
 from study.reporting.panels import scores
 from tests.study.reporting.views import view_of
@@ -19,17 +17,20 @@ def test_the_yardsticks_are_told_from_the_study(view, lines):
     assert yardsticks == {"majority class", "logistic regression", "gradient boosting"}
 
 
-def test_a_score_over_splits_has_the_interval_of_nadeau_and_bengio(view, lines):
-    accuracies = view.results.fits.query("purpose == 'confirm'")["accuracy"]
-    error = np.sqrt((1 / 6 + 1 / 2) * accuracies.var())  # six splits, each of which holds out half as many as it trains
-    low, high = stats.t.interval(0.95, 5, accuracies.mean(), error)
+def test_a_line_is_the_interval_of_the_summary(view, lines):
+    confirmation = view.summary["confirmation"]
     line = lines.loc["recommended trial, on fresh splits"]
-    assert (line["low"], line["high"]) == pytest.approx((low, min(high, 1)))
+    assert (line["low"], line["high"]) == (confirmation["score_low"], confirmation["score_high"])
+
+
+def test_only_the_scores_by_which_trials_were_chosen_have_no_line(lines):
+    without = lines.index[lines["low"].isna()]
+    assert without.tolist() == ["best trial, on search splits", "recommended trial, on search splits"]
 
 
 @pytest.mark.slow
 def test_a_perfect_score_still_has_an_interval(pictured):
     lines = scores.against_yardsticks(view_of(pictured[0])).chart.data.set_index("name")
-    line = lines.loc["best trial, corrected for the search, on search splits"]
+    line = lines.loc["recommended trial, corrected for the search, on search splits"]
     assert line["value"] == 1
-    assert line["low"] == pytest.approx(36 / (36 + 1.96**2), abs=1e-4)  # Wilson's, for 36 of 36
+    assert line["low"] == pytest.approx(0.87, abs=0.02)  # a little under Wilson's 0.90, for 36 of 36

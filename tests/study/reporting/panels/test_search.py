@@ -14,12 +14,11 @@ def test_the_front_lists_its_trials_with_their_parameters(view):
     assert {"volume_scale", "prototypes_per_class"} <= set(table.columns)
 
 
-@pytest.mark.parametrize("measure", ["accuracy", "diversity"])
-def test_the_fronts_errors_are_those_of_nadeau_and_bengio(view, measure):
+def test_the_fronts_error_of_diversity_is_that_of_nadeau_and_bengio(view):
     table = search.front(view).table
-    variances = view.results.fits.query("purpose == 'search'").groupby("trial")[measure].var()
+    variances = view.results.fits.query("purpose == 'search'").groupby("trial")["diversity"].var()
     expected = np.sqrt((1 / 6 + 1 / 2) * variances[table["trial"]])
-    np.testing.assert_allclose(table[f"{measure}_error"], expected)
+    np.testing.assert_allclose(table["diversity_error"], expected)
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 
 import study
-from tests.helpers.studies import planted, run_here
+from tests.helpers.studies import FIXED, planted, run_here
 from tests.study.results.helpers import THREE_TRIALS
 
 AXES = ["accuracy", "cip_stability"]
@@ -41,3 +41,20 @@ def test_a_front_of_what_no_trial_has_is_refused(three_markers):
 def test_a_front_of_an_unknown_axis_is_refused(three_markers):
     with pytest.raises(study.StudyError, match="Did you mean 'accuracy'"):
         three_markers.front("acuracy")
+
+
+def test_the_simplest_close_trial_is_recommended_and_the_most_diverse_is_named_beside_it(two_strategies):
+    trials = two_strategies.trials
+    assert trials.query("recommended")["prototypes_per_class"].tolist() == [1]
+    assert trials.query("most_diverse")["prototypes_per_class"].tolist() == [4]
+    assert two_strategies.summary["most_diverse"]["trial"] == 1
+    assert two_strategies.findings["search"].outdone_by.trial == 1
+
+
+def test_the_most_diverse_trial_follows_epsilon(tmp_path):
+    space = {**FIXED, "prototypes_per_class": [1, 5]}
+    fields = {"data": planted(2, 1, 90), "target": "y", "search": "grid", "space": space, "epsilon": 0.5}
+    results = run_here(tmp_path, stop_after=2, **fields)
+    assert results.summary["best"]["trial"] == 0
+    assert results.summary["most_diverse"]["trial"] == 1
+    assert results.at(0).summary["most_diverse"]["trial"] == 0
