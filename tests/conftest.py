@@ -39,11 +39,7 @@ def finished(tmp_path_factory):
         patients().to_csv(home / "patients.csv", index=False)
         patients(30, seed=1).to_csv(home / "test.csv", index=False)
         fields = {"data": home / "patients.csv", "test": home / "test.csv", "target": "diagnosis", "sensitive": "sex"}
-<<<<<<< HEAD
-        fields |= {"model": ["gmlvq", "glvq"], "trials": 6, "repeats": 2, "shuffles": 19, "halves": 1, "epsilon": 0.2}
-=======
-        fields |= {"trials": 6, "repeats": 2, "shuffles": 19, "epsilon": 0.2}
->>>>>>> b45f45b (Recommend the simplest close trial, and resample people for the intervals of scores)
+        fields |= {"trials": 6, "repeats": 2, "shuffles": 19, "halves": 1, "epsilon": 0.2}
         run_here(home / "study", **fields, yardsticks=True, explain={**QUICK["explain"], "correlation": 0.1})
 
     return built_once(tmp_path_factory, "finished", build)

@@ -83,6 +83,7 @@ class Search:
     test_correct: Floats
     true_scores: dict[str, float]
     true_scores_of_best: dict[str, float]
+    true_scores_of_most_diverse: dict[str, float]
     true_scores_of_logistic: dict[str, float]
 
 
@@ -108,9 +109,10 @@ def run_search(setting: Setting, seed: int) -> Search:
     by_logistic = [_logistic(setting, table, held_out).predict(table.inputs[held_out]) for held_out in search_splits]
 
     no_rows = np.empty(0, np.int64)
+    most_diverse = selection.recommended if selection.most_diverse is None else selection.most_diverse
     refitted = {
         trial: _fit(setting, setting.trials[trial], table, no_rows, rng).model
-        for trial in dict.fromkeys([selection.recommended, selection.best])
+        for trial in dict.fromkeys([selection.recommended, selection.best, most_diverse])
     }
     population = _population(design)
     true_scores = {trial: _scores(population, model.predict(population.inputs)) for trial, model in refitted.items()}
@@ -126,6 +128,7 @@ def run_search(setting: Setting, seed: int) -> Search:
         test_correct=(refitted[selection.recommended].predict(test_table.inputs) == test_table.labels).astype(float),
         true_scores=true_scores[selection.recommended],
         true_scores_of_best=true_scores[selection.best],
+        true_scores_of_most_diverse=true_scores[most_diverse],
         true_scores_of_logistic=_scores(population, _logistic(setting, table, no_rows).predict(population.inputs)),
     )
 
@@ -167,6 +170,7 @@ def _fit(setting: Setting, params: Params, table: Table, held_out: Ints, rng: np
         model=fitted.model,
         training=training,
         coarse_training=inputs,
+        coarse_held_out=table.inputs[held_out],
         span=fitted.span,
         held_out=table.inputs[held_out],
         labels=table.labels[held_out],

@@ -36,7 +36,8 @@ def draw(context: Context) -> None:
     trial = context.require_trial()
     show(scores.against_yardsticks, view)
     say("title", "Further findings")
-    context.say_findings("search", "orderings", "stability", "strategies", "stand_in", "cases", "fairness", "costs")
+    context.say_findings("search", "diversity", "orderings", "stability", "strategies", "stand_in")
+    context.say_findings("cases", "fairness", "costs")
     say("caption", f"Selected: {view.describe_trial(trial)}")
     download_button("The report, with a methods paragraph", partial(report, context.at_epsilon), REPORT)
 

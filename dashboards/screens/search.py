@@ -11,7 +11,7 @@ from study.reporting.panels import search
 def draw(context: Context) -> None:
     """Draw the screen."""
     view = context.view
-    context.say_findings("search", "costs")
+    context.say_findings("search", "diversity", "costs")
     if view.snapshot.trials and not view.snapshot.complete:
         show(search.failed, view)  # without a complete trial, the screen ends at the next line
     trial = context.require_trial()

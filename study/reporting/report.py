@@ -60,7 +60,9 @@ def sections(view: StudyView) -> Iterator[Section]:
 
     yield Section("Accuracy", view.findings("accuracy"), available(scores.against_yardsticks))
     yield Section(
-        "The search", view.findings("search", "costs"), available(search.front, search.space_map, search.failed)
+        "The search",
+        view.findings("search", "diversity", "costs"),
+        available(search.front, search.space_map, search.failed),
     )
     yield Section(
         "Features", view.findings("features"), available(features.reliance, features.ranks, features.clusters)

@@ -7,6 +7,7 @@ from study.results.json_values import as_json_values
 from study.results.snapshot import Snapshot
 from study.results.topics.base import Topic
 from study.results.topics.disagreement import Disagreement
+from study.results.topics.diversity_cost import DiversityCost
 from study.results.topics.fairness import Fairness
 from study.results.topics.halves import Halves
 from study.results.topics.orderings import Orderings
@@ -31,6 +32,7 @@ TOPICS: tuple[type[Topic], ...] = (
     Stability,
     Variation,
     Prototypes,
+    DiversityCost,
     Verdicts,
     Claims,
     Disagreement,

@@ -15,11 +15,7 @@ from study.storage.keys import Batch
 from study.storage.trial_records import TrialRecord, figure_columns
 from trainables.core.protocols import Arrays
 
-<<<<<<< HEAD
-LAYOUT = "layout 4"  # raise it with any change to what a record holds or means; a new metric needs none
-=======
-LAYOUT = "layout 3"  # raise it with any change to what a record holds or means; a new metric needs none
->>>>>>> b45f45b (Recommend the simplest close trial, and resample people for the intervals of scores)
+LAYOUT = "layout 5"  # raise it with any change to what a record holds or means; a new metric needs none
 
 
 def write_index(folder: StudyFolder, records: Mapping[int, TrialRecord]) -> None:

@@ -13,11 +13,8 @@ from study.data.dataset import Dataset
 from study.metrics.registry import fit_metrics, metrics_named
 from study.metrics.scores import ACCURACY, BALANCED_ACCURACY
 from study.storage.folder import StudyFolder
-<<<<<<< HEAD
 from study.storage.format_1_profiles import STORED_CIP_STABILITY
-=======
 from study.storage.format_1_recommendation import as_in_format_1
->>>>>>> b45f45b (Recommend the simplest close trial, and resample people for the intervals of scores)
 
 DIGITS = 12  # equal scores must tie, whatever the order of summation
 ACCURACIES = (ACCURACY.name, BALANCED_ACCURACY.name)  # the scores that follow from which rows were classified rightly
@@ -56,17 +53,13 @@ def choose(folder: StudyFolder, rows: Iterable[dict[str, Any]], epsilon: float |
     complete = pd.DataFrame([row for row in rows if row["status"] == "complete"])
     if complete.empty:
         return None
-<<<<<<< HEAD
-    if folder.manifest.format_version == 1 and STORED_CIP_STABILITY in complete:
-        complete["cip_stability"] = complete[STORED_CIP_STABILITY]
-    return select(complete, metrics_named(folder.spec.objectives), epsilon, folder.data.n_study_rows)
-=======
     complexity = {model: folder.manifest.family(model).complexity for model in folder.spec.model}
     complete["complexity"] = complete["model"].map(complexity)
     if "prototypes_per_class" not in complete:
         complete["prototypes_per_class"] = np.nan
     selection = select(complete, metrics_named(folder.spec.objectives), epsilon, folder.data.n_study_rows)
     if folder.manifest.format_version == 1:
+        if STORED_CIP_STABILITY in complete:
+            complete["cip_stability"] = complete[STORED_CIP_STABILITY]
         return as_in_format_1(selection, complete, folder.spec.objectives[0])
     return selection
->>>>>>> b45f45b (Recommend the simplest close trial, and resample people for the intervals of scores)

@@ -45,6 +45,7 @@ def brief_findings(summary: Summary) -> dict[str, list[str]]:
     lines = {
         short_name(score).capitalize(): _scores(summary, score),
         "Yardsticks": _yardsticks(summary, score),
+        "Diversity": _diversity_cost(summary, score),
         "Important": _verdicts(summary),
         "Ranking": _reproducibility(summary),
         "Folds": _agreement_of_folds(summary),
@@ -71,6 +72,15 @@ def _scores(summary: Summary, score: str) -> list[str]:
 
 def _yardsticks(summary: Summary, score: str) -> list[str]:
     return [f"{short_name(name)} {scores[score]:.3f}" for name, scores in summary["yardsticks"].items()]
+
+
+def _diversity_cost(summary: Summary, score: str) -> list[str]:
+    found = summary["diversity_cost"]
+    if found is None:
+        return []
+    verdict = {"costs": "has a cost", "unknown": "cost unknown"}.get(found["verdict"], found["verdict"])
+    interval = f"{-found['high']:+z.3f} to {-found['low']:+z.3f}"
+    return [f"{verdict}: {short_name(score)} {-found['cost']:+z.3f} ({interval}) in trial {found['trial']}"]
 
 
 def _verdicts(summary: Summary) -> list[str]:

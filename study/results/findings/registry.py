@@ -2,6 +2,7 @@
 
 from study.results.findings import (
     disagreement,
+    diversity,
     fairness,
     features,
     paper_claims,
@@ -16,6 +17,7 @@ from study.results.statements import Finding
 FINDINGS: list[type[Finding]] = [
     scores.AccuracyFinding,
     trials.SearchFinding,
+    diversity.DiversityFinding,
     features.FeaturesFinding,
     reproducibility.ReproducibilityFinding,
     reproducibility.OrderingsFinding,

@@ -4,19 +4,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Self
 
-<<<<<<< HEAD
 from analysis.explanations.profiles import CCM_KINDS, LABELS
 from analysis.explanations.stability import LEVEL, tied_share
 from analysis.explanations.text_columns import doubtful_leaders
-from analysis.performance.selection import RANK_SHARE
-from study.data.preprocessing.table import input_widths
-=======
-import pandas as pd
-
-from analysis.explanations.profiles import LABELS
-from analysis.explanations.stability import tied_share
 from analysis.performance.selection import COLLAPSED_RANK, RANK_SHARE
->>>>>>> b45f45b (Recommend the simplest close trial, and resample people for the intervals of scores)
+from study.data.preprocessing.table import input_widths
 from study.results.snapshot import Snapshot
 from study.results.statements import Severity, StudyWarning
 from study.results.topics.scores import Scores
@@ -25,12 +17,6 @@ from study.results.topics.verdicts import Verdicts
 from study.wording import listed
 from trainables.core.protocols import Value
 
-<<<<<<< HEAD
-MIN_EFFECTIVE_RANK = 1.25
-=======
-SIGNIFICANCE_LEVEL = 0.05
-MAX_CATEGORIES = 4
->>>>>>> b45f45b (Recommend the simplest close trial, and resample people for the intervals of scores)
 MAX_TIED_SHARE = 0.5
 MIN_HELD_OUT_PEOPLE = 20
 
