@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from analysis.performance.diversity_cost import MIN_GAIN, SMALL_COST, Cost, CostVerdict, paired_cost
 from benchmarks.error_rates.designs import DESIGNS, Design, leading
 from benchmarks.error_rates.lines import Line
-from benchmarks.error_rates.searches import Search, Setting, run_search
+from benchmarks.error_rates.searches import SearchAlone, Setting
 from trainables.core.fit import Params
 
 TRIALS: tuple[Params, ...] = (
@@ -33,13 +33,14 @@ def cost_lines(name: str, setting: Setting, seeds: Sequence[int]) -> Iterator[Li
     is_called_free = []
     true_costs = []
     for seed in seeds:
-        search = run_search(setting, seed)
+        search = SearchAlone(setting, seed)
         found = _printed_cost(setting, search)
         if found is None:
             is_wrong.append(False)
             is_called_free.append(False)
             continue
-        true_cost = search.true_scores[setting.score] - search.true_scores_of_most_diverse[setting.score]
+        assert search.selection.most_diverse is not None
+        true_cost = search.true_score(search.selection.recommended) - search.true_score(search.selection.most_diverse)
         true_costs.append(true_cost)
         is_covered.append(found.low <= true_cost <= found.high)
         is_called_free.append(found.verdict is CostVerdict.NEARLY_FREE)
@@ -52,7 +53,7 @@ def cost_lines(name: str, setting: Setting, seeds: Sequence[int]) -> Iterator[Li
     yield Line('"nearly free" is said', name, truth, is_called_free)
 
 
-def _printed_cost(setting: Setting, search: Search) -> Cost | None:
+def _printed_cost(setting: Setting, search: SearchAlone) -> Cost | None:
     recommended = search.selection.recommended
     diverse = search.selection.most_diverse
     diversity = search.figures["diversity"]

@@ -83,7 +83,6 @@ class Search:
     test_correct: Floats
     true_scores: dict[str, float]
     true_scores_of_best: dict[str, float]
-    true_scores_of_most_diverse: dict[str, float]
     true_scores_of_logistic: dict[str, float]
 
 
@@ -95,6 +94,57 @@ def run_search(setting: Setting, seed: int) -> Search:
     search_splits = _splits(setting, table, rng)
     fresh_splits = _splits(setting, table, rng)
 
+    trials, figures, selection = _search(setting, table, search_splits, rng)
+
+    recommended = setting.trials[selection.recommended]
+    confirmed = [_fit(setting, recommended, table, held_out, rng).predicted for held_out in fresh_splits]
+    by_logistic = [_logistic(setting, table, held_out).predict(table.inputs[held_out]) for held_out in search_splits]
+
+    no_rows = np.empty(0, np.int64)
+    refitted = {
+        trial: _fit(setting, setting.trials[trial], table, no_rows, rng).model
+        for trial in dict.fromkeys([selection.recommended, selection.best])
+    }
+    population = _population(design)
+    true_scores = {trial: _scores(population, model.predict(population.inputs)) for trial, model in refitted.items()}
+    test_table = _coded(design, design.draw(seed + TEST_SEEDS, design.n_people // 2))
+    return Search(
+        table=table,
+        trials=trials,
+        figures=figures,
+        selection=selection,
+        confirmation=_cross_validation(setting, table, fresh_splits, confirmed),
+        logistic=_cross_validation(setting, table, search_splits, by_logistic),
+        test_table=test_table,
+        test_correct=(refitted[selection.recommended].predict(test_table.inputs) == test_table.labels).astype(float),
+        true_scores=true_scores[selection.recommended],
+        true_scores_of_best=true_scores[selection.best],
+        true_scores_of_logistic=_scores(population, _logistic(setting, table, no_rows).predict(population.inputs)),
+    )
+
+
+class SearchAlone:
+    """A search without the stages that follow it. Any of its trials can be refitted."""
+
+    def __init__(self, setting: Setting, seed: int) -> None:
+        self._setting = setting
+        self._rng = np.random.default_rng([seed, 1])
+        self.table = _coded(setting.design, setting.design.draw(seed))
+        splits = _splits(setting, self.table, self._rng)
+        self.trials, self.figures, self.selection = _search(setting, self.table, splits, self._rng)
+
+    def true_score(self, trial: int) -> float:
+        """Refit the trial on all rows, and score it on the population."""
+        setting = self._setting
+        model = _fit(setting, setting.trials[trial], self.table, np.empty(0, np.int64), self._rng).model
+        population = _population(setting.design)
+        return _scores(population, model.predict(population.inputs))[setting.score]
+
+
+def _search(
+    setting: Setting, table: Table, search_splits: list[Ints], rng: np.random.Generator
+) -> tuple[list[CrossValidation], pd.DataFrame, Selection]:
+    """Cross-validate each trial, and select by their figures."""
     trials = []
     figures = []
     for number, params in enumerate(setting.trials):
@@ -103,34 +153,7 @@ def run_search(setting: Setting, seed: int) -> Search:
         figures.append({"trial": number, **params, **_figures(setting, trials[-1], fits[0])})
     objectives = metrics_named([setting.score, "diversity"])
     selection = select(pd.DataFrame(figures), objectives, None, len(table.labels))
-
-    recommended = setting.trials[selection.recommended]
-    confirmed = [_fit(setting, recommended, table, held_out, rng).predicted for held_out in fresh_splits]
-    by_logistic = [_logistic(setting, table, held_out).predict(table.inputs[held_out]) for held_out in search_splits]
-
-    no_rows = np.empty(0, np.int64)
-    most_diverse = selection.recommended if selection.most_diverse is None else selection.most_diverse
-    refitted = {
-        trial: _fit(setting, setting.trials[trial], table, no_rows, rng).model
-        for trial in dict.fromkeys([selection.recommended, selection.best, most_diverse])
-    }
-    population = _population(design)
-    true_scores = {trial: _scores(population, model.predict(population.inputs)) for trial, model in refitted.items()}
-    test_table = _coded(design, design.draw(seed + TEST_SEEDS, design.n_people // 2))
-    return Search(
-        table=table,
-        trials=trials,
-        figures=pd.DataFrame(figures),
-        selection=selection,
-        confirmation=_cross_validation(setting, table, fresh_splits, confirmed),
-        logistic=_cross_validation(setting, table, search_splits, by_logistic),
-        test_table=test_table,
-        test_correct=(refitted[selection.recommended].predict(test_table.inputs) == test_table.labels).astype(float),
-        true_scores=true_scores[selection.recommended],
-        true_scores_of_best=true_scores[selection.best],
-        true_scores_of_most_diverse=true_scores[most_diverse],
-        true_scores_of_logistic=_scores(population, _logistic(setting, table, no_rows).predict(population.inputs)),
-    )
+    return trials, pd.DataFrame(figures), selection
 
 
 @cache
