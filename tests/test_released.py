@@ -56,6 +56,14 @@ def test_a_pickled_classifier_can_be_refitted_and_pickled(name):
     assert refitted.score(then["X"], then["predict"]) > 0.85  # training magnifies rounding
 
 
+def test_a_pickled_vae_transforms_and_says_that_it_has_no_decoder():
+    classifier, then = released("panvae")
+    points = classifier.transform(then["X"])
+    assert points.shape == (len(then["X"]), len(classifier.get_feature_names_out()))
+    with pytest.raises(ValueError, match="has no decoder"):
+        classifier.inverse_transform(points)
+
+
 @pytest.mark.parametrize("name", ["gmlvq", "glvq"])
 def test_a_pickled_classifier_keeps_the_volume_loss_that_it_was_trained_with(name):
     classifier, _ = released(name)

@@ -1,4 +1,4 @@
-"""Prototype classifiers for scikit-learn. They load on first use, so that importing needs no torch."""
+"""Prototype classifiers for scikit-learn. They load on first use, so that importing needs neither torch nor Ray."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -8,16 +8,18 @@ from trainables import released_pickles
 if TYPE_CHECKING:
     from trainables.estimators.lvq import GLVQ, GMLVQ
     from trainables.estimators.vae import PanVAE, ProtoVAE
+    from trainables.quiet_ray import private_ray
 
 released_pickles.keep_loading()
 
-__all__ = ["GLVQ", "GMLVQ", "PanVAE", "ProtoVAE"]
+__all__ = ["GLVQ", "GMLVQ", "PanVAE", "ProtoVAE", "private_ray"]
 
 _MODULE_OF = {
     "GLVQ": "trainables.estimators.lvq",
     "GMLVQ": "trainables.estimators.lvq",
     "PanVAE": "trainables.estimators.vae",
     "ProtoVAE": "trainables.estimators.vae",
+    "private_ray": "trainables.quiet_ray",
 }
 
 

@@ -4,10 +4,8 @@ Both engines run in that process. So the caller's environment, threads and impor
 `__main__` guard, and there is one way to stop a run: its driver's input closes, even if the command is killed.
 """
 
-import os
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 from study.config.address import LOCAL
@@ -17,10 +15,9 @@ from study.execution.events import Event, OnEvent
 from study.execution.processes import driver_environment
 from study.execution.ray.environment import cluster_environment, quiet_environment
 from study.storage.folder import GO_ON, LOG, StudyFolder
+from trainables.quiet_ray import scratch_folder
 
 DRIVER_MODULE = "study.execution.driver_main"
-# Ray's sockets lie some 70 characters below its folder, and a socket's path may have about 100.
-MAX_TEMP_PATH_LENGTH = 20
 
 
 def drive(folder: StudyFolder, engine: Engine, address: str, on_event: OnEvent) -> None:
@@ -62,14 +59,6 @@ def drive(folder: StudyFolder, engine: Engine, address: str, on_event: OnEvent) 
             driver.wait()
     if driver.returncode != 0:
         raise StudyError(error or f"the driver was killed (status {driver.returncode}). {GO_ON}")
-
-
-def scratch_folder() -> tempfile.TemporaryDirectory[str]:
-    """Make a temporary folder whose path is short enough for Ray's sockets."""
-    parent = None
-    if os.name == "posix" and len(tempfile.gettempdir()) > MAX_TEMP_PATH_LENGTH:
-        parent = "/tmp"
-    return tempfile.TemporaryDirectory(prefix="ps", dir=parent, ignore_cleanup_errors=True)
 
 
 def _environment(engine: Engine, address: str, scratch: Path) -> dict[str, str]:

@@ -101,6 +101,22 @@ class Fitted:
 
 
 @dataclass(frozen=True)
+class Interim:
+    """Where a fit stands after a step. Later steps do not change it.
+
+    Attributes
+    ----------
+    model : FittedModel or None
+        It can predict, but a network has decoded prototypes and a CCM only in the end. None if training diverged.
+    losses : dict
+        `epoch`, `loss` and the loss's unweighted terms.
+    """
+
+    model: FittedModel | None
+    losses: dict[str, float]
+
+
+@dataclass(frozen=True)
 class TimeEstimate:
     """Rough times in seconds: of a whole fit, and of the model's answer for one row."""
 
@@ -144,6 +160,13 @@ class Fit(ABC):
         if not self.done:
             raise RuntimeError("the fit is not done, so it has no result yet; call step() until it is")
         return self._result()
+
+    def interim(self) -> Interim:
+        """Return where the fit stands. Call it after a `step`. Asking changes nothing in the fit.
+
+        A study never asks, so only a family with a Tune trainable or a scikit-learn classifier needs it.
+        """
+        raise NotImplementedError(f"{type(self).__name__} shows nothing before it is done")
 
     @abstractmethod
     def state(self) -> bytes:

@@ -14,6 +14,7 @@ Shape: TypeAlias = tuple[int, ...]  # of one row: (inputs,), or (height, width, 
 
 WHITE = 255
 MID_GREY = WHITE / 2  # the brightness that becomes the input 0
+COARSE_SIDE = 32  # larger images are reduced before their principal components are taken
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,19 @@ def shape_of(rows: Rows) -> Shape:
     if isinstance(rows, Pixels):
         return tuple(rows.store.shape[1:])
     return tuple(rows[:0].shape[1:])
+
+
+def as_rows(values: NDArray[Any]) -> Floats | Pixels:
+    """Turn a validated array into the rows of a table, or into images with an axis of channels."""
+    if values.ndim == 2:
+        return np.asarray(values, np.float64)
+    has_channels_first = values.ndim == 4 and values.shape[1] < min(values.shape[2:])
+    if values.dtype != np.uint8 or values.ndim > 4 or has_channels_first:
+        raise ValueError(
+            f"images must be uint8, of the shape (images, height, width) or (images, height, width, channels); got "
+            f"{values.dtype} of the shape {values.shape}"
+        )
+    return Pixels.from_images(values if values.ndim == 4 else values[..., None])
 
 
 def as_images(rows: Floats, shape: Shape) -> Bytes:

@@ -1,10 +1,11 @@
 """What every scikit-learn classifier of the package shares."""
 
+from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, clone
 from sklearn.utils import check_random_state
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.multiclass import check_classification_targets
@@ -12,15 +13,15 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from analysis.arrays import Floats, by_block
 from trainables.core.family import Family
-from trainables.core.fit import Fitted, Params, TrainingData
-from trainables.core.images import Pixels, Shape, as_images, shape_of
+from trainables.core.fit import Fit, Fitted, Params, TrainingData
+from trainables.core.images import Pixels, Shape, as_images, as_rows, shape_of
 from trainables.core.model import FittedModel, PrototypeModel
 from trainables.registry import FAMILIES, former_values
 
 SEED_LIMIT = 2**31
 
 
-class PrototypeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class PrototypeClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """A subclass names its family, and takes that family's parameters with `device` and `random_state`."""
 
     _family: ClassVar[str]
@@ -33,7 +34,9 @@ class PrototypeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """A pickle that is older than a parameter gets the value that its training had."""
         super().__setstate__({**former_values(self._family), **state})
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+    def fit(
+        self, X: ArrayLike, y: ArrayLike, callback: Callable[[Self, dict[str, float]], object] | None = None
+    ) -> Self:
         """Learn the prototypes from labelled rows.
 
         Parameters
@@ -43,6 +46,10 @@ class PrototypeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             (images, height, width) or (images, height, width, channels).
         y : array-like of shape (rows,)
             The class of each row. There must be at least two classes.
+        callback : callable, optional
+            Is called as `callback(classifier, losses)` after each epoch of a network, and each round of 20 steps of
+            LVQ. `classifier` is a copy as training stands, which can predict, score and transform. `losses` has
+            `epoch`, `loss` and the loss's unweighted terms. It does not change the fit, unless it raises.
 
         Returns
         -------
@@ -62,9 +69,18 @@ class PrototypeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         >>> model = GLVQ(random_state=0).fit([[-1.2], [-0.8], [0.8], [1.2]], ["low", "low", "high", "high"])
         >>> model.prototype_labels_.tolist()
         ['high', 'low']
+
+        A callback can record a learning curve:
+
+        >>> curve = []
+        >>> def record(classifier, losses):
+        ...     curve.append((losses["epoch"], classifier.score([[-1.0], [1.0]], [0, 1])))
+        >>> model = GLVQ(random_state=0).fit([[-1.2], [-0.8], [0.8], [1.2]], [0, 0, 1, 1], callback=record)
+        >>> curve[:2]
+        [(20.0, 1.0), (40.0, 1.0)]
         """
         values, target = validate_data(self, X, y, allow_nd=self._takes_images)
-        rows = _as_rows(values)
+        rows = as_rows(values)
         family = FAMILIES[self._family].on(images=isinstance(rows, Pixels))
         params = self._checked_params(family)
         check_classification_targets(target)
@@ -77,7 +93,15 @@ class PrototypeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         weights = self._row_weights(target)
         seed = int(check_random_state(self.random_state).randint(SEED_LIMIT))
 
-        (fitted,) = family.train([TrainingData(rows, labels, seed, weights)], params, self.device)
+        fit = family.start(TrainingData(rows, labels, seed, weights), params, self.device)
+        while not fit.done:
+            fit.step()
+            if callback is None:
+                continue
+            interim = fit.interim()
+            if interim.model is not None:
+                callback(self._unfinished_copy(interim.model, classes, shape_of(rows)), interim.losses)
+        fitted = fit.result()
         if fitted.model is None:
             raise FloatingPointError("training diverged; standardise the rows, or lower the penalties")
         self._model = fitted.model
@@ -92,7 +116,7 @@ class PrototypeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         else:
             self.omega_ = self._omega()
             self.lambda_ = self.omega_.T @ self.omega_
-        self._after_fit(fitted)
+        self._after_fit(fit, fitted)
         return self
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
@@ -117,6 +141,47 @@ class PrototypeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """
         embedded = self._embed(X)
         return np.asarray(self.classes_[self._prototype_model().classify(embedded)])
+
+    def transform(self, X: ArrayLike) -> Floats:
+        """Map rows into the space in which they are compared with the prototypes.
+
+        Parameters
+        ----------
+        X : array-like
+            Rows or images of the shape and the scale that `fit` was given.
+
+        Returns
+        -------
+        ndarray of shape (rows, dimensions)
+            Ωx for LVQ, and the encoder's mean μ for a VAE.
+
+        Examples
+        --------
+        >>> from sklearn.datasets import load_iris
+        >>> from sklearn.preprocessing import scale
+        >>> from trainables import GMLVQ
+        >>> X, y = load_iris(return_X_y=True)
+        >>> GMLVQ(rank=2, random_state=0).fit(scale(X), y).transform(scale(X)).shape
+        (150, 2)
+        """
+        embedded = self._embed(X)
+        return self._prototype_model().points(embedded)
+
+    @property
+    def _n_features_out(self) -> int:
+        """The number of columns of `transform`, from which scikit-learn names them."""
+        return int(self._prototype_model().prototypes.shape[1])
+
+    def _unfinished_copy(self, model: FittedModel, classes: NDArray[Any], shape: Shape) -> Self:
+        """Return a classifier around a model that is still in training. It has nothing of an earlier fit."""
+        unfinished: Self = clone(self)
+        for name in ("n_features_in_", "feature_names_in_"):
+            if hasattr(self, name):
+                setattr(unfinished, name, getattr(self, name))
+        unfinished._model = model
+        unfinished._shape = shape
+        unfinished.classes_ = classes
+        return unfinished
 
     def _checked_params(self, family: Family) -> Params:
         """Return the family's parameters as this classifier sets them, or raise a ValueError for a wrong one."""
@@ -144,7 +209,7 @@ class PrototypeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _embed(self, X: ArrayLike) -> Floats:
         """Check new rows against those of the fit, and embed them."""
         check_is_fitted(self)
-        rows = _as_rows(validate_data(self, X, reset=False, allow_nd=self._takes_images))
+        rows = as_rows(validate_data(self, X, reset=False, allow_nd=self._takes_images))
         if shape_of(rows) != self._shape:
             raise ValueError(f"the model was fitted on rows of the shape {self._shape}; got {shape_of(rows)}")
         return by_block(self._prototype_model().embed, rows)
@@ -160,18 +225,5 @@ class PrototypeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         assert omega is not None, "a family that learns no matrix overrides this"
         return omega
 
-    def _after_fit(self, fitted: Fitted) -> None:
+    def _after_fit(self, fit: Fit, fitted: Fitted) -> None:
         """Set the attributes that only this family has."""
-
-
-def _as_rows(values: NDArray[Any]) -> Floats | Pixels:
-    """Turn a validated array into the rows of a table, or into images with an axis of channels."""
-    if values.ndim == 2:
-        return np.asarray(values, np.float64)
-    has_channels_first = values.ndim == 4 and values.shape[1] < min(values.shape[2:])
-    if values.dtype != np.uint8 or values.ndim > 4 or has_channels_first:
-        raise ValueError(
-            f"images must be uint8, of the shape (images, height, width) or (images, height, width, channels); got "
-            f"{values.dtype} of the shape {values.shape}"
-        )
-    return Pixels.from_images(values if values.ndim == 4 else values[..., None])

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from analysis.arrays import Floats
-from trainables.core.fit import Fitted
+from trainables.core.fit import Fit, Fitted
 from trainables.estimators.base import PrototypeClassifier
 from trainables.lvq.model import Lvq
 from trainables.lvq.settings import LvqSettings
@@ -108,7 +108,7 @@ class GLVQ(PrototypeClassifier):
     def _omega(self) -> Floats:
         return cast(Lvq, self._model).omega
 
-    def _after_fit(self, fitted: Fitted) -> None:
+    def _after_fit(self, fit: Fit, fitted: Fitted) -> None:
         if not fitted.converged:
             warnings.warn(f"no convergence in max_steps={fitted.steps}", ConvergenceWarning, stacklevel=3)
         self.converged_ = fitted.converged

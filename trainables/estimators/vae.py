@@ -3,13 +3,19 @@
 from typing import Any, cast
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy.special import softmax
+from sklearn.exceptions import NotFittedError
+from sklearn.utils.validation import check_array, check_is_fitted
 
 from analysis.arrays import Floats
+from trainables.core.fit import Fit, Fitted
+from trainables.core.images import as_images
 from trainables.estimators.base import PrototypeClassifier
 from trainables.networks.model import NetworkModel
 from trainables.networks.settings import NetworkSettings
+from trainables.networks.trainer import NetworkFit
+from trainables.networks.vae.training import decode_all
 
 
 class _VaeClassifier(PrototypeClassifier):
@@ -41,6 +47,44 @@ class _VaeClassifier(PrototypeClassifier):
         embedded = self._embed(X)
         logits = cast(NetworkModel, self._model).logits(embedded)
         return np.asarray(softmax(logits, axis=1))
+
+    def inverse_transform(self, X: ArrayLike) -> NDArray[Any]:
+        """Decode latent points, such as those of `transform`.
+
+        Parameters
+        ----------
+        X : array-like of shape (points, latent_size)
+            The latent points.
+
+        Returns
+        -------
+        ndarray
+            Rows, or uint8 images, like those that `fit` was given.
+
+        Examples
+        --------
+        >>> from trainables import PanVAE
+        >>> model = PanVAE(1, epochs=60, random_state=0).fit([[-1.2], [-0.8], [0.8], [1.2]], [0, 0, 1, 1])
+        >>> model.inverse_transform(model.transform([[-1.0], [1.0]])).round()
+        array([[-1.],
+               [ 1.]])
+        """
+        check_is_fitted(self)
+        if not hasattr(self, "_decoder"):
+            raise NotFittedError(
+                "this classifier has no decoder, since it is still in training or was pickled by release 0.1; fit it"
+            )
+        points = check_array(X, dtype=np.float64)
+        if points.shape[1] != self._n_features_out:
+            raise ValueError(f"a latent point has {self._n_features_out} dimensions; got {points.shape[1]}")
+        rows = decode_all(self._decoder, points, self._shape)
+        is_table = len(self._shape) == 1
+        return rows if is_table else as_images(rows, self.prototypes_.shape[1:])
+
+    def _after_fit(self, fit: Fit, fitted: Fitted) -> None:
+        # A study stores thousands of models, so the model itself leaves its decoder behind.
+        self._decoder = cast(NetworkFit, fit).training.decoder.eval()
+        self._decoder.zero_grad()
 
 
 class PanVAE(_VaeClassifier):

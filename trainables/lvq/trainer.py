@@ -9,7 +9,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 import safetensors.numpy
 
-from trainables.core.fit import ANSWERS_PER_STEP, Fit, Fitted, History, Params, TimeEstimate, Trainer, TrainingData
+from trainables.core.fit import (
+    ANSWERS_PER_STEP,
+    Fit,
+    Fitted,
+    History,
+    Interim,
+    Params,
+    TimeEstimate,
+    Trainer,
+    TrainingData,
+)
 from trainables.lvq.descent import ROUND_STEPS, STEP_ROWS, Descent, Progress, Snapshot, Stepper
 from trainables.lvq.initialisation import InitialState, draw_initial_state
 from trainables.lvq.model import Lvq
@@ -51,17 +61,20 @@ class FitGroup:
             history=tuple(self.histories[fit]),
         )
 
+    def interim(self, fit: int) -> Interim:
+        """Return where the fit with that number stands."""
+        progress = self.descent.progress[fit]
+        epochs_per_step = min(1.0, STEP_ROWS / len(self.starts[fit].rows))
+        losses = {"epoch": progress.steps * epochs_per_step, "loss": progress.loss, **progress.snapshot.terms}
+        return Interim(self._model(fit), losses)
+
     def _record(self, fit: int) -> None:
         on_epoch = self._problems[fit].on_epoch
         if on_epoch is None:
             return
-        model = self._model(fit)
-        if model is None:
-            return
-        progress = self.descent.progress[fit]
-        epochs_per_step = min(1, STEP_ROWS / len(self.starts[fit].rows))
-        entry = {"epoch": progress.steps * epochs_per_step, "loss": progress.loss, **progress.snapshot.terms}
-        self.histories[fit].append({**entry, **on_epoch(model)})
+        interim = self.interim(fit)
+        if interim.model is not None:
+            self.histories[fit].append({**interim.losses, **on_epoch(interim.model)})
 
     def _model(self, fit: int) -> Lvq | None:
         """Return the fit as it stands, in the space of the inputs; or None if it has diverged."""
@@ -89,6 +102,9 @@ class LvqFit(Fit):
     @property
     def done(self) -> bool:
         return self._descent.done
+
+    def interim(self) -> Interim:
+        return self._group.interim(0)
 
     def state(self) -> bytes:
         progress = self._descent.progress[0]

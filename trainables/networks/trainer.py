@@ -1,5 +1,6 @@
 """The training of a network of any family: its epochs, history and result."""
 
+import copy
 import math
 import time
 from collections.abc import Callable, Iterator
@@ -10,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from trainables.core.fit import ANSWERS_PER_STEP, Fit, Fitted, Params, TimeEstimate, Trainer, TrainingData
+from trainables.core.fit import ANSWERS_PER_STEP, Fit, Fitted, Interim, Params, TimeEstimate, Trainer, TrainingData
 from trainables.core.images import Shape, shape_of
 from trainables.core.torch_utils import RandomStream, resolve_device
 from trainables.networks import checkpoint
@@ -68,6 +69,7 @@ class NetworkFit(Fit):
         self._epochs = settings.epoch_count(len(problem.rows))
         self._steps_per_epoch = settings.steps_per_epoch(len(problem.rows))
         self._progress = checkpoint.Progress()
+        self._terms_by_step: list[Tensor] = []  # of the last epoch, still on the device
         self._stream = RandomStream(problem.seed, device)
         self.loader = BatchLoader(problem, settings, device)
         self._label_arrays = trainer.model.label_arrays(self.loader.classes, settings)
@@ -79,24 +81,39 @@ class NetworkFit(Fit):
     def done(self) -> bool:
         return self._progress.epoch >= self._epochs or self._diverged
 
+    def interim(self) -> Interim:
+        if not self._terms_by_step:
+            raise RuntimeError("a network's loss is that of its last epoch; call step() first")
+        terms = self._mean_terms()
+        model = None
+        if math.isfinite(terms["loss"]):
+            network = copy.deepcopy(self.training.network).eval()
+            model = self._model_class(network, self._shape, self._label_arrays)
+        return Interim(model, {"epoch": float(self._progress.epoch), **terms})
+
     def state(self) -> bytes:
         return checkpoint.save(self.training, self._progress, self.loader.rng, self._stream)
 
     def load(self, state: bytes) -> None:
         self._progress = checkpoint.restore(state, self.training, self.loader.rng, self._stream)
+        self._terms_by_step = []
 
     def _step(self) -> None:
         with self._apart_from_caller():
-            terms_by_step = [self.training.step(*batch) for batch in self.loader.epoch(self._steps_per_epoch)]
+            self._terms_by_step = [self.training.step(*batch) for batch in self.loader.epoch(self._steps_per_epoch)]
             self._progress.epoch += 1
             epochs_between_records = math.ceil(MIN_STEPS_BETWEEN_RECORDS / self._steps_per_epoch)
             if self._progress.epoch == self._epochs or self._progress.epoch % epochs_between_records == 0:
-                self._record_epoch(terms_by_step)
+                self._record_epoch()
 
-    def _record_epoch(self, terms_by_step: list[Tensor]) -> None:
+    def _mean_terms(self) -> dict[str, float]:
+        """Return the loss and its terms, as means over the last epoch. This is training's only wait for the device."""
+        means = torch.stack(self._terms_by_step).mean(0).tolist()
+        return dict(zip(self.training.TERMS, means, strict=True))
+
+    def _record_epoch(self) -> None:
         """Look at the epoch's loss. Unless it has diverged, call the family's hook and then the caller's."""
-        mean_terms = torch.stack(terms_by_step).mean(0).tolist()  # the only wait for the device
-        terms = dict(zip(self.training.TERMS, mean_terms, strict=True))
+        terms = self._mean_terms()
         self._progress.loss = terms["loss"]
         if self._diverged:
             return

@@ -8,9 +8,8 @@ import numpy as np
 from analysis.arrays import Floats, Ints, by_block
 from study.data.preprocessing.base import Inputs, Preprocessor, RawRows
 from study.seeds import Stream, generator, sample
-from trainables.core.images import Bytes, Pixels, Shape, as_images
+from trainables.core.images import COARSE_SIDE, Bytes, Pixels, Shape, as_images
 
-COARSE_SIDE = 32  # larger images are reduced before their principal components are taken
 N_COMPONENTS = 64  # that the yardsticks get
 COMPONENT_ROWS = 2000  # from which those are found
 

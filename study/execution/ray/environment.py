@@ -4,13 +4,11 @@ Left alone, Ray listens on the LAN and calls cloud metadata addresses. Most of t
 Ray is imported, so they must be in place when the driver's process starts.
 """
 
-import secrets
-import site
 from pathlib import Path
 
 from study.execution.processes import driver_environment
+from trainables.quiet_ray import quiet_settings
 
-TOKEN_BYTES = 32
 SETTINGS = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
@@ -29,17 +27,7 @@ def quiet_environment(scratch: Path) -> dict[str, str]:
 
     The folder `scratch` becomes the home of the driver and its workers, and holds Ray's files.
     """
-    # This file tells Ray that it is on no cloud, which stops its metadata requests.
-    (scratch / "ray_bootstrap_config.yaml").write_text("provider:\n  type: local\n")
-    private = {
-        "HOME": str(scratch),
-        "PYTHONUSERBASE": site.getuserbase(),  # packages in the real home must still import
-        "RAY_TMPDIR": str(scratch),
-        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # loopback only, on Linux too
-        "RAY_AUTH_MODE": "token",
-        "RAY_AUTH_TOKEN": secrets.token_hex(TOKEN_BYTES),
-    }
-    return _inherited(except_prefixes=("TUNE_", "RAY_", "XDG_")) | SETTINGS | private
+    return _inherited(except_prefixes=("TUNE_", "RAY_", "XDG_")) | SETTINGS | quiet_settings(scratch)
 
 
 def _inherited(except_prefixes: tuple[str, ...]) -> dict[str, str]:

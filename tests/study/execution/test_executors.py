@@ -11,12 +11,12 @@ from pathlib import Path
 import pytest
 
 from study.execution.dispatch import MAX_ATTEMPTS, BrokenNode
-from study.execution.driver_process import scratch_folder
 from study.execution.executor import THIS_NODE, WORKER_DIED
 from study.execution.in_process import InProcessExecutor
 from study.execution.local_processes import LocalProcessExecutor
 from study.execution.ray.environment import quiet_environment
 from tests.study.execution.scenarios import run_stages
+from trainables.quiet_ray import scratch_folder
 
 pytestmark = pytest.mark.slow
 

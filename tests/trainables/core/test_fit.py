@@ -114,6 +114,19 @@ def test_asking_for_the_result_changes_no_state(family, kind):
     assert fit.state() == state
 
 
+@every_prototype_case
+def test_an_interim_changes_no_fit_and_no_later_step_changes_it(family, kind):
+    rows = PROBLEMS[kind].rows[:]
+    fit = start(family, PROBLEMS[kind])
+    fit.step()
+    first = fit.interim()
+    answers = first.model.probabilities(rows)
+    fitted = finish(fit)
+    assert_same_bits(fitted, unbroken(family, kind)[0])
+    np.testing.assert_array_equal(first.model.probabilities(rows), answers)
+    assert fit.interim().losses.items() < fitted.history[-1].items()
+
+
 @pytest.mark.parametrize("family", ["gmlvq", "glvq"])
 def test_a_fit_on_drawn_rows_goes_on_with_the_same_draws_and_stalls(family):
     problem = blobs(1100, 3)

@@ -37,6 +37,21 @@ def test_a_wrong_parameter_is_named_with_what_it_takes():
         GMLVQ(rank=0).fit(wine().rows, wine().labels)
 
 
+def test_transform_projects_by_omega():
+    model = GMLVQ(rank=2, random_state=0).fit(wine().rows, wine().labels)
+    np.testing.assert_allclose(model.transform(wine().rows), wine().rows @ model.omega_.T)
+    assert model.get_feature_names_out().tolist() == ["gmlvq0", "gmlvq1"]
+
+
+def test_the_callback_sees_each_round_as_a_fit_that_ends_there():
+    seen = []
+    model = GMLVQ(random_state=0).fit(wine().rows, wine().labels, callback=lambda *given: seen.append(given))
+    with pytest.warns(ConvergenceWarning):
+        brief = GMLVQ(max_steps=40, random_state=0).fit(wine().rows, wine().labels)
+    assert [losses["epoch"] for _, losses in seen] == list(range(20, model.n_iter_ + 1, 20))
+    np.testing.assert_array_equal(seen[1][0].transform(wine().rows), brief.transform(wine().rows))
+
+
 @parametrize_with_checks([GMLVQ(), GLVQ()])
 def test_scikit_learn_checks(estimator, check):
     check(estimator)

@@ -26,6 +26,38 @@ def test_its_prototypes_are_images_of_their_classes(on_images):
     assert on_images.predict(on_images.prototypes_).tolist() == on_images.prototype_labels_.tolist()
 
 
+def test_decoding_the_latent_prototypes_gives_their_images(on_images):
+    latent = on_images._model.prototypes[on_images._model.kept]
+    decoded = on_images.inverse_transform(latent)
+    assert decoded.dtype == np.uint8
+    np.testing.assert_allclose(decoded.astype(int), on_images.prototypes_, atol=1)
+
+
+def test_an_image_is_decoded_with_the_bar_of_its_class(on_images):
+    images = bars(seed=1)[0][..., 0]
+    decoded = on_images.inverse_transform(on_images.transform(images))
+    np.testing.assert_array_equal(decoded > 120, images > 120)
+
+
+def test_latent_points_of_another_size_are_refused(on_images):
+    with pytest.raises(ValueError, match="has 64 dimensions; got 3"):
+        on_images.inverse_transform(np.zeros((1, 3)))
+
+
+def test_the_callback_sees_every_epoch_and_changes_nothing():
+    images, labels = bars(20, (8, 12, 3))
+    scores = {}
+
+    def record(classifier, losses):
+        scores[losses["epoch"]] = classifier.score(images, labels)
+
+    watched = PanVAE(2, epochs=3, latent="sample", random_state=0).fit(images, labels, callback=record)
+    alone = PanVAE(2, epochs=3, latent="sample", random_state=0).fit(images, labels)
+    assert list(scores) == [1, 2, 3]
+    assert scores[3] == alone.score(images, labels)
+    np.testing.assert_array_equal(watched.transform(images), alone.transform(images))
+
+
 def test_images_of_another_size_are_refused(on_images):
     images, _ = bars(shape=(8, 12, 1))
     with pytest.raises(ValueError, match=r"\(8, 8, 1\); got \(8, 12, 1\)"):

@@ -4,14 +4,16 @@ import copy
 import math
 from abc import abstractmethod
 
+import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
-from analysis.arrays import Floats
+from analysis.arrays import Floats, by_block
 from trainables.core.images import Pixels, Shape
+from trainables.core.torch_utils import float32_convolutions
 from trainables.networks.backbones import BACKBONES
 from trainables.networks.batches import BatchLoader
-from trainables.networks.model import PrototypeNetworkModel, embed_all, weight_arrays
+from trainables.networks.model import CPU_PASS_VALUES, PrototypeNetworkModel, embed_all, weight_arrays
 from trainables.networks.settings import NetworkSettings
 from trainables.networks.similarity import of_own_class, squared_distances
 from trainables.networks.step import Export, TrainingStep, cross_entropy
@@ -130,6 +132,20 @@ class ProtoVaeStep(VaeStep):
 
     def diversity_loss(self) -> Tensor:
         return orthonormality_loss(self.network.prototypes, self.network.kept)
+
+
+@torch.no_grad()
+@float32_convolutions()
+def decode_all(decoder: nn.Module, points: Floats, shape: Shape) -> Floats:
+    """Turn latent points into flat rows of that shape, block by block. The decoder must be in evaluation mode."""
+    weight = next(decoder.parameters())
+
+    def decode_block(block: Floats) -> Floats:
+        rows: Tensor = decoder(weight.new_tensor(np.ascontiguousarray(block)))
+        return rows.movedim(1, -1).flatten(1).cpu().numpy().astype(np.float64)
+
+    points_per_pass = math.ceil(CPU_PASS_VALUES / math.prod(shape))
+    return by_block(decode_block, points, points_per_pass * points.shape[1])
 
 
 PANVAE_TRAINER = NetworkTrainer(PanVaeStep, Vae)
