@@ -15,6 +15,8 @@ CLAIMS = (
     "orderings",
     "text_columns",
     "verdicts",
+    "scores",
+    "diversity_cost",
     "fairness",
     "prototypes",
     "paper_claims",

@@ -26,6 +26,11 @@ SETTINGS = {
 }
 
 
+def lines(seeds: Sequence[int]) -> Iterator[Line]:
+    for name, setting in SETTINGS.items():
+        yield from cost_lines(name, setting, seeds)
+
+
 def cost_lines(name: str, setting: Setting, seeds: Sequence[int]) -> Iterator[Line]:
     """A table on which the study says nothing makes no error, and is left out of the interval's line."""
     is_covered = []

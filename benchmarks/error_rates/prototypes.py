@@ -20,7 +20,6 @@ from scipy import stats
 from analysis.arrays import Floats, Ints
 from analysis.prototypes.values import mean_values
 from benchmarks.error_rates.__main__ import FIRST_SEED
-from benchmarks.error_rates.diversity_cost import SETTINGS, cost_lines
 from benchmarks.error_rates.lines import HEADER, Line
 from study.config.defaults import with_defaults
 from study.config.spec import Spec
@@ -49,8 +48,6 @@ CACHEXIA = {"target": "Muscle loss", "id": "Patient ID"}
 def lines(seeds: Sequence[int]) -> Iterator[Line]:
     yield from direction_lines("breast_cancer", {"data": "breast_cancer"}, seeds)
     yield from wine_lines(seeds)
-    for name, setting in SETTINGS.items():
-        yield from cost_lines(name, setting, seeds)
 
 
 def direction_lines(name: str, fields: dict[str, Any], seeds: Sequence[int]) -> Iterator[Line]:
