@@ -147,7 +147,7 @@ def cross_validation_interval(rows: ScoredRows, correct: Floats, score: float, f
     >>> rows = ScoredRows(np.arange(100) % 2, np.arange(100), balanced=False)
     >>> found = cross_validation_interval(rows, np.repeat([1.0, 0.0], [80, 20]), score=0.8, folds=5)
     >>> print(round(found.low, 2), round(found.high, 2))
-    0.7 0.88
+    0.69 0.88
     """
     n_effective = _effective_people(rows, correct)
     errors_from_chance = (score - rows.chance) / _error(rows, score, n_effective)

@@ -185,8 +185,10 @@ def _simplest_first(trials: pd.DataFrame, objectives: Sequence[Criterion], epsil
 
 def _most_diverse(trials: pd.DataFrame) -> int | None:
     """Of equally diverse trials, the first."""
-    diversity = trials.set_index("trial")["diversity"].dropna()
-    return None if diversity.empty else int(diversity.idxmax())
+    with_prototypes = trials.dropna(subset="diversity")
+    if with_prototypes.empty:
+        return None
+    return int(with_prototypes["trial"].iloc[with_prototypes["diversity"].to_numpy().argmax()])
 
 
 def _ranked(trials: pd.DataFrame, objectives: Sequence[Criterion]) -> pd.DataFrame:

@@ -8,7 +8,7 @@ from study.results.findings.fairness import measure_in_words
 from study.results.findings.reproducibility import agreement_text
 from study.results.summary import Summary
 from study.results.topics.halves import HEADLINE_PROFILE
-from study.wording import joined
+from study.wording import counted, joined
 
 MAX_NAMED_FEATURES = 5
 MAX_NAMED_GAPS = 2
@@ -52,7 +52,6 @@ def brief_findings(summary: Summary) -> dict[str, list[str]]:
         "Claims": _claims(summary),
         "Cases": _cases(summary),
         "Fairness": _fairness(summary),
-        "Costs": _costs(summary),
     }
     return {label: phrases for label, phrases in lines.items() if phrases}
 
@@ -126,7 +125,7 @@ def _cases(summary: Summary) -> list[str]:
     return [
         f"ambiguity {multiplicity['ambiguity']:.1%}",
         f"discrepancy {multiplicity['discrepancy']:.1%}",
-        f"{multiplicity['rows']} rows disputed",
+        f"{counted(multiplicity['rows'], 'row')} disputed",
     ]
 
 
@@ -155,12 +154,3 @@ def _unequal_by(gaps: list[Summary]) -> str:
     if not attributes:
         return "no gap shown beyond case mix"
     return f"gaps beyond case mix by {joined(list(attributes), MAX_NAMED_GAPS)}"
-
-
-def _costs(summary: Summary) -> list[str]:
-    phrases = []
-    for role in ("stablest", "fairest"):
-        trial = summary[role]
-        if trial:
-            phrases.append(f"{role} trial ({trial['trial']}) {trial['cost']:.3f}")
-    return [*phrases, "not tested"] if phrases else []
