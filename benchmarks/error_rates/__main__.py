@@ -16,6 +16,7 @@ CLAIMS = (
     "text_columns",
     "verdicts",
     "scores",
+    "yardsticks",
     "diversity_cost",
     "fairness",
     "prototypes",

@@ -17,7 +17,7 @@ from analysis.performance.score_intervals import (
 )
 from analysis.performance.selection import COLLAPSED_RANK
 from analysis.performance.selection_bias import corrected_scores
-from benchmarks.error_rates.designs import DESIGNS, THREE_REAL, Design, leading
+from benchmarks.error_rates.designs import DESIGNS, PERSON, TARGET, THREE_REAL, Design, leading
 from benchmarks.error_rates.lines import Line
 from benchmarks.error_rates.searches import SCORES, CrossValidation, Search, Setting, run_search
 from study.metrics.registry import label_of
@@ -44,18 +44,26 @@ SETTINGS = (
 
 
 def lines(seeds: Sequence[int]) -> Iterator[Line]:
-    """The lines of each setting, and then those of the recommendation over all settings that have a signal."""
-    with_signal: dict[str, list[float]] = defaultdict(list)
     for setting in SETTINGS:
-        searches = [run_search(setting, seed) for seed in seeds]
-        yield from coverage_lines(setting, searches)
-        yield chance_line(setting, searches)
-        if setting.design.real:
-            for search in searches:
-                for claim, outcome in _about_the_recommendation(setting, search).items():
-                    with_signal[claim].append(outcome)
-    for claim, outcomes in with_signal.items():
-        yield Line(claim, "all with a signal", "", outcomes)
+        yield from setting_lines(setting, seeds)
+
+
+def setting_lines(setting: Setting, seeds: Sequence[int]) -> Iterator[Line]:
+    """Every line of one setting."""
+    searches = [run_search(setting, seed) for seed in seeds if _can_be_studied(setting.design, seed)]
+    yield from coverage_lines(setting, searches)
+    yield chance_line(setting, searches)
+    if setting.design.real:
+        yield from recommendation_lines(setting, searches)
+    else:
+        yield from luck_lines(setting, searches)
+
+
+def _can_be_studied(design: Design, seed: int) -> bool:
+    """A tiny table may have a class of one person, whom some fit would then never see."""
+    table = design.draw(seed)
+    people = table.drop_duplicates(PERSON) if PERSON in table else table
+    return bool(people[TARGET].value_counts().min() > 1)
 
 
 def coverage_lines(setting: Setting, searches: Sequence[Search]) -> Iterator[Line]:
@@ -90,6 +98,18 @@ def chance_line(setting: Setting, searches: Sequence[Search]) -> Line:
     return Line("shown to beat chance", setting.design.name, "it does not", shown, high=MAX_FALSE_CLAIMS)
 
 
+def luck_lines(setting: Setting, searches: Sequence[Search]) -> Iterator[Line]:
+    """The mean score of the best trial as the search saw it, and of the recommended one after the correction."""
+    raw = [search.trials[search.selection.best].scores[setting.score] for search in searches]
+    corrected = [
+        _corrected(setting, search, np.random.default_rng(number))[setting.score].score
+        for number, search in enumerate(searches)
+    ]
+    truth = f"{np.mean([search.true_scores[setting.score] for search in searches]):.2f}"
+    yield Line("the best raw score", setting.design.name, truth, raw)
+    yield Line("the corrected score", setting.design.name, truth, corrected)
+
+
 def _corrected(setting: Setting, search: Search, rng: np.random.Generator) -> dict[str, ScoreInterval]:
     correct = np.stack([trial.correct for trial in search.trials])
     rows = search.table.scored_by(setting.score)
@@ -120,12 +140,16 @@ def _intervals(
     }
 
 
-def _about_the_recommendation(setting: Setting, search: Search) -> dict[str, float]:
-    recommended = search.figures.iloc[search.selection.recommended]
-    shortfall = search.true_scores_of_best[setting.score] - search.true_scores[setting.score]
-    return {
-        "recommended: true score given up against the best trial": shortfall,
-        "recommended: a collapsed matrix": recommended["effective_rank"] < COLLAPSED_RANK,
-        "recommended: the largest log-det weight": recommended["logdet_weight"]
-        == search.figures["logdet_weight"].max(),
-    }
+def recommendation_lines(setting: Setting, searches: Sequence[Search]) -> Iterator[Line]:
+    """What simplicity costs against the best trial, and on which matrices the ties fall."""
+    name = setting.design.name
+    score = setting.score
+    shortfalls = [search.true_scores_of_best[score] - search.true_scores[score] for search in searches]
+    yield Line("recommended: true score given up against the best trial", name, "", shortfalls)
+
+    recommended = [search.figures.iloc[search.selection.recommended] for search in searches]
+    is_collapsed = [bool(trial["effective_rank"] < COLLAPSED_RANK) for trial in recommended]
+    yield Line("recommended: a collapsed matrix", name, "", is_collapsed)
+    largest_weight = searches[0].figures["logdet_weight"].max()
+    has_largest = [bool(trial["logdet_weight"] == largest_weight) for trial in recommended]
+    yield Line("recommended: the largest log-det weight", name, "", has_largest)

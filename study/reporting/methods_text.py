@@ -15,6 +15,7 @@ from study.reporting.kind_words import words_for
 from study.reporting.methods_sources import definitions_and_departures
 from study.reporting.panels.base import StudyView
 from study.results.topics.halves import Halves
+from study.results.topics.stability import Stability
 from study.wording import counted, joined
 
 MAX_NAMED_CLASSES = 12
@@ -131,7 +132,8 @@ def _explanations(view: StudyView) -> Iterator[str]:
     )
     yield "Stability is the mean Spearman correlation between the profiles of different folds."
     if any(entry["p_value"] is not None for entry in summary["stability"].values()):
-        yield f"Its chance level came from {view.spec.shuffles} shuffles of the labels."
+        n_shuffles = view.spec.shuffles - len(view.snapshot.topic(Stability).diverged_shuffles)
+        yield f"Its chance level came from {n_shuffles} shuffles of the labels."
     yield from _halves(view)
     yield from _verdicts(view)
     yield "Ambiguity and discrepancy follow Marx et al. (2020)."

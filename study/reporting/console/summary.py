@@ -35,7 +35,7 @@ def print_summary(summary: dict[str, Any], folder: StudyFolder) -> None:
     console.print(summary["recommended"]["reason"])
     console.print(_stability_table(summary, console.width))
     console.print(_findings_grid(summary))
-    if folder.manifest.kind.has_pictures:
+    if (folder.path / PICTURES).is_dir():
         print_line(console, f"Pictures: {folder.path / PICTURES}")
     for warning in summary["warnings"][:MAX_WARNINGS]:
         console.print(printable(f"! {warning}"), style="yellow")

@@ -9,12 +9,14 @@ import study
 from study.errors import StudyError
 from study.reporting.catalogue import TABLES
 from study.reporting.console.summary import print_summary
+from study.reporting.methods_text import methods
 from study.reporting.outputs import conclude
 from study.results.topics.base import Reason
 from study.results.warnings.run import DivergedFits, DivergedShuffles
 from study.results.warnings.scores import ConfirmationDiverged
 from study.storage.folder import StudyFolder
 from study.storage.keys import Batch
+from tests.study.reporting.views import view_of
 from tests.study.results.helpers import check_statement, rerun_diverging, run_small, warnings_of_kind
 
 pytestmark = pytest.mark.slow
@@ -106,6 +108,7 @@ def test_a_diverged_shuffle_is_left_out_and_does_not_count_as_beaten(finished, t
 
     assert results.summary["ccm_similarity"]["p_value"] == 1 / 19
     assert warnings_of_kind(results, DivergedShuffles) == [DivergedShuffles(n_diverged=1, n_shuffles=19)]
+    assert "from 18 shuffles" in methods(view_of(tmp_path / "copy"))
 
 
 def test_a_diverged_refit_has_no_test_score(diverge):
