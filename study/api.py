@@ -36,7 +36,8 @@ def run_study(**fields: Any) -> "Results":
         target : str
             The column of classes.
         model : str or list of str
-            The model families to search. The default is "gmlvq", and for images "panvae".
+            The model families to search, by name or as "package.module:object". The default is "gmlvq", and for
+            images "panvae".
         trials : int
             How many configurations to try.
         test : str, Path or DataFrame

@@ -1,7 +1,7 @@
 """Refuse, before anything runs, what a study could not do later."""
 
 from analysis.fairness.attribute import SOLID_GROUP
-from study.config.space import Space, resolve
+from study.config.space import Space, entries_for, resolve
 from study.config.spec import IDENTITY, Spec
 from study.data.dataset import Dataset
 from study.data.sensitive import comparison, positive_class
@@ -64,7 +64,7 @@ def _spaces_in(folder: StudyFolder, spec: Spec) -> dict[str, Space]:
     implied = {}
     for model, space in folder.manifest.spaces.items():
         for name, value in former_values(model).items():
-            if name not in folder.spec.space and space[name] == (value,):
+            if name not in entries_for(folder.spec, model) and space[name] == (value,):
                 implied[name] = value
     return resolve(spec.model_copy(update={"space": implied | spec.space}), folder.manifest.kind)
 

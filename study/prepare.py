@@ -27,6 +27,9 @@ from study.readers.load import read_dataset
 from study.storage.folder import StudyFolder, check_unclaimed
 from study.storage.manifest import FORMAT_VERSION, Manifest, WarningKind
 from study.storage.safe_write import source_files
+from study.user_models import check_importable, check_unchanged, examined
+from trainables.adapters.family import RIVALS
+from trainables.adapters.user.family import is_import_path
 
 LIBRARIES = ("protostudy", "torch", "numpy", "scipy", "numba", "pandas", "optuna", "ray")
 # The fields that say what to read. Without `data` they have nothing to act on.
@@ -98,6 +101,7 @@ def checked_request(fields: Mapping[str, Any]) -> tuple[StudyFolder, Request]:
         check_device(spec)
     if folder.holds_study:
         check_same_study(folder, spec, request.data)
+        check_unchanged(folder, request.manifest.user_models)
     return folder, request
 
 
@@ -117,7 +121,9 @@ def _refuse_data_fields(spec: Spec) -> None:
 def _stored(folder: StudyFolder, fields: Mapping[str, Any]) -> Request:
     """The folder's own study, with those fields changed."""
     spec = Spec.parse(merged(folder.spec.model_dump(), fields))
-    return Request(folder.manifest.model_copy(update={"spec": spec}), folder.data, folder.splits)
+    user_models = examined(folder.manifest.spaces, folder.data)
+    manifest = folder.manifest.model_copy(update={"spec": spec, "user_models": user_models})
+    return Request(manifest, folder.data, folder.splits)
 
 
 def _read(fields: Mapping[str, Any], frames: Mapping[str, pd.DataFrame]) -> Request:
@@ -125,6 +131,7 @@ def _read(fields: Mapping[str, Any], frames: Mapping[str, pd.DataFrame]) -> Requ
     spec = Spec.parse(fields)
     if "model" in fields:  # or else the kind of data decides it
         resolve(spec)  # a fault in the space should not wait for the data
+        check_importable(spec.model)
 
     source = frames.get("data", spec.data or "")
     test = frames.get("test", spec.test)
@@ -132,7 +139,8 @@ def _read(fields: Mapping[str, Any], frames: Mapping[str, pd.DataFrame]) -> Requ
     data, schema = read_dataset(spec, source, test, notes)
     data = recoded(data, schema, spec)
 
-    spec = with_defaults(fields, data.size)
+    user_models = examined(resolve(spec, data.kind), data) if "model" in fields else {}
+    spec = with_defaults(fields, data.size, user_models.values())
     spaces = resolve(spec, data.kind)
     notes += check_feasible(spaces, data.row_shape)
     splits = make_splits(data.study_labels, data.groups, spec)
@@ -152,6 +160,7 @@ def _read(fields: Mapping[str, Any], frames: Mapping[str, pd.DataFrame]) -> Requ
         warning_kinds=tuple(warnings.values()),
         versions=(),
         image_shape=data.row_shape if data.kind.pixel_inputs else None,
+        user_models=user_models,
     )
     return Request(manifest, data, splits)
 
@@ -183,7 +192,7 @@ def _settled(manifest: Manifest, n_proposed: int) -> Manifest:
         "address": str(where) if spec.address else None,  # a file's whole path, for a run from another folder
     }
     versions = manifest.versions
-    installed = _installed_versions()
+    installed = _installed_versions(spec)
     runs_here = not isinstance(where, Path)  # a cluster's head records its own
     if runs_here and installed not in versions:
         versions = (*versions, installed)
@@ -191,9 +200,11 @@ def _settled(manifest: Manifest, n_proposed: int) -> Manifest:
     return manifest.model_copy(update=changes)
 
 
-def _installed_versions() -> dict[str, str]:
+def _installed_versions(spec: Spec) -> dict[str, str]:
     versions = {"python": platform.python_version()}
-    for name in LIBRARIES:
+    rivals = [family.name for family in RIVALS]
+    searches_adapted = any(model in rivals or is_import_path(model) for model in spec.model)
+    for name in (*LIBRARIES, "scikit-learn") if searches_adapted else LIBRARIES:
         for found in metadata.distributions(name=name):
             versions[found.name.lower()] = found.version
     return versions

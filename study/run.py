@@ -105,7 +105,8 @@ def _parser() -> argparse.ArgumentParser:
     add_list(
         "--model",
         "NAME",
-        "gmlvq (default), glvq, panvae (default for images), protovae, protopnet, blackbox; or several",
+        "gmlvq (default), glvq, panvae (default for images), protovae, protopnet, blackbox, "
+        "logistic, plsda, forest, boosting, or your own as package.module:object; or several",
     )
     add_value("--trials", "N", "configurations to try (default 30, for images 10, or a whole grid)")
     add_value("--folds", "K", "folds of a cross-validation (default 5, for images 3)")

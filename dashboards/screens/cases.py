@@ -7,7 +7,7 @@ from dashboards import loading
 from dashboards.controls import Context
 from dashboards.widgets import draw_panel, say, show
 from study.reporting.panels import disagreement, one_row
-from study.reporting.panels.base import StudyView
+from study.reporting.panels.base import NotAvailable, StudyView
 
 MAX_LISTED_ROWS = 200
 
@@ -49,3 +49,5 @@ def _show_shapley(view: StudyView, trial: int, row: int, game: str) -> None:
         if st.button("Compute them now"):
             with st.spinner():
                 show(one_row.shapley, view, trial=trial, row=row, game=game, compute=True)
+    except NotAvailable as reason:
+        say("absent", str(reason))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from trainables.core.family import Family
 from trainables.core.images import Shape
-from trainables.registry import FAMILIES
+from trainables.registry import family_named
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class DataKind:
 
     def family(self, model: str) -> Family:
         """The model's family, with the defaults and the profiles that it has on this kind of data."""
-        return FAMILIES[model].on(images=self.pixel_inputs)
+        return family_named(model).on(images=self.pixel_inputs)
 
 
 TABLE = DataKind(

@@ -1,12 +1,14 @@
 """Defaults that depend on the kind and size of the data, and on the models."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from study.config.data_kinds import IMAGES, DataSize
 from study.config.parsing import merged
+from study.config.space import entries_for
 from study.config.spec import Spec
-from trainables.registry import FAMILIES
+from trainables.adapters.user.family import UserModel
+from trainables.registry import family_named
 
 WIDE_INPUTS = 200
 MANY_FEATURES = 500
@@ -48,9 +50,10 @@ def with_demo(fields: Mapping[str, Any]) -> dict[str, Any]:
     return {**merged(demo, fields), "data": DEMO["data"], "trials": trials}
 
 
-def with_defaults(fields: Mapping[str, Any], size: DataSize) -> Spec:
+def with_defaults(fields: Mapping[str, Any], size: DataSize, user_models: Collection[UserModel] = ()) -> Spec:
     """The spec of those fields, with fitting values for the ones that they leave open."""
-    families = [FAMILIES[model] for model in Spec.parse(fields).model]
+    examined = {user_model.path: user_model.family() for user_model in user_models}
+    families = [examined.get(model) or family_named(model) for model in Spec.parse(fields).model]
     if all("prototypes" in family.missing for family in families):
         fields = merged({"objectives": ["accuracy"]}, fields)
     if size.kind == IMAGES:
@@ -80,8 +83,8 @@ def describe_defaults(spec: Spec, size: DataSize) -> Iterator[str]:
             yield f"Defaults for images suit a CPU: {settings}. Raise them for firmer figures or a chance level."
     elif _is_wide(size):
         for model in spec.model:
-            for name, value in FAMILIES[model].wide_defaults.items():
-                if spec.space.get(name) == value:
+            for name, value in family_named(model).wide_defaults.items():
+                if entries_for(spec, model).get(name) == value:
                     in_force.append(f"space.{name}={value}")
         if in_force:
             yield f"The table is wide, so the matrix has a limited rank: {', '.join(in_force)}."

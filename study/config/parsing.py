@@ -4,6 +4,7 @@ Every value is read as text and typed by the spec, since YAML's own typing would
 into False, `010` into 8, and leave `1e-3` a string.
 """
 
+import re
 from collections.abc import Hashable, Mapping
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from study.config.named_data import BUILTIN, IMAGE_SETS
 from study.errors import StudyError
 
 BY_NAME = ("keep_rows.", "drop_rows.", "bands.", "classes.")  # the user's own names follow, and may hold points
+OF_USER_MODEL = re.compile(r"space\.([\w.]+:\w+)(.*)")  # so may the import path of their model
 NULLS = ("null", "~", "")
 
 
@@ -88,10 +90,20 @@ def read_setting(setting: str) -> dict[str, Any]:
         value = _parse(text, f"--set {key}")
 
     key = key.strip()
-    levels = key.split(".", maxsplit=1) if key.startswith(BY_NAME) else key.split(".")
-    for level in reversed(levels):
+    for level in reversed(_levels(key)):
         value = {level: value}
     return dict(value)
+
+
+def _levels(key: str) -> list[str]:
+    """The sections that a dotted key leads through, and its field."""
+    if key.startswith(BY_NAME):
+        return key.split(".", maxsplit=1)
+    match = OF_USER_MODEL.fullmatch(key)
+    if match is None:
+        return key.split(".")
+    path, rest = match.groups()
+    return ["space", path, *rest.split(".")[1:]]
 
 
 def merged(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:

@@ -12,12 +12,14 @@ from pydantic import ValidationError
 from study.config.data_kinds import TABLE, DataKind
 from study.config.sections import SpecSection, first_fault
 from study.config.spec import Spec
+from study.config.user_space import user_values
 from study.errors import StudyError
 from study.wording import hint
+from trainables.adapters.user.family import is_import_path
 from trainables.core.family import Family, Parameter
 from trainables.core.images import Shape
 from trainables.core.protocols import Value
-from trainables.registry import FAMILIES
+from trainables.registry import FAMILIES, family_named
 
 MAX_COMBINATIONS = 10_000
 FLOOR = 100  # a range by ratio cannot reach 0, so one that starts there runs down to high / FLOOR, and then holds 0
@@ -52,20 +54,28 @@ Space: TypeAlias = dict[str, Domain]
 
 def resolve(spec: Spec, kind: DataKind = TABLE) -> dict[str, Space]:
     """Each model's space: the spec's entries over the family's defaults for that kind of data."""
-    known = [parameter.name for model in spec.model for parameter in FAMILIES[model].parameters]
-    for name in spec.space:
-        if name not in known:
-            models = ", ".join(spec.model)
-            raise StudyError(f"space: no model of {models} has a parameter {name!r}. {hint(name, known)}")
-
+    _check_shared_entries(spec)
     spaces = {}
     for model in spec.model:
-        spaces[model] = {
-            parameter.name: _domain(parameter, spec) for parameter in _parameters(kind.family(model), spec)
-        }
+        if is_import_path(model):
+            spaces[model] = _user_space(spec, model)
+        else:
+            entries = entries_for(spec, model)
+            parameters = _parameters(kind.family(model), spec, entries)
+            spaces[model] = {parameter.name: _domain(parameter, spec, entries) for parameter in parameters}
     if spec.search == "grid" and _grid_size(spaces) > MAX_COMBINATIONS:
         raise StudyError(f"the grid has {_grid_size(spaces):,} combinations; the limit is {MAX_COMBINATIONS:,}")
     return spaces
+
+
+def entries_for(spec: Spec, model: str) -> dict[str, Any]:
+    """The spec's entries that hold for a built-in model: those under its name, over those for all that have them."""
+    known = [parameter.name for parameter in FAMILIES[model].parameters]
+    of_model = _entries_under(spec, model)
+    for name in of_model:
+        if name not in known:
+            raise StudyError(f"space: {model} has no parameter {name!r}. {hint(name, known)}")
+    return {name: entry for name, entry in spec.space.items() if name in known} | of_model
 
 
 def corners(space: Space) -> Iterator[dict[str, Value]]:
@@ -79,7 +89,7 @@ def check_feasible(spaces: Mapping[str, Space], shape: Shape) -> Iterator[str]:
     """Refuse a space in which nothing can train on rows of that shape, and tell of one in which only some can."""
     for model, space in spaces.items():
         tried = itertools.islice(corners(space), MAX_COMBINATIONS)
-        answers = [FAMILIES[model].why_infeasible(params, shape) for params in tried]
+        answers = [family_named(model).why_infeasible(params, shape) for params in tried]
         reasons = [reason for reason in answers if reason]
         if len(reasons) == len(answers):
             raise StudyError(f"{model}: {reasons[0]}")
@@ -124,33 +134,87 @@ def _grid_size(spaces: Mapping[str, Space]) -> int:
     return size
 
 
-def _parameters(family: Family, spec: Spec) -> list[Parameter]:
+def _check_shared_entries(spec: Spec) -> None:
+    """Each key of the space must be one of the study's models, or a parameter of a built-in one."""
+    known = [parameter.name for model in spec.model for parameter in family_named(model).parameters]
+    paths = [model for model in spec.model if is_import_path(model)]
+    for name in spec.space:
+        if name in known or name in spec.model:
+            continue
+        models = ", ".join(spec.model)
+        if name in FAMILIES or ":" in name or any(path.endswith(f":{name}") for path in paths):
+            raise StudyError(f"space: {name!r} is not among the study's models, which are {models}")
+        if paths:
+            advice = f"Those of your own model go under its name, as in space: {{{paths[0]}: {{{name}: ...}}}}."
+            raise StudyError(f"space: no built-in model of this study has a parameter {name!r}. {advice}")
+        raise StudyError(f"space: no model of {models} has a parameter {name!r}. {hint(name, known)}")
+
+
+def _entries_under(spec: Spec, model: str) -> dict[str, Any]:
+    entries = spec.space.get(model) or {}
+    if not isinstance(entries, Mapping):
+        raise StudyError(f"space: {model} is a model, so it takes its parameters with their values; got {entries!r}")
+    return {str(name): entry for name, entry in entries.items()}
+
+
+def _user_space(spec: Spec, path: str) -> Space:
+    """Exactly the parameters that the spec lists under that model's name."""
+    space = {}
+    for name, entry in _entries_under(spec, path).items():
+        with _naming_the_entry(f"{path}.{name}"):
+            if isinstance(entry, Mapping):
+                space[name] = _user_range(name, entry, is_grid=spec.search == "grid")
+            else:
+                space[name] = user_values(name, entry)
+    return space
+
+
+def _user_range(name: str, entry: Mapping[str, Any], is_grid: bool) -> Domain:
+    """It holds whole numbers if both its ends are written as such."""
+    asked = AskedRange.model_validate({key: _typed(value) for key, value in entry.items()})
+    is_whole = isinstance(asked.low, int) and isinstance(asked.high, int)
+    if asked.low < 0:
+        if asked.log:
+            raise ValueError(f"{name} cannot be spread by ratio, since its range reaches below 0")
+        entry = {**entry, "log": False}
+    return _range(Parameter(name, None, int if is_whole else float, low=-math.inf), entry, is_grid)
+
+
+@contextlib.contextmanager
+def _naming_the_entry(name: str) -> Iterator[None]:
+    try:
+        yield
+    except ValidationError as error:
+        raise StudyError(f"space.{name}: {first_fault(error)}") from None
+    except ValueError as error:
+        raise StudyError(f"space: {error}") from None
+
+
+def _parameters(family: Family, spec: Spec, entries: Mapping[str, Any]) -> list[Parameter]:
     """The family's parameters, with the default ranges that go with the values which the spec fixes."""
     parameters = {parameter.name: parameter for parameter in family.parameters}
     for (fixed_name, value), ranges in family.searched_with.items():
-        if _domain(parameters[fixed_name], spec) == (value,):
+        if _domain(parameters[fixed_name], spec, entries) == (value,):
             for name, searched_range in ranges.items():
                 parameters[name] = replace(parameters[name], searched=searched_range, least_searched=None)
     return list(parameters.values())
 
 
-def _domain(parameter: Parameter, spec: Spec) -> Domain:
-    """The spec's entry for a parameter, or else its default."""
+def _domain(parameter: Parameter, spec: Spec, entries: Mapping[str, Any]) -> Domain:
+    """The entry for a parameter, or else its default."""
     is_grid = spec.search == "grid"
-    if parameter.name in spec.space:
-        entry = spec.space[parameter.name]
-        try:
+    if parameter.name in entries:
+        entry = entries[parameter.name]
+        with _naming_the_entry(parameter.name):
             if isinstance(entry, Mapping):
                 return _range(parameter, entry, is_grid)
             return _values(parameter, entry)
-        except ValidationError as error:
-            raise StudyError(f"space.{parameter.name}: {first_fault(error)}") from None
-        except ValueError as error:
-            raise StudyError(f"space: {error}") from None
     if is_grid:
         return (parameter.default,)
     if parameter.searched:
         return _range(parameter, {}, is_grid=False)
+    if parameter.listed:
+        return parameter.listed
     if parameter.balanced and "balanced_accuracy" in spec.objectives:
         return parameter.balanced
     return (parameter.default,)

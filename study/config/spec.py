@@ -10,6 +10,7 @@ from study.config.sections import Explain, ImageOptions, Location, Many, SpecSec
 from study.errors import StudyError
 from study.metrics.registry import objective_names, score_names
 from study.wording import hint
+from trainables.adapters.user.family import is_import_path
 from trainables.registry import FAMILIES
 
 __all__ = ["IDENTITY", "Explain", "ImageOptions", "Spec", "TableOptions"]
@@ -77,9 +78,12 @@ class Spec(SpecSection):
 
     # What to search.
     model: Many[str] = Field(default=("gmlvq",), min_length=1)
-    """The model families. Several take turns, and share one front."""
+    """The model families, by name or as `package.module:object`. Several take turns, and share one front."""
     space: dict[str, Any] = Field(default_factory=dict)
-    """For a parameter of the models: a fixed value, a list of values, or a range with `low` and `high`."""
+    """For a parameter of the models: a fixed value, a list of values, or a range with `low` and `high`.
+
+    Under a model's name stand the entries that hold for that model alone.
+    """
     search: Literal["tpe", "grid"] = "tpe"
     """`tpe` learns from earlier trials; `grid` runs every combination of the lists."""
     objectives: Many[str] = ("accuracy", "diversity")
@@ -182,14 +186,19 @@ class Spec(SpecSection):
     @field_validator("space", mode="before")
     @classmethod
     def _plain_space(cls, space: Any) -> Any:
-        return _plain(space)
+        if not isinstance(space, Mapping):
+            return space
+        return _plain({key: _with_whole_tuples(entry) if ":" in str(key) else entry for key, entry in space.items()})
 
     @field_validator("model")
     @classmethod
     def _known_models(cls, names: tuple[str, ...]) -> tuple[str, ...]:
         for name in names:
-            if name not in FAMILIES:
-                raise ValueError(f"unknown model {name!r}. {hint(name, FAMILIES)}")
+            if name in FAMILIES or is_import_path(name):
+                continue
+            if set(name) & set(":./"):
+                raise ValueError(f"{name!r} is no import path; name a model of your own as package.module:object")
+            raise ValueError(f"unknown model {name!r}. {hint(name, FAMILIES)}")
         return tuple(dict.fromkeys(names))
 
     @field_validator("objectives")
@@ -230,6 +239,13 @@ def _check_group_pattern(pattern: str) -> None:
         raise ValueError(f"group_pattern is not a regular expression: {error}") from None
     if n_brackets != 1:
         raise ValueError("group_pattern needs one pair of brackets around the group's name, as in (.*)_")
+
+
+def _with_whole_tuples(entries: Any) -> Any:
+    """For the user's own model a tuple is one value, and not a list of values."""
+    if not isinstance(entries, Mapping):
+        return entries
+    return {name: [entry] if isinstance(entry, tuple) else entry for name, entry in entries.items()}
 
 
 def _plain(value: Any) -> Any:

@@ -7,9 +7,12 @@ import numpy as np
 
 from analysis.arrays import Ints
 from study.config.spec import Explain, Spec
+from study.data.dataset import Dataset
 from study.seeds import Stream, seed_of
 from study.storage.folder import StoredFit, StudyFolder
 from study.storage.keys import Batch, FitKey, Trial
+from trainables.adapters.user.family import UserModel
+from trainables.core.family import Family
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,8 @@ class Job:
         From the spec.
     stored
         The fits of the trial's search, for a stage that reads them.
+    user_model
+        What is known of the trial's model, if that is the user's.
     """
 
     batch: Batch
@@ -55,6 +60,11 @@ class Job:
     score: str
     explain: Explain
     stored: dict[FitKey, StoredFit]
+    user_model: UserModel | None = None
+
+    def family(self, data: Dataset) -> Family:
+        """The family of the trial's model, as it is on those data."""
+        return data.kind.family(self.trial.model) if self.user_model is None else self.user_model.family()
 
 
 def plan_folds(spec: Spec, stream: Stream, repeat: int, fold_of: Ints, seeds: Sequence[int]) -> list[FitPlan]:

@@ -23,7 +23,8 @@ def plan_job(folder: StudyFolder, batch: Batch, trial: Trial) -> Job:
     if stage.reads_search:
         stored = folder.stored_fits(stage.search_behind(spec, batch))
     labels = stage.labels(folder, batch)
-    return Job(batch, trial, tuple(fits), labels, spec.device, spec.objectives[0], spec.explain, stored)
+    user_model = folder.manifest.user_models.get(trial.model)
+    return Job(batch, trial, tuple(fits), labels, spec.device, spec.objectives[0], spec.explain, stored, user_model)
 
 
 def run_job(data: Dataset, job: Job, checkpointer: Checkpointer | None = None) -> dict[str, bytes]:

@@ -6,6 +6,7 @@ from analysis.arrays import Floats
 from study.data.dataset import Dataset
 from study.fitting.output import BatchOutput
 from study.fitting.split import Split
+from study.fitting.stored_models import arrays_to_store
 from study.metrics.evidence import FitEvidence
 from study.metrics.prototypes import BASELINE_COLUMN, ROWS_AS_PROTOTYPES
 from study.metrics.registry import fit_metrics
@@ -15,11 +16,12 @@ from trainables.core.protocols import Fitted, FittedModel
 
 
 def record_fit(output: BatchOutput, family: Family, split: Split, fitted: Fitted) -> FitEvidence | None:
-    """Record one fit. Returns the evidence that it was measured on, or None if it diverged."""
+    """Record one fit. Returns the evidence that it was measured on, or None if it gave no model."""
     key = split.plan.key
     evidence = _evidence(output.data, split, fitted)
     if evidence is not None:
-        output.models[key] = dict(evidence.model.arrays())
+        on_all_rows = len(split.plan.training) == output.data.n_study_rows
+        output.models[key] = arrays_to_store(family, evidence.model, split.training, on_all_rows)
         _record_predictions(output, split, evidence)
         record_matrix_profiles(output, family, split, evidence.model)
     if fitted.history:
@@ -37,6 +39,7 @@ def record_fit(output: BatchOutput, family: Family, split: Split, fitted: Fitted
         device=fitted.device,
         recalls=[_no_recalls(output.data) if evidence is None else evidence.recalls],
         coding=split.preprocessor.to_json(),
+        **({} if fitted.reason is None else {"reason": fitted.reason}),
     )
     return evidence
 

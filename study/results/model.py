@@ -74,6 +74,8 @@ class Model:
         What a saved model holds. These and the others are internal.
     data, voters : optional
         The study's rows and its close-to-optimum fits, which a saved model lacks.
+    restore : callable, optional
+        Gives the fitted model, where that may take more than the arrays.
 
     Examples
     --------
@@ -86,12 +88,18 @@ class Model:
     """
 
     def __init__(
-        self, metadata: ModelMetadata, arrays: Arrays, data: Dataset | None = None, voters: Voters | None = None
+        self,
+        metadata: ModelMetadata,
+        arrays: Arrays,
+        data: Dataset | None = None,
+        voters: Voters | None = None,
+        restore: Callable[[], FittedModel] | None = None,
     ) -> None:
         self._metadata = metadata
         self._arrays = arrays
         self._data = data
         self._voters = voters
+        self._restore = restore
 
     def __repr__(self) -> str:
         return f"<{self._metadata.trial.model} model of trial {self._metadata.trial.number}>"
@@ -271,6 +279,11 @@ class Model:
         -------
         None
 
+        Raises
+        ------
+        StudyError
+            If the model is one of your own, which such a file cannot hold.
+
         Examples
         --------
         >>> import study
@@ -287,6 +300,8 @@ class Model:
 
     @cached_property
     def _fitted(self) -> FittedModel:
+        if self._restore is not None:
+            return self._restore()
         trial = self._metadata.trial
         return FAMILIES[trial.model].restore(self._arrays, trial.params)
 

@@ -54,6 +54,11 @@ def write_model(path: str | os.PathLike[str], metadata: ModelMetadata, arrays: A
     target = Path(path).expanduser()
     if target.suffix != SUFFIX:
         raise StudyError(f"a model's file must end in {SUFFIX}; got {target.name!r}")
+    if metadata.trial.model not in FAMILIES:
+        raise StudyError(
+            f"{metadata.trial.model} cannot be saved, since a model's file holds no code. "
+            "Predict from the study's folder, or name a trial of a built-in model."
+        )
     private = {"assigned"}  # each row's nearest prototype
     if FAMILIES[metadata.trial.model].real_prototypes:
         private.add("decoded")
@@ -70,6 +75,8 @@ def read_model(path: str | os.PathLike[str]) -> tuple[ModelMetadata, Arrays]:
                 raise StudyError(f"{str(path)!r} is from a newer protostudy; upgrade to open it")
             names = file.keys()
             stored = ModelMetadata.model_validate_json(text)
+            if stored.trial.model not in FAMILIES:
+                raise StudyError(f"{str(path)!r} holds a model of the unknown family {stored.trial.model!r}")
             metadata = stored.model_copy(update={"trial": stored.trial.with_former_values()})
             return metadata, {name: file.get_tensor(name) for name in names}
     except (OSError, KeyError, ValueError, safetensors.SafetensorError) as error:

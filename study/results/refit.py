@@ -1,20 +1,23 @@
 """From a trial of a study to its model on all rows."""
 
 from dataclasses import replace
+from functools import partial
+
+import numpy as np
 
 from study.config.spec import Spec
 from study.errors import StudyError
 from study.fitting.run_job import plan_job
 from study.fitting.stages.registry import STAGES
+from study.fitting.stored_models import arrays_to_store, model_of
 from study.readers.new_data import column_ranges
 from study.results.model import Model
 from study.results.model_file import ModelMetadata
 from study.results.snapshot import Snapshot
-from study.results.voting import MAX_VOTING_TRIALS, Voters
+from study.results.voting import Voters
 from study.storage.folder import StoredFit, StudyFolder
 from study.storage.keys import Batch, Trial
 from trainables.core.protocols import TrainingData
-from trainables.registry import FAMILIES
 
 # The fields of the spec by which a model reads and explains rows. The others, such as paths, stay behind.
 MODEL_FIELDS = ("table", "images", "explain", "classes", "threshold")
@@ -33,8 +36,10 @@ def refitted_model(study: Snapshot, number: int | None) -> Model:
         coding=fit.preprocessor.to_json(),
         outline=column_ranges(folder.data),
     )
-    voting_trials = tuple(study.trials[close] for close in study.close[:MAX_VOTING_TRIALS])
-    return Model(metadata, fit.arrays, folder.data, Voters(folder, voting_trials))
+    voters = Voters.among(folder, [study.trials[close] for close in study.close])
+    family = folder.manifest.family(trial.model)
+    restore = partial(model_of, family, trial.params, fit, folder.data, np.arange(folder.data.n_study_rows))
+    return Model(metadata, fit.arrays, folder.data, voters, restore)
 
 
 def refit_of(study: Snapshot, number: int | None) -> StoredFit:
@@ -63,5 +68,10 @@ def _train(folder: StudyFolder, batch: Batch, trial: Trial) -> StoredFit | None:
     preprocessor = data.fit_preprocessor(plan.training)
     training = TrainingData(preprocessor.transform(data, plan.training), data.study_labels, plan.seed)
     device = "cpu" if folder.spec.device == "cpu" else "auto"
-    [fitted] = FAMILIES[trial.model].train([training], trial.params, device)
-    return None if fitted.model is None else StoredFit(preprocessor, fitted.model.arrays())
+    family = folder.manifest.family(trial.model)
+    [fitted] = family.train([training], trial.params, device)
+    if fitted.reason is not None:
+        raise StudyError(f"trial {trial.number} cannot be fitted on all rows: {fitted.reason}")
+    if fitted.model is None:
+        return None
+    return StoredFit(preprocessor, arrays_to_store(family, fitted.model, training, on_all_rows=True))

@@ -7,7 +7,7 @@ a stretch below the least positive value, all of which stands for 0.
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
 
 from study.config.space import Domain, Range
-from trainables.core.protocols import Value
+from trainables.core.fit import Scalar, Value
 
 ZERO_STRETCH = 2  # the factor below `Range.least` that stands for exactly 0
 
@@ -15,7 +15,7 @@ ZERO_STRETCH = 2  # the factor below `Range.least` that stands for exactly 0
 def distribution(domain: Domain) -> BaseDistribution:
     """What Optuna samples a parameter from."""
     if not isinstance(domain, Range):
-        return CategoricalDistribution(domain)
+        return CategoricalDistribution([_as_choice(value) for value in domain])
     if isinstance(domain.low, int):
         offset = _offset(domain)
         return IntDistribution(domain.low + offset, int(domain.high) + offset, log=bool(domain.log))
@@ -25,7 +25,7 @@ def distribution(domain: Domain) -> BaseDistribution:
 def to_optuna(domain: Domain, value: Value) -> Value:
     """A trial's value as one of the domain's distribution."""
     if not isinstance(domain, Range):
-        return value
+        return _as_choice(value)
     assert isinstance(value, int | float)
     if isinstance(domain.low, int):
         return value + _offset(domain)
@@ -35,7 +35,7 @@ def to_optuna(domain: Domain, value: Value) -> Value:
 def from_optuna(domain: Domain, value: Value) -> Value:
     """A sampled value as one of the domain."""
     if not isinstance(domain, Range):
-        return value
+        return next(listed for listed in domain if _as_choice(listed) == value)
     assert isinstance(value, int | float)
     if isinstance(domain.low, int):
         return value - _offset(domain)
@@ -52,6 +52,11 @@ def nearest_in(domain: Domain, value: Value) -> Value:
     if not isinstance(value, int | float):
         return domain.high  # null means no limit
     return min(max(value, domain.low), domain.high)
+
+
+def _as_choice(value: Value) -> Scalar:
+    """Optuna takes no tuples."""
+    return repr(value) if isinstance(value, tuple) else value
 
 
 def _is_ratio_from_zero(span: Range) -> bool:

@@ -18,7 +18,7 @@ from study.storage.keys import Trial
 from trainables.core.family import Family
 from trainables.core.images import Shape
 from trainables.core.protocols import Params, Value
-from trainables.registry import FAMILIES
+from trainables.registry import family_named
 
 STARTUP = 8  # finished trials before TPE takes over from random proposals
 TPE_TRIES = 8
@@ -70,7 +70,7 @@ def propose(
 
 def inactive_parameters(model: str, params: Params) -> list[str]:
     """Those that have no effect, given the others."""
-    parameters = FAMILIES[model].parameters
+    parameters = family_named(model).parameters
     return [parameter.name for parameter in parameters if parameter.inactive_if and parameter.inactive_if(params)]
 
 

@@ -22,6 +22,11 @@ class Trial:
     model: str
     params: dict[str, Value]
 
+    def __post_init__(self) -> None:
+        """JSON has no tuples, so a stored trial has lists in their place."""
+        as_given = {name: tuple(value) if isinstance(value, list) else value for name, value in self.params.items()}
+        object.__setattr__(self, "params", as_given)
+
     def with_former_values(self) -> "Trial":
         """A stored trial as it ran, with a value for each parameter that is younger than it."""
         missing = {name: value for name, value in former_values(self.model).items() if name not in self.params}

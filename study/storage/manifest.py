@@ -9,6 +9,7 @@ from study.config.defaults import ON_IMAGES
 from study.config.space import Space
 from study.config.spec import Spec
 from study.data.schema import Schema
+from trainables.adapters.user.family import UserModel
 from trainables.core.family import Family
 from trainables.core.images import Shape
 from trainables.registry import former_values
@@ -32,6 +33,7 @@ class Manifest(BaseModel, frozen=True):
     warning_kinds: tuple[WarningKind, ...] | None = None  # of each warning; format 1 has none
     versions: tuple[dict[str, str], ...]
     image_shape: tuple[int, ...] | None = None  # height, width, channels
+    user_models: dict[str, UserModel] = {}  # by import path
 
     @field_validator("spec", mode="before")
     @classmethod
@@ -75,4 +77,6 @@ class Manifest(BaseModel, frozen=True):
 
     def family(self, model: str) -> Family:
         """The model's family, as it is on these data."""
+        if model in self.user_models:
+            return self.user_models[model].family(parameters=self.spaces[model])
         return self.kind.family(model)

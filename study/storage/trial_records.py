@@ -103,7 +103,8 @@ def read_trial(folder: StudyFolder, trial: Trial) -> TrialRecord:
     predicted = read_predicted(folder, batch)
     complete = all_complete(fits)
 
-    row: dict[str, Any] = {"trial": trial.number, "model": trial.model, **trial.params}
+    row: dict[str, Any] = {"trial": trial.number, "model": trial.model}
+    row |= {name: str(value) if isinstance(value, tuple) else value for name, value in trial.params.items()}
     row["status"] = "complete" if complete else "failed"
     row["reason"] = None if complete else why_failed(fits)
     row["converged"] = float(fits["converged"].mean())

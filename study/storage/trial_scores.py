@@ -57,6 +57,8 @@ def choose(folder: StudyFolder, rows: Iterable[dict[str, Any]], epsilon: float |
     complete["complexity"] = complete["model"].map(complexity)
     if "prototypes_per_class" not in complete:
         complete["prototypes_per_class"] = np.nan
+    # A user's model may take anything under that name.
+    complete["prototypes_per_class"] = pd.to_numeric(complete["prototypes_per_class"], errors="coerce")
     selection = select(complete, metrics_named(folder.spec.objectives), epsilon, folder.data.n_study_rows)
     if folder.manifest.format_version == 1:
         if STORED_CIP_STABILITY in complete:

@@ -76,6 +76,17 @@ def test_images_reach_the_nodes(cluster):
     assert study.load(laptop.checkout / "c").summary["trials"] == {"complete": 3, "failed": 0}
 
 
+def test_the_users_own_model_reaches_the_nodes(cluster):
+    laptop = cluster.laptop
+    (laptop.checkout / "lab_kernels.py").write_text("KERNEL = 'linear'")
+    source = "from sklearn.svm import SVC\nfrom lab_kernels import KERNEL\nsvm = SVC(kernel=KERNEL)"
+    (laptop.checkout / "lab_models.py").write_text(source)
+    model = "lab_models:svm"
+    fields = {**SMALL, "model": model, "trials": 3, "space": {model: {"C": [0.1, 1, 10]}}}
+    laptop.run(study_command(fields, "own"))
+    assert study.load(laptop.checkout / "own").summary["trials"] == {"complete": 3, "failed": 0}
+
+
 def test_on_the_head_the_installed_project_finds_the_cluster_and_refuses_a_gpu_request(cluster):
     output = cluster.head.run(study_command({**LARGE, "device": "cuda"}, "d"), status=2)
     assert "no node has one" in output

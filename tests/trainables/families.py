@@ -10,6 +10,9 @@ import safetensors.numpy
 from scipy.special import softmax
 
 from tests.helpers.problems import pictures, settled, wine
+from tests.helpers.user_models import path_of
+from trainables.adapters.family import RIVALS
+from trainables.adapters.user.family import UserModel
 from trainables.core.family import Family, Parameter
 from trainables.core.protocols import Fit, Fitted, FittedModel, TimeEstimate, Trainer
 from trainables.registry import FAMILIES
@@ -97,15 +100,34 @@ MINIMAL = Family(
     missing=dict.fromkeys(("cip", "relevance", "prototypes"), "it has only what is required"),
 )
 
-RECORDS = {**FAMILIES, "minimal": MINIMAL}
+USERS = {
+    "user's classifier": UserModel("sklearn.linear_model:LogisticRegression").family(),
+    "user's network": UserModel(path_of("network"), is_network=True).family(),
+}
+RECORDS = {**FAMILIES, **USERS, "minimal": MINIMAL}
+IN_ONE_STEP = [*(family.name for family in RIVALS), "user's classifier"]
 PROBLEMS = {"table": wine(), "images": pictures()}
-SMALL = {"prototypes_per_class": 2, "epochs": 15, "batch_size": 32, "latent_size": 8}
+SMALL = {"prototypes_per_class": 2, "epochs": 15, "batch_size": 32, "latent_size": 8, "n_estimators": 15}
 BRIEF = {**SMALL, "epochs": 2, "max_steps": 20}
 
 BUILT_IN_CASES = [case for case in itertools.product(FAMILIES, PROBLEMS) if case != ("protopnet", "table")]
 PROTOTYPE_CASES = [case for case in BUILT_IN_CASES if "prototypes" not in FAMILIES[case[0]].missing]
-every_case = pytest.mark.parametrize(("family", "kind"), [*BUILT_IN_CASES, ("minimal", "table")])
-every_built_in_case = pytest.mark.parametrize(("family", "kind"), BUILT_IN_CASES)
+CASES = [*BUILT_IN_CASES, *itertools.product(USERS, PROBLEMS), ("minimal", "table")]
+STEPPED_CASES = [case for case in CASES if case[0] not in IN_ONE_STEP]
+
+
+def each_of(cases):
+    """The adapted families load scikit-learn's ensembles and compile kernels, which is too slow for the quick suite."""
+    adapted = [*IN_ONE_STEP, *USERS]
+    marked = [pytest.param(*case, marks=[pytest.mark.slow] if case[0] in adapted else []) for case in cases]
+    return pytest.mark.parametrize(("family", "kind"), marked)
+
+
+every_case = each_of(CASES)
+every_stepped_case = each_of(STEPPED_CASES)
+every_one_step_case = each_of([case for case in CASES if case not in STEPPED_CASES])
+every_stored_case = each_of([case for case in CASES if RECORDS[case[0]].kept_fits != "none"])
+every_built_in_case = each_of([case for case in BUILT_IN_CASES if case in STEPPED_CASES])  # those that use a GPU
 every_prototype_case = pytest.mark.parametrize(("family", "kind"), PROTOTYPE_CASES)
 
 
@@ -113,6 +135,10 @@ def params_for(family, problem, changes):
     """The family's defaults for the problem, under those of the changes that it knows."""
     if family == "minimal":
         return {"epochs": changes["epochs"]}
+    if family == "user's classifier":
+        return {}
+    if family == "user's network":
+        return {"epochs": changes["epochs"], "learning_rate": 0.02}
     return settled(problem, family, **changes)
 
 

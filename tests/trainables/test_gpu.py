@@ -13,6 +13,7 @@ import torch
 from benchmarks.gpu import Measurement, Report, break_even
 from tests.helpers.devices import needs_gpu
 from tests.helpers.problems import fit, pictures, settled
+from trainables.adapters.family import RIVALS
 from trainables.registry import FAMILIES
 
 every_network = pytest.mark.parametrize("family", ["panvae", "protovae", "protopnet", "blackbox"])
@@ -92,7 +93,7 @@ def test_the_benchmark_runs_on_a_cpu_without_ray_optuna_or_pydantic():
     root = Path(sys.modules["benchmarks.gpu"].__file__).parents[1]
     finished = subprocess.run(command, cwd=root, capture_output=True, text=True, check=False)
     assert finished.returncode == 0, finished.stdout + finished.stderr
-    for family in FAMILIES:
+    for family in FAMILIES.keys() - {rival.name for rival in RIVALS}:  # those use no GPU
         assert family in finished.stdout.lower()
 
 

@@ -5,7 +5,7 @@ import pkgutil
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Integral, Real
-from typing import cast
+from typing import Literal, cast
 
 from analysis.explanations.profiles import KINDS
 from trainables.core.fit import Fit, Fitted, Params, TimeEstimate, Trainer, TrainingData, Value
@@ -33,6 +33,8 @@ class Parameter:
         The range that is searched by default.
     least_searched : float, optional
         How far down a range by ratio that starts at 0 must reach, before it holds 0 itself.
+    listed : tuple
+        The values that are searched by default, where that is no range.
     balanced : tuple
         The values that are searched by default when the score is balanced accuracy.
     inactive_if : callable, optional
@@ -49,6 +51,7 @@ class Parameter:
     choices: tuple[Value, ...] = ()
     searched: tuple[float, float] | None = None
     least_searched: float | None = None
+    listed: tuple[Value, ...] = ()
     balanced: tuple[Value, ...] = ()
     inactive_if: Callable[[Params], bool] | None = None
     former: Value = None
@@ -123,6 +126,9 @@ class Family:
         The defaults that hold on images.
     missing_on_images : dict
         What is added to `missing` on images.
+    kept_fits : {"all", "refit", "none"}
+        Which of its models a study stores: all, or only the one on all rows, or none. The others are fitted again
+        from their seeds where they are needed.
     """
 
     name: str
@@ -142,6 +148,7 @@ class Family:
     image_side: int = 64
     image_defaults: Params = field(default_factory=dict)
     missing_on_images: dict[str, str] = field(default_factory=dict)
+    kept_fits: Literal["all", "refit", "none"] = "all"
 
     def on(self, images: bool) -> "Family":
         """Return the record as it holds for images, or for a table."""

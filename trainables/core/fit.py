@@ -11,7 +11,8 @@ from analysis.arrays import Floats, Ints
 from trainables.core.images import Pixels
 from trainables.core.model import Classifier, FittedModel
 
-Value: TypeAlias = int | float | str | None
+Scalar: TypeAlias = bool | int | float | str | None
+Value: TypeAlias = Scalar | tuple[Scalar, ...]  # only a user's own model takes booleans and tuples
 Params: TypeAlias = Mapping[str, Value]
 History: TypeAlias = list[dict[str, float]]
 
@@ -75,7 +76,7 @@ class Fitted:
     Attributes
     ----------
     model : FittedModel or None
-        None if training diverged.
+        None if training diverged or raised an error.
     converged : bool
         Whether training came to its proper end.
     steps : int
@@ -89,6 +90,8 @@ class Fitted:
         The kind of device that trained, such as `cpu` or `cuda`.
     history : tuple of dict
         Each entry has `epoch`, `loss`, the loss's terms and what `TrainingData.on_epoch` measured.
+    reason : str or None
+        The error, as a clause with a full stop, if the model raised one.
     """
 
     model: FittedModel | None
@@ -98,6 +101,7 @@ class Fitted:
     span: int
     device: str
     history: tuple[dict[str, float], ...] = ()
+    reason: str | None = None
 
 
 @dataclass(frozen=True)

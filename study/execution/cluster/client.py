@@ -3,7 +3,7 @@
 The run there depends on no connection: this side only looks now and then, so it can leave and come back.
 On the head, a run has a folder with:
 
-    code/, study/   the packages and the study, as sent from here
+    code/, study/   the packages with any models of the user's, and the study, as sent from here
     request         a hash of the spec and the code that it was started with
     lock, pid       a lock that is held while it runs, and its process
     events, errors  what it prints
@@ -22,6 +22,7 @@ from study.errors import StudyError
 from study.execution.cluster.ssh import Head, Unreachable
 from study.execution.events import Event, OnEvent
 from study.execution.processes import PACKAGES
+from study.execution.user_code import gather_user_code
 from study.storage.folder import CHECKPOINTS, LOG, MANIFEST, REMOTE, REMOTE_HOME, StudyFolder
 from study.storage.manifest import Manifest
 
@@ -70,9 +71,10 @@ def drive_remotely(folder: StudyFolder, cluster_file: Path, on_event: OnEvent) -
         Is called with each event of the run.
     """
     with tempfile.TemporaryDirectory(dir="/tmp") as sockets:  # a socket's path must be short
+        code = [*PACKAGES, *gather_user_code(folder.spec.model, Path(sockets, "code"))]
         try:
             head = Head.from_cluster_file(cluster_file, Path(sockets))
-            run = RemoteRun(folder, cluster_file, head, on_event)
+            run = RemoteRun(folder, code, cluster_file, head, on_event)
             state = run.look()
         except Unreachable as error:
             raise StudyError(f"{error}. Run `ray up {cluster_file}`, or pass --address local.") from None
@@ -99,8 +101,11 @@ class RemoteRun:
     REMOTE, whose random content names the run's folder there.
     """
 
-    def __init__(self, folder: StudyFolder, cluster_file: Path, head: Head, on_event: OnEvent) -> None:
+    def __init__(
+        self, folder: StudyFolder, code: list[Path], cluster_file: Path, head: Head, on_event: OnEvent
+    ) -> None:
         self._folder = folder
+        self._code = code
         self._head = head
         self._on_event = on_event
         self._n_events_shown = 0
@@ -109,7 +114,7 @@ class RemoteRun:
         else:
             self._mark = f"{uuid.uuid4().hex}\n{cluster_file}".encode()
         self._run_folder = f"{REMOTE_HOME}/{hashlib.sha256(self._mark).hexdigest()[:16]}"
-        self.request = _hash_of_request(folder)
+        self.request = _hash_of_request(folder, code)
 
     def look(self) -> RunState:
         """Ask the head for the state of the run."""
@@ -133,7 +138,7 @@ class RemoteRun:
         self._on_event(Event(text=f"Sending the study to {self._head.address}."))
         self._folder.write(REMOTE, self._mark)
         missing = sorted(self._entries_here() - self.look().entries)
-        code = {f"code/{package.name}": package for package in PACKAGES}
+        code = {f"code/{package.name}": package for package in self._code}
         study = {f"study/{name}": self._folder.path / name for name in [*missing, MANIFEST]}
         self._head.put(self._run_folder, code | study)
         # The run inherits the lock, so it is held from now until the run ends in any way.
@@ -255,11 +260,11 @@ def _entry_of(file: tuple[str, bytes]) -> str:
     return "/".join(path.split("/")[:2])
 
 
-def _hash_of_request(folder: StudyFolder) -> str:
+def _hash_of_request(folder: StudyFolder, code: list[Path]) -> str:
     """Hash the spec and the code, but for the fields that a command may spell otherwise and still attach."""
     spec = folder.spec.model_dump_json(exclude={"address", "engine", "data", "test"})
     digest = hashlib.sha256(spec.encode())
-    for package in PACKAGES:
-        for file in sorted(package.rglob("*.py")):
+    for package in code:
+        for file in sorted(package.rglob("*.py")) if package.is_dir() else [package]:
             digest.update(file.read_bytes())
     return digest.hexdigest()

@@ -16,6 +16,7 @@ from study.execution.engines import demands_gpu, local_workers
 from study.execution.processes import ONE_THREAD, PACKAGES
 from study.execution.ray.resources import Capacity, Request
 from study.execution.ray.tune_executor import TuneExecutor
+from study.execution.user_code import gather_user_code
 
 logger = logging.getLogger(__name__)
 
@@ -53,7 +54,7 @@ def join_cluster(
     fail
         Ends the process with a message. Another thread calls it if the cluster does not answer in time.
     """
-    _connect(address, fail)
+    _connect(address, gather_user_code(spec.model, scratch / "code"), fail)
     config = head_config()
     threading.Thread(target=_tell_of_changes, args=(config, say), daemon=True).start()
     capacity = _wait_for_machines(config, GPU_JOIN_SECONDS if demands_gpu(spec) else JOIN_SECONDS)
@@ -63,12 +64,12 @@ def join_cluster(
     return TuneExecutor(request.workers, request.gpu_share, scratch)
 
 
-def _connect(address: str, fail: Callable[[str], NoReturn]) -> None:
-    """Connect, and send this code to the workers."""
+def _connect(address: str, user_code: list[Path], fail: Callable[[str], NoReturn]) -> None:
+    """Connect, and send this code and the user's to the workers."""
     no_cluster = f"no Ray cluster answers at {address}; start it with `ray up`, or pass --address local"
     timeout = threading.Timer(CONNECT_SECONDS, fail, [no_cluster])  # Ray would try for many minutes
     timeout.start()
-    runtime_environment = {"py_modules": [str(package) for package in PACKAGES], "env_vars": ONE_THREAD}
+    runtime_environment = {"py_modules": [str(path) for path in (*PACKAGES, *user_code)], "env_vars": ONE_THREAD}
     try:
         ray.init(address=address, runtime_env=runtime_environment)
     except ConnectionError:

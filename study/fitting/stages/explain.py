@@ -13,6 +13,7 @@ from study.fitting.output import BatchOutput
 from study.fitting.reliance import Questions
 from study.fitting.split import make_split
 from study.fitting.stages.base import Costs, Shortlist, Stage
+from study.fitting.stored_models import model_of
 from study.seeds import Stream
 from study.storage.folder import StudyFolder
 from study.storage.keys import Batch
@@ -31,9 +32,9 @@ class ExplainingStage(Stage):
 
     def explainers(self, output: BatchOutput, job: Job) -> Iterator[Explainer]:
         """One for each fit of the job."""
-        family = output.data.kind.family(job.trial.model)
+        family = job.family(output.data)
         for plan in job.fits:
-            model = family.restore(job.stored[plan.key].arrays, job.trial.params, job.device)
+            model = model_of(family, job.trial.params, job.stored[plan.key], output.data, plan.training, job.device)
             yield Explainer(output, make_split(output.data, job, plan), model, job.explain, plan.explanation_seed)
 
 

@@ -96,7 +96,7 @@ def _folds_within(data: Dataset, rows: Ints, rng: np.random.Generator) -> Ints:
 
 def train_and_profile(output: BatchOutput, job: Job, checkpointer: Checkpointer | None = None) -> None:
     """Record every kind of profile for each of the job's fits that does not diverge, and nothing else."""
-    family = output.data.kind.family(job.trial.model)
+    family = job.family(output.data)
     for splits in splits_in_chunks(output.data, job):
         problems = [replace(split.training, checkpointer=checkpointer) for split in splits]
         outcomes = family.train(problems, job.trial.params, job.device)

@@ -31,7 +31,7 @@ class TrainingStage(Stage):
         return tables
 
     def _run_chunk(self, output: BatchOutput, job: Job, splits: list[Split], checkpointer: Checkpointer | None) -> None:
-        family = output.data.kind.family(job.trial.model)
+        family = job.family(output.data)
         problems = [
             replace(split.training, on_epoch=self.learning_curve(split), checkpointer=checkpointer) for split in splits
         ]

@@ -1,12 +1,14 @@
 """Ordinary classifiers on the search's splits, for the study's scores to be read against."""
 
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 
+from analysis.arrays import Ints
 from analysis.performance.scores import balanced_accuracy, recalls
 from study.config.spec import Spec
 from study.data.dataset import Dataset
+from study.errors import StudyError
 from study.fitting.jobs import FitPlan, Job, plan_stored_splits, plan_whole
 from study.fitting.output import BatchOutput
 from study.fitting.split import Split, make_split
@@ -14,14 +16,15 @@ from study.fitting.stages.base import Costs, Shortlist, Stage
 from study.seeds import Stream
 from study.storage.folder import StudyFolder
 from study.storage.keys import Batch
+from trainables.adapters.family import BOOSTING_FAMILY, LOGISTIC_FAMILY
 from trainables.core.family import Family
-from trainables.core.protocols import Checkpointer
+from trainables.core.protocols import Checkpointer, TrainingData
 
 SECONDS_A_SPLIT = 10
 
 
 class Yardsticks(Stage):
-    """Scores the majority class, logistic regression and gradient boosting, all untuned."""
+    """Scores the majority class, and the families `logistic` and `boosting` at their defaults."""
 
     name = "yardsticks"
 
@@ -39,7 +42,7 @@ class Yardsticks(Stage):
         output = BatchOutput(data)
         class_weight = "balanced" if job.score == "balanced_accuracy" else None
         for plan in job.fits:
-            _score_split(output, make_split(data, job, plan), _classifiers(class_weight, plan.seed))
+            _score_split(output, make_split(data, job, plan), class_weight)
         return output
 
     def tables(self, family: Family, data: Dataset) -> set[str]:
@@ -52,26 +55,22 @@ class Yardsticks(Stage):
         return SECONDS_A_SPLIT * spec.folds * spec.repeats
 
 
-def _classifiers(class_weight: str | None, seed: int) -> dict[str, Any]:
-    # scikit-learn is slow to import, and only this one batch needs it.
-    from sklearn.dummy import DummyClassifier
-    from sklearn.ensemble import HistGradientBoostingClassifier
-    from sklearn.linear_model import LogisticRegression
-
-    return {
-        "majority class": DummyClassifier(),
-        "logistic regression": LogisticRegression(max_iter=2000, class_weight=class_weight),
-        "gradient boosting": HistGradientBoostingClassifier(
-            early_stopping=False, class_weight=class_weight, random_state=seed
-        ),
-    }
+def _predictions(split: Split, class_weight: str | None) -> Iterator[tuple[str, Ints]]:
+    """Each yardstick's name, and its classes for the held-out rows."""
+    seed = split.plan.seed
+    labels = split.training.labels
+    training, held_out = split.preprocessor.for_yardsticks(split.training.rows, split.held_out, seed)
+    yield "majority class", np.full(len(held_out), np.bincount(labels).argmax())
+    for family in (LOGISTIC_FAMILY, BOOSTING_FAMILY):
+        [fitted] = family.train([TrainingData(training, labels, seed)], {"class_weight": class_weight}, "cpu")
+        if fitted.model is None:
+            raise StudyError(f"the yardstick {family.title} cannot be fitted: {fitted.reason}")
+        yield family.title, fitted.model.predict(held_out)
 
 
-def _score_split(output: BatchOutput, split: Split, classifiers: dict[str, Any]) -> None:
+def _score_split(output: BatchOutput, split: Split, class_weight: str | None) -> None:
     plan = split.plan
-    training, held_out = split.preprocessor.for_yardsticks(split.training.rows, split.held_out, plan.seed)
-    for name, classifier in classifiers.items():
-        predicted = classifier.fit(training, split.training.labels).predict(held_out)
+    for name, predicted in _predictions(split, class_weight):
         by_class = recalls(split.held_out_labels, predicted, len(output.data.classes))
         output.add(
             "yardsticks",

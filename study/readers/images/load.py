@@ -26,7 +26,7 @@ from study.readers.images.selection import check_classes, labelled_images, sampl
 from study.readers.labels import final_labels, split_roles, target_column
 from study.readers.tables.column_types import holds_numbers
 from trainables.core.images import Bytes, Pixels, Shape
-from trainables.registry import FAMILIES
+from trainables.registry import family_named
 
 NEARLY_BLACK = 32  # of 255; images of 12 bits that are taken for 16 stay under it
 
@@ -222,7 +222,7 @@ def _decode_parts(
 def _choose_shape(study: ListedImages, spec: Spec, notes: list[str]) -> Shape:
     """The shape that suits the study's images and every model that will be trained on them."""
     models = spec.model if "model" in spec.model_fields_set else ON_IMAGES["model"]
-    max_side = min(FAMILIES[name].image_side for name in models)
+    max_side = min(family_named(name).image_side for name in models)
     shape = common_shape(study.sources, spec.images, max_side, notes)
     height, width, _ = shape
     if min(height, width) < spec.images.patches:

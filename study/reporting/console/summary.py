@@ -2,7 +2,7 @@
 
 import shlex
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,16 +10,19 @@ import numpy as np
 from rich.table import Table
 
 from analysis.explanations.profiles import LABELS
-from study.config.space import searched
+from study.config.space import Space, searched, varying
 from study.metrics.registry import METRICS
 from study.reporting.console.brief import brief_findings, figure_text, short_name
 from study.reporting.console.terminal import plain_console, print_line
 from study.results.findings.reproducibility import agreement_text
 from study.storage.folder import PICTURES, REPORT, StudyFolder
 from study.wording import counted, printable
+from trainables.adapters.user.family import is_import_path
 
 MAX_FRONT_ROWS = 3
 MAX_WARNINGS = 2
+MAX_PARAMETER_COLUMNS = 4  # with more, as of several families, each trial's settings share one column
+SETTINGS_ROOM = 55  # characters that a line needs beside that column
 OTHER_LINES = 23  # of the summary beside the front's rows, where none wraps
 STABILITY_FIGURES_WIDTH = 59  # characters, before the column of top features
 MIN_TOP_FEATURES_WIDTH = 12
@@ -31,7 +34,7 @@ def print_summary(summary: dict[str, Any], folder: StudyFolder) -> None:
     n_front_rows = min(max(console.height - OTHER_LINES, 1), MAX_FRONT_ROWS)
 
     console.print(_headline(summary))
-    console.print(_trials_table(summary, searched(folder.manifest.spaces), n_front_rows))
+    console.print(_trials_table(summary, folder.manifest.spaces, n_front_rows, console.width))
     console.print(summary["recommended"]["reason"])
     console.print(_stability_table(summary, console.width))
     console.print(_findings_grid(summary))
@@ -80,14 +83,23 @@ def leading_trials(summary: dict[str, Any], n_front_rows: int) -> list[tuple[str
     return [("best", best), *(("front", front[position]) for position in positions), *last_rows]
 
 
-def _trials_table(summary: dict[str, Any], parameters: Sequence[str], n_front_rows: int) -> Table:
+def _trials_table(summary: dict[str, Any], spaces: Mapping[str, Space], n_front_rows: int, width: int) -> Table:
     metrics = [name for name in METRICS if name in summary["best"]]
-    table = _empty_table("", ["#", "model", *map(short_name, parameters), *map(short_name, metrics)])
+    parameters = searched(spaces)
+    is_crowded = len(parameters) > MAX_PARAMETER_COLUMNS or any(map(is_import_path, spaces))
+    columns = [] if is_crowded else parameters
+    table = _empty_table("", ["#", "model", *map(short_name, columns), *map(short_name, metrics)])
+    if is_crowded:
+        table.add_column("settings", overflow="fold", max_width=max(width - SETTINGS_ROOM, MIN_TOP_FEATURES_WIDTH))
     for role, trial in leading_trials(summary, n_front_rows):
-        settings = [_setting_text(trial["params"].get(name)) for name in parameters]
-        figures = [figure_text(trial[name], digits=3) for name in metrics]
+        params = trial["params"]
+        cells = [_setting_text(params.get(name)) for name in columns]
+        cells += [figure_text(trial[name], digits=3) for name in metrics]
+        if is_crowded:
+            varied = varying(spaces[trial["model"]])
+            cells.append(printable(", ".join(f"{short_name(name)} {_setting_text(params[name])}" for name in varied)))
         style = "bold" if role == "recommended" else None
-        table.add_row(role, str(trial["trial"]), trial["model"], *settings, *figures, style=style)
+        table.add_row(role, str(trial["trial"]), trial["model"].rpartition(":")[2], *cells, style=style)
     return table
 
 

@@ -8,6 +8,7 @@ from analysis.explanations.profiles import LABELS
 from analysis.figures.bars import bars
 from analysis.figures.gallery import as_png, strip
 from study.fitting.explain import shapley_values
+from study.fitting.stored_models import model_of
 from study.reporting.panels.base import NotAvailable, Panel, StudyView
 from study.reporting.panels.stored_fits import stored_fit, trial_with_prototypes
 from study.reporting.prototype_cells import Cells, cell_texts, prototype_name
@@ -91,6 +92,11 @@ def nearest_prototypes(view: StudyView, trial: int, row: int) -> Panel:
 def shapley(view: StudyView, trial: int, row: int, game: str, compute: bool = False) -> Panel:
     """The row's Shapley values. If none are stored, `compute` makes them, which for a network needs torch."""
     table = _stored_shapley(view, trial, row, game)
+    if table.empty and view.snapshot.trials[trial].model in view.folder.manifest.user_models:
+        raise NotAvailable(
+            f"Trial {trial} has no stored Shapley values for this row, and viewing a study never runs a model of "
+            "your own. A run with a larger explain_trials or explain.rows adds them."
+        )
     if table.empty and not compute:
         raise Unexplained(
             f"Trial {trial} has no stored Shapley values for this row; see explain_trials and explain.rows."
@@ -116,8 +122,9 @@ def _stored_shapley(view: StudyView, trial: int, row: int, game: str) -> pd.Data
 def _computed_shapley(view: StudyView, trial: int, row: int, game: str) -> pd.DataFrame:
     key = _fit_that_held_out(view, row)
     fit = stored_fit(view, trial, key)
-    model = view.family_of(trial).restore(fit.arrays, view.snapshot.trials[trial].params)
-    training = fit.preprocessor.transform(view.data, np.flatnonzero(_fold_of_each_row(view) != key.fold))
+    training_rows = np.flatnonzero(_fold_of_each_row(view) != key.fold)
+    model = model_of(view.family_of(trial), view.snapshot.trials[trial].params, fit, view.data, training_rows)
+    training = fit.preprocessor.transform(view.data, training_rows)
     inputs = fit.preprocessor.transform(view.data, np.array([row]))[:]
     labels = view.data.labels[[row]]
     rng = np.random.default_rng(row)

@@ -26,7 +26,7 @@ def finding(view: StudyView, trial: int | None = None) -> str:
         return f"Trial {trial} has nothing to show here: {why_none}."
 
     figures = view.snapshot.rows[trial]
-    n_prototypes = figures["prototypes_per_class"] * len(view.data.classes)
+    n_prototypes = len(stored_fit(view, trial, FIRST_FIT, ["prototype_labels"]).arrays["prototype_labels"])
     live = f"In trial {trial}, on average {figures['live_prototypes']:.3g} of {n_prototypes} prototypes are live."
     if np.isnan(figures["coverage"]):
         return f"{live} They explain {figures['explained']:.0%} of the variance within classes."
@@ -163,5 +163,7 @@ def epochs(view: StudyView, trial: int | None = None, curve: str = DAVIES_BOULDI
     table = view.folder.table(Batch("search", trial), "epochs")
     if table is None:
         raise NotStored(trial)
+    if view.family_of(trial).name in view.folder.manifest.user_models or "prototypes" in view.family_of(trial).missing:
+        table = table.assign(prediction_loss=table["loss"])  # their loss has no other term
     subject = curve.capitalize() if curve.islower() else curve
     return Panel(f"epochs-{trial}", f"{subject} by epoch in trial {trial}", caption, table, epoch_chart(table, curve))

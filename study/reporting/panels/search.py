@@ -18,7 +18,7 @@ from study.storage.keys import Trial
 from study.wording import hint
 
 MIN_TRIALS = 10  # of one model, for the importance of its parameters
-SCALE_SUFFIX = "_scale"  # of the parameters that weigh a diversity loss
+SCALES = ("volume_scale", "orthonormality_scale")  # the parameters that weigh a diversity loss
 # What the reader of a front must know about an axis.
 AXIS_NOTES = {
     DIVERSITY.name: "More prototypes raise diversity by themselves.",
@@ -73,15 +73,15 @@ def space_map(view: StudyView, measure: str | None = None) -> Panel:
     view.require_trials()
     measure = measure or view.score
     trials = view.results.trials.query("status == 'complete'")
-    scales = [name for name in trials.columns if name.endswith(SCALE_SUFFIX)]
-    if not scales:
+    scales = [name for name in trials.columns if name in SCALES]
+    if not scales or "prototypes_per_class" not in trials:
         raise NotAvailable("No model of this study has a diversity loss, so there is no scale to map.")
 
     points = trials[["trial", "model", measure]].assign(
         count=trials["prototypes_per_class"],
         scale=trials[scales].sum(axis=1, min_count=1),  # each model has only one of them
     )
-    losses = [name.removesuffix(SCALE_SUFFIX) for name in scales]
+    losses = [name.removesuffix("_scale") for name in scales]
     scale_title = f"{' or '.join(losses)} scale"
     chart = charts.space_map(points.dropna(), scale_title, METRICS[measure])
     table = trials[["trial", "model", "prototypes_per_class", *scales, measure]]

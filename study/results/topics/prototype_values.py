@@ -6,6 +6,7 @@ import pandas as pd
 from analysis.arrays import Ints, by_block
 from analysis.prototypes.values import COLUMNS, mean_values
 from study.data.dataset import Dataset
+from study.fitting.stored_models import model_of
 from study.metrics.evidence import nearest_kept
 from study.results.snapshot import Snapshot
 from study.storage.folder import StoredFit
@@ -59,7 +60,8 @@ def _assign(study: Snapshot, number: int, fit: StoredFit) -> Ints:
     """Each row's nearest prototype, for a fit that did not store it."""
     data = study.folder.data
     trial = study.trials[number]
-    model = study.folder.manifest.family(trial.model).restore(fit.arrays, trial.params).as_prototypes()
+    rows = np.arange(data.n_study_rows)
+    model = model_of(study.folder.manifest.family(trial.model), trial.params, fit, data, rows).as_prototypes()
     assert model is not None
-    inputs = fit.preprocessor.transform(data, np.arange(data.n_study_rows))
+    inputs = fit.preprocessor.transform(data, rows)
     return nearest_kept(model, model.distances(by_block(model.embed, inputs)))

@@ -42,6 +42,9 @@ class Trials(Topic):
         chosen = study.selection
         parameters = dict.fromkeys(name for space in study.folder.manifest.spaces.values() for name in space)
         table = pd.DataFrame(list(study.rows.values()), columns=["trial", "model", *parameters, *figure_columns()])
+        for name in parameters:
+            if pd.api.types.infer_dtype(table[name]).startswith("mixed"):  # Parquet takes one type a column
+                table[name] = table[name].map(str, na_action="ignore")
         numbers = table["trial"]
         return table.assign(
             best=numbers.isin([chosen.best] if chosen else []),

@@ -120,7 +120,10 @@ class UnconvergedFits(StudyWarning):
 
     @property
     def sentence(self) -> str:
-        return f"{self.n_unconverged} of {self.n_fits} fits did not converge; space.max_steps gives them longer."
+        return (
+            f"{self.n_unconverged} of {self.n_fits} fits did not converge; space.max_steps, or the limit of a model "
+            "of your own, gives them longer."
+        )
 
 
 @dataclass(frozen=True)

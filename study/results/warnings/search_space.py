@@ -60,7 +60,7 @@ class BestAtEdge(StudyWarning):
 
 def edge_at(domain: Domain, value: Value) -> Edge | None:
     """The end of the domain that a value lies at, if any."""
-    if not isinstance(value, int | float):
+    if not isinstance(value, int | float) or isinstance(value, bool):
         return None
     if isinstance(domain, Range):
         place = _place_in(domain, value)

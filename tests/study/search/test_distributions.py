@@ -52,7 +52,10 @@ def test_a_shift_by_ratio_from_zero_takes_every_whole_number():
 
 @pytest.mark.parametrize(("model", "name"), FROM_ZERO)
 def test_every_parameter_that_may_be_zero_can_be_searched_by_ratio_from_there(model, name):
-    space = {name: {"low": 0, "high": 2, "log": True}, "learning_rate": {"low": 0.01, "high": 0.1}}
+    parameters = {parameter.name: parameter for parameter in FAMILIES[model].parameters}
+    space = {name: {"low": 0, "high": min(2, parameters[name].high), "log": True}}
+    if "learning_rate" in parameters:  # so that there are five configurations, whatever else has an effect
+        space["learning_rate"] = {"low": 0.01, "high": 0.1}
     values = values_of(name, search(5, shape=IMAGE_ROW, model=model, window=1, space=space))
     assert len(values) == 5
     assert all(0 <= value <= 2 for value in values)

@@ -12,12 +12,15 @@ from tests.helpers.devices import needs_gpu
 from tests.helpers.problems import blobs
 from tests.trainables.families import (
     BRIEF,
+    IN_ONE_STEP,
     PROBLEMS,
     RECORDS,
     SMALL,
     every_built_in_case,
     every_case,
+    every_one_step_case,
     every_prototype_case,
+    every_stepped_case,
     params_for,
     train,
     trained,
@@ -70,7 +73,7 @@ def assert_same_bits(actual, expected):
         np.testing.assert_array_equal(actual.model.arrays()[name], array, name, strict=True)
 
 
-@every_case
+@every_stepped_case
 def test_stepping_equals_train_whatever_happens_between_the_steps(family, kind):
     fit = start(family, PROBLEMS[kind])
     for _ in range(3):
@@ -81,7 +84,7 @@ def test_stepping_equals_train_whatever_happens_between_the_steps(family, kind):
     assert_same_bits(fit.result(), unbroken(family, kind)[0])
 
 
-@every_case
+@every_stepped_case
 def test_a_new_fit_goes_on_from_the_state_before_and_after_every_step(family, kind):
     fit = start(family, PROBLEMS[kind])
     for has_step_left in (True, True, True, False):
@@ -94,7 +97,7 @@ def test_a_new_fit_goes_on_from_the_state_before_and_after_every_step(family, ki
     assert_same_bits(fit.result(), unbroken(family, kind)[0])
 
 
-@every_case
+@every_stepped_case
 def test_train_offers_a_state_between_steps_and_goes_on_from_one(family, kind):
     expected, states = unbroken(family, kind)
     checkpoints = Checkpoints(states[0])
@@ -104,7 +107,7 @@ def test_train_offers_a_state_between_steps_and_goes_on_from_one(family, kind):
     assert_same_bits(resumed, expected)
 
 
-@every_case
+@every_stepped_case
 def test_asking_for_the_result_changes_no_state(family, kind):
     fit = start(family, PROBLEMS[kind])
     fit.load(unbroken(family, kind)[1][-1])
@@ -138,6 +141,20 @@ def test_a_fit_on_drawn_rows_goes_on_with_the_same_draws_and_stalls(family):
         fit.load(state)
     assert fit.result().converged
     assert_same_bits(fit.result(), train(family, with_history(problem), SMALL))
+
+
+@every_one_step_case
+def test_a_fit_of_one_step_equals_train_also_from_its_state(family, kind):
+    fit = start(family, PROBLEMS[kind])
+    fit.load(start(family, PROBLEMS[kind]).state())
+    fit.step()
+    loaded = start(family, PROBLEMS[kind])
+    loaded.load(fit.state())
+    expected = unbroken(family, kind)[0]
+    rows = PROBLEMS[kind].rows[:]
+    for fitted in (fit.result(), loaded.result()):
+        assert_same_bits(fitted, expected)
+        np.testing.assert_array_equal(fitted.model.probabilities(rows), expected.model.probabilities(rows))
 
 
 def test_a_fit_has_no_result_before_its_end():
@@ -182,7 +199,8 @@ def test_a_fit_depends_on_its_seed_and_not_on_the_fits_beside_it_or_on_a_callbac
     alone, _ = unbroken(family, kind)
     assert_same_bits(replace(same_seed, history=alone.history), alone)
     given = (problem.rows[:], problem.labels)
-    assert not np.allclose(other_seed.model.cost(*given), alone.model.cost(*given), atol=1e-4)
+    draws_nothing = family in IN_ONE_STEP and family != "forest"
+    assert draws_nothing == np.allclose(other_seed.model.cost(*given), alone.model.cost(*given), atol=1e-4)
 
 
 @every_built_in_case

@@ -39,7 +39,9 @@ def test_no_use_of_a_family_moves_a_global_generator(family, kind):
 
     seed_all()
     RECORDS[family].pace(problem, params, "cpu")
-    model = RECORDS[family].restore(train(family, problem, BRIEF).model.arrays(), params)
+    model = train(family, problem, BRIEF).model
+    if RECORDS[family].kept_fits != "none":
+        model = RECORDS[family].restore(model.arrays(), params)
     model.predict(rows)
     model.probabilities(rows)
     model.loss_increase(rows, problem.labels[:4], np.arange(rows.shape[1]), [np.array([0])])(rows[::-1])

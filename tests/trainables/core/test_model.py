@@ -20,6 +20,7 @@ from tests.trainables.families import (
     every_built_in_case,
     every_case,
     every_prototype_case,
+    every_stored_case,
     params_for,
     train,
     trained,
@@ -118,7 +119,7 @@ def test_the_prototype_nearest_to_a_rows_point_is_at_the_rows_least_distance(mod
     assert (distances <= from_points + 1e-6).all()
 
 
-@every_case
+@every_stored_case
 def test_a_stored_model_is_the_same_model(family, kind, model, rows, labels):
     stored = safetensors.numpy.save({name: array.copy(order="C") for name, array in model.arrays().items()})
     restored = RECORDS[family].restore(safetensors.numpy.load(stored), params_for(family, PROBLEMS[kind], SMALL))

@@ -1,0 +1,1 @@
+"""The user's own models, named as `package.module:object`. `family` describes one without importing it."""
