@@ -28,6 +28,8 @@ from study.storage.safe_write import check_target, write_file
 from study.wording import hint
 
 OPTIONS = ("axes", "trial", "profile", "attribute")  # each has a meaning for only some exports
+# Their values, such as "never important", would overstate in a paper. The `conclusion` beside them has the right words.
+FOR_PROGRAMS = ["verdict", "cluster_verdict"]
 
 
 class Kind(Enum):
@@ -84,7 +86,10 @@ def _export(flags: argparse.Namespace) -> None:
     if flags.epsilon is not None:
         study = study.at(flags.epsilon)
     if kind in (Kind.TABLE, Kind.TABLE_OF_FIGURE):
-        write_table(_table(StudyView(study), what, kind, options), path)
+        table = _table(StudyView(study), what, kind, options)
+        if path.suffix.lower() == ".tex" and "conclusion" in table:
+            table = table.drop(columns=FOR_PROGRAMS, errors="ignore")
+        write_table(table, path)
         if what == "verdicts":
             _say_why_no_verdicts(study)
         if what == "orderings" and study.topic(Orderings).withheld:

@@ -49,7 +49,7 @@ def compare_rates(members: Members, values: Floats, variances: Floats, rng: np.r
     Returns
     -------
     RateTest
-        Its p-value is the larger of the shuffles' and the χ² distribution's, or 1 without two groups to test.
+        Its p-value is the larger of the shuffles' and the χ² distribution's, or NaN without two groups to test.
 
     Examples
     --------
@@ -60,7 +60,7 @@ def compare_rates(members: Members, values: Floats, variances: Floats, rng: np.r
     """
     is_tested = members.counts >= MIN_TESTED_PEOPLE
     if is_tested.sum() < 2:
-        return RateTest(1.0, members.shuffled_moments(values, FEW_SHUFFLES, rng).rates)
+        return RateTest(np.nan, members.shuffled_moments(values, FEW_SHUFFLES, rng).rates)
 
     counts = members.counts[is_tested]
     real = members.moments(values).among(is_tested)

@@ -100,11 +100,12 @@ def _gap_cells(
         values = rate.values(outcomes)
         pooled = rate.members.pooled_rate(values)
         tests.append(compare_rates(rate.members, values, np.full(len(values), pooled * (1 - pooled)), rng))
+    least_p_value = np.fmin.reduce([test.p_value for test in tests])  # NaN only if no rate could be tested
     cells = {
         "gap": gap,
         "chance": widest_range([test.shuffled_rates for test in tests]).mean(),
         # Bonferroni's bound over the classes holds even where one person has rows in several.
-        "p_value": min(1.0, len(tests) * min(test.p_value for test in tests)),
+        "p_value": float(np.minimum(1.0, len(tests) * least_p_value)),
     }
     if measure != WITHIN_CLASSES:
         cells["p_beyond_case_mix"] = _p_beyond_case_mix(attribute, rates[0], outcomes, rng)

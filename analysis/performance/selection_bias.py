@@ -26,11 +26,15 @@ def corrected_scores(
     `folds` are those of one repeat, and the other arguments those of `bootstrap_scores`. The spread of its draws is not
     used: each rests on a third of the people, and none shows how the outcomes of a cross-validation go together.
     """
-    accuracy, balanced_accuracy = bootstrap_scores(rows, correct, choose, rng).mean(axis=0).tolist()
-    return (
-        cross_validation_interval(replace(rows, balanced=False), correct[chosen], accuracy, folds),
-        cross_validation_interval(replace(rows, balanced=True), correct[chosen], balanced_accuracy, folds),
-    )
+    of_the_rule = bootstrap_scores(rows, correct, choose, rng).mean(axis=0)
+    intervals = []
+    for is_balanced, score in zip((False, True), of_the_rule.tolist(), strict=True):
+        scored = replace(rows, balanced=is_balanced)
+        # Some draws choose a better trial than the one that the user gets, which must not raise that one's score.
+        capped = min(score, scored.score(correct[chosen]))
+        intervals.append(cross_validation_interval(scored, correct[chosen], capped, folds))
+    accuracy, balanced_accuracy = intervals
+    return accuracy, balanced_accuracy
 
 
 def bootstrap_scores(

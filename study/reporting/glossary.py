@@ -20,5 +20,5 @@ TERMS = {
     "Matters": "Scrambling the feature lowers the separation on held-out people, by more than luck would.",
     "Depends on the model": "The same, but one good trial is shown to rely on it under a quarter as much as another.",
     "Not shown to matter": "These data do not show that the models rely on it. A larger study might.",
-    "Adds to the others": "The separation still falls if only what the other features cannot predict is scrambled.",
+    "Adds to the others": "Separation still falls if only what no weighted sum of the others predicts is scrambled.",
 }

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from study.reporting.panels.base import StudyView
+from study.results.warnings.prototypes import NoArea
 from study.storage.keys import Trial
 
 GMLVQ_PAPER = "Panda, Kaden and Villmann (2025)"
@@ -14,14 +15,17 @@ def definitions_and_departures(view: StudyView) -> Iterator[str]:
     trials = list(view.snapshot.trials.values())
     families = [view.family_of(trial.number) for trial in trials]
     if any("prototypes" not in family.missing for family in families):
-        yield from _diversity()
+        yield from _diversity(view)
     if any("cip" in family.profiles for family in families):
         yield from _cip(view)
     yield from _lvq([trial for trial in trials if trial.model in ("gmlvq", "glvq")])
     yield from _vaes([trial for trial in trials if trial.model in ("panvae", "protovae")])
 
 
-def _diversity() -> Iterator[str]:
+def _diversity(view: StudyView) -> Iterator[str]:
+    if NoArea.code in view.summary["warning_codes"]:
+        yield "Diversity was the share of each class's variance that the rows' nearest prototypes explained."
+        return
     yield (
         "Diversity was coverage: the area of the convex hull of the training rows nearest to a class's prototypes, "
         "as a share of the whole class's hull, averaged over the classes."

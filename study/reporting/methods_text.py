@@ -201,7 +201,9 @@ def _fairness(view: StudyView) -> Iterator[str]:
         return
     measures = dict.fromkeys(label_of(gap["measure"]) for gap in found["gaps"])
     attributes = dict.fromkeys(gap["attribute"] for gap in found["gaps"])
-    rows = "held-out predictions and on the test rows" if found["test"] else "held-out predictions"
+    rows = "held-out predictions"
+    if found["test"] and any(gap["gap"] is not None for gap in found["test"]["gaps"]):
+        rows += " and on the test rows"
     text = f"Gaps in {', '.join(measures)} by {joined(list(attributes))} were measured on {rows}"
     if found["positive"] is not None:
         text += f", with {found['positive']} as the positive class"

@@ -2,7 +2,7 @@
 
 from analysis.explanations.profiles import LABELS
 from analysis.explanations.verdicts import DEPENDS, MATTERS, NOT_SHOWN
-from analysis.fairness.gaps import DETECTED
+from analysis.fairness.gaps import DETECTED, INESTIMABLE
 from study.metrics.registry import label_of
 from study.results.findings.fairness import measure_in_words
 from study.results.findings.reproducibility import agreement_text
@@ -79,7 +79,7 @@ def _diversity_cost(summary: Summary, score: str) -> list[str]:
         return []
     verdict = {"costs": "has a cost", "unknown": "cost unknown"}.get(found["verdict"], found["verdict"])
     interval = f"{-found['high']:+z.3f} to {-found['low']:+z.3f}"
-    return [f"{verdict}: {short_name(score)} {-found['cost']:+z.3f} ({interval}) in trial {found['trial']}"]
+    return [f"up to {found['diversity']:.2f}, {verdict}: {short_name(score)} {-found['cost']:+z.3f} ({interval})"]
 
 
 def _verdicts(summary: Summary) -> list[str]:
@@ -150,6 +150,8 @@ def _fairness(summary: Summary) -> list[str]:
 
 def _unequal_by(gaps: list[Summary]) -> str:
     """The attributes with a gap that is more than case mix. Its size is left out: a tiny group's luck may set it."""
+    if all(gap["verdict"] == INESTIMABLE for gap in gaps):
+        return "too few people to test"
     attributes = dict.fromkeys(gap["attribute"] for gap in gaps if gap["beyond_case_mix"])
     if not attributes:
         return "no gap shown beyond case mix"

@@ -19,23 +19,30 @@ class DiversityFinding(Finding):
 
     score: str
     tradeoff: Tradeoff
+    has_more_diverse_trials: bool
 
     @classmethod
     def find(cls, study: Snapshot, chosen: Selection) -> Self | None:
         tradeoff = study.topic(DiversityCost).tradeoff
-        return None if tradeoff is None else cls(study.score, tradeoff)
+        if tradeoff is None:
+            return None
+        has_more_diverse = any(study.rows[trial]["diversity"] > tradeoff.diversity for trial in chosen.front)
+        return cls(study.score, tradeoff, has_more_diverse)
 
     @property
     def sentence(self) -> str:
         score = label_of(self.score)
         found = self.tradeoff
         answers = {
-            CostVerdict.NEARLY_FREE: f"Diversity costs little or no {score} here.",
-            CostVerdict.COSTS: f"Diversity costs some {score} here.",
-            CostVerdict.UNKNOWN: f"Diversity was not shown to cost {score}, but it could cost up to {found.high:.3f}.",
+            CostVerdict.NEARLY_FREE: f"costs little or no {score}",
+            CostVerdict.COSTS: f"costs some {score}",
+            CostVerdict.UNKNOWN: f"was not shown to cost {score}, but it may",
         }
-        return (
-            f"{answers[found.verdict]} From the recommended trial to trial {found.trial}, diversity rises from "
-            f"{found.diversity_of_recommended:.2f} to {found.diversity:.2f}, and {score} changes by "
+        text = (
+            f"Raising diversity from {found.diversity_of_recommended:.2f} to {found.diversity:.2f} "
+            f"{answers[found.verdict]}: from the recommended trial to trial {found.trial}, {score} changes by "
             f"{-found.cost:+z.3f} (95% interval {-found.high:+z.3f} to {-found.low:+z.3f})."
         )
+        if self.has_more_diverse_trials:
+            text += " Still more diverse trials scored lower."
+        return text

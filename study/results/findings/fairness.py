@@ -6,6 +6,7 @@ from typing import Self
 import pandas as pd
 
 from analysis.fairness.attribute import ACCURACY, FALSE_POSITIVE_RATE, PARITY, SELECTION_RATE, WITHIN_CLASSES
+from analysis.fairness.equal_rates import MIN_TESTED_PEOPLE
 from analysis.fairness.gaps import DETECTED, INESTIMABLE
 from analysis.performance.selection import Selection
 from study.metrics.registry import label_of
@@ -147,7 +148,7 @@ class FairnessFinding(Finding):
     @property
     def sentence(self) -> str:
         if not self.n_tests:
-            return "No gap is estimable, since no sensitive column has two groups."
+            return f"No gap could be tested, since no sensitive column has two groups of {MIN_TESTED_PEOPLE} people."
         parts = [self._answer]
         if self.nearest is not None:
             parts.append(f"The clearest difference may be chance: by {self.nearest.attribute}, {self.nearest.clause}.")

@@ -31,8 +31,8 @@ class FeaturesFinding(Finding):
         The features that are shown to add to all the others. None where that cannot be asked.
     detectable_shift
         How far a feature must set the largest class apart, in standard deviations, to be found in 4 of 5 studies.
-    has_nonlinear_margins
-        Whether some of the trials are of a family, such as a network, for which correlated noise can seem to matter.
+    nonlinear_families
+        The families behind the verdicts, such as networks, for which correlated noise can seem to matter.
     """
 
     code = "features"
@@ -46,7 +46,7 @@ class FeaturesFinding(Finding):
     candidates: tuple[str, ...] | None
     adds_to_others: tuple[str, ...] | None
     detectable_shift: float | None
-    has_nonlinear_margins: bool
+    nonlinear_families: tuple[str, ...]
     n_people: int
     are_groups: bool
     n_classes: int
@@ -67,7 +67,7 @@ class FeaturesFinding(Finding):
             candidates=None if verdicts.candidates is None else tuple(verdicts.candidates),
             adds_to_others=None if verdicts.adds_to_others is None else tuple(verdicts.adds_to_others),
             detectable_shift=verdicts.detectable_shift,
-            has_nonlinear_margins=verdicts.has_nonlinear_margins,
+            nonlinear_families=verdicts.nonlinear_families,
             n_people=verdicts.n_people,
             are_groups=bool(study.folder.spec.group),
             n_classes=len(study.folder.data.classes),
@@ -89,16 +89,18 @@ class FeaturesFinding(Finding):
             if leader.effect is not None:
                 yield (
                     f"Scrambling {leader.name} removes {leader.effect:.0%} of their separation of the classes "
-                    f"(95% interval for these models: {leader.low:.0%} to {leader.high:.0%})."
+                    f"(95% interval for these models: {leader.low:.0%} to {leader.high:.0%}); the largest of many "
+                    "estimates tends to be somewhat too high."
                 )
         if self.depend_on_model:
             yield f"It depends on the model for {joined([found.name for found in self.depend_on_model])}."
         if not self.matter and not self.depend_on_model:
             yield "No single feature was shown to matter."
-        elif self.has_nonlinear_margins:
-            yield "Models of this kind can also rely on features that do not differ between the classes."
+        elif self.nonlinear_families:
+            families = joined(self.nonlinear_families)
+            yield f"Models such as {families} can also rely on features that do not differ between the classes."
         if self.adds_to_others:
-            yield f"Shown to add something that no other feature carries: {joined(self.adds_to_others)}."
+            yield f"Shown to add to any weighted sum of the other features: {joined(self.adds_to_others)}."
 
     def _what_is_not_shown(self) -> Iterator[str]:
         n_shown = len(self.always) + len(self.sometimes)

@@ -15,8 +15,11 @@ MAX_NAMED_FEATURES = 5
 
 
 def agreement_text(halves: float, full: float) -> str:
-    """`0.3 to 0.4`. One table cannot give a second decimal, and independent samples do not agree by less than 0."""
-    ends = [f"{max(0.0, end):.1f}" for end in (halves, full)]
+    """`0.3 to 0.4`. One table cannot give a second decimal.
+
+    A negative figure stays, though it is luck: with only the positive luck left, equal features would seem to agree.
+    """
+    ends = [f"{end:z.1f}" for end in (halves, full)]
     return " to ".join(dict.fromkeys(ends))
 
 
@@ -56,9 +59,9 @@ class ReproducibilityFinding(Finding):
         headline, *others = self.profiles
         text = (
             "Another sample of this size would agree with the ranking of the features at about "
-            f"{agreement_text(headline.halves, headline.full)}, where 1 is the same order and 0 an unrelated one. "
-            f"That is a rough figure for {LABELS[headline.kind]}, from {counted(self.n_pairs, 'pair')} of halves that "
-            "have no one in common."
+            f"{agreement_text(headline.halves, headline.full)}, where 1 is the same order, and 0 or less an unrelated "
+            f"one. That is for {LABELS[headline.kind]}, from {counted(self.n_pairs, 'pair')} of halves that have no "
+            "one in common. It is rough: with few features or people it can be off by 0.2 or more."
         )
         if others:
             figures = ", ".join(f"{LABELS[other.kind]} {agreement_text(other.halves, other.full)}" for other in others)

@@ -10,6 +10,7 @@ from study.metrics.registry import label_of
 from study.results.json_values import defined
 from study.results.snapshot import Snapshot
 from study.results.statements import Finding
+from study.results.topics.scores import Scores
 from study.results.topics.trials import Leader, Trials
 from study.wording import counted
 
@@ -132,6 +133,8 @@ class CostsFinding(Finding):
     @classmethod
     def find(cls, study: Snapshot, chosen: Selection) -> Self | None:
         trials = study.topic(Trials)
+        if len(study.complete) < 2 or study.topic(Scores).beats_chance is False:
+            return None
         if trials.stablest is None and trials.fairest is None:
             return None
         return cls(study.score, trials.stablest, trials.fairest)

@@ -18,6 +18,7 @@ from study.results.topics.orderings import Orderings
 from study.results.topics.scores import Scores
 from study.storage.keys import KEY, Batch
 from study.wording import joined
+from trainables.core.family import Family
 
 JUDGEMENT = ["verdict", "conclusion", *EVIDENCE]
 BY_SOLUTION = ["important_share", "pfi"]
@@ -78,9 +79,21 @@ class Verdicts(Topic):
         return self._study.folder.manifest.format_version > 1
 
     @cached_property
+    def trials(self) -> tuple[int, ...]:
+        """The close-to-optimum trials that may count.
+
+        A model without a linear margin, such as a network, also loses margin on a row that scrambling has only made
+        unusual, so correlated noise can seem to matter to it. Such trials count only if one of them is recommended.
+        """
+        study = self._study
+        if study.selection is None or not self.is_pooled or not self._family(study.selection.recommended).linear_margin:
+            return study.close
+        return tuple(trial for trial in study.close if self._family(trial).linear_margin) or study.close
+
+    @cached_property
     def importance(self) -> Importance | None:
         """None until a close-to-optimum trial has been explained."""
-        table = self._stored_importance[self._stored_importance["trial"].isin(self._study.close)]
+        table = self._stored_importance[self._stored_importance["trial"].isin(self.trials)]
         if table.empty:
             return None
         # Each solution stored one row for each set, in the same order.
@@ -161,17 +174,16 @@ class Verdicts(Topic):
         return round(float(self._close_reliance[0].weights.sum()) / (spec.repeats * spec.seeds))
 
     @property
-    def has_nonlinear_margins(self) -> bool:
-        """Whether some trial behind the verdicts, such as a network, can lose margin on a row that is only unusual."""
-        tested = set(self._stored_importance["trial"]) & set(self._study.close)
-        families = [self._study.folder.manifest.family(self._study.trials[trial].model) for trial in tested]
-        return not all(family.linear_margin for family in families)
+    def nonlinear_families(self) -> tuple[str, ...]:
+        """The titles of the families behind the verdicts that have no linear margin."""
+        tested = set(self._stored_importance["trial"]) & set(self.trials)
+        return tuple(sorted({family.title for family in map(self._family, tested) if not family.linear_margin}))
 
     @property
     def detectable_shift(self) -> float | None:
         """How far a feature must set the largest class apart, in standard deviations, to be found as a rule."""
         folder = self._study.folder
-        if self._why_not_pooled or self.has_nonlinear_margins or folder.data.kind.has_pictures:
+        if self._why_not_pooled or self.nonlinear_families or folder.data.kind.has_pictures:
             return None
         first = self._close_reliance[0]
         return verdicts.detectable_shift(
@@ -239,6 +251,9 @@ class Verdicts(Topic):
             }
         }
 
+    def _family(self, trial: int) -> Family:
+        return self._study.folder.manifest.family(self._study.trials[trial].model)
+
     @property
     def _why_not_pooled(self) -> Reason | None:
         """Why there are no effects, false-discovery rates or comparisons of trials."""
@@ -262,7 +277,7 @@ class Verdicts(Topic):
     def _close_reliance(self) -> list[Reliance]:
         """That of each close-to-optimum trial that has been tested."""
         batches = self._study.batches_of("reliance")
-        return [self._stored_reliance[batch] for batch in batches if batch.trial in self._study.close]
+        return [self._stored_reliance[batch] for batch in batches if batch.trial in self.trials]
 
     @cached_across_epsilon
     def _stored_reliance(self) -> dict[Batch, Reliance]:

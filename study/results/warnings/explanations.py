@@ -7,6 +7,7 @@ from typing import Self
 from analysis.explanations.profiles import CCM_KINDS, LABELS
 from analysis.explanations.stability import LEVEL, tied_share
 from analysis.explanations.text_columns import doubtful_leaders
+from analysis.explanations.verdicts import ALWAYS, SOMETIMES
 from analysis.performance.selection import COLLAPSED_RANK, RANK_SHARE
 from study.data.preprocessing.table import input_widths
 from study.results.snapshot import Snapshot
@@ -14,7 +15,7 @@ from study.results.statements import Severity, StudyWarning
 from study.results.topics.scores import Scores
 from study.results.topics.stability import Stability
 from study.results.topics.verdicts import Verdicts
-from study.wording import listed
+from study.wording import joined, listed
 from trainables.core.protocols import Value
 
 MAX_TIED_SHARE = 0.5
@@ -40,10 +41,7 @@ class StabilityAtChance(StudyWarning):
     @property
     def sentence(self) -> str:
         profiles = ", ".join(LABELS[kind] for kind in self.profiles)
-        return (
-            f"Stability is not shown to exceed that under shuffled labels for {profiles}. "
-            "Quote the verdicts rather than a ranking."
-        )
+        return f"Stability is not shown to exceed that under shuffled labels for {profiles}. Do not quote a ranking."
 
 
 @dataclass(frozen=True)
@@ -66,7 +64,31 @@ class MatricesAtChance(StudyWarning):
     def sentence(self) -> str:
         return (
             f"The folds' matrices are not shown to be more alike than chance (cosine {self.cosine:.2f}; "
-            f"{self.chance:.2f} with shuffled labels). Do not quote their likeness as evidence; go by the verdicts."
+            f"{self.chance:.2f} with shuffled labels). Do not quote their likeness as evidence."
+        )
+
+
+@dataclass(frozen=True)
+class NonlinearVerdicts(StudyWarning):
+    """Some feature is said to matter, by models of `families` for which the test's error rate does not hold."""
+
+    code = "nonlinear_verdicts"
+    severity = Severity.MAJOR
+
+    families: tuple[str, ...]
+
+    @classmethod
+    def find(cls, study: Snapshot) -> Iterator[Self]:
+        verdicts = study.topic(Verdicts)
+        is_any_shown = verdicts.sets_with(ALWAYS) or verdicts.sets_with(SOMETIMES)
+        if is_any_shown and verdicts.nonlinear_families:
+            yield cls(verdicts.nonlinear_families)
+
+    @property
+    def sentence(self) -> str:
+        return (
+            f"To {joined(self.families)}, correlated features can matter even if they are unrelated to the classes. "
+            "Before you quote a verdict, check it with --model gmlvq."
         )
 
 

@@ -14,6 +14,7 @@ WARNINGS: list[type[StudyWarning]] = [
     scores.MissedClasses,
     data.SmallGroups,
     run.OlderFormat,
+    explanations.NonlinearVerdicts,
     explanations.StabilityAtChance,
     explanations.MatricesAtChance,
     explanations.MatrixNearIdentity,

@@ -47,7 +47,7 @@ def test_a_lucky_small_group_does_not_drown_a_gap_between_large_ones():
 
 
 def test_a_group_of_under_five_people_takes_no_part():
-    assert p_value(right_and_wrong(99, 1), right_and_wrong(0, 4)) == 1
+    assert np.isnan(p_value(right_and_wrong(99, 1), right_and_wrong(0, 4)))
     assert p_value(right_and_wrong(99, 1), right_and_wrong(0, 5)) < 0.001
 
 

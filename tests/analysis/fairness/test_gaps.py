@@ -68,17 +68,23 @@ def test_rates_and_gaps_equal_fairlearns(seed):
 
 
 def test_a_rate_without_a_denominator_is_not_estimable():
-    sensitive = {"sex": list("fffmmm")}
-    labels = np.array([0, 1, 1, 0, 0, 0])  # no man is positive
+    sensitive = {"sex": list("fffmmm" * 2)}
+    labels = np.array([0, 1, 1, 0, 0, 0] * 2)  # no man is positive
     by_group = attributes_of(sensitive, labels)["sex"].table(Outcomes.from_predictions(labels, labels, 1))
     assert by_group["true_positive_rate"].isna().tolist() == [False, True]
     assert gap_table(sensitive, labels, labels)["verdict"].tolist() == [UNDETECTED, UNDETECTED, INESTIMABLE]
 
 
 def test_a_perfect_model_has_no_accuracy_gap_even_by_chance():
-    labels = np.array([0, 1, 1, 0, 0, 0])
-    table = gap_table({"sex": list("fffmmm")}, labels, labels)
+    labels = np.array([0, 1, 1, 0, 0, 0] * 2)
+    table = gap_table({"sex": list("fffmmm" * 2)}, labels, labels)
     assert table.loc[0, ["gap", "chance", "p_value"]].tolist() == [0, 0, 1]
+
+
+def test_groups_that_are_too_small_to_test_are_not_said_to_have_no_gap():
+    labels = np.arange(60) % 2
+    table = gap_table({"sex": ["f"] * 57 + ["m"] * 3}, labels, labels)
+    assert set(table["verdict"]) == {INESTIMABLE}
 
 
 def test_a_single_group_has_no_estimable_gap():

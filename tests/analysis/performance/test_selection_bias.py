@@ -4,7 +4,7 @@ from numpy.random import default_rng
 
 from analysis.performance.score_intervals import ScoredRows
 from analysis.performance.selection import Rule
-from analysis.performance.selection_bias import bootstrap_scores
+from analysis.performance.selection_bias import bootstrap_scores, corrected_scores
 
 
 @pytest.mark.parametrize("balanced", [False, True])
@@ -43,3 +43,15 @@ def test_the_corrected_score_is_that_of_the_trial_which_the_rule_recommends(bala
     rows = ScoredRows(people % 2, people, balanced)
     corrected = bootstrap_scores(rows, np.array([simple, best], float), rule.choose, default_rng(0))
     assert corrected.mean(axis=0) == pytest.approx([expected, expected], abs=0.005)
+
+
+def test_draws_that_choose_a_better_trial_do_not_raise_the_score_of_the_chosen_one():
+    people = np.arange(400)
+    correct = np.array([people < 320, people < 360], float)
+    rule = Rule(0.105, tiers=np.array([0, 1]), other_gains=np.empty((2, 0)), flaws=np.zeros(2, int))
+    rows = ScoredRows(people % 2, people, balanced=False)
+    assert bootstrap_scores(rows, correct, rule.choose, default_rng(0))[:, 0].mean() > 0.82
+
+    accuracy, _ = corrected_scores(rows, correct, rule.choose, chosen=0, folds=5, rng=default_rng(0))
+
+    assert accuracy.score == pytest.approx(0.8)

@@ -60,7 +60,7 @@ VERDICTS = FeaturesFinding(
     candidates=("a", "c", "d", "e"),
     adds_to_others=("c",),
     detectable_shift=0.9,
-    has_nonlinear_margins=False,
+    nonlinear_families=(),
     n_people=200,
     are_groups=False,
     n_classes=2,
@@ -133,8 +133,9 @@ FALSE_ALARMS = Gap("sex", "false_positive_rate", "f", "m", 0.2, 0.05, 0.32, 0.3,
         (
             VERDICTS,
             "What matters to the models: the cluster (a, b), c. Scrambling the cluster (a, b) removes 60% of their "
-            "separation of the classes (95% interval for these models: 50% to 70%). It depends on the model for d. "
-            "Shown to add something that no other feature carries: c. "
+            "separation of the classes (95% interval for these models: 50% to 70%); the largest of many estimates "
+            "tends to be somewhat too high. It depends on the model for d. "
+            "Shown to add to any weighted sum of the other features: c. "
             "Taken singly, 3 of the 6 features were not shown to matter. "
             "With 200 rows, a feature unrelated to the others would usually be found if the classes differed in it by "
             "0.9 standard deviations; weaker ones can be missed. This rests on 4 of the 5 close-to-optimum trials.",

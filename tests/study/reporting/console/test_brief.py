@@ -52,6 +52,15 @@ def test_only_detected_gaps_are_named(summary):
     assert brief_findings(summary)["Fairness"] == ["gaps beyond case mix by site"]
 
 
+def test_test_rows_that_could_not_be_tested_do_not_confirm_that_there_is_no_gap(summary):
+    summary["fairness"]["gaps"] = [gap("sex", "accuracy", "not detected", beyond_case_mix=False)]
+    summary["fairness"]["test"] = {"gaps": [gap("sex", "accuracy", "not estimable", beyond_case_mix=False)]}
+    assert brief_findings(summary)["Fairness"] == [
+        "no gap shown beyond case mix",
+        "on test rows, too few people to test",
+    ]
+
+
 def test_case_mix_and_test_rows_are_named_apart(summary):
     summary["fairness"]["gaps"] = [gap("sex", "demographic_parity", beyond_case_mix=False)]
     summary["fairness"]["test"] = {"gaps": [gap("sex", "accuracy")]}

@@ -109,7 +109,8 @@ def test_images_get_the_reproducibility_of_their_patches(pictured):
 
 
 @pytest.mark.parametrize(
-    ("halves", "full", "text"), [(0.28, 0.44, "0.3 to 0.4"), (0.86, 0.92, "0.9"), (-0.2, -0.2, "0.0")]
+    ("halves", "full", "text"),
+    [(0.28, 0.44, "0.3 to 0.4"), (0.86, 0.92, "0.9"), (-0.2, -0.2, "-0.2"), (-0.02, -0.02, "0.0")],
 )
 def test_a_range_is_printed_with_one_decimal(halves, full, text):
     assert agreement_text(halves, full) == text

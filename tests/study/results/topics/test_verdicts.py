@@ -9,7 +9,10 @@ import pytest
 
 import study
 from analysis.explanations.verdicts import ALWAYS, MATTERS, NEVER, NOT_SHOWN
+from analysis.performance.selection import select
+from study import export
 from study.results.topics.base import Reason
+from study.storage.format_1_recommendation import as_in_format_1
 from tests.helpers.studies import FIXED, planted, resume, run_here, strip_to_format_1
 from tests.study.results.helpers import THREE_TRIALS
 
@@ -25,9 +28,18 @@ def copies(tmp_path_factory):
 
 
 @pytest.fixture
-def format_1(three_markers_folder, tmp_path):
+def format_1(three_markers_folder, tmp_path, monkeypatch):
     """The study of three markers as format 1 had it: the PFI in `explain` and `pfi`, and nothing by person."""
     path = shutil.copytree(three_markers_folder, tmp_path / "old")
+
+    def select_as_in_format_1(trials, *others):
+        return as_in_format_1(select(trials, *others), trials, "accuracy")
+
+    for batch in list(path.glob("batches/explain-*")):
+        shutil.rmtree(batch)
+    with monkeypatch.context() as patch:
+        patch.setattr("study.storage.trial_scores.select", select_as_in_format_1)
+        resume(path)
     for batch in list(path.glob("batches/reliance-*")):
         (batch / "reliance.parquet").unlink()
         explained = batch.with_name(batch.name.replace("reliance", "explain"))
@@ -153,8 +165,35 @@ def test_features_that_only_one_close_trial_uses_are_important_in_some_solutions
 
 def test_no_size_is_promised_for_a_network(baselines):
     finding = study.load(baselines).findings["features"]
-    assert finding.has_nonlinear_margins
+    assert finding.nonlinear_families
     assert finding.detectable_shift is None
+
+
+def two_families(folder, **fields):
+    space = {"prototypes_per_class": 1, "volume_scale": 0, "epochs": 15, "latent_size": 4, "batch_size": 16}
+    table = planted(2, 4, 120)[["x0", "x1", "x5", "y"]]
+    return run_here(folder, data=table, target="y", space=space, epsilon=1, explain_trials=1, **fields)
+
+
+def test_a_close_network_does_not_count_where_gmlvq_is_recommended(tmp_path):
+    results = two_families(tmp_path, model=["gmlvq", "panvae"], trials=2)
+    finding = results.findings["features"]
+    assert (finding.n_trials, finding.n_close_trials) == (1, 2)
+    assert finding.detectable_shift > 0
+    assert "nonlinear_verdicts" not in results.summary["warning_codes"]
+
+
+def test_verdicts_of_a_recommended_network_come_with_a_warning(tmp_path):
+    results = two_families(tmp_path, model="panvae", trials=1)
+    assert results.summary["verdicts"]["always"]
+    assert "nonlinear_verdicts" in results.summary["warning_codes"]
+
+
+def test_a_table_for_a_paper_has_only_the_words_for_people(three_markers_folder, tmp_path):
+    export.main([str(three_markers_folder), "--what", "verdicts", "--to", str(tmp_path / "verdicts.tex")])
+    text = (tmp_path / "verdicts.tex").read_text()
+    assert NOT_SHOWN in text
+    assert NEVER not in text
 
 
 def test_folds_of_one_subject_give_no_verdict(tmp_path):
