@@ -121,6 +121,8 @@ def _kind_of(what: str, suffix: str) -> Kind:
         return Kind.FIGURE
     if what == "pareto" and suffix == ".tex":
         return Kind.TABLE_OF_FIGURE  # a page has room for the figure's columns alone
+    if what == "class_profiles":
+        return Kind.TABLE_OF_FIGURE  # it is the same table, but takes --trial, and says why a study has none
     return Kind.TABLE if what in TABLES else Kind.TABLE_OF_FIGURE
 
 

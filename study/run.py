@@ -105,7 +105,7 @@ def _parser() -> argparse.ArgumentParser:
     add_list(
         "--model",
         "NAME",
-        "gmlvq (default), glvq, panvae (default for images), protovae, protopnet, blackbox, "
+        "gmlvq (default), lgmlvq, glvq, panvae (default for images), protovae, protopnet, blackbox, "
         "logistic, plsda, forest, boosting, or your own as package.module:object; or several",
     )
     add_value("--trials", "N", "configurations to try (default 30, for images 10, or a whole grid)")

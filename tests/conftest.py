@@ -58,6 +58,27 @@ def awkward(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def localised(tmp_path_factory):
+    """Of GMLVQ and LGMLVQ. Three classes are narrow in one feature each, of their own name; `far` lies far off."""
+    import numpy as np
+    import pandas as pd
+
+    from tests.helpers.studies import AWKWARD, FIXED, run_here
+
+    def build(home):
+        labels = np.arange(240) % 4
+        rows = np.random.default_rng(0).normal(size=(240, 5))
+        for label in range(3):
+            rows[labels == label, label] *= 0.1
+        rows[labels == 3, 3] += 30
+        table = pd.DataFrame(rows, columns=AWKWARD[:5]).assign(y=np.array([*AWKWARD[:3], "far"])[labels])
+        table["site"] = np.random.default_rng(1).choice(list("abc"), 240)
+        run_here(home / "study", data=table, target="y", model=["gmlvq", "lgmlvq"], space=FIXED, trials=2)
+
+    return built_once(tmp_path_factory, "localised", build)
+
+
+@pytest.fixture(scope="session")
 def pictured(tmp_path_factory):
     """Of three families on images whose class shows in the patches r1c1 and r1c2 alone; and its spec's fields."""
     import numpy as np

@@ -4,13 +4,14 @@ from trainables.adapters.family import RIVALS
 from trainables.adapters.user.family import UserModel
 from trainables.core.family import Family
 from trainables.core.fit import Value
-from trainables.lvq.family import GLVQ_FAMILY, GMLVQ_FAMILY
+from trainables.lvq.family import GLVQ_FAMILY, GMLVQ_FAMILY, LGMLVQ_FAMILY
 from trainables.networks.family import BLACK_BOX_FAMILY, PANVAE_FAMILY, PROTOPNET_FAMILY, PROTOVAE_FAMILY
 
 FAMILIES = {
     family.name: family
     for family in (
         GMLVQ_FAMILY,
+        LGMLVQ_FAMILY,
         GLVQ_FAMILY,
         PANVAE_FAMILY,
         PROTOVAE_FAMILY,

@@ -5,8 +5,9 @@ import streamlit as st
 from analysis.explanations.profiles import KINDS, LABELS
 from dashboards.controls import Context
 from dashboards.widgets import show
-from study.reporting.panels import features, stability
+from study.reporting.panels import class_profiles, features, stability
 from study.results.snapshot import Snapshot
+from study.results.topics.class_profiles import default_trial, has_them
 
 DEFAULT_PROFILE = "pfi"  # every kind of model has it
 
@@ -30,6 +31,9 @@ def draw(context: Context) -> None:
     show(features.reliance, at_epsilon, fold_table=True)
     show(features.ranks, at_epsilon, profile=_choose_profile(at_epsilon.snapshot))
     show(features.clusters, at_epsilon)
+    profiled = trial if has_them(view.snapshot, trial) else default_trial(view.snapshot)
+    if profiled is not None:
+        show(class_profiles.by_class, at_epsilon, trial=profiled, fold_table=True)
     show(stability.against_chance, at_epsilon, fold_table=True)
 
     context.say_findings("variation")

@@ -2,7 +2,17 @@
 
 from collections.abc import Callable
 
-from study.reporting.panels import disagreement, fairness, features, latent, prototypes, scores, search, stability
+from study.reporting.panels import (
+    class_profiles,
+    disagreement,
+    fairness,
+    features,
+    latent,
+    prototypes,
+    scores,
+    search,
+    stability,
+)
 from study.reporting.panels.base import Panel
 from study.results.model_file import SUFFIX
 
@@ -22,6 +32,7 @@ TABLES = (
     "orderings",
     "features",
     "profiles",
+    "class_profiles",
     "reproducibility",
     "stability",
     "agreement",
@@ -43,6 +54,7 @@ FIGURES: dict[str, Callable[..., Panel]] = {
     "features": features.ranks,
     "verdicts": features.ranks,
     "reliance": features.reliance,
+    "class_profiles": class_profiles.by_class,
     "reproducibility": stability.in_another_sample,
     "stability": stability.against_chance,
     "variation": stability.variation,

@@ -18,7 +18,12 @@ def definitions_and_departures(view: StudyView) -> Iterator[str]:
         yield from _diversity(view)
     if any("cip" in family.profiles for family in families):
         yield from _cip(view)
-    yield from _lvq([trial for trial in trials if trial.model in ("gmlvq", "glvq")])
+    if any(trial.model == "lgmlvq" for trial in trials):
+        yield (
+            "Localised GMLVQ (LGMLVQ; Schneider, Biehl and Hammer 2009) learned a matrix of trace 1 for each class. A "
+            "class's profile was the diagonal of its matrix, and the model's Λ was the mean of those matrices."
+        )
+    yield from _lvq([trial for trial in trials if trial.model in ("gmlvq", "lgmlvq", "glvq")])
     yield from _vaes([trial for trial in trials if trial.model in ("panvae", "protovae")])
 
 
@@ -53,7 +58,7 @@ def _cip(view: StudyView) -> Iterator[str]:
 def _lvq(trials: list[Trial]) -> Iterator[str]:
     if any(trial.params.get("logdet_weight") for trial in trials):
         yield f"Unlike in {GMLVQ_PAPER}, GMLVQ had a log-determinant penalty on Λ (Schneider et al. 2010)."
-    losses = {trial.params["volume_loss"] for trial in trials if trial.params["volume_scale"]}
+    losses = {trial.params.get("volume_loss", "anchored") for trial in trials if trial.params["volume_scale"]}
     if losses:
         yield "The volume loss that spreads the prototypes of an LVQ model is protostudy's own, and in neither paper."
     if "anchored" in losses:

@@ -15,7 +15,16 @@ import pandas as pd
 from study.reporting.figure_files import data_url, figure_file
 from study.reporting.glossary import TERMS
 from study.reporting.methods_text import methods
-from study.reporting.panels import disagreement, fairness, features, prototypes, scores, search, stability
+from study.reporting.panels import (
+    class_profiles,
+    disagreement,
+    fairness,
+    features,
+    prototypes,
+    scores,
+    search,
+    stability,
+)
 from study.reporting.panels.base import NotAvailable, Panel, StudyView
 
 TEMPLATE = "report.html.jinja"
@@ -67,6 +76,7 @@ def sections(view: StudyView) -> Iterator[Section]:
     yield Section(
         "Features", view.findings("features"), available(features.reliance, features.ranks, features.clusters)
     )
+    yield Section("Features by class", [], available(class_profiles.by_class))
     yield Section(
         "Another sample", view.findings("reproducibility", "orderings"), available(stability.in_another_sample)
     )

@@ -13,6 +13,7 @@ from study.results.refit import refitted_model
 from study.results.snapshot import Snapshot
 from study.results.statements import Finding, StudyWarning
 from study.results.summary import summarise
+from study.results.topics import class_profiles
 from study.results.topics.disagreement import Disagreement
 from study.results.topics.fairness import Fairness
 from study.results.topics.fits import Fits
@@ -353,6 +354,23 @@ class Results:
         ['cip', 'pfi', 'relevance', 'shap_cost', 'shap_out']
         """
         return self._study.topic(Fits).profiles.copy()
+
+    @property
+    def class_profiles(self) -> pd.DataFrame:
+        """The relevance of each feature for each class, by LGMLVQ: the recommended trial, or else its best one.
+
+        Returns
+        -------
+        DataFrame
+            One row a class and feature, the most relevant first. It is empty in a study without the model `lgmlvq`.
+
+        Examples
+        --------
+        >>> import study
+        >>> study.load("runs/iris").class_profiles.columns.tolist()
+        ['trial', 'label', 'feature', 'relevance', 'low', 'high', 'fits', 'near_identity']
+        """
+        return class_profiles.of_study(self._study).copy()
 
     @property
     def reproducibility(self) -> pd.DataFrame:

@@ -47,12 +47,13 @@ def browser():
 
 
 @pytest.fixture(scope="module")
-def home(tmp_path_factory, awkward, pictured, baselines):
+def home(tmp_path_factory, awkward, pictured, baselines, localised):
     """A folder of studies."""
     home = tmp_path_factory.mktemp("site")
     shutil.copytree(awkward, home / "table")
     shutil.copytree(pictured[0], home / "deeper/images")
     shutil.copytree(baselines, home / "baselines")
+    shutil.copytree(localised, home / "localised")
     fields = {"data": patients(), "target": "diagnosis"}
     run_here(home / "empty", stop_after=0, trials=2, **fields)
     run_here(home / "failed", space={**FIXED, "prototypes_per_class": 2, "volume_scale": 1e308}, **fields)
@@ -293,3 +294,11 @@ def test_plain_streamlit_stays_on_loopback(browser, home):
         reader = Reader(browser, address)
         assert addresses_in_use(psutil.Process(server.pid)) == {"127.0.0.1"}
         close_tab(reader)
+
+
+def test_a_study_of_lgmlvq_shows_each_class_its_profile(opened):
+    reader = opened("localised")
+    reader.visit("Stability")
+    assert "Relevance by class" in reader.paragraphs("title")
+    assert reader.unreadable_labels() == []
+    assert len(pd.read_csv(io.BytesIO(reader.download("class-profiles", "CSV")))) == 4 * 6

@@ -93,7 +93,7 @@ def test_the_benchmark_runs_on_a_cpu_without_ray_optuna_or_pydantic():
     root = Path(sys.modules["benchmarks.gpu"].__file__).parents[1]
     finished = subprocess.run(command, cwd=root, capture_output=True, text=True, check=False)
     assert finished.returncode == 0, finished.stdout + finished.stderr
-    for family in FAMILIES.keys() - {rival.name for rival in RIVALS}:  # those use no GPU
+    for family in FAMILIES.keys() - {"lgmlvq", *(rival.name for rival in RIVALS)}:  # those use no GPU
         assert family in finished.stdout.lower()
 
 

@@ -120,6 +120,8 @@ class Family:
     linear_margin : bool
         Whether a row's margin is linear in its inputs, at least piecewise, and so does not shrink for an unusual row.
         The error rates of verdicts were measured on such models.
+    class_matrices : bool
+        Whether its models have a relevance matrix for each class.
     image_side : int
         The longest side that images keep unless the spec sets one.
     image_defaults : dict
@@ -145,6 +147,7 @@ class Family:
     wide_defaults: Params = field(default_factory=dict)
     real_prototypes: bool = False
     linear_margin: bool = False
+    class_matrices: bool = False
     image_side: int = 64
     image_defaults: Params = field(default_factory=dict)
     missing_on_images: dict[str, str] = field(default_factory=dict)

@@ -88,7 +88,10 @@ class PrototypeModel(Protocol):
         """Compute all that `points`, `distances` and `classify` need of the rows, so that it is done only once."""
 
     def points(self, embedded: Floats) -> Floats:
-        """Return each row's point, as (rows, latent). The prototype nearest to that point is the row's nearest."""
+        """Return each row's point, as (rows, latent).
+
+        The prototype nearest to that point is the row's nearest, unless each class has a matrix of its own.
+        """
 
     def distances(self, embedded: Floats) -> Floats:
         """Return the model's own squared distances, as (rows, prototypes)."""
@@ -153,6 +156,13 @@ class FittedModel(ABC):
 
     def relevance_factor(self) -> Floats | None:
         """Return Ω (latent, inputs), for which Λ = ΩᵀΩ is the CCM at trace 1; or None if the model learns no CCM."""
+        return None
+
+    def class_factors(self) -> Floats | None:
+        """Return such an Ω for each of `classes`, as (classes, latent, inputs); or None if they have none of their own.
+
+        The CCM of `relevance_factor` is then the mean of theirs.
+        """
         return None
 
     def predict(self, rows: Floats) -> Ints:

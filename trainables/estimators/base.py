@@ -153,7 +153,7 @@ class PrototypeClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Tran
         Returns
         -------
         ndarray of shape (rows, dimensions)
-            Ωx for LVQ, and the encoder's mean μ for a VAE.
+            Ωx with Ω = `omega_` for LVQ, and the encoder's mean μ for a VAE.
 
         Examples
         --------

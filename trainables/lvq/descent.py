@@ -22,7 +22,7 @@ STEP_ROWS = 1024  # a fit with more rows draws this many for each step
 MOMENTUM = 0.9
 MEMORY = 0.99
 POWER_FLOOR = 1e-8
-# All that a step changes. `power` holds the two second moments: of the prototypes, and then of Ω.
+# All that a step changes. `power` holds the second moments: of the prototypes, and then of each Ω.
 VARIABLES = ("omega", "prototypes", "omega_velocity", "prototype_velocity", "power")
 
 

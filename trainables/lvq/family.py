@@ -1,6 +1,7 @@
-"""The records of the GMLVQ and GLVQ families. Importing them loads neither torch nor numba."""
+"""The records of the GMLVQ, LGMLVQ and GLVQ families. Importing them loads neither torch nor numba."""
 
 import math
+from dataclasses import replace
 
 from analysis.explanations.profiles import CCM_KINDS
 from trainables.core.family import CLASS_WEIGHT, Family, Parameter, has_one_prototype_a_class
@@ -79,6 +80,21 @@ GMLVQ_FAMILY = Family(
     image_side=IMAGE_SIDE,
     image_defaults={"rank": LIMITED_RANK},
     wide_defaults={"rank": LIMITED_RANK},
+)
+
+LGMLVQ_FAMILY = replace(
+    GMLVQ_FAMILY,
+    name="lgmlvq",
+    title="LGMLVQ",
+    # Its volume loss is always the anchored one, since the other needs one space for all classes.
+    parameters=tuple(parameter for parameter in GMLVQ_FAMILY.parameters if parameter.name != "volume_loss"),
+    trainer="trainables.lvq.trainer:LGMLVQ_TRAINER",
+    model="trainables.lvq.localised.model:LocalisedLvq",
+    complexity=45,
+    searched_with={},
+    explain={"exact_features": 7, "background": 20, "rows": 100},  # it has no compiled explainer
+    linear_margin=False,
+    class_matrices=True,
 )
 
 GLVQ_FAMILY = Family(

@@ -32,7 +32,7 @@ class InitialState:
     rows: Floats  # (N, r), with mean squared length 1
     labels: Ints  # (N,), positions in `classes`
     weights: Floats  # (N,), with sum 1
-    omega: Floats  # (m, r)
+    omega: Floats  # (m, r), or (C, m, r) if each class has its own
     prototypes: Floats  # (C, M, r)
     rng: np.random.Generator  # goes on to draw the rows of each step
 
@@ -61,6 +61,8 @@ def draw_initial_state(problem: TrainingData, settings: LvqSettings, adaptive: b
     prototypes = [_draw_prototypes(rows[labels == label], settings, basis, rng) for label in range(len(classes))]
     omega = _draw_omega(settings.rank, basis, rng) if adaptive else np.eye(basis.shape[1])
     omega /= np.linalg.norm(omega)
+    if settings.localised:  # all classes start alike, so whatever differs in the end was learned
+        omega = np.stack([omega] * len(classes))
     return InitialState(
         centre=centre,
         unit=unit,

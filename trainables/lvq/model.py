@@ -119,12 +119,18 @@ class Lvq(FittedModel):
 
         d⁺ is the distance to the nearest prototype of the row's label, and d⁻ that to the nearest of any other.
         """
+        return self._cost(self.distances(self.embed(rows)), labels)
+
+    def cost_and_prediction(self, rows: Floats, labels: Ints) -> tuple[Floats, Ints]:
         distances = self.distances(self.embed(rows))
+        return self._cost(distances, labels), self.prototype_labels[distances.argmin(axis=1)]
+
+    def _cost(self, distances: Floats, labels: Ints) -> Floats:
         has_label = labels[:, None] == self.prototype_labels
         d_plus = distances.min(axis=1, where=has_label, initial=np.inf)
         d_minus = distances.min(axis=1, where=~has_label, initial=np.inf)
         # A class that the training rows lacked has no prototype: μ takes its limit, 1.
-        mu = np.ones(len(rows))
+        mu = np.ones(len(labels))
         np.divide(d_plus - d_minus, d_plus + d_minus + DISTANCE_FLOOR, out=mu, where=has_label.any(axis=1))
         return np.asarray(expit(self.slope * mu)) if self.slope else mu
 

@@ -310,6 +310,17 @@ def _fence(prototypes: Floats, gradient: Floats, objective: Objective) -> float:
     return total
 
 
+@kernel
+def anchored_loss(
+    rows: Floats, labels: Ints, weights: Floats, prototypes: Floats, gradient: Floats, objective: Objective
+) -> float:
+    """Return that loss, and add its weighted gradient to `gradient`. It needs no Ω, so LGMLVQ calls it too."""
+    loss = _attraction(rows, labels, weights, prototypes, gradient, objective)
+    loss += _crowding(prototypes, gradient, objective)
+    loss += _fence(prototypes, gradient, objective)
+    return loss
+
+
 @helper
 def _unanchored_loss(
     projected: Floats, unit: float, projected_gradient: Floats, objective: Objective
@@ -383,9 +394,7 @@ def _terms_and_gradients(
     terms, prototype_gradient, omega_gradient = _projected_terms(objective, variables, rows, labels, weights)
     prediction_loss, logdet_loss, volume_loss = terms
     if objective.anchored_weight:
-        volume_loss = _attraction(rows, labels, weights, variables.prototypes, prototype_gradient, objective)
-        volume_loss += _crowding(variables.prototypes, prototype_gradient, objective)
-        volume_loss += _fence(variables.prototypes, prototype_gradient, objective)
+        volume_loss = anchored_loss(rows, labels, weights, variables.prototypes, prototype_gradient, objective)
     return (prediction_loss, logdet_loss, volume_loss), prototype_gradient, omega_gradient
 
 

@@ -1,4 +1,4 @@
-"""The parameters of a GMLVQ or GLVQ fit, with their defaults."""
+"""The parameters of a GMLVQ, LGMLVQ or GLVQ fit, with their defaults."""
 
 from dataclasses import dataclass
 
@@ -34,6 +34,7 @@ class LvqSettings:
     learning_rate: float = 0.15
     max_steps: int = 2000
     tolerance: float = 3e-4
+    localised: bool = False  # whether each class has an Ω of its own. The family sets it, and no user.
 
     @classmethod
     def from_params(cls, params: Params) -> "LvqSettings":

@@ -1,4 +1,4 @@
-"""The trainers of the GMLVQ and GLVQ families."""
+"""The trainers of the GMLVQ, LGMLVQ and GLVQ families."""
 
 import json
 import math
@@ -22,6 +22,8 @@ from trainables.core.fit import (
 )
 from trainables.lvq.descent import ROUND_STEPS, STEP_ROWS, Descent, Progress, Snapshot, Stepper
 from trainables.lvq.initialisation import InitialState, draw_initial_state
+from trainables.lvq.localised.model import LocalisedLvq, stacked
+from trainables.lvq.localised.stepper import LocalisedStepper
 from trainables.lvq.model import Lvq
 from trainables.lvq.numba_backend import CompiledStepper
 from trainables.lvq.settings import LvqSettings
@@ -83,16 +85,18 @@ class FitGroup:
         if not math.isfinite(progress.loss):
             return None
         prototypes = progress.snapshot.prototypes.reshape(-1, start.span)
-        return Lvq(
-            learned=progress.snapshot.omega @ start.basis.T if self._adaptive else None,
-            decoded=start.centre + start.unit * prototypes @ start.basis.T,
-            prototype_labels=np.repeat(start.classes, self._settings.prototypes_per_class),
-            slope=self._settings.slope,
-        )
+        decoded = start.centre + start.unit * prototypes @ start.basis.T
+        labels = np.repeat(start.classes, self._settings.prototypes_per_class)
+        if not self._adaptive:
+            return Lvq(None, decoded, labels, self._settings.slope)
+        omega = progress.snapshot.omega @ start.basis.T
+        if self._settings.localised:
+            return LocalisedLvq(stacked(omega), decoded, labels, self._settings.slope)
+        return Lvq(omega, decoded, labels, self._settings.slope)
 
 
 class LvqFit(Fit):
-    """One fit of GMLVQ or GLVQ, as a group of one. A step is a round."""
+    """One fit of an LVQ family, as a group of one. A step is a round."""
 
     def __init__(self, problem: TrainingData, settings: LvqSettings, adaptive: bool, device: str) -> None:
         self._group = FitGroup([problem], settings, adaptive, device)
@@ -179,6 +183,19 @@ class LvqTrainer(Trainer):
         )
 
 
+class LocalisedTrainer(LvqTrainer):
+    """Trains LGMLVQ, fit by fit and on the CPU, whatever the device."""
+
+    def start(self, problem: TrainingData, params: Params, device: str) -> Fit:
+        return super().start(problem, {**params, "localised": True}, "cpu")
+
+    def train(self, problems: Sequence[TrainingData], params: Params, device: str) -> list[Fitted]:
+        return super().train(problems, params, "cpu")
+
+    def pace(self, problem: TrainingData, params: Params, device: str) -> TimeEstimate:
+        return super().pace(problem, {**params, "localised": True}, "cpu")
+
+
 def _device_kind(device: str) -> str:
     """Return the kind of the device with that name, such as `cpu` or `cuda`."""
     if device == "cpu":
@@ -189,7 +206,10 @@ def _device_kind(device: str) -> str:
 
 
 def _make_stepper(starts: Sequence[InitialState], settings: LvqSettings, adaptive: bool, device: str) -> Stepper:
-    """Return compiled steps for the CPU, and torch's for any other device."""
+    """Return compiled steps for the CPU, and torch's for any other device. LGMLVQ has steps of its own."""
+    if settings.localised:
+        (start,) = starts
+        return LocalisedStepper(start, settings)
     if _device_kind(device) == "cpu":
         return CompiledStepper(starts, settings, adaptive)
     from trainables.core.torch_utils import resolve_device
@@ -199,4 +219,5 @@ def _make_stepper(starts: Sequence[InitialState], settings: LvqSettings, adaptiv
 
 
 GMLVQ_TRAINER = LvqTrainer(adaptive=True)
+LGMLVQ_TRAINER = LocalisedTrainer(adaptive=True)
 GLVQ_TRAINER = LvqTrainer(adaptive=False)

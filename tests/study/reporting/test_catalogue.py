@@ -12,8 +12,8 @@ pytestmark = pytest.mark.slow
 
 @pytest.fixture
 def folder(request, name):
-    """The study with awkward names, unless the figure needs test rows."""
-    return request.getfixturevalue("finished" if name == "test_gaps" else "awkward")
+    """The study with awkward names, unless the figure needs test rows or LGMLVQ."""
+    return request.getfixturevalue({"test_gaps": "finished", "class_profiles": "localised"}.get(name, "awkward"))
 
 
 @pytest.mark.parametrize("name", FIGURES)

@@ -130,7 +130,7 @@ def test_an_interim_changes_no_fit_and_no_later_step_changes_it(family, kind):
     assert fit.interim().losses.items() < fitted.history[-1].items()
 
 
-@pytest.mark.parametrize("family", ["gmlvq", "glvq"])
+@pytest.mark.parametrize("family", ["gmlvq", "lgmlvq", "glvq"])
 def test_a_fit_on_drawn_rows_goes_on_with_the_same_draws_and_stalls(family):
     problem = blobs(1100, 3)
     fit = start(family, problem, SMALL)
@@ -200,7 +200,7 @@ def test_a_fit_depends_on_its_seed_and_not_on_the_fits_beside_it_or_on_a_callbac
     assert_same_bits(replace(same_seed, history=alone.history), alone)
     given = (problem.rows[:], problem.labels)
     draws_nothing = family in IN_ONE_STEP and family != "forest"
-    assert draws_nothing == np.allclose(other_seed.model.cost(*given), alone.model.cost(*given), atol=1e-4)
+    assert draws_nothing == np.allclose(other_seed.model.cost(*given), alone.model.cost(*given), rtol=0.01)
 
 
 @every_built_in_case

@@ -14,6 +14,7 @@ from tests.helpers.problems import blobs, pictures, wine
 from tests.trainables.families import (
     BRIEF,
     PROBLEMS,
+    PROTOTYPE_CASES,
     RECORDS,
     SMALL,
     LinearModel,
@@ -108,7 +109,17 @@ def test_its_prototypes_cover_every_class_and_classify_as_it_predicts(model, row
     np.testing.assert_array_equal(part.classify(part.embed(rows)), model.predict(rows))
 
 
-@every_prototype_case
+@every_case
+def test_it_has_a_matrix_for_each_class_if_its_family_says_so(family, model):
+    factors = model.class_factors()
+    assert (factors is not None) == RECORDS[family].class_matrices
+    if factors is not None:
+        shared = model.relevance_factor()
+        np.testing.assert_allclose(np.square(factors).sum(axis=(1, 2)), np.ones(len(model.classes)))
+        np.testing.assert_allclose((factors.mT @ factors).mean(axis=0), shared.T @ shared, atol=1e-12)
+
+
+@pytest.mark.parametrize(("family", "kind"), [case for case in PROTOTYPE_CASES if not RECORDS[case[0]].class_matrices])
 def test_the_prototype_nearest_to_a_rows_point_is_at_the_rows_least_distance(model, rows):
     part = model.as_prototypes()
     embedded = part.embed(rows)
@@ -224,7 +235,7 @@ def test_the_black_box_pretends_to_no_prototypes(kind):
 @every_built_in_case
 def test_it_learns_on_a_gpu_and_then_answers_alike_on_the_cpu(family, kind, rows, labels):
     fitted = train(family, PROBLEMS[kind], SMALL, "auto")
-    assert fitted.device == "cuda"
+    assert fitted.device == ("cpu" if family == "lgmlvq" else "cuda")
     assert np.mean(fitted.model.predict(rows) == labels) > 0.95
     on_cpu = RECORDS[family].restore(fitted.model.arrays(), params_for(family, PROBLEMS[kind], SMALL), "cpu")
     np.testing.assert_allclose(on_cpu.cost(rows, labels), fitted.model.cost(rows, labels), atol=0.02)

@@ -6,7 +6,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from tests.helpers.problems import wine
-from trainables import GLVQ, GMLVQ
+from trainables import GLVQ, GMLVQ, LGMLVQ
 
 
 def test_gmlvq_has_its_fitted_attributes():
@@ -54,4 +54,10 @@ def test_the_callback_sees_each_round_as_a_fit_that_ends_there():
 
 @parametrize_with_checks([GMLVQ(), GLVQ()])
 def test_scikit_learn_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.slow
+@parametrize_with_checks([LGMLVQ()])
+def test_scikit_learn_checks_of_lgmlvq(estimator, check):
     check(estimator)

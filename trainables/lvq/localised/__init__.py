@@ -1,0 +1,1 @@
+"""Localised GMLVQ, which learns one matrix for each class."""
