@@ -27,7 +27,7 @@ from study.storage.folder import StudyFolder
 from study.storage.safe_write import check_target, write_file
 from study.wording import hint
 
-OPTIONS = ("axes", "trial", "profile", "attribute")  # each has a meaning for only some exports
+OPTIONS = ("axes", "trial", "profile", "attribute", "towards")  # each has a meaning for only some exports
 # Their values, such as "never important", would overstate in a paper. The `conclusion` beside them has the right words.
 FOR_PROGRAMS = ["verdict", "cluster_verdict"]
 
@@ -65,6 +65,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--trial", type=int, metavar="N", help="for a model, prototypes or a trial's figure (default: the recommended)")
     add("--profile", metavar="KIND", help="for the figures of features and strategies")
     add("--attribute", metavar="NAME", help="for the figures of recalls, fairness and representation")
+    add("--towards", metavar="CLASS", help="for the beeswarm: the class that positive Shapley values speak for")
     return parser
 
 
@@ -119,7 +120,7 @@ def _kind_of(what: str, suffix: str) -> Kind:
         return Kind.MODEL
     if suffix in FORMATS:
         return Kind.FIGURE
-    if what == "pareto" and suffix == ".tex":
+    if what in ("pareto", "effects") and suffix == ".tex":
         return Kind.TABLE_OF_FIGURE  # a page has room for the figure's columns alone
     if what == "class_profiles":
         return Kind.TABLE_OF_FIGURE  # it is the same table, but takes --trial, and says why a study has none

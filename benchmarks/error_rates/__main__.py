@@ -15,6 +15,7 @@ CLAIMS = (
     "orderings",
     "text_columns",
     "verdicts",
+    "effects",
     "scores",
     "yardsticks",
     "diversity_cost",

@@ -14,6 +14,7 @@ from study.reporting.panels import (
     stability,
 )
 from study.reporting.panels.base import Panel
+from study.reporting.panels.cohort import beeswarm, effects
 from study.results.model_file import SUFFIX
 
 # Each is a property of `Results`.
@@ -28,6 +29,7 @@ TABLES = (
     "prototype_values",
     "epochs",
     "verdicts",
+    "effects",
     "clusters",
     "orderings",
     "features",
@@ -43,7 +45,7 @@ TABLES = (
     *OF_GROUPS,
 )
 
-# A panel gets the export command's --axes, --trial, --profile and --attribute if it has a parameter of that name.
+# A panel gets the export command's --axes, --trial, --profile, --attribute and --towards if it has such a parameter.
 FIGURES: dict[str, Callable[..., Panel]] = {
     "pareto": search.front,
     "scores": scores.against_yardsticks,
@@ -55,6 +57,8 @@ FIGURES: dict[str, Callable[..., Panel]] = {
     "verdicts": features.ranks,
     "reliance": features.reliance,
     "class_profiles": class_profiles.by_class,
+    "effects": effects.differences,
+    "beeswarm": beeswarm.towards_class,
     "reproducibility": stability.in_another_sample,
     "stability": stability.against_chance,
     "variation": stability.variation,

@@ -21,4 +21,7 @@ TERMS = {
     "Depends on the model": "The same, but one good trial is shown to rely on it under a quarter as much as another.",
     "Not shown to matter": "These data do not show that the models rely on it. A larger study might.",
     "Adds to the others": "Separation still falls if only what no weighted sum of the others predicts is scrambled.",
+    "Differs": "A feature's own test tells the classes apart, at a false-discovery rate of 5%. No model is involved.",
+    "Standardised difference": "How far two classes' means lie apart, in standard deviations within the classes.",
+    "Fold change": "A feature's mean in one class, divided by that in the other.",
 }

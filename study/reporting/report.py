@@ -26,6 +26,7 @@ from study.reporting.panels import (
     stability,
 )
 from study.reporting.panels.base import NotAvailable, Panel, StudyView
+from study.reporting.panels.cohort import beeswarm, effects
 
 TEMPLATE = "report.html.jinja"
 MAX_TABLE_ROWS = 30
@@ -77,6 +78,8 @@ def sections(view: StudyView) -> Iterator[Section]:
         "Features", view.findings("features"), available(features.reliance, features.ranks, features.clusters)
     )
     yield Section("Features by class", [], available(class_profiles.by_class))
+    beeswarms = [partial(beeswarm.towards_class, towards=name) for name in beeswarm.leading_classes(view)]
+    yield Section("Directions and effects", view.findings("effects"), available(effects.differences, *beeswarms))
     yield Section(
         "Another sample", view.findings("reproducibility", "orderings"), available(stability.in_another_sample)
     )

@@ -22,6 +22,7 @@ from study.fitting.explain import shapley_values
 from study.metrics.evidence import nearest_kept
 from study.readers.new_data import NewRows, read_new
 from study.results.model_file import ModelMetadata, read_model, write_model
+from study.results.shapley_direction import favoured_class, turned_towards
 from study.results.voting import Voters
 from study.seeds import sample
 from trainables.core.protocols import Arrays, FittedModel, Value
@@ -213,7 +214,12 @@ class Model:
         return table if self._voters is None else self._voters.with_agreement(table, new_rows)
 
     def explain(
-        self, rows: Source | None = None, profile: str = "shap_out", background: Source | None = None
+        self,
+        rows: Source | None = None,
+        profile: str = "shap_out",
+        background: Source | None = None,
+        *,
+        towards: str | None = None,
     ) -> "shap.Explanation":
         """Compute Shapley values. A loaded model holds no rows, so it needs both `rows` and `background`.
 
@@ -226,6 +232,9 @@ class Model:
             taken at its predicted one.
         background : DataFrame, str, Path or array, optional
             Rows from a sample of which an absent feature takes its values. By default the study's.
+        towards : str, optional
+            A class. Then a positive value speaks for that class in every row. `shap_out` explains whether the model
+            predicts it, which needs two classes. `shap_cost` explains minus the cost at it, for any number of classes.
 
         Returns
         -------
@@ -244,6 +253,7 @@ class Model:
 
         if profile not in GAMES:
             raise StudyError(f"profile must be {' or '.join(GAMES)}; got {profile!r}")
+        favoured = None if towards is None else favoured_class(towards, self.classes, profile)
         settings = self._metadata.spec.explain
         rng = np.random.default_rng(0)
         explained = self._study_rows(settings.rows, rng) if rows is None else self._read_all(rows)
@@ -251,7 +261,7 @@ class Model:
 
         preprocessor = self._preprocessor
         inputs = preprocessor.transform(explained)[:]
-        labels = self._class_numbers(explained, inputs)
+        labels = self._class_numbers(explained, inputs) if favoured is None else np.full(len(inputs), favoured)
         shapley = shapley_values(
             self._fitted, preprocessor.feature_of, inputs, labels, preprocessor.transform(behind), settings, rng
         )
@@ -259,6 +269,9 @@ class Model:
 
         # With all its features, a row has its own cost, and it is sure to keep its predicted class.
         with_all_features = self._fitted.cost(inputs, labels) if profile == "shap_cost" else np.ones(len(inputs))
+        if favoured is not None:
+            is_favoured = self._fitted.predict(inputs) == favoured
+            values, with_all_features = turned_towards(profile, values, with_all_features, is_favoured)
         return shap.Explanation(
             values,
             base_values=with_all_features - values.sum(axis=1),

@@ -14,6 +14,7 @@ from study.results.snapshot import Snapshot
 from study.results.statements import Finding, StudyWarning
 from study.results.summary import summarise
 from study.results.topics import class_profiles
+from study.results.topics.cohort.effects import Effects
 from study.results.topics.disagreement import Disagreement
 from study.results.topics.fairness import Fairness
 from study.results.topics.fits import Fits
@@ -156,7 +157,9 @@ class Results:
         """
         return refitted_model(self._study, trial)
 
-    def explanation(self, profile: str = "shap_out", trial: int | None = None) -> "shap.Explanation":
+    def explanation(
+        self, profile: str = "shap_out", trial: int | None = None, *, towards: str | None = None
+    ) -> "shap.Explanation":
         """Compute the Shapley values of a refitted model, for a sample of the study's rows.
 
         Parameters
@@ -165,6 +168,8 @@ class Results:
             What the values explain: the model's output, or its cost.
         trial : int, optional
             As for `model`.
+        towards : str, optional
+            A class. Then a positive value speaks for that class in every row, as for `Model.explain`.
 
         Returns
         -------
@@ -177,7 +182,7 @@ class Results:
         >>> study.load("runs/iris").explanation().feature_names[0]
         'sepal length (cm)'
         """
-        return self.model(trial).explain(profile=profile)
+        return self.model(trial).explain(profile=profile, towards=towards)
 
     @property
     def finished(self) -> bool:
@@ -474,6 +479,24 @@ class Results:
         ['always important', 'matters']
         """
         return self._study.topic(Verdicts).table.copy()
+
+    @property
+    def effects(self) -> pd.DataFrame:
+        """How each feature, taken alone, differs between the classes; beside its verdict.
+
+        Returns
+        -------
+        DataFrame
+            One row a feature, the clearest difference first. It is empty for images.
+
+        Examples
+        --------
+        >>> import study
+        >>> effects = study.load("runs/iris").effects.set_index("feature")
+        >>> effects.loc["sepal width (cm)", ["direction", "against", "differs"]].tolist()
+        ['setosa', 'versicolor', np.True_]
+        """
+        return self._study.topic(Effects).table.copy()
 
     @property
     def clusters(self) -> pd.DataFrame:

@@ -139,6 +139,7 @@ def test_each_page_opens_with_its_finding(table_pages, awkward):
     assert {title: page.findings[0] for title, page in table_pages.items()} == {
         "Overview": findings["features"],
         "Search": findings["search"],
+        "Effects": findings["effects"],
         "Stability": findings["stability"],
         "Prototypes": prototypes.finding(view),
         "Fairness": fairness.finding(view),
@@ -150,9 +151,10 @@ def test_each_page_opens_with_its_finding(table_pages, awkward):
 @pytest.mark.parametrize("pages", ["table_pages", "image_pages"])
 def test_each_page_has_readable_charts_and_their_tables(request, pages, title):
     page = request.getfixturevalue(pages)[title]
+    is_for_tables_only = pages == "image_pages" and title == "Effects"
     assert page.errors == []
-    assert page.n_charts > 0
-    assert page.n_tables > 0
+    assert page.n_charts > 0 or is_for_tables_only
+    assert page.n_tables > 0 or is_for_tables_only
     assert page.unreadable_labels == []
 
 

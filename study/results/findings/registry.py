@@ -3,6 +3,7 @@
 from study.results.findings import (
     disagreement,
     diversity,
+    effects,
     fairness,
     features,
     paper_claims,
@@ -19,6 +20,7 @@ FINDINGS: list[type[Finding]] = [
     trials.SearchFinding,
     diversity.DiversityFinding,
     features.FeaturesFinding,
+    effects.EffectsFinding,
     reproducibility.ReproducibilityFinding,
     reproducibility.OrderingsFinding,
     stability.StabilityFinding,

@@ -1,0 +1,1 @@
+"""How each feature, taken alone, differs between the classes. No model has a part in it."""

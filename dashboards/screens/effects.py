@@ -1,0 +1,19 @@
+"""Effects: in which direction each feature goes, between the classes and in the model."""
+
+import streamlit as st
+
+from dashboards.controls import Context
+from dashboards.widgets import show
+from study.reporting.panels.cohort import beeswarm, effects
+
+
+def draw(context: Context) -> None:
+    """Draw the screen."""
+    view = context.view
+    context.say_findings("effects")
+    show(effects.differences, context.at_epsilon, fold_table=True)
+
+    if not view.data.kind.has_pictures:
+        classes = dict.fromkeys([*beeswarm.leading_classes(view), *view.data.classes])
+        towards = st.selectbox("Shapley values towards", list(classes), width=280)
+        show(beeswarm.towards_class, view, towards=towards, fold_table=True)

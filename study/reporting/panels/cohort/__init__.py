@@ -1,0 +1,1 @@
+"""Panels that describe the people of a study and their features."""

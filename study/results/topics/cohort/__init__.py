@@ -1,0 +1,1 @@
+"""Topics that describe the people of a study and their features."""
