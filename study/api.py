@@ -40,8 +40,8 @@ def run_study(**fields: Any) -> "Results":
             images "panvae".
         trials : int
             How many configurations to try.
-        test : str, Path or DataFrame
-            Rows that the search never sees.
+        test : str, Path, DataFrame or float
+            Rows that the search never sees; or a share of the people, or a filter such as "site=Leeds".
         engine : {"auto", "local", "ray"}
             What runs the fits. "auto" is local processes for tables on CPUs, and Ray for images, GPUs and clusters.
             The results do not depend on it.

@@ -38,6 +38,7 @@ DATA_FIELDS = (
     "classes",
     "threshold",
     "id",
+    "features",
     "drop",
     "keep_rows",
     "drop_rows",

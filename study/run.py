@@ -95,11 +95,12 @@ def _parser() -> argparse.ArgumentParser:
     add_value("--sheet", "NAME", "of a workbook (default: the largest)")
     add_value("--encoding", "NAME", "of a text table (default utf-8); Excel on Windows writes cp1252")
     add_value("--target", "COL", "the column of classes")
+    add_list("--features", "COL", "the only columns to use as features")
     add_list("--drop", "COL", "columns to leave out")
     add_list("--sensitive", "COL", "columns to report fairness by; not features")
     add_value("--id", "COL", "the column that names each row in the results")
     add_value("--group", "COL", "rows that share a value here stay in one fold")
-    add_value("--test", "PATH", "rows that the search never sees")
+    add_value("--test", "PATH|SHARE|COL=VALUE", "rows that the search never sees: a file, 0.2 of the people, or site=B")
 
     # What to search
     add_list(

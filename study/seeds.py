@@ -28,6 +28,7 @@ class Stream(IntEnum):
     HALVES_SPLIT = 21
     BUNDLE = 25
     CONDITIONAL = 26
+    TEST_ROWS = 40
 
 
 def seed_of(seed: int, stream: Stream, *position: int) -> int:

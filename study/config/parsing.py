@@ -11,6 +11,7 @@ from typing import Any
 
 import yaml
 
+from study.config.held_back import held_back
 from study.config.named_data import BUILTIN, IMAGE_SETS
 from study.errors import StudyError
 
@@ -66,7 +67,8 @@ def _anchor_paths(fields: dict[str, Any], folder: Path) -> None:
 
     if fields.get("data") not in (*BUILTIN, *IMAGE_SETS):
         anchor(fields, "data")
-    anchor(fields, "test")
+    if held_back(fields.get("test"), folder) is None:
+        anchor(fields, "test")
     anchor(fields, "out")
     if str(fields.get("address")).endswith((".yaml", ".yml")):
         anchor(fields, "address")

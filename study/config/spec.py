@@ -49,6 +49,8 @@ class Spec(SpecSection):
     """Where to cut a target of numbers into classes."""
     id: str | None = None
     """The column that names each row in the results. It is no feature."""
+    features: Many[str] = ()
+    """The only columns to use as features. By default all that have no other role."""
     drop: Many[str] = ()
     """Columns to leave out."""
     keep_rows: dict[str, Values] = Field(default_factory=dict)
@@ -70,7 +72,7 @@ class Spec(SpecSection):
     group_pattern: str | None = None
     """A regular expression whose one pair of brackets cuts the subject out of the `group` column."""
     test: Location | None = None
-    """Rows that the search never sees. They are scored once, by the refitted model."""
+    """Rows that only the refitted model sees: a path, a share of the people such as 0.2, or COLUMN=VALUE."""
     table: TableOptions = TableOptions()
     """How to read a table."""
     images: ImageOptions = ImageOptions()

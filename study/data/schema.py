@@ -19,4 +19,6 @@ class Schema:
     levels: dict[str, tuple[float, float]] = field(default_factory=dict)  # black and white, by type of image array
     logged: tuple[str, ...] = ()
     unused: dict[str, str] = field(default_factory=dict)  # the columns that the spec keeps from the features, and why
+    test_column: str | None = None  # the one whose values chose the test rows
+    test_share: float | None = None  # of the people, if the test rows were drawn at random
     omitted: tuple[str, ...] = ()  # the rows that it leaves out

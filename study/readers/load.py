@@ -7,12 +7,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from study.config.held_back import HeldRows, HeldShare, held_back
 from study.config.named_data import BUILTIN, IMAGE_SETS, TARGET
 from study.config.spec import ImageOptions, Spec
 from study.data.dataset import Dataset
 from study.data.schema import Schema
 from study.errors import StudyError
 from study.readers.builtin import builtin_frame
+from study.readers.holding_back import hold_back_share, split_by_filter
 from study.readers.images.folders import holds_images, list_images
 from study.readers.images.label_tables import list_label_table
 from study.readers.images.load import read_images
@@ -36,7 +38,7 @@ def read_dataset(
     data : str or DataFrame
         The study's rows: a path, the name of a built-in data set, or the table itself.
     test : str, DataFrame or None
-        The test rows, if there are any.
+        The test rows, if there are any; or the share or filter by which they are taken from `data`.
     notes : list of str
         What the user should know is added to it.
 
@@ -53,6 +55,11 @@ def read_dataset(
     >>> dataset.classes, schema.features
     (('ill', 'well'), ('dose',))
     """
+    part = held_back(test)
+    if isinstance(part, HeldShare):
+        dataset, schema = read_dataset(spec, data, None, notes)
+        return hold_back_share(dataset, part.share, spec.seed), replace(schema, test_share=part.share)
+
     if isinstance(data, str) and holds_images(data):
         return read_images(list_images(data, spec, notes), spec, test, notes)
 
@@ -94,9 +101,15 @@ def _read_features(
     table = keep_labelled_rows(table, target, spec, notes)
     if not spec.classes:
         find_classes(table.frame[target], target)  # a wrong target is told before any fault of a feature
-    schema = assign_roles(table, target, spec, notes)
-
-    test_table = None if test is None else _open_test_table(test, schema, spec, notes)
+    wanted = held_back(test)
+    test_table: Table | None
+    if isinstance(wanted, HeldRows):
+        table, test_table = split_by_filter(table, target, wanted, spec)
+        schema = assign_roles(table, target, spec, notes, test_column=wanted.column)
+        test_table = replace(test_table, expected_mark=schema.decimal)
+    else:
+        schema = assign_roles(table, target, spec, notes)
+        test_table = None if test is None else _open_test_table(test, schema, spec, notes)
     tables = [table] if test_table is None else [table, test_table]
     classes, labels = final_labels(tables, target, spec)
 

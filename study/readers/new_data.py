@@ -54,6 +54,8 @@ def column_ranges(data: Dataset) -> ColumnRanges:
     ranges: ColumnRanges = {}
     if data.images is None:
         for name, column in data.study_features.items():
+            if column.isna().all():
+                continue  # all its values went to the test rows
             is_number = column.dtype == np.float64
             ranges[str(name)] = [column.min(), column.max()] if is_number else sorted(column.dropna().unique())
     return ranges

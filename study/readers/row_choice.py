@@ -32,14 +32,7 @@ def choose_rows(table: Table, spec: Spec, notes: list[str], test: bool) -> Table
             name = table.find_column(reference, field)
             cells = _with_gaps_named(table.frame[name], spec.table.missing)
             rule_values = _with_gaps_named(pd.Series(values, dtype="str"), spec.table.missing)
-            cell_spellings = cells.map(spelling)
-            rule_spellings = rule_values.map(spelling)
-
-            absent = rule_values[~rule_spellings.isin(cell_spellings)].tolist()
-            if absent and not test:
-                raise StudyError(f"{field}: {name!r} has no value {absent[0]!r}. {hint(absent[0], cells.unique())}")
-
-            matches = cell_spellings.isin(rule_spellings)
+            matches = rows_with(table, name, values, spec, None if test else field)
             if field == "keep_rows":
                 leaving = kept & ~matches
                 verb = "is not"
@@ -56,6 +49,18 @@ def choose_rows(table: Table, spec: Spec, notes: list[str], test: bool) -> Table
     if not kept.any():
         raise StudyError(f"keep_rows and drop_rows leave no row of {table.name}")
     return replace(table.keep_rows(kept), omitted=tuple(omitted))
+
+
+def rows_with(table: Table, name: str, values: Sequence[str], spec: Spec, field: str | None = None) -> pd.Series:
+    """Whether each row has one of the values in that column. With the spec's `field`, each value must occur."""
+    cells = _with_gaps_named(table.frame[name], spec.table.missing)
+    wanted = _with_gaps_named(pd.Series(values, dtype="str"), spec.table.missing)
+    cell_spellings = cells.map(spelling)
+    wanted_spellings = wanted.map(spelling)
+    absent = wanted[~wanted_spellings.isin(cell_spellings)].tolist()
+    if absent and field is not None:
+        raise StudyError(f"{field}: {name!r} has no value {absent[0]!r}. {hint(absent[0], cells.unique())}")
+    return cell_spellings.isin(wanted_spellings)
 
 
 def _with_gaps_named(column: pd.Series, missing: Sequence[str]) -> pd.Series:

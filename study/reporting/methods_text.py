@@ -33,6 +33,7 @@ def _data(view: StudyView) -> Iterator[str]:
     roles = view.folder.manifest.roles
     if roles.omitted:
         yield f"Rows were left out beforehand: {'; '.join(roles.omitted)}."
+    yield from _held_back(view)
     if view.spec.threshold:
         cuts = joined([f"{cut:g}" for cut in view.spec.threshold])
         yield f"The classes came from cutting {roles.target} at {cuts}."
@@ -42,6 +43,15 @@ def _data(view: StudyView) -> Iterator[str]:
     sizes = joined([f"{name}: {size:,}" for name, size in data.class_sizes.items()], MAX_NAMED_CLASSES)
     yield f"The study used {data.n_study_rows:,} {words.rows_in_methods()} in {len(data.classes)} classes ({sizes})."
     yield from words.features_in_methods()
+
+
+def _held_back(view: StudyView) -> Iterator[str]:
+    roles = view.folder.manifest.roles
+    if roles.test_share is not None:
+        people = "groups" if roles.group else "rows"
+        yield f"A random {100 * roles.test_share:g}% of each class's {people} were held back as test rows."
+    if roles.test_column is not None:
+        yield f"The test rows were held back by their value of {roles.test_column}."
 
 
 def _search(view: StudyView) -> Iterator[str]:

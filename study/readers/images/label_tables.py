@@ -43,7 +43,7 @@ def list_label_table(table: Table, home: Path, spec: Spec, notes: list[str]) -> 
         None if the table names no images that exist, or has measurements beside them.
     """
     file_columns = _file_columns(table, spec)
-    if not file_columns:
+    if not file_columns or spec.features:
         return None
     if spec.images == ImageOptions():
         column = file_columns[0]

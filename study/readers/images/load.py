@@ -9,6 +9,7 @@ import pandas as pd
 
 from analysis.arrays import Floats, by_block
 from study.config.defaults import ON_IMAGES
+from study.config.held_back import held_back
 from study.config.spec import Spec
 from study.data.dataset import Dataset
 from study.data.preprocessing import PixelPreprocessor
@@ -54,6 +55,8 @@ def read_images(
     schema : Schema
         The roles of the columns, and the levels of black and white that new images will be read with.
     """
+    if held_back(test) is not None:
+        raise StudyError("test: a filter needs a table of features. For images, give a share or a path.")
     schema = _column_roles(listing, spec)
     chosen = _choose_images(listing, test, schema.target, spec, notes)
     images, parts, levels = _decode_parts(chosen, spec, notes)
@@ -153,6 +156,8 @@ def _refuse_table_fields(spec: Spec) -> None:
         raise StudyError("id needs a table: an image's ID is its name")
     if spec.sensitive_as_features:
         raise StudyError("sensitive_as_features needs a table: the features of an image are its patches")
+    if spec.features:
+        raise StudyError("features needs a table: the features of an image are its patches")
     if spec.log:
         raise StudyError("log needs a table")
     if spec.duplicates != "keep":

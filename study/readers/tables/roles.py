@@ -18,6 +18,11 @@ from study.wording import listed
 
 NAMED = 20  # columns in a note
 EMPTY = "empty"  # a reason to leave a column out, beside those of `non_feature_kind`
+NOT_NAMED = "not in --features"
+PANEL_NOTE = (
+    "The features were named beforehand. If they were picked by looking at these same rows, every score is too high "
+    "and every p-value too low; only rows that had no part in that can tell how good they are."
+)
 MIN_MIXED_SHARE = 0.5  # of numbers in a column of text, for a note
 
 
@@ -25,6 +30,7 @@ MIN_MIXED_SHARE = 0.5  # of numbers in a column of text, for a note
 class _GivenRoles:
     """The columns that the spec gives a role, under the table's names for them."""
 
+    features: tuple[str, ...]  # the only ones, if there are any
     dropped: tuple[str, ...]
     sensitive: tuple[str, ...]
     text: frozenset[str]  # categories, even if they look like numbers
@@ -33,7 +39,7 @@ class _GivenRoles:
     identifier: str | None
 
 
-def assign_roles(table: Table, target: str, spec: Spec, notes: list[str]) -> Schema:
+def assign_roles(table: Table, target: str, spec: Spec, notes: list[str], test_column: str | None = None) -> Schema:
     """Decide which columns are features, which of them hold numbers, and which column names the rows.
 
     The spec comes first. Any column that it gives no other role is a feature, unless it is empty or looks like IDs,
@@ -48,6 +54,8 @@ def assign_roles(table: Table, target: str, spec: Spec, notes: list[str]) -> Sch
     spec : Spec
     notes : list of str
         What the user should know, such as each column that was left out, is added to it.
+    test_column : str, optional
+        The column whose values chose the test rows.
 
     Returns
     -------
@@ -55,6 +63,12 @@ def assign_roles(table: Table, target: str, spec: Spec, notes: list[str]) -> Sch
     """
     given = _find_given_roles(table, target, spec)
     unused = _unused_by_spec(table, given, spec)
+    if test_column is not None:
+        test_column = table.find_column(test_column, "test")
+        unused.setdefault(test_column, "selects the test rows")
+    if given.features:
+        unused |= _beside_the_panel(table, target, given.features, unused)
+        notes.append(PANEL_NOTE)
     candidates = [name for name in table.frame.columns if name != target and name not in unused]
     if len(candidates) > MAX_INPUTS:
         raise StudyError(f"{table.name} has {len(candidates):,} features; the limit is {MAX_INPUTS:,}. --drop some.")
@@ -78,11 +92,12 @@ def assign_roles(table: Table, target: str, spec: Spec, notes: list[str]) -> Sch
         numeric=tuple(numeric_columns),
         sensitive=given.sensitive,
         group=given.group,
-        identifier=_choose_identifier(table, given, left_out.get(IDS, []), spec),
+        identifier=_choose_identifier(table, given, left_out.get(IDS, []), unused, spec),
         headless=table.headless,
         decimal=decimal_mark(table, numeric_columns, spec.table),
         logged=_choose_logged(table, numeric_features, spec, notes),
         unused=unused,
+        test_column=test_column,
         omitted=table.omitted,
     )
 
@@ -93,11 +108,13 @@ def _find_columns(table: Table, references: Iterable[str], role: str) -> tuple[s
 
 
 def _find_given_roles(table: Table, target: str, spec: Spec) -> _GivenRoles:
+    features = _find_columns(table, spec.features, "features")
     given = _GivenRoles(
+        features=features,
         dropped=_find_columns(table, spec.drop, "drop"),
         sensitive=_find_columns(table, spec.sensitive, "sensitive"),
         text=table.categorical.union(_find_columns(table, spec.table.text, "table.text")),
-        kept=frozenset(_find_columns(table, spec.table.keep, "table.keep")),
+        kept=frozenset(_find_columns(table, spec.table.keep, "table.keep") + features),
         group=None if spec.group is None else table.find_column(spec.group, "group"),
         identifier=None if spec.id is None else table.find_column(spec.id, "id"),
     )
@@ -123,6 +140,17 @@ def _unused_by_spec(table: Table, given: _GivenRoles, spec: Spec) -> dict[str, s
     if given.group is not None:
         reasons[given.group] = "group"
     return reasons
+
+
+def _beside_the_panel(table: Table, target: str, panel: Sequence[str], unused: Mapping[str, str]) -> dict[str, str]:
+    """The further columns that `features` leaves out. A column that it names may have no other role."""
+    roles = {**unused, target: "target"}
+    for name in panel:
+        if name in roles:
+            advice = " See sensitive_as_features." if roles[name] == "sensitive" else ""
+            raise StudyError(f"features: {name!r} has another role ({roles[name]}).{advice}")
+    with_role = {*panel, *roles}
+    return {name: NOT_NAMED for name in table.frame.columns if name not in with_role}
 
 
 def _sort_out_features(
@@ -184,13 +212,16 @@ def _is_half_numbers(table: Table, name: str, options: TableOptions) -> bool:
     return bool(max(cell_is_number.mean(), row_is_number.mean()) >= MIN_MIXED_SHARE)
 
 
-def _choose_identifier(table: Table, given: _GivenRoles, id_columns: Sequence[str], spec: Spec) -> str | None:
+def _choose_identifier(
+    table: Table, given: _GivenRoles, id_columns: Sequence[str], unused: Mapping[str, str], spec: Spec
+) -> str | None:
     """The column that names the rows. `id_columns` are those that were left out as IDs."""
     if given.identifier is not None:
         return given.identifier
     if id_columns:
         return max(id_columns, key=lambda name: table.frame[name].nunique())
-    for name in given.dropped:  # an ID that the user dropped as no feature still names the rows
+    not_named = [name for name, reason in unused.items() if reason == NOT_NAMED]
+    for name in (*not_named, *given.dropped):  # an ID that the user left out as no feature still names the rows
         if _is_unique_id(table, name, spec.table):
             return name
     if spec.group_pattern:

@@ -1,8 +1,10 @@
 """Which columns become features, and of what kind."""
 
 import numpy as np
+import pytest
 
 from study.data.preprocessing import read_preprocessor
+from tests.helpers.studies import patients
 from tests.study.readers.samples import PLAIN, ward, ward_with
 
 SIGNED = "u,v,y\n4,-1,a\n<LOD,2,b\n16,3,a\n,4,b\n0.5,5,a\n"
@@ -77,3 +79,27 @@ def test_a_table_without_a_feature_is_refused(refusal):
 
 def test_the_target_can_have_no_other_role(refusal):
     assert "'y' cannot also be" in refusal(PLAIN, group="y")
+
+
+def test_features_keeps_only_those_columns_and_an_id_still_names_the_rows(read):
+    reading = read(patients(), target="diagnosis", features=["Marker", 1], sensitive="sex")
+    assert reading.schema.features == ("a", "marker")
+    assert reading.schema.identifier == "code"
+    assert reading.noted("picked by looking at these same rows")
+
+
+def test_a_named_feature_is_kept_though_it_looks_like_an_id(read):
+    assert read(patients().assign(visit=range(90)), target="diagnosis", features="visit").schema.features == ("visit",)
+
+
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [
+        ({"features": "markr"}, "Did you mean 'marker'"),
+        ({"features": "diagnosis"}, "(target)"),
+        ({"features": "a", "drop": "a"}, "(dropped)"),
+        ({"features": "sex", "sensitive": "sex"}, "sensitive_as_features"),
+    ],
+)
+def test_a_named_feature_must_exist_and_have_no_other_role(refusal, fields, message):
+    assert message in refusal(patients(), target="diagnosis", **fields)
