@@ -3,7 +3,7 @@
 import os
 import warnings
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -21,6 +21,7 @@ from study.errors import StudyError
 from study.fitting.explain import shapley_values
 from study.metrics.evidence import nearest_kept
 from study.readers.new_data import NewRows, read_new
+from study.results.flags import flag_notes, row_flags
 from study.results.model_file import ModelMetadata, read_model, write_model
 from study.results.shapley_direction import favoured_class, turned_towards
 from study.results.voting import Voters
@@ -165,7 +166,10 @@ class Model:
         >>> study.load("runs/iris").model().predict(flowers.head(2)).tolist()
         ['setosa', 'setosa']
         """
-        return self._classify(self._read_all(rows))["predicted"].to_numpy()
+        table = self._classify(self._read_all(rows))
+        for note in flag_notes(table["flag"]):
+            warnings.warn(note, stacklevel=2)
+        return table["predicted"].to_numpy()
 
     def predict_table(
         self,
@@ -189,9 +193,10 @@ class Model:
         Returns
         -------
         DataFrame
-            One row for each, with its place or ID, its `predicted` class and its nearest prototype. A model from
-            `Results.model` adds `agreement`: the share of the study's close-to-optimum `solutions` that predict the
-            same class. docs/predicting.md describes every column.
+            One row for each, with its place or ID, its `predicted` class, its nearest prototype, and a `flag` if it is
+            unlike the study's rows. A model from `Results.model` adds `agreement`: the share of the study's
+            close-to-optimum `solutions` that predict the same class.
+            docs/predicting.md describes every column.
 
         Examples
         --------
@@ -205,12 +210,12 @@ class Model:
         1    setosa          setosa        1.0
         """
         new_rows, notes = self._read(rows, self._spec_with(encoding, sheet))
-        for note in notes:
+        table = self._classify(new_rows)
+        for note in [*notes, *flag_notes(table["flag"])]:
             if on_note is None:
                 warnings.warn(note, stacklevel=2)
             else:
                 on_note(note)
-        table = self._classify(new_rows)
         return table if self._voters is None else self._voters.with_agreement(table, new_rows)
 
     def explain(
@@ -359,15 +364,20 @@ class Model:
     def _classify(self, rows: NewRows) -> pd.DataFrame:
         classes = np.array(self.classes)
         inputs = self._preprocessor.transform(rows)
+        flags = partial(row_flags, rows, self._preprocessor, self._metadata.outline, self._metadata.farthest)
         model = self._fitted.as_prototypes()
         if model is None:
             predicted = by_block(self._fitted.predict, inputs)
-            return rows.source.assign(predicted=classes[predicted], nearest_prototype=None, prototype_label=None)
+            return rows.source.assign(
+                predicted=classes[predicted], nearest_prototype=None, prototype_label=None, flag=flags(None)
+            )
 
         embedded = by_block(model.embed, inputs)
-        nearest = nearest_kept(model, model.distances(embedded))
+        distances = model.distances(embedded)
+        nearest = nearest_kept(model, distances)
         return rows.source.assign(
             predicted=classes[model.classify(embedded)],
             nearest_prototype=nearest,
             prototype_label=classes[model.prototype_labels[nearest]],
+            flag=flags(np.sqrt(distances[:, model.kept].min(axis=1))),
         )

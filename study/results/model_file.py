@@ -32,6 +32,8 @@ class ModelMetadata(BaseModel, frozen=True):
         Its preprocessor, as JSON.
     outline
         Each column's range or categories in the study, which new rows are checked against.
+    farthest
+        How far a row may lie from its nearest prototype without a flag. Files of format 1 do not have it.
     """
 
     format_version: int = MODEL_FORMAT
@@ -41,6 +43,7 @@ class ModelMetadata(BaseModel, frozen=True):
     spec: Spec
     coding: str
     outline: dict[str, list[float] | list[str]]
+    farthest: float | None = None
 
 
 class _Versioned(BaseModel):

@@ -11,6 +11,7 @@ from study.fitting.run_job import plan_job
 from study.fitting.stages.registry import STAGES
 from study.fitting.stored_models import arrays_to_store, model_of
 from study.readers.new_data import column_ranges
+from study.results.flags import farthest_usual_distance
 from study.results.model import Model
 from study.results.model_file import ModelMetadata
 from study.results.snapshot import Snapshot
@@ -35,6 +36,7 @@ def refitted_model(study: Snapshot, number: int | None) -> Model:
         spec=Spec(**{name: getattr(folder.spec, name) for name in MODEL_FIELDS}),
         coding=fit.preprocessor.to_json(),
         outline=column_ranges(folder.data),
+        farthest=farthest_usual_distance(folder, trial.number),
     )
     voters = Voters.among(folder, [study.trials[close] for close in study.close])
     family = folder.manifest.family(trial.model)
