@@ -15,6 +15,7 @@ from analysis.figures.search import PICK
 from dashboards import loading
 from study.reporting.figure_files import FORMATS, figure_file
 from study.reporting.panels.base import NotAvailable, Panel, StudyView
+from study.reporting.readable import SETTING_ENDINGS
 from study.reporting.table_files import TABLE_FORMATS
 
 TextStyle: TypeAlias = Literal["finding", "title", "caption", "warning", "absent"]
@@ -28,8 +29,6 @@ TEXT_STYLES: dict[TextStyle, str] = {
     "absent": "border-left: 4px solid #8C8C8C; padding-left: 0.75rem; opacity: 0.85",
 }
 DOWNLOAD_LABELS = {".png": "PNG", ".svg": "SVG", ".pdf": "PDF", ".csv": "CSV", ".xlsx": "Excel", ".tex": "LaTeX"}
-# Columns whose names end so hold settings. They are shown in full, so that they can be copied.
-SETTING_ENDINGS = ("_scale", "_weight", "learning_rate", "tolerance")
 
 # Sizes in pixels.
 CHART_PADDING = {"left": 8, "right": 8, "top": 8, "bottom": 8}  # or the titles of axes touch the edge
@@ -99,7 +98,7 @@ def _select_clicked_trial(chart_key: str) -> None:
 def _draw_table(table: pd.DataFrame) -> None:
     formats = {}
     for name in table.select_dtypes("float").columns:
-        number_format = "plain" if name.endswith(SETTING_ENDINGS) else "%.4g"
+        number_format = "plain" if name.endswith(SETTING_ENDINGS) else "%.4g"  # so that a setting can be copied
         formats[name] = st.column_config.NumberColumn(format=number_format)
     height = min(TABLE_HEADER_HEIGHT + len(table) * TABLE_ROW_HEIGHT, MAX_TABLE_HEIGHT)
     st.dataframe(table, hide_index=True, column_config=formats, placeholder="", height=height)

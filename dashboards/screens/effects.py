@@ -1,10 +1,10 @@
-"""Effects: in which direction each feature goes, between the classes and in the model."""
+"""Effects: in which direction each feature goes, between the classes and in the model; and who was studied."""
 
 import streamlit as st
 
 from dashboards.controls import Context
 from dashboards.widgets import show
-from study.reporting.panels.cohort import beeswarm, effects
+from study.reporting.panels.cohort import beeswarm, effects, people
 
 
 def draw(context: Context) -> None:
@@ -17,3 +17,6 @@ def draw(context: Context) -> None:
         classes = dict.fromkeys([*beeswarm.leading_classes(view), *view.data.classes])
         towards = st.selectbox("Shapley values towards", list(classes), width=280)
         show(beeswarm.towards_class, view, towards=towards, fold_table=True)
+
+    show(people.by_class, view)
+    show(people.flow, view)

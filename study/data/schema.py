@@ -4,6 +4,19 @@ from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
+class LeftOut:
+    """So many rows that were left out for one `reason`, which follows the word "rows". They may be `test` rows."""
+
+    rows: int
+    reason: str
+    test: bool = False
+
+    def __str__(self) -> str:
+        text = f"{self.rows:,} {self.reason}"
+        return f"of the test rows, {text}" if self.test else text
+
+
+@dataclass(frozen=True)
 class Schema:
     """Column names, and how the table was written: without a header, and with which decimal mark, if any shows."""
 
@@ -21,4 +34,5 @@ class Schema:
     unused: dict[str, str] = field(default_factory=dict)  # the columns that the spec keeps from the features, and why
     test_column: str | None = None  # the one whose values chose the test rows
     test_share: float | None = None  # of the people, if the test rows were drawn at random
-    omitted: tuple[str, ...] = ()  # the rows that it leaves out
+    omitted: tuple[str, ...] = ()  # the rows that it leaves out, in words
+    left_out: tuple[LeftOut, ...] | None = None  # the same as counts; None in format 1, and for images

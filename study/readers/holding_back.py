@@ -26,7 +26,7 @@ def split_by_filter(table: Table, target: str, wanted: HeldRows, spec: Spec) -> 
     is_test = rows_with(table, column, values, spec, "test")
     if is_test.all():
         raise StudyError(f"test: every row's {column!r} is {listed(values)}, so none is left for the study")
-    return table.keep_rows(~is_test), replace(table.keep_rows(is_test), omitted=())
+    return table.keep_rows(~is_test), replace(table.keep_rows(is_test), left_out=())
 
 
 def hold_back_share(data: Dataset, share: float, seed: int) -> Dataset:

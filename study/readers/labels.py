@@ -11,7 +11,7 @@ import pandas as pd
 from analysis.fairness.groups import banded
 from study.config.spec import Spec
 from study.data.names import known_name, respelled, spelling
-from study.data.schema import Schema
+from study.data.schema import LeftOut, Schema
 from study.errors import StudyError
 from study.readers.limits import MAX_CLASSES
 from study.readers.row_choice import choose_rows
@@ -52,6 +52,7 @@ def keep_labelled_rows(table: Table, target: str, spec: Spec, notes: list[str], 
         frame = table.frame.copy(deep=False)
     else:
         frame = table.frame[has_label]
+        table = replace(table, left_out=(*table.left_out, LeftOut(int((~has_label).sum()), "without a class", test)))
         notes.append(
             f"Rows without {target!r} were left out of {table.name}: {(~has_label).sum()}, the first at "
             f"{table.unit} {has_label.idxmin()}."

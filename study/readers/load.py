@@ -11,7 +11,7 @@ from study.config.held_back import HeldRows, HeldShare, held_back
 from study.config.named_data import BUILTIN, IMAGE_SETS, TARGET
 from study.config.spec import ImageOptions, Spec
 from study.data.dataset import Dataset
-from study.data.schema import Schema
+from study.data.schema import LeftOut, Schema
 from study.errors import StudyError
 from study.readers.builtin import builtin_frame
 from study.readers.holding_back import hold_back_share, split_by_filter
@@ -115,19 +115,20 @@ def _read_features(
 
     study_frames = split_roles(table, schema, labels[0], spec, notes, test=False)
     check_features(study_frames.features)
-    omitted = list(schema.omitted)
+    left_out = list(table.left_out)
     if spec.duplicates == "drop":
         study_frames, n_copies = _drop_copies(study_frames)
-        omitted.append(f"{n_copies:,} that repeat an earlier one")
+        left_out.append(LeftOut(n_copies, "that repeat an earlier one"))
     parts = [study_frames]
 
     if test_table is not None:
         test_frames = split_roles(test_table, schema, labels[1], spec, notes, test=True)
         test_features = conform(test_frames.features, study_frames.features, "the test table", notes)
         parts.append(test_frames._replace(features=test_features))
-        omitted += [f"of the test rows, {rows}" for rows in test_table.omitted]
+        left_out += test_table.left_out
 
-    return _stack(parts, classes, schema.logged), replace(schema, omitted=tuple(omitted))
+    schema = replace(schema, omitted=tuple(map(str, left_out)), left_out=tuple(left_out))
+    return _stack(parts, classes, schema.logged), schema
 
 
 def _open_test_table(test: str | pd.DataFrame, schema: Schema, spec: Spec, notes: list[str]) -> Table:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from study.config.spec import Spec
 from study.data.names import column_name, spelling
+from study.data.schema import LeftOut
 from study.errors import StudyError
 from study.readers.tables.column_types import FEW_VALUES
 from study.readers.tables.numbers import as_text
@@ -17,13 +18,13 @@ ANY_GAP = "NA"
 
 
 def choose_rows(table: Table, spec: Spec, notes: list[str], test: bool) -> Table:
-    """Apply the spec's `keep_rows` and `drop_rows`. The result's `omitted` says how many rows each rule took.
+    """Apply the spec's `keep_rows` and `drop_rows`. The result's `left_out` says how many rows each rule took.
 
     Values match whatever their case and spaces, and `NA` matches any gap. A table of `test` rows need not have each
     column and value that the rules name.
     """
     kept = pd.Series(True, table.frame.index)
-    omitted = []
+    left_out = []
     for field, rules in (("keep_rows", spec.keep_rows), ("drop_rows", spec.drop_rows)):
         for reference, values in rules.items():
             if test and column_name(list(table.frame.columns), reference) is None:
@@ -41,14 +42,14 @@ def choose_rows(table: Table, spec: Spec, notes: list[str], test: bool) -> Table
                 verb = "is"
             # The report repeats this, and the values of a column that has many may be IDs.
             shown = listed(rule_values) if cells.nunique() <= FEW_VALUES else "a listed value"
-            omitted.append(f"{leaving.sum():,} whose {name!r} {verb} {shown}")
+            left_out.append(LeftOut(int(leaving.sum()), f"whose {name!r} {verb} {shown}", test))
             kept &= ~leaving
 
-    if not omitted:
+    if not left_out:
         return table
     if not kept.any():
         raise StudyError(f"keep_rows and drop_rows leave no row of {table.name}")
-    return replace(table.keep_rows(kept), omitted=tuple(omitted))
+    return replace(table.keep_rows(kept), left_out=tuple(left_out))
 
 
 def rows_with(table: Table, name: str, values: Sequence[str], spec: Spec, field: str | None = None) -> pd.Series:

@@ -20,6 +20,8 @@ from study.results.model_file import SUFFIX
 # Each is a property of `Results`.
 OF_GROUPS = ("fairness", "gaps", "group_pairs", "group_rates", "test_gaps")  # these need a sensitive column
 TABLES = (
+    "people",
+    "row_flow",
     "pareto",
     "trials",
     "scores",

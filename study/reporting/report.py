@@ -26,7 +26,8 @@ from study.reporting.panels import (
     stability,
 )
 from study.reporting.panels.base import NotAvailable, Panel, StudyView
-from study.reporting.panels.cohort import beeswarm, effects
+from study.reporting.panels.cohort import beeswarm, effects, people
+from study.reporting.readable import as_texts
 
 TEMPLATE = "report.html.jinja"
 MAX_TABLE_ROWS = 30
@@ -68,6 +69,7 @@ def sections(view: StudyView) -> Iterator[Section]:
                 panels.append(make(view))
         return panels
 
+    yield Section("The data", [], available(people.flow, people.by_class))
     yield Section("Accuracy", view.findings("accuracy"), available(scores.against_yardsticks))
     yield Section(
         "The search",
@@ -110,12 +112,10 @@ def _image_url(panel: Panel) -> str:
     return data_url(figure_file(panel, suffix), suffix)
 
 
-def _beginning(table: pd.DataFrame) -> pd.DataFrame:
-    return table.iloc[:MAX_TABLE_ROWS, :MAX_TABLE_COLUMNS]
+def _beginning(panel: Panel) -> pd.DataFrame:
+    return panel.table if panel.shown_whole else panel.table.iloc[:MAX_TABLE_ROWS, :MAX_TABLE_COLUMNS]
 
 
 def _as_html(table: pd.DataFrame) -> str:
     """pandas escapes the text of every cell."""
-    cells = table.astype(object).where(table.notna(), "")
-    cells = cells.map(lambda cell: f"{cell:.4g}" if isinstance(cell, float) else cell)
-    return cells.to_html(index=False, border=0)
+    return as_texts(table).to_html(index=False, border=0)

@@ -2,8 +2,9 @@
 
 import io
 import json
+import math
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -11,27 +12,18 @@ import pandas as pd
 
 from study.errors import StudyError
 from study.readers.tables.numbers import is_number
+from study.reporting.latex import as_latex
+from study.reporting.readable import as_texts, number_formats
 from study.storage.safe_write import write_file
-from study.wording import printable
 
 MAX_SHEET_ROWS = 1_048_575  # below the header
 MAX_SHEET_COLUMNS = 16_384
+READABLE_SHEET = "For reading"
+MAX_READABLE_CELLS = 200_000  # no one reads a larger table, and a second sheet would double the time to write it
+MAX_COLUMN_WIDTH = 60  # characters
+LATEX_PAGE_ROWS = 45
 FORMULA_START = re.compile(r"[=+@\t\r-].", re.DOTALL)
 TEXT_TYPES: Any = ["str", "object"]
-LATEX_ESCAPES = {
-    **{character: f"\\{character}" for character in "&%$#_{}"},
-    **{character: f"{{{character}}}" for character in "[]*"},  # after a row's end they would be its arguments
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "`": r"\textasciigrave{}",
-    '"': r"\texttt{\char34}",
-    "-": "-{}",  # two would be a dash
-    "×": r"$\times$",
-}
 
 
 def write_table(table: pd.DataFrame, path: Path) -> None:
@@ -41,6 +33,8 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
     print(f"Wrote {len(table)} rows to {path}")
     if suffix == ".csv" and table.select_dtypes(TEXT_TYPES).map(_looks_like_formula).any(axis=None):
         print("Text that a spreadsheet would run as a formula got a leading apostrophe; the other formats add none.")
+    if suffix == ".tex" and len(table) > LATEX_PAGE_ROWS:
+        print("That is more than a page. To let it run on, change tabular to longtable, and use that package.")
 
 
 def _looks_like_formula(cell: object) -> bool:
@@ -69,7 +63,33 @@ def _as_xlsx(table: pd.DataFrame) -> bytes:
             sheet = writer.book.add_worksheet("Sheet1")
             sheet.add_write_handler(str, _write_as_text)
             table.to_excel(writer, index=False, freeze_panes=(1, 0))
+            if table.size <= MAX_READABLE_CELLS:
+                _add_readable_sheet(writer.book, table)
         return file.getvalue()
+
+
+def _add_readable_sheet(book: Any, table: pd.DataFrame) -> None:
+    """The workbook opens at this sheet. Programs read the first, which keeps the columns' names."""
+    sheet = book.add_worksheet(READABLE_SHEET)
+    sheet.activate()
+    sheet.freeze_panes(1, 0)
+    formats = number_formats(table)
+    with_exponent = book.add_format({"num_format": "0.0E+00"})
+
+    for position, (title, texts) in enumerate(as_texts(table).items()):
+        column = table.iloc[:, position]
+        holds_numbers = pd.api.types.is_any_real_numeric_dtype(column)
+        number_format = formats.get(str(column.name))
+        style = book.add_format({"num_format": number_format.for_excel if number_format else "0"})
+        title_style = book.add_format({"bold": True, "bottom": 1, "align": "right" if holds_numbers else "left"})
+        sheet.set_column(position, position, min(max(map(len, [str(title), *texts])) + 2, MAX_COLUMN_WIDTH))
+        _write_as_text(sheet, 0, position, str(title), title_style)
+        for row, (cell, text) in enumerate(zip(column, texts, strict=True), start=1):
+            if holds_numbers and text and math.isfinite(cell):
+                is_tiny = number_format is not None and number_format.needs_exponent(cell)
+                sheet.write_number(row, position, cell, with_exponent if is_tiny else style)
+            else:
+                _write_as_text(sheet, row, position, text)
 
 
 def _write_as_text(sheet: Any, row: int, column: int, text: str, *style: Any) -> Any:
@@ -77,35 +97,6 @@ def _write_as_text(sheet: Any, row: int, column: int, text: str, *style: Any) ->
     if not text:
         return 0  # XlsxWriter's sign of success, so the cell stays blank
     return sheet.write_string(row, column, text, *style)
-
-
-def _as_latex(table: pd.DataFrame) -> bytes:
-    """Make a tabular for the booktabs package."""
-    alignment = "".join("r" if pd.api.types.is_any_real_numeric_dtype(dtype) else "l" for dtype in table.dtypes)
-    lines = [
-        rf"\begin{{tabular}}{{{alignment}}}",
-        r"\toprule",
-        _latex_row(table.columns),
-        r"\midrule",
-        *(_latex_row(row) for row in _gaps_as_none(table).to_numpy()),
-        r"\bottomrule",
-        r"\end{tabular}",
-    ]
-    return ("\n".join(lines) + "\n").encode()
-
-
-def _latex_row(cells: Iterable[object]) -> str:
-    return " & ".join(_latex_cell(cell) for cell in cells) + r" \\"
-
-
-def _latex_cell(cell: object) -> str:
-    if cell is None:
-        return ""
-    if isinstance(cell, float):
-        four_digits = float(f"{cell:.4g}")
-        number = f"{four_digits:.15g}"  # 12350 rather than 1.235e+04
-        return "$" + number.replace("e-", r"\mathrm{e}{-}") + "$"
-    return printable(str(cell)).translate(str.maketrans(LATEX_ESCAPES))
 
 
 def _as_parquet(table: pd.DataFrame) -> bytes:
@@ -126,7 +117,7 @@ def _gaps_as_none(table: pd.DataFrame) -> pd.DataFrame:
 TABLE_FORMATS: dict[str, Callable[[pd.DataFrame], bytes]] = {
     ".csv": _as_csv,
     ".xlsx": _as_xlsx,
-    ".tex": _as_latex,
+    ".tex": as_latex,
     ".parquet": _as_parquet,
     ".json": _as_json,
 }

@@ -32,7 +32,7 @@ def refitted_model(study: Snapshot, number: int | None) -> Model:
     metadata = ModelMetadata(
         trial=trial,
         classes=folder.data.classes,
-        roles=replace(folder.manifest.roles, omitted=()),
+        roles=replace(folder.manifest.roles, omitted=(), left_out=None),
         spec=Spec(**{name: getattr(folder.spec, name) for name in MODEL_FIELDS}),
         coding=fit.preprocessor.to_json(),
         outline=column_ranges(folder.data),

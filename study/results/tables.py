@@ -15,6 +15,7 @@ from study.results.statements import Finding, StudyWarning
 from study.results.summary import summarise
 from study.results.topics import class_profiles
 from study.results.topics.cohort.effects import Effects
+from study.results.topics.cohort.people import People
 from study.results.topics.disagreement import Disagreement
 from study.results.topics.fairness import Fairness
 from study.results.topics.fits import Fits
@@ -255,6 +256,42 @@ class Results:
         []
         """
         return warnings_of(self._study)
+
+    @property
+    def people(self) -> pd.DataFrame:
+        """The people of each class, described as in a paper's first table.
+
+        Returns
+        -------
+        DataFrame
+            Of text: one row a characteristic, and a column for each class, for all, and for any test rows.
+
+        Examples
+        --------
+        >>> import study
+        >>> study.load("runs/iris").people.loc[0, ["characteristic", "setosa (n = 50)"]].tolist()
+        ['sepal length (cm)', '5.00 (4.80 to 5.20)']
+        """
+        return self._study.topic(People).by_class.copy()
+
+    @property
+    def row_flow(self) -> pd.DataFrame:
+        """How many rows were read, left out for each reason, held back and used.
+
+        Returns
+        -------
+        DataFrame
+            One row a step.
+
+        Examples
+        --------
+        >>> import study
+        >>> study.load("runs/iris").row_flow
+                   step  rows
+        0          Read   150
+        1  In the study   150
+        """
+        return self._study.topic(People).flow.copy()
 
     @property
     def trials(self) -> pd.DataFrame:

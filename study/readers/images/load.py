@@ -74,7 +74,7 @@ def read_images(
         features=tuple(patches.names),
         numeric=(*patches.names, *schema.numeric),
         levels=levels,
-        omitted=study.table.omitted,
+        omitted=tuple(map(str, study.table.left_out)),
     )
     return Dataset(features, rows, sensitive, classes, images), schema
 

@@ -98,7 +98,6 @@ def assign_roles(table: Table, target: str, spec: Spec, notes: list[str], test_c
         logged=_choose_logged(table, numeric_features, spec, notes),
         unused=unused,
         test_column=test_column,
-        omitted=table.omitted,
     )
 
 

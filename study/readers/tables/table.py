@@ -11,6 +11,7 @@ import pyarrow.parquet
 
 from study.config.spec import TableOptions
 from study.data.names import column_name
+from study.data.schema import LeftOut
 from study.errors import StudyError
 from study.readers.limits import check_extent
 from study.readers.tables.delimited import read_delimited
@@ -49,8 +50,8 @@ class Table:
         The columns that the header left without a name.
     headless : bool
         Whether the source has no header at all.
-    omitted : tuple of str
-        Which rows the spec left out, in words.
+    left_out : tuple of LeftOut
+        The rows that it no longer has.
     """
 
     name: str
@@ -61,7 +62,7 @@ class Table:
     categorical: frozenset[str] = frozenset()
     unnamed: frozenset[str] = frozenset()
     headless: bool = False
-    omitted: tuple[str, ...] = ()
+    left_out: tuple[LeftOut, ...] = ()
 
     @cached_property
     def _number_columns(self) -> dict[str, NumberColumn]:

@@ -119,6 +119,8 @@ class Panel:
         The content of a PNG file.
     wide
         Whether the chart sets its own width, and is not stretched to that of the page.
+    shown_whole
+        Whether the report has all of the table, and not only its beginning.
     """
 
     name: str
@@ -128,6 +130,7 @@ class Panel:
     chart: alt.TopLevelMixin | None = None
     picture: bytes | None = None
     wide: bool = False
+    shown_whole: bool = False
 
     @property
     def has_figure(self) -> bool:

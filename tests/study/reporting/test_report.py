@@ -57,7 +57,7 @@ def test_each_panel_is_a_figure_with_the_beginning_of_its_table(page, view):
 
 def test_a_study_just_begun_gets_only_the_panels_that_it_can_fill(begun):
     names = [panel.name for section in sections(begun) for panel in section.panels]
-    assert names == ["scores", "pareto", "search-map", "effects", "prototypes-0", "multiplicity"]
+    assert names == ["row_flow", "people", "scores", "pareto", "search-map", "effects", "prototypes-0", "multiplicity"]
 
 
 def test_a_study_without_a_complete_trial_gets_none(all_failed):

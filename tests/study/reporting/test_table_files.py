@@ -34,10 +34,21 @@ def test_a_second_line_tells_of_quoted_cells(tmp_path, capsys, cell, n_lines):
 def test_excel_gets_neither_a_formula_nor_a_link(tmp_path):
     names = [*AWKWARD, "{=1+1}", "http://a.b"]
     write_table(pd.DataFrame({"=head": names}), tmp_path / "table.xlsx")
-    cells = openpyxl.load_workbook(tmp_path / "table.xlsx").active["A"]
-    assert [cell.value for cell in cells] == ["=head", *names]
-    assert {cell.data_type for cell in cells} == {"s"}
-    assert {cell.hyperlink for cell in cells} == {None}
+    for sheet in openpyxl.load_workbook(tmp_path / "table.xlsx"):
+        assert [cell.value for cell in sheet["A"]] == ["=head", *names]
+        assert {cell.data_type for cell in sheet["A"]} == {"s"}
+        assert {cell.hyperlink for cell in sheet["A"]} == {None}
+
+
+def test_a_workbook_opens_at_a_readable_sheet_and_programs_get_the_names(tmp_path):
+    table = pd.DataFrame({"fold_change": [1 / 3, np.nan, 1e-7], "p_value": 0.5, "differs": True, "trial": [1, 2, 3]})
+    write_table(table, tmp_path / "table.xlsx")
+    pd.testing.assert_frame_equal(pd.read_excel(tmp_path / "table.xlsx", engine="openpyxl"), table)
+
+    sheet = openpyxl.load_workbook(tmp_path / "table.xlsx").active
+    assert [cell.value for cell in sheet[1]] == ["Fold change", "p", "Differs", "Trial"]
+    assert [cell.value for cell in sheet[2]] == [pytest.approx(1 / 3), 0.5, "yes", 1]
+    assert [sheet[place].number_format for place in ("A2", "A4", "D2")] == ["0.000", "0.0E+00", "0"]
 
 
 def test_a_table_too_wide_for_excel_is_refused(tmp_path):
@@ -58,14 +69,6 @@ def test_a_table_too_wide_for_excel_is_refused(tmp_path):
 )
 def test_latex_escapes_text(tmp_path, text, expected):
     assert latex_cell(tmp_path, text) == expected
-
-
-@pytest.mark.parametrize(
-    ("number", "expected"),
-    [(1234.56, "$1235$"), (123456.0, "$123500$"), (1.0, "$1$"), (-2.5e-7, r"$-2.5\mathrm{e}{-}07$"), (np.nan, "")],
-)
-def test_latex_keeps_four_digits(tmp_path, number, expected):
-    assert latex_cell(tmp_path, number) == expected
 
 
 def test_json_keeps_every_digit_and_has_null_for_a_gap(tmp_path):
