@@ -136,6 +136,8 @@ def _describe(view: StudyView) -> str:
         f"{len(view.data.classes)} classes. "
         f"Complete trials: {len(snapshot.complete)}; close to optimum: {len(snapshot.close)}."
     )
+    if snapshot.stopped:
+        text += f" Stopped early: {len(snapshot.stopped)}."
     if not snapshot.finished:
         text += " The study is not finished."
     return text

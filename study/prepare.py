@@ -4,7 +4,7 @@ import os
 import platform
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -24,6 +24,7 @@ from study.errors import StudyError
 from study.fitting.damage import remove_damaged
 from study.readers.data_checks import data_warnings, leak_warnings
 from study.readers.load import read_dataset
+from study.search.stopping import stops_by_default, why_no_stopping
 from study.storage.folder import StudyFolder, check_unclaimed
 from study.storage.manifest import FORMAT_VERSION, Manifest, WarningKind
 from study.storage.safe_write import source_files
@@ -94,6 +95,7 @@ def checked_request(fields: Mapping[str, Any]) -> tuple[StudyFolder, Request]:
         _refuse_data_fields(spec)
         request = _stored(folder, fields) if folder.holds_study else _read(with_demo(fields), {})
 
+    request = replace(request, manifest=_with_stopping_settled(request.manifest, folder))
     spec = request.manifest.spec
     check_analysis(request.manifest, request.data)
     where = place(spec.address)
@@ -104,6 +106,17 @@ def checked_request(fields: Mapping[str, Any]) -> tuple[StudyFolder, Request]:
         check_same_study(folder, spec, request.data)
         check_unchanged(folder, request.manifest.user_models)
     return folder, request
+
+
+def _with_stopping_settled(asked: Manifest, folder: StudyFolder) -> Manifest:
+    """Where `stop_early` is left open, a study goes on as it began."""
+    if asked.spec.stop_early is None:
+        stop_early = folder.spec.stop_early if folder.holds_study else stops_by_default(asked)
+        return asked.model_copy(update={"spec": asked.spec.model_copy(update={"stop_early": stop_early})})
+    obstacle = why_no_stopping(asked)
+    if asked.spec.stop_early and obstacle and not folder.holds_study:
+        raise StudyError(f"stop_early cannot be true here, since {obstacle}")
+    return asked
 
 
 def _default_out(spec: Spec) -> Path:

@@ -47,7 +47,8 @@ def bootstrap_scores(
     rows : ScoredRows
         The rows, and the score that the choice goes by.
     correct : array of shape (trials, rows)
-        Each row's share of correct held-out predictions, so that its repeats stay together.
+        Each row's share of correct held-out predictions, so that its repeats stay together. Stopped trials must be
+        among them, since the others were already chosen by these rows. NaN stands for a row that one never held out.
     choose : callable
         Takes each trial's score on a draw, and gives the position of one trial.
     rng : Generator
@@ -69,6 +70,7 @@ def bootstrap_scores(
     >>> print(correct.mean(axis=1).max().round(1), corrected[:, 0].mean().round(1))
     0.7 0.5
     """
+    correct = _with_borrowed_outcomes(correct, rng)
     class_masks = [rows.labels == label for label in np.unique(rows.labels)]
     correct_by_part = [np.ascontiguousarray(correct[:, part].T) for part in rows.parts]
     equal_chances = np.full(rows.n_people, 1 / rows.n_people)
@@ -86,6 +88,20 @@ def bootstrap_scores(
         hits.append(_sum_by_class(correct_left_out, class_masks))
         sizes.append(_sum_by_class(is_left_out, class_masks))
     return _accuracies(np.vstack(hits), np.vstack(sizes))
+
+
+def _with_borrowed_outcomes(correct: Floats, rng: np.random.Generator) -> Floats:
+    """Where a trial lacks a row, give it the outcome of a random trial that lacks none.
+
+    The mean outcome would not do. A trial that has it cannot be lucky, so the draws would still choose among the trials
+    that went on, and score them on the rows by which they did.
+    """
+    is_missing = np.isnan(correct)
+    if not is_missing.any():
+        return correct
+    lenders = np.flatnonzero(~is_missing.any(axis=1))
+    borrowed = np.take_along_axis(correct, rng.choice(lenders, correct.shape), axis=0)
+    return np.where(is_missing, borrowed, correct)
 
 
 def _drawn_scores(row_counts: Floats, parts: Sequence[Ints], correct_by_part: Sequence[Floats]) -> Floats:

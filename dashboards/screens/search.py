@@ -34,6 +34,8 @@ def draw(context: Context) -> None:
     with right:
         show(search.history, view, measure=measure, fold_table=True)
     show(search.parameter_importance, view, measure=measure, fold_table=True)
+    if view.snapshot.stopped:
+        show(search.stopped, view)
     show(search.failed, view)
 
 

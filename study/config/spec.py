@@ -16,7 +16,7 @@ from trainables.registry import FAMILIES
 __all__ = ["IDENTITY", "Explain", "ImageOptions", "Spec", "TableOptions"]
 
 # The fields that no later run in a folder may change. The data are compared too, by content.
-IDENTITY = ("id", "model", "space", "search", "objectives", "folds", "repeats", "seeds", "seed", "window")
+IDENTITY = ("id", "model", "space", "search", "objectives", "folds", "repeats", "seeds", "seed", "window", "stop_early")
 MAX_FITS = 500
 MIN_SHUFFLES = 19  # with fewer, no p-value reaches 0.05
 
@@ -100,6 +100,8 @@ class Spec(SpecSection):
     """The source of every random number."""
     window: int = Field(default=6, ge=1)
     """How many trials can run at once: trial i is proposed from the scores of those up to i − window."""
+    stop_early: bool | None = None
+    """Whether to stop a trial that adds nothing to earlier ones. By default where possible, unless `epsilon` is set."""
 
     # How to run it.
     out: Location | None = None

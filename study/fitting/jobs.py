@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from analysis.arrays import Ints
+from analysis.performance.stopping import Bar
 from study.config.spec import Explain, Spec
 from study.data.dataset import Dataset
 from study.seeds import Stream, seed_of
@@ -35,6 +36,15 @@ class FitPlan:
 
 
 @dataclass(frozen=True)
+class Stopping:
+    """The `bar` that a trial must clear to go on, the numbers of the `rivals` that set it, and its `objectives`."""
+
+    bar: Bar
+    rivals: tuple[int, ...]
+    objectives: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Job:
     """The work of one batch.
 
@@ -50,6 +60,8 @@ class Job:
         The fits of the trial's search, for a stage that reads them.
     user_model
         What is known of the trial's model, if that is the user's.
+    stopping
+        For the search of a trial that may be stopped early.
     """
 
     batch: Batch
@@ -61,6 +73,7 @@ class Job:
     explain: Explain
     stored: dict[FitKey, StoredFit]
     user_model: UserModel | None = None
+    stopping: Stopping | None = None
 
     def family(self, data: Dataset) -> Family:
         """The family of the trial's model, as it is on those data."""

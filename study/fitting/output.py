@@ -34,6 +34,11 @@ class BatchOutput:
         """Append one value a feature."""
         self.add(table, key, profile=kind, feature=self.data.features.columns, value=values, error=errors)
 
+    def table(self, name: str) -> pd.DataFrame:
+        """The table of that name, as far as it is filled."""
+        self._tables[name] = [pd.concat(self._tables[name])]  # so that the next call does not join them again
+        return self._tables[name][0]
+
     def files(self) -> dict[str, bytes]:
         """The batch as file names and contents."""
         tables = {name: pd.concat(parts) for name, parts in self._tables.items()}

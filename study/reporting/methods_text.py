@@ -82,6 +82,11 @@ def _scoring(view: StudyView) -> Iterator[str]:
     if spec.seeds > 1:
         clauses.append(f"with {spec.seeds} seeds a split")
     yield f"Each was scored by {', '.join(clauses)}, on the same splits."
+    if view.snapshot.stopped:
+        yield (
+            f"Of these, {len(view.snapshot.stopped)} were stopped after some of the splits, on which they promised no "
+            "gain over an earlier configuration, and could not count as close to optimum."
+        )
 
 
 def _selection(view: StudyView) -> Iterator[str]:

@@ -74,7 +74,7 @@ def sections(view: StudyView) -> Iterator[Section]:
     yield Section(
         "The search",
         view.findings("search", "diversity", "costs"),
-        available(search.front, search.space_map, search.failed),
+        available(search.front, search.space_map, search.stopped, search.failed),
     )
     yield Section(
         "Features", view.findings("features"), available(features.reliance, features.ranks, features.clusters)

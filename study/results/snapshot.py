@@ -45,8 +45,8 @@ class Snapshot:
         Their names.
     trials, records, rows
         By number, for each trial whose search is stored: its configuration, its record, and its row of figures.
-    complete
-        The numbers of the trials in which no fit failed.
+    complete, stopped, failed
+        The numbers of the trials with each status. Only the complete ones have figures.
     selection
         The best, recommended and close-to-optimum trials. None until a trial is complete.
     study_epsilon
@@ -72,6 +72,8 @@ class Snapshot:
         self.records = {number: known.get(number) or read_trial(folder, trial) for number, trial in self.trials.items()}
         self.rows = {number: record.row for number, record in self.records.items()}
         self.complete = [number for number, row in self.rows.items() if row["status"] == "complete"]
+        self.stopped = [number for number, row in self.rows.items() if row["status"] == "stopped"]
+        self.failed = [number for number, row in self.rows.items() if row["status"] == "failed"]
 
         self.selection: Selection | None = choose(folder, self.rows.values(), folder.spec.epsilon)
         self.study_epsilon = self.selection.epsilon if self.selection else None
@@ -121,6 +123,8 @@ class Snapshot:
             return self.selection.recommended
         if asked not in self.trials:
             raise StudyError(f"trial {asked} has not run; the trials go up to {max(self.trials)}")
+        if asked in self.stopped:
+            raise StudyError(f"trial {asked} was stopped early; a study with stop_early=false finishes every trial")
         if asked not in self.complete:
             raise StudyError(f"trial {asked} failed")
         return int(asked)

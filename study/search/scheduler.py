@@ -4,6 +4,7 @@ import math
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from study.errors import StudyError
@@ -11,12 +12,12 @@ from study.fitting.jobs import Job
 from study.fitting.run_job import failed_files, plan_job
 from study.fitting.stages.base import Shortlist
 from study.fitting.stages.registry import batches_for, follow_up
-from study.metrics.registry import metrics_named
 from study.search import sampler
+from study.search.stopping import Rival, gains_of, stopping_for
 from study.storage.folder import GO_ON, StudyFolder
 from study.storage.keys import Batch
 from study.storage.trial_records import read_trial
-from study.storage.trial_scores import choose
+from study.storage.trial_scores import as_if_complete, choose
 from study.wording import counted
 
 
@@ -44,6 +45,7 @@ class Scheduler:
 
         self._trials = folder.trials()
         self._rows: dict[int, dict[str, Any]] = {}  # the figures of each trial whose search is stored
+        self._rivals: dict[int, Rival] = {}  # the complete trials, where later ones are held against them
         for trial in self._trials:
             self._read_if_stored(trial.number)
         self._waiting = self._missing(Batch("search", trial.number) for trial in self._trials)
@@ -57,14 +59,17 @@ class Scheduler:
             self._propose()
         if self._follow_up is None and len(self._rows) == self._n_wanted:
             self._end_search()
-        return bool(self._waiting)
+        return bool(self._waiting) and self._knows_rivals_of(self._waiting[0])
 
     def take(self) -> Job | None:
         """A job that can start now, if there is one."""
         if not self.ready():
             return None
         batch = self._waiting.pop(0)
-        return plan_job(self._folder, batch, self._trials[batch.trial])
+        job = plan_job(self._folder, batch, self._trials[batch.trial])
+        spec = self._folder.spec
+        earlier = [self._rivals[number] for number in self._held_against(batch) if number in self._rivals]
+        return replace(job, stopping=stopping_for(job.trial, earlier, spec, self._folder.data.n_study_rows))
 
     def name(self, job: Job) -> str:
         """A name that is the same in every run, and fit for a file."""
@@ -106,6 +111,15 @@ class Scheduler:
     def _jobs_a_trial(self) -> int:
         return len(self._folder.parts(Batch("search", 0)))
 
+    def _held_against(self, batch: Batch) -> range:
+        """The trials that may stop a batch: those that its proposal saw, however many more have ended by now."""
+        spec = self._folder.spec
+        return sampler.visible(spec, batch.trial) if spec.stop_early and batch.purpose == "search" else range(0)
+
+    def _knows_rivals_of(self, batch: Batch) -> bool:
+        """A proposal has waited for them. But a batch that is made again may have to wait for an earlier one."""
+        return all(number in self._rows for number in self._held_against(batch))
+
     def _propose(self) -> None:
         """Add a trial, unless it has to wait for scores, or the search should end."""
         spec = self._folder.spec
@@ -127,10 +141,10 @@ class Scheduler:
         self._waiting += self._missing([Batch("search", trial.number)])
 
     def _gains(self, row: Mapping[str, Any]) -> list[float] | None:
-        """A trial's objectives, signed so that more is better; None if it failed."""
-        if row["status"] != "complete":
+        """A trial's objectives, signed so that more is better: estimates if it was stopped, and None if it failed."""
+        if row["status"] == "failed":
             return None
-        return [metric.sign * row[metric.name] for metric in metrics_named(self._folder.spec.objectives)]
+        return gains_of(self._folder.spec, as_if_complete(row))
 
     def _shorten(self) -> None:
         """Make the study no larger than it is."""
@@ -167,8 +181,13 @@ class Scheduler:
         self._report_progress()
 
     def _read_if_stored(self, number: int) -> None:
-        if self._folder.has(Batch("search", number)):
-            self._rows[number] = read_trial(self._folder, self._trials[number]).row
+        if not self._folder.has(Batch("search", number)):
+            return
+        trial = self._trials[number]
+        row = read_trial(self._folder, trial).row
+        self._rows[number] = row
+        if self._folder.spec.stop_early and row["status"] == "complete":
+            self._rivals[number] = Rival.read(self._folder, trial, row)
 
     def _parts(self, batches: Iterable[Batch]) -> list[Batch]:
         return [part for batch in batches for part in self._folder.parts(batch)]

@@ -15,7 +15,7 @@ from study.storage.keys import Batch
 from study.storage.trial_records import TrialRecord, figure_columns
 from trainables.core.protocols import Arrays
 
-LAYOUT = "layout 5"  # raise it with any change to what a record holds or means; a new metric needs none
+LAYOUT = "layout 6"  # raise it with any change to what a record holds or means; a new metric needs none
 
 
 def write_index(folder: StudyFolder, records: Mapping[int, TrialRecord]) -> None:

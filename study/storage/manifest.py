@@ -38,9 +38,9 @@ class Manifest(BaseModel, frozen=True):
     @field_validator("spec", mode="before")
     @classmethod
     def _as_it_ran(cls, spec: Any) -> Any:
-        """A stored spec lists every field, so one that lacks these did not ask for their batches."""
+        """A stored spec lists every field, so one that lacks these did not ask for them."""
         if isinstance(spec, dict):
-            return {"verdict_trials": 0, "yardsticks": False, **spec}
+            return {"verdict_trials": 0, "yardsticks": False, "stop_early": False, **spec}
         return spec
 
     @field_validator("spaces")

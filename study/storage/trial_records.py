@@ -21,6 +21,8 @@ from study.storage.format_1_profiles import STORED_CIP_STABILITY, on_one_scale, 
 from study.storage.keys import KEY, Batch, Trial
 from study.storage.trial_scores import ACCURACIES, DIGITS, all_complete, mean_scores, scored_rows, share_correct
 
+STOP_TABLE = "stopped"  # in the search batch of a stopped trial, and in no other
+
 
 @dataclass(frozen=True)
 class TrialRecord:
@@ -30,8 +32,9 @@ class TrialRecord:
     ----------
     row
         Its number, model and parameters, the `figure_columns`, and the score's `error_over_splits`, which sets ε.
+        A stopped trial's figures are NaN, as a failed one's are. It has `estimates` of its fit metrics instead.
     scores
-        (repeats, folds, seeds): the score of each fit.
+        (repeats, folds, seeds): the score of each fit, NaN for one that was saved by stopping.
     profiles
         By kind: those that come with training.
     predicted
@@ -84,7 +87,7 @@ def _by_kind(folder: StudyFolder, stored: pd.DataFrame | None) -> dict[str, Prof
 
 
 def read_predicted(folder: StudyFolder, batch: Batch) -> Classes:
-    """(repeats, seeds, rows): the held-out predictions of a search or confirmation, −1 where the fit diverged."""
+    """(repeats, seeds, rows): the held-out predictions of a search or confirmation, −1 where there is none."""
     predicted = np.full((folder.spec.repeats, folder.spec.seeds, folder.data.n_study_rows), -1, np.int8)
     stored = folder.table(batch, "predictions")
     if stored is not None:
@@ -101,10 +104,14 @@ def read_trial(folder: StudyFolder, trial: Trial) -> TrialRecord:
     fits = folder.fits(batch)
     profiles = read_profiles(folder, batch)
     predicted = read_predicted(folder, batch)
+    stop = folder.table(batch, STOP_TABLE) if len(fits) < spec.fits else None
     complete = all_complete(fits)
 
     row: dict[str, Any] = {"trial": trial.number, "model": trial.model}
     row |= {name: str(value) if isinstance(value, tuple) else value for name, value in trial.params.items()}
+    if stop is not None:
+        row |= _figures_if_stopped(fits, stop, spec)
+        return TrialRecord(row, _by_fit(fits, spec.objectives[0], spec), {}, predicted)
     row["status"] = "complete" if complete else "failed"
     row["reason"] = None if complete else why_failed(fits)
     row["converged"] = float(fits["converged"].mean())
@@ -138,6 +145,17 @@ def read_trial(folder: StudyFolder, trial: Trial) -> TrialRecord:
     return TrialRecord(row, _by_fit(fits, score, spec), profiles, predicted)
 
 
+def _figures_if_stopped(fits: pd.DataFrame, stop: pd.DataFrame, spec: Spec) -> dict[str, Any]:
+    """A mean over a few splits cannot be compared with one over all, so it stays out of the trials' table."""
+    figures: dict[str, Any] = dict.fromkeys([*figure_columns(), "error_over_splits"], np.nan)
+    figures["status"] = "stopped"
+    figures["reason"] = f"After {len(fits)} of {spec.fits} fits it promised no gain over trial {stop['rival'].iloc[0]}."
+    figures["converged"] = float(fits["converged"].mean())
+    figures[BASELINE_COLUMN] = baseline_of_mean(fits)
+    figures["estimates"] = mean_scores(fits) | dict(zip(stop["objective"], stop["estimate"].tolist(), strict=True))
+    return figures
+
+
 def why_failed(fits: pd.DataFrame) -> str:
     """One sentence, about a batch in which not every fit is complete."""
     if "reason" in fits:
@@ -149,6 +167,8 @@ def why_failed(fits: pd.DataFrame) -> str:
 
 
 def _by_fit(fits: pd.DataFrame, name: str, spec: Spec) -> Floats:
-    """(repeats, folds, seeds): one metric, which is NaN for fits that are older than it."""
-    values = fits[name].to_numpy(float) if name in fits else np.full(len(fits), np.nan)
+    """(repeats, folds, seeds): one metric, which is NaN for fits that are older than it, or did not run."""
+    values = np.full(spec.fits, np.nan)
+    if name in fits:
+        values[: len(fits)] = fits[name].to_numpy(float)
     return values.reshape(spec.repeats, spec.folds, spec.seeds)

@@ -1,6 +1,6 @@
 """From a batch's fits to the figures of its trial, and from those to a selection."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -38,6 +38,12 @@ def mean_scores(fits: pd.DataFrame) -> dict[str, float]:
     return pooled
 
 
+def gains_by_split(fits: pd.DataFrame, objectives: Sequence[str], n_seeds: int) -> Floats:
+    """(splits, objectives): the mean over each split's seeds, signed so that more is better."""
+    values = np.column_stack([metric.sign * fits[metric.name].to_numpy(float) for metric in metrics_named(objectives)])
+    return np.asarray(values.reshape(-1, n_seeds, len(objectives)).mean(axis=1))
+
+
 def scored_rows(data: Dataset, score: str) -> ScoredRows:
     """The study's rows and people, as one of the `ACCURACIES` weighs them."""
     return ScoredRows(data.study_labels, data.groups, balanced=score == BALANCED_ACCURACY.name)
@@ -46,6 +52,20 @@ def scored_rows(data: Dataset, score: str) -> ScoredRows:
 def share_correct(data: Dataset, predicted: Classes) -> Floats:
     """(rows,): each row's share of correct predictions, of those in (repeats, seeds, rows)."""
     return np.asarray((predicted == data.study_labels).mean(axis=(0, 1)))
+
+
+def share_correct_so_far(data: Dataset, predicted: Classes) -> Floats:
+    """Likewise for a trial that may have been stopped. It is NaN for a row that none of its fits held out."""
+    n_predictions = (predicted >= 0).sum(axis=(0, 1))
+    n_correct = (predicted == data.study_labels).sum(axis=(0, 1))
+    return np.asarray(np.where(n_predictions > 0, n_correct / n_predictions.clip(min=1), np.nan))
+
+
+def as_if_complete(row: dict[str, Any]) -> dict[str, Any]:
+    """A stopped trial's row with its estimates in place of the figures that it lacks. Any other row as it is."""
+    if row["status"] != "stopped":
+        return row
+    return row | row["estimates"] | {"status": "complete"}
 
 
 def choose(folder: StudyFolder, rows: Iterable[dict[str, Any]], epsilon: float | None) -> Selection | None:

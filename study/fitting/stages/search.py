@@ -1,31 +1,52 @@
-"""The search: each trial is cross-validated on the same splits."""
+"""The search: each trial is cross-validated on the same splits, unless the first few show that it adds nothing."""
 
+from dataclasses import replace
+from itertools import groupby
+
+from analysis.performance.stopping import stopping_points
 from study.config.spec import Spec
 from study.data.dataset import Dataset
 from study.fitting.curves import LearningCurve
-from study.fitting.jobs import FitPlan, plan_stored_splits
+from study.fitting.jobs import FitPlan, Job, Stopping, plan_stored_splits
 from study.fitting.output import BatchOutput
 from study.fitting.prototypes import record_latent_map, record_neighbours, record_prototypes
-from study.fitting.split import Split
+from study.fitting.split import Split, splits_in_chunks
 from study.fitting.stages.base import Shortlist
 from study.fitting.stages.training import TrainingStage, detail_tables
 from study.metrics.evidence import Geometry
+from study.metrics.registry import metrics_named
 from study.seeds import Stream
 from study.storage.folder import StudyFolder
 from study.storage.keys import Batch, FitKey
+from study.storage.trial_records import STOP_TABLE
+from study.storage.trial_scores import all_complete, gains_by_split
 from trainables.core.family import Family
+from trainables.core.protocols import Checkpointer
 
 
 class Search(TrainingStage):
     """Scores a trial, and keeps its models for the stages that explain them."""
 
     name = "search"
+    summed_tables = frozenset({STOP_TABLE})
 
     def batches(self, spec: Spec, shortlist: Shortlist) -> list[Batch]:
         return []  # the scheduler makes one for each proposal
 
     def plan(self, folder: StudyFolder, batch: Batch) -> list[FitPlan]:
         return plan_stored_splits(folder, Stream.SEARCH, range(folder.spec.seeds))
+
+    def run(self, data: Dataset, job: Job, checkpointer: Checkpointer | None) -> BatchOutput:
+        if job.stopping is None:
+            return super().run(data, job, checkpointer)
+        output = BatchOutput(data)
+        by_split = [tuple(fits) for _, fits in groupby(job.fits, lambda plan: (plan.key.repeat, plan.key.fold))]
+        for n_done, fits in enumerate(by_split, start=1):
+            for chunk in splits_in_chunks(data, replace(job, fits=fits)):
+                self._run_chunk(output, job, chunk, checkpointer)
+            if n_done in stopping_points(len(by_split)) and _record_any_stop(output, job.stopping, n_seeds=len(fits)):
+                break
+        return output
 
     def tables(self, family: Family, data: Dataset) -> set[str]:
         return super().tables(family, data) | detail_tables(family)
@@ -38,3 +59,19 @@ class Search(TrainingStage):
         record_neighbours(output, split.plan, geometry)
         if split.plan.key == FitKey(0, 0, 0):
             record_latent_map(output, split.plan, geometry)
+
+
+def _record_any_stop(output: BatchOutput, stopping: Stopping, n_seeds: int) -> bool:
+    """Whether the fits so far stop the trial. If they do, record the rival and what the trial was estimated at."""
+    fits = output.table("fits")
+    if not all_complete(fits):
+        return False  # it has failed, and is reported as that
+    estimate = stopping.bar.estimate(gains_by_split(fits, stopping.objectives, n_seeds))
+    position = stopping.bar.stopped_by(estimate)
+    if position is None:
+        return False
+    signs = [metric.sign for metric in metrics_named(stopping.objectives)]
+    output.add_sums(
+        STOP_TABLE, rival=stopping.rivals[position], objective=stopping.objectives, estimate=estimate * signs
+    )
+    return True

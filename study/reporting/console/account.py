@@ -68,6 +68,8 @@ def plan(folder: StudyFolder, where: str | Path, engine: Engine) -> Iterator[str
     trials = counted(spec.trials or 0, "trial")
     place = f"{n_workers} at a time on this machine" if where == LOCAL else f"on the cluster of {where}"
     yield f"Up to {trials} of {spec.fits} fits, {place} (engine {engine}), in {folder.path}."
+    if spec.stop_early:
+        yield "A trial that promises no gain is stopped early. In a new study, --set stop_early=false finishes all."
 
     waits_for_scores = spec.search != "grid"
     if where == LOCAL and waits_for_scores and n_workers > spec.window:

@@ -48,8 +48,12 @@ def print_summary(summary: dict[str, Any], folder: StudyFolder) -> None:
 
 def _headline(summary: dict[str, Any]) -> str:
     close = summary["close_to_optimum"]
+    counts = summary["trials"]
+    trials = counted(counts["complete"], "trial")
+    if counts.get("stopped"):
+        trials = f"{counts['complete']} complete, {counts['stopped']} stopped"
     return (
-        f"{counted(summary['trials']['complete'], 'trial')}: {len(close['trials'])} close to optimum "
+        f"{trials}: {len(close['trials'])} close to optimum "
         f"(within {close['epsilon']:.3f} of the best), {len(summary['pareto'])} on the front."
     )
 

@@ -15,6 +15,7 @@ from study.metrics.registry import METRICS, label_of, metrics_named, objective_n
 from study.metrics.relevance import CIP_STABILITY
 from study.reporting.panels.base import NotAvailable, Panel, StudyView
 from study.storage.keys import Trial
+from study.storage.trial_scores import as_if_complete
 from study.wording import hint
 
 MIN_TRIALS = 10  # of one model, for the importance of its parameters
@@ -86,6 +87,8 @@ def space_map(view: StudyView, measure: str | None = None) -> Panel:
     chart = charts.space_map(points.dropna(), scale_title, METRICS[measure])
     table = trials[["trial", "model", "prototypes_per_class", *scales, measure]]
     caption = "Trials at the same place differ in other parameters, and stand side by side."
+    if view.snapshot.stopped:
+        caption += " Those that were stopped early are not drawn."
     return Panel("search-map", f"{scale_title.capitalize()} against prototype count", caption, table, chart)
 
 
@@ -128,12 +131,23 @@ def parameter_importance(view: StudyView, measure: str | None = None) -> Panel:
 def _gains(view: StudyView, model: str, metric: Metric) -> list[tuple[Trial, float]]:
     """Return the model's trials that have the metric, each with its value, signed so that more is better."""
     gains = []
-    for number in view.snapshot.complete:
-        trial = view.snapshot.trials[number]
-        value = view.snapshot.rows[number][metric.name]
+    for number, trial in view.snapshot.trials.items():
+        value = as_if_complete(view.snapshot.rows[number])[metric.name]  # poor settings tell as much as good ones
         if trial.model == model and not np.isnan(value):
             gains.append((trial, metric.sign * value))
     return gains
+
+
+def stopped(view: StudyView) -> Panel:
+    """The trials that were stopped early, with their settings, their estimated objectives and the reason."""
+    trials = view.results.trials.query("status == 'stopped'")
+    if trials.empty:
+        raise NotAvailable("No trial was stopped early.")
+    table = trials[["trial", "model", *searched(view.folder.manifest.spaces)]].copy()
+    for name in view.spec.objectives:
+        table[f"estimated_{name}"] = [view.snapshot.rows[number]["estimates"][name] for number in trials["trial"]]
+    caption = "The estimates rest on few fits. These trials are not on the front, and do not count as close to optimum."
+    return Panel("stopped", "Stopped trials", caption, table.assign(reason=trials["reason"]))
 
 
 def failed(view: StudyView) -> Panel:

@@ -19,15 +19,24 @@ class CasesFinding(Finding):
     n_disputed_rows: int
     ambiguity: float
     discrepancy: float
+    n_stopped: int = 0
 
     @classmethod
     def find(cls, study: Snapshot, chosen: Selection) -> Self:
         point = study.topic(Disagreement).at_epsilon
         assert point is not None
-        return cls(point.trials, point.rows, point.ambiguity, point.discrepancy)
+        return cls(point.trials, point.rows, point.ambiguity, point.discrepancy, len(study.stopped))
 
     @property
     def sentence(self) -> str:
+        if not self.n_stopped:
+            return self._among_complete_trials()
+        return (
+            f"{self._among_complete_trials()} Trials that were stopped early have no say in this, so a study with "
+            "stop_early=false may find more disagreement."
+        )
+
+    def _among_complete_trials(self) -> str:
         if self.n_trials == 1 and not self.n_disputed_rows:
             return "No other trial is close to optimum, so there is no model to disagree with the recommended one."
         return (

@@ -66,7 +66,7 @@ class AccuracyFinding(Finding):
         ]
         return cls(
             score=score,
-            n_trials=len(study.complete),
+            n_trials=len(study.complete) + len(study.stopped),
             best=study.rows[chosen.best][score],
             corrected=scores.corrected.scores[score],
             corrected_low=low,

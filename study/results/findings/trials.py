@@ -38,7 +38,7 @@ class SearchFinding(Finding):
     """Which trial to use and why, and the most diverse close trial on the front.
 
     `outdone_by` is a less simple trial that is no worse in any objective. The recommendation was made at
-    `study_epsilon`; `n_close` and `most_diverse` hold at `epsilon`.
+    `study_epsilon`; `n_close` and `most_diverse` hold at `epsilon`. `n_trials` counts the complete trials.
     """
 
     code = "search"
@@ -53,6 +53,7 @@ class SearchFinding(Finding):
     grounds: StrEnum
     outdone_by: NamedTrial | None
     most_diverse: NamedTrial | None
+    n_stopped: int = 0
 
     @classmethod
     def find(cls, study: Snapshot, chosen: Selection) -> Self:
@@ -67,12 +68,20 @@ class SearchFinding(Finding):
             grounds=chosen.grounds,
             outdone_by=None if chosen.outdone_by is None else _named(study, chosen.outdone_by),
             most_diverse=None if chosen.most_diverse is None else _named(study, chosen.most_diverse),
+            n_stopped=len(study.stopped),
         )
 
     @property
     def sentence(self) -> str:
         advice = f"Use {self.recommended.model} (trial {self.recommended.trial})."
-        return " ".join([advice, self._why(), *self._alternatives()])
+        return " ".join([advice, self._why(), *self._alternatives(), *self._stopped()])
+
+    def _stopped(self) -> Iterator[str]:
+        if self.n_stopped:
+            yield (
+                f"These figures leave out {counted(self.n_stopped, 'more trial')} that promised no gain and "
+                "so ended early. Such a trial may have come close too."
+            )
 
     def _why(self) -> str:
         if self.n_trials == 1:

@@ -22,7 +22,16 @@ from study.results.snapshot import cached_across_epsilon
 from study.results.topics.base import Reason, Topic
 from study.seeds import Stream, generator
 from study.storage.trial_records import read_predicted
-from study.storage.trial_scores import ACCURACIES, all_complete, mean_scores, scored_rows, share_correct
+from study.storage.trial_scores import (
+    ACCURACIES,
+    all_complete,
+    as_if_complete,
+    choose,
+    mean_scores,
+    scored_rows,
+    share_correct,
+    share_correct_so_far,
+)
 
 # The sets of rows in the table.
 SEARCH = "search splits"
@@ -128,10 +137,16 @@ class Scores(Topic):
         if chosen is None:
             return None
         data = study.folder.data
-        correct = np.stack([share_correct(data, study.records[trial].predicted) for trial in study.complete])
-        position = study.complete.index(chosen.recommended)
+        # Stopping is a part of the choice, so the stopped trials compete in every draw.
+        competing = sorted([*study.complete, *study.stopped])
+        among_all = choose(
+            study.folder, [as_if_complete(study.rows[trial]) for trial in competing], chosen.rule.epsilon
+        )
+        assert among_all is not None
+        correct = np.stack([share_correct_so_far(data, study.records[trial].predicted) for trial in competing])
+        position = competing.index(chosen.recommended)
         rng = generator(study.folder.spec.seed, Stream.BOOTSTRAP)
-        intervals = corrected_scores(self._rows, correct, chosen.rule.choose, position, study.folder.spec.folds, rng)
+        intervals = corrected_scores(self._rows, correct, among_all.rule.choose, position, study.folder.spec.folds, rng)
         by_name = dict(zip(ACCURACIES, intervals, strict=True))
         return _scored({name: interval.score for name, interval in by_name.items()}, by_name[study.score])
 

@@ -84,7 +84,9 @@ class Trials(Topic):
     def summary(self) -> dict[str, Any]:
         study = self._study
         chosen = study.selection
-        counts = {"complete": len(study.complete), "failed": len(study.trials) - len(study.complete)}
+        counts = {"complete": len(study.complete), "failed": len(study.failed)}
+        if study.folder.spec.stop_early:  # any other study keeps the two counts that programs know
+            counts["stopped"] = len(study.stopped)
         if chosen is None:
             undefined = dict.fromkeys(
                 ("best", "recommended", "most_diverse", "stablest", "fairest", "close_to_optimum")

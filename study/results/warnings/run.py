@@ -42,8 +42,8 @@ class FailedTrials(StudyWarning):
 
     @classmethod
     def find(cls, study: Snapshot) -> Iterator[Self]:
-        if 0 < len(study.complete) < len(study.trials):
-            yield cls(len(study.trials) - len(study.complete), len(study.trials))
+        if study.complete and study.failed:
+            yield cls(len(study.failed), len(study.trials))
 
     @property
     def sentence(self) -> str:

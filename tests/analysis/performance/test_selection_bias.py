@@ -55,3 +55,20 @@ def test_draws_that_choose_a_better_trial_do_not_raise_the_score_of_the_chosen_o
     accuracy, _ = corrected_scores(rows, correct, rule.choose, chosen=0, folds=5, rng=default_rng(0))
 
     assert accuracy.score == pytest.approx(0.8)
+
+
+@pytest.mark.slow
+def test_stopped_trials_take_the_luck_out_of_those_that_went_on():
+    """Of 30 trials that guess, the five that did best on the first 24 of 60 people go on."""
+    rows = ScoredRows(np.arange(60) % 2, np.arange(60), balanced=False)
+    rng = default_rng(0)
+    with_stopped = []
+    without = []
+    for _ in range(40):
+        correct = rng.integers(0, 2, (30, 60)).astype(float)
+        by_start = correct[:, :24].mean(axis=1).argsort()
+        correct[by_start[:-5], 24:] = np.nan
+        with_stopped.append(bootstrap_scores(rows, correct, np.argmax, rng)[:, 0].mean())
+        without.append(bootstrap_scores(rows, correct[by_start[-5:]], np.argmax, rng)[:, 0].mean())
+    assert np.mean(without) > 0.5 + 0.025
+    assert np.mean(with_stopped) == pytest.approx(0.5, abs=0.025)
