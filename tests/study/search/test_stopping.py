@@ -1,6 +1,7 @@
 """Studies that stop trials early: what they store, what they report, and what must not change them."""
 
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,12 +12,11 @@ from study.config.spec import Spec
 from study.errors import StudyError
 from study.prepare import checked_request
 from study.reporting.console.summary import print_summary
-from study.reporting.outputs import conclude
 from study.reporting.panels import search
 from study.results.snapshot import Snapshot
 from study.search.stopping import Rival, stopping_for
 from study.storage.folder import INDEX, REPORT, StudyFolder
-from study.storage.keys import Trial
+from study.storage.keys import Batch, Trial
 from tests.conftest import built_once
 from tests.helpers.studies import FORMAT_1, assert_same_results, planted, resume, run_here
 from tests.study.reporting.views import view_of
@@ -150,12 +150,26 @@ class TestAStudyWithStoppedTrials:
         assert run_here(tmp_path, at_once=2, **FIELDS | {"trials": 7}).finished
         assert_same_results(run_here(tmp_path, at_once=4, **FIELDS), results)
 
+    @pytest.mark.parametrize("engine", ["local", "ray"])
+    def test_an_engine_stops_a_trial_alike(self, folder, results, stopped, tmp_path, engine):
+        copy = shutil.copytree(folder, tmp_path / "study")
+        for trial in stopped:
+            shutil.rmtree(copy / f"batches/search-{trial:04d}")
+        assert_same_results(study.run_study(out=copy, engine=engine, workers=2), results)
+
+    def test_a_trial_with_a_diverged_fit_is_failed_and_not_stopped(self, folder, stopped, tmp_path):
+        copy = StudyFolder(shutil.copytree(folder, tmp_path / "study"))
+        copy.remove_batch(Batch("search", stopped[0]))
+        trial = copy.trials()[stopped[0]]
+        copy.write_trial(replace(trial, params=trial.params | {"volume_scale": 1e308}))
+        assert resume(copy.path, stop_after=1).trials["status"][stopped[0]] == "failed"
+
     def test_a_lost_batch_waits_for_its_lost_rivals_and_is_stopped_alike(self, folder, stopped, tmp_path):
         copy = shutil.copytree(folder, tmp_path / "study")
         for trial in range(stopped[0] + 1):
             shutil.rmtree(copy / f"batches/search-{trial:04d}")
         assert resume(copy, at_once=8).finished
-        assert_same_results(conclude(StudyFolder(copy)), study.load(folder))
+        assert_same_results(study.load(copy), study.load(folder))
 
     def test_the_sampler_is_told_the_estimates(self, folder, stopped, tmp_path, told):
         resume(shutil.copytree(folder, tmp_path / "study"), trials=12, stop_after=2)
