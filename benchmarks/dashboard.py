@@ -29,6 +29,7 @@ FIELDS = {
     "target": "target",
     "sensitive": "site",
     "trials": TRIALS,
+    "stop_early": False,
     "folds": 5,
     "repeats": 5,
     "shuffles": 19,

@@ -27,6 +27,7 @@ from study.config.parsing import read_spec
 EXAMPLES = Path(__file__).parent.parent / "examples"
 BRIEF = {
     "trials": 12,
+    "stop_early": False,
     "shuffles": 0,
     "verdict_trials": 0,
     "explain_trials": 1,

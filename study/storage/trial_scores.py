@@ -1,6 +1,6 @@
 """From a batch's fits to the figures of its trial, and from those to a selection."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -61,11 +61,11 @@ def share_correct_so_far(data: Dataset, predicted: Classes) -> Floats:
     return np.asarray(np.where(n_predictions > 0, n_correct / n_predictions.clip(min=1), np.nan))
 
 
-def as_if_complete(row: dict[str, Any]) -> dict[str, Any]:
+def as_if_complete(row: Mapping[str, Any]) -> dict[str, Any]:
     """A stopped trial's row with its estimates in place of the figures that it lacks. Any other row as it is."""
     if row["status"] != "stopped":
-        return row
-    return row | row["estimates"] | {"status": "complete"}
+        return dict(row)
+    return {**row, **row["estimates"], "status": "complete"}
 
 
 def choose(folder: StudyFolder, rows: Iterable[dict[str, Any]], epsilon: float | None) -> Selection | None:

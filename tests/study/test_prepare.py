@@ -29,6 +29,7 @@ OTHER_IDENTITY = {
     "seeds": 2,
     "seed": 1,
     "window": 2,
+    "stop_early": False,
 }
 OTHER_DATA = {
     "features": {"data": TABLE.assign(b=TABLE["b"] + 1)},
