@@ -10,7 +10,7 @@ import streamlit as st
 
 from dashboards import loading
 from dashboards.controls import Context, draw_controls
-from dashboards.screens import cases, effects, fairness, overview, prototypes, search, stability
+from dashboards.screens import cases, effects, fairness, overview, performance, prototypes, search, stability
 from dashboards.widgets import say
 from study.errors import StudyError
 from study.reporting.glossary import TERMS
@@ -19,6 +19,7 @@ from study.reporting.panels.base import NotAvailable
 # By title, in the order of the navigation. The first one opens first.
 SCREENS: dict[str, Callable[[Context], None]] = {
     "Overview": overview.draw,
+    "Performance": performance.draw,
     "Search": search.draw,
     "Effects": effects.draw,
     "Stability": stability.draw,

@@ -22,6 +22,9 @@ def check_analysis(manifest: Manifest, data: Dataset) -> None:
     n_features = len(manifest.roles.features)
     if spec.top_k is not None and spec.top_k >= n_features:
         raise StudyError(f"top_k must be below the number of features, {n_features}; got {spec.top_k}")
+    for name in ("prevalence", "risk_threshold"):
+        if getattr(spec, name) is not None and len(data.classes) != 2:
+            raise StudyError(f"{name} needs two classes, but there are {len(data.classes)}; see classes")
     # Both raise an error if the spec names a class or a group that is not there.
     positive_class(data, spec)
     comparison(data, manifest.roles, spec)

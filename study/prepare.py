@@ -21,6 +21,7 @@ from study.data.dataset import Dataset
 from study.data.sensitive import recoded
 from study.data.splits import make_splits
 from study.errors import StudyError
+from study.fitting.class_scores import add_class_scores
 from study.fitting.damage import remove_damaged
 from study.readers.data_checks import data_warnings, leak_warnings
 from study.readers.load import read_dataset
@@ -73,6 +74,7 @@ def prepared(fields: Mapping[str, Any]) -> Iterator[StudyFolder]:
         if folder.holds_study:
             check_same_study(folder, request.manifest.spec, request.data)  # another run may have begun one meanwhile
             remove_damaged(folder)
+            add_class_scores(folder)
             manifest = _continued(folder.manifest, request.manifest)
         else:
             folder.write_data(request.data, request.splits)

@@ -43,12 +43,15 @@ class ScoredRows:
     people : array of shape (rows,)
         Each row's person, numbered from 0 without gaps.
     balanced : bool
-        Whether the score is balanced accuracy, or else accuracy.
+        Whether the score is a mean over the classes, as balanced accuracy is, or else one over the rows.
+    score_of_guessing : float, optional
+        By default one over the number of classes.
     """
 
     labels: Ints
     people: Ints
     balanced: bool
+    score_of_guessing: float | None = None
 
     @cached_property
     def n_people(self) -> int:
@@ -58,7 +61,7 @@ class ScoredRows:
     @cached_property
     def chance(self) -> float:
         """The score of guessing among the classes that the rows have."""
-        return 1 / len(np.unique(self.labels))
+        return self.score_of_guessing or 1 / len(np.unique(self.labels))
 
     @cached_property
     def parts(self) -> list[Ints]:
@@ -122,7 +125,7 @@ def held_out_interval(rows: ScoredRows, correct: Floats) -> ScoreInterval:
     >>> print(found.score, round(found.low, 2), round(found.high, 2))
     0.8 0.71 0.87
     """
-    return _interval(rows, rows.score(correct), _effective_people(rows, correct))
+    return _interval(rows, rows.score(correct), effective_people(rows, correct))
 
 
 def cross_validation_interval(rows: ScoredRows, correct: Floats, score: float, folds: int) -> ScoreInterval:
@@ -149,7 +152,7 @@ def cross_validation_interval(rows: ScoredRows, correct: Floats, score: float, f
     >>> print(round(found.low, 2), round(found.high, 2))
     0.69 0.88
     """
-    n_effective = _effective_people(rows, correct)
+    n_effective = effective_people(rows, correct)
     errors_from_chance = (score - rows.chance) / _error(rows, score, n_effective)
     nearness_to_chance = 1 / (1 + (errors_from_chance / HALFWAY_ERRORS) ** 2)
     variance_factor = MIN_VARIANCE_FACTOR + (MAX_VARIANCE_FACTOR - MIN_VARIANCE_FACTOR) * nearness_to_chance
@@ -171,7 +174,7 @@ def is_above_chance(rows: ScoredRows, correct: Floats, balanced_accuracy: float,
     return interval.low > rows.chance
 
 
-def _effective_people(rows: ScoredRows, correct: Floats) -> float:
+def effective_people(rows: ScoredRows, correct: Floats) -> float:
     """The number of independent rows, each right or wrong, whose accuracy would vary as much as this score."""
     rates = []
     imagined_variance = 0.0

@@ -18,6 +18,7 @@ CLAIMS = (
     "effects",
     "scores",
     "yardsticks",
+    "clinical",
     "diversity_cost",
     "fairness",
     "prototypes",

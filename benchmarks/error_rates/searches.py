@@ -89,25 +89,25 @@ class Search:
 def run_search(setting: Setting, seed: int) -> Search:
     """Search, confirm and refit as a study does."""
     design = setting.design
-    table = _coded(design, design.draw(seed))
+    table = coded(design, design.draw(seed))
     rng = np.random.default_rng([seed, 1])
-    search_splits = _splits(setting, table, rng)
-    fresh_splits = _splits(setting, table, rng)
+    search_splits = draw_splits(setting, table, rng)
+    fresh_splits = draw_splits(setting, table, rng)
 
     trials, figures, selection = _search(setting, table, search_splits, rng)
 
     recommended = setting.trials[selection.recommended]
-    confirmed = [_fit(setting, recommended, table, held_out, rng).predicted for held_out in fresh_splits]
-    by_logistic = [_logistic(setting, table, held_out).predict(table.inputs[held_out]) for held_out in search_splits]
+    confirmed = [fit_gmlvq(setting, recommended, table, held_out, rng).predicted for held_out in fresh_splits]
+    by_logistic = [fit_logistic(setting, table, held_out).predict(table.inputs[held_out]) for held_out in search_splits]
 
     no_rows = np.empty(0, np.int64)
     refitted = {
-        trial: _fit(setting, setting.trials[trial], table, no_rows, rng).model
+        trial: fit_gmlvq(setting, setting.trials[trial], table, no_rows, rng).model
         for trial in dict.fromkeys([selection.recommended, selection.best])
     }
-    population = _population(design)
+    population = population_of(design)
     true_scores = {trial: _scores(population, model.predict(population.inputs)) for trial, model in refitted.items()}
-    test_table = _coded(design, design.draw(seed + TEST_SEEDS, design.n_people // 2))
+    test_table = coded(design, design.draw(seed + TEST_SEEDS, design.n_people // 2))
     return Search(
         table=table,
         trials=trials,
@@ -119,7 +119,7 @@ def run_search(setting: Setting, seed: int) -> Search:
         test_correct=(refitted[selection.recommended].predict(test_table.inputs) == test_table.labels).astype(float),
         true_scores=true_scores[selection.recommended],
         true_scores_of_best=true_scores[selection.best],
-        true_scores_of_logistic=_scores(population, _logistic(setting, table, no_rows).predict(population.inputs)),
+        true_scores_of_logistic=_scores(population, fit_logistic(setting, table, no_rows).predict(population.inputs)),
     )
 
 
@@ -129,15 +129,15 @@ class SearchAlone:
     def __init__(self, setting: Setting, seed: int) -> None:
         self._setting = setting
         self._rng = np.random.default_rng([seed, 1])
-        self.table = _coded(setting.design, setting.design.draw(seed))
-        splits = _splits(setting, self.table, self._rng)
+        self.table = coded(setting.design, setting.design.draw(seed))
+        splits = draw_splits(setting, self.table, self._rng)
         self.trials, self.figures, self.selection = _search(setting, self.table, splits, self._rng)
 
     def true_score(self, trial: int) -> float:
         """Refit the trial on all rows, and score it on the population."""
         setting = self._setting
-        model = _fit(setting, setting.trials[trial], self.table, np.empty(0, np.int64), self._rng).model
-        population = _population(setting.design)
+        model = fit_gmlvq(setting, setting.trials[trial], self.table, np.empty(0, np.int64), self._rng).model
+        population = population_of(setting.design)
         return _scores(population, model.predict(population.inputs))[setting.score]
 
 
@@ -148,7 +148,7 @@ def _search(
     trials = []
     figures = []
     for number, params in enumerate(setting.trials):
-        fits = [_fit(setting, params, table, held_out, rng) for held_out in search_splits]
+        fits = [fit_gmlvq(setting, params, table, held_out, rng) for held_out in search_splits]
         trials.append(_cross_validation(setting, table, search_splits, [fit.predicted for fit in fits]))
         figures.append({"trial": number, **params, **_figures(setting, trials[-1], fits[0])})
     objectives = metrics_named([setting.score, "diversity"])
@@ -163,17 +163,19 @@ def _preprocessor(design: Design) -> TablePreprocessor:
 
 
 @cache
-def _population(design: Design) -> Table:
-    return _coded(design, design.draw(POPULATION_SEED, POPULATION))
+def population_of(design: Design) -> Table:
+    """So many people of the design that a figure on them is the truth."""
+    return coded(design, design.draw(POPULATION_SEED, POPULATION))
 
 
-def _coded(design: Design, frame: pd.DataFrame) -> Table:
+def coded(design: Design, frame: pd.DataFrame) -> Table:
+    """A table of the design as model inputs."""
     labels, _ = pd.factorize(frame[TARGET], sort=True)
     people = pd.factorize(frame[PERSON])[0] if PERSON in frame else np.arange(len(frame))
     return Table(_preprocessor(design).apply(frame), labels, people)
 
 
-def _splits(setting: Setting, table: Table, rng: np.random.Generator) -> list[Ints]:
+def draw_splits(setting: Setting, table: Table, rng: np.random.Generator) -> list[Ints]:
     """The held-out rows of each fold of each repeat."""
     splits = []
     for _ in range(setting.repeats):
@@ -182,7 +184,8 @@ def _splits(setting: Setting, table: Table, rng: np.random.Generator) -> list[In
     return splits
 
 
-def _fit(setting: Setting, params: Params, table: Table, held_out: Ints, rng: np.random.Generator) -> FitEvidence:
+def fit_gmlvq(setting: Setting, params: Params, table: Table, held_out: Ints, rng: np.random.Generator) -> FitEvidence:
+    """Train on all rows but those held out."""
     inputs = np.delete(table.inputs, held_out, axis=0)
     training = TrainingData(inputs, np.delete(table.labels, held_out), seed=int(rng.integers(2**32)))
     is_wide = table.inputs.shape[1] > len(table.inputs)
@@ -202,7 +205,8 @@ def _fit(setting: Setting, params: Params, table: Table, held_out: Ints, rng: np
     )
 
 
-def _logistic(setting: Setting, table: Table, held_out: Ints) -> LogisticRegression:
+def fit_logistic(setting: Setting, table: Table, held_out: Ints) -> LogisticRegression:
+    """The yardstick, on all rows but those held out."""
     model = LogisticRegression(max_iter=2000, class_weight="balanced" if setting.score == SCORES[1] else None)
     return model.fit(np.delete(table.inputs, held_out, axis=0), np.delete(table.labels, held_out))
 

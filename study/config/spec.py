@@ -134,6 +134,10 @@ class Spec(SpecSection):
     """Whether to fit ordinary classifiers on the same splits, for comparison."""
     positive: str | None = None
     """Of two classes, the one that counts as positive. By default 1 against 0, or else the rarer."""
+    prevalence: float | None = Field(default=None, gt=0, lt=1)
+    """The share of the positive class where the model will be used, if these data were sampled by class."""
+    risk_threshold: float | None = Field(default=None, gt=0, lt=1)
+    """The probability of the positive class from which you would act. By default the model's own decision counts."""
     compare: tuple[dict[str, str], ...] = ()
     """Two sensitive groups to compare, each as columns with their values."""
     shuffles: int = Field(default=19, ge=0, le=999)

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from analysis.arrays import Mask
+from analysis.arrays import Floats, Mask
 from analysis.fairness.groups import AND, banded, groups
 from study.config.spec import Spec
 from study.data.dataset import Dataset
@@ -44,6 +44,13 @@ def positive_class(data: Dataset, spec: Spec) -> int | None:
         return 1
     sizes = np.bincount(data.study_labels)
     return 1 if sizes[1] <= sizes[0] else 0
+
+
+def population_shares(data: Dataset, spec: Spec) -> Floats | None:
+    """The two classes' shares where the model will be used, if the spec gives a prevalence."""
+    if spec.prevalence is None:
+        return None
+    return np.where(np.arange(2) == positive_class(data, spec), spec.prevalence, 1 - spec.prevalence)
 
 
 def comparison(data: Dataset, schema: Schema, spec: Spec) -> dict[str, pd.Categorical]:

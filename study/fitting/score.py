@@ -2,14 +2,16 @@
 
 import numpy as np
 
-from analysis.arrays import Floats
+from analysis.arrays import Floats, Rows, by_block
 from study.data.dataset import Dataset
+from study.fitting.jobs import FitPlan
 from study.fitting.output import BatchOutput
 from study.fitting.split import Split
 from study.fitting.stored_models import arrays_to_store
-from study.metrics.evidence import FitEvidence
+from study.metrics.evidence import FitEvidence, scores_for_all_classes
 from study.metrics.prototypes import BASELINE_COLUMN, ROWS_AS_PROTOTYPES
 from study.metrics.registry import fit_metrics
+from study.storage.class_scores import CLASS_SCORES, as_columns
 from study.storage.keys import FitKey
 from trainables.core.family import Family
 from trainables.core.protocols import Fitted, FittedModel
@@ -100,6 +102,12 @@ def _record_predictions(output: BatchOutput, split: Split, evidence: FitEvidence
         label=classes[evidence.labels],
         predicted=classes[evidence.predicted],
     )
+
+
+def record_class_scores(output: BatchOutput, plan: FitPlan, model: FittedModel, held_out: Rows) -> None:
+    """Record what a model says of the held-out rows, for a stage that needs nothing else of it."""
+    scores = scores_for_all_classes(model, held_out, len(output.data.classes))
+    output.add(CLASS_SCORES, plan.key, **as_columns(plan.held_out, by_block(model.predict, held_out), scores))
 
 
 def record_matrix_profiles(output: BatchOutput, family: Family, split: Split, model: FittedModel) -> None:

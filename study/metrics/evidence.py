@@ -14,6 +14,8 @@ from analysis.prototypes import diversity
 from study.seeds import Stream, generator
 from trainables.core.protocols import FittedModel, PrototypeModel, TrainingData
 
+UNSEEN_CLASS_GAP = 10.0  # in log-odds
+
 
 @dataclass(frozen=True)
 class Geometry:
@@ -39,6 +41,14 @@ def nearest_kept(model: PrototypeModel, distances: Floats) -> Ints:
     """Each row's nearest prototype that is not pruned."""
     among_kept = distances[:, model.kept].argmin(axis=1)
     return np.asarray(np.flatnonzero(model.kept)[among_kept])
+
+
+def scores_for_all_classes(model: FittedModel, rows: Rows, n_classes: int) -> Floats:
+    """(rows, classes of the study). A class that the model's training rows lacked scores far under the others."""
+    known = by_block(model.class_scores, rows)
+    scores = np.repeat(known.min(axis=1, keepdims=True) - UNSEEN_CLASS_GAP, n_classes, axis=1)
+    scores[:, model.classes] = known
+    return np.asarray(scores, np.float64)
 
 
 @dataclass(frozen=True)
@@ -77,6 +87,11 @@ class FitEvidence:
         if not len(self.labels):
             return np.empty(0, np.int64)
         return by_block(self.model.predict, self.held_out)
+
+    @cached_property
+    def class_scores(self) -> Floats:
+        """(held-out rows, classes), if there are any such rows."""
+        return scores_for_all_classes(self.model, self.held_out, self.n_classes)
 
     @cached_property
     def recalls(self) -> Floats:

@@ -1,6 +1,7 @@
 """The tables and figures that can be exported, by name."""
 
 from collections.abc import Callable
+from functools import partial
 
 from study.reporting.panels import (
     class_profiles,
@@ -14,6 +15,7 @@ from study.reporting.panels import (
     stability,
 )
 from study.reporting.panels.base import Panel
+from study.reporting.panels.clinical import performance
 from study.reporting.panels.cohort import beeswarm, effects
 from study.results.model_file import SUFFIX
 
@@ -25,6 +27,9 @@ TABLES = (
     "pareto",
     "trials",
     "scores",
+    "performance",
+    "confusion",
+    "probabilities",
     "fits",
     "predictions",
     "prototypes",
@@ -47,10 +52,20 @@ TABLES = (
     *OF_GROUPS,
 )
 
+_BY_SET_OF_ROWS = {
+    "roc": performance.roc,
+    "precision_recall": performance.precision_recall,
+    "confusion": performance.confusion,
+    "calibration": performance.calibration,
+    "decision_curve": performance.decision_curve,
+}
+
 # A panel gets the export command's --axes, --trial, --profile, --attribute and --towards if it has such a parameter.
 FIGURES: dict[str, Callable[..., Panel]] = {
     "pareto": search.front,
     "scores": scores.against_yardsticks,
+    **{name: partial(panel, test=False) for name, panel in _BY_SET_OF_ROWS.items()},
+    **{f"test_{name}": partial(panel, test=True) for name, panel in _BY_SET_OF_ROWS.items()},
     "search_map": search.space_map,
     "history": search.history,
     "parameters": search.parameter_importance,

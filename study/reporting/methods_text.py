@@ -12,6 +12,7 @@ from study.config.space import describe_space, varying
 from study.fitting.stages import halves
 from study.metrics.registry import label_of
 from study.reporting.kind_words import words_for
+from study.reporting.methods_clinical import clinical_measures
 from study.reporting.methods_sources import definitions_and_departures
 from study.reporting.panels.base import StudyView
 from study.reporting.panels.cohort.effects import effects_methods
@@ -24,7 +25,17 @@ MAX_NAMED_CLASSES = 12
 
 def methods(view: StudyView) -> str:
     """Return the paragraph for a study that has a complete trial."""
-    parts = [_data, _search, _scoring, _selection, _checks, _explanations, effects_methods, _fairness]
+    parts = [
+        _data,
+        _search,
+        _scoring,
+        _selection,
+        _checks,
+        clinical_measures,
+        _explanations,
+        effects_methods,
+        _fairness,
+    ]
     parts += [definitions_and_departures, _software]
     return " ".join(sentence for part in parts for sentence in part(view))
 

@@ -26,6 +26,7 @@ from study.reporting.panels import (
     stability,
 )
 from study.reporting.panels.base import NotAvailable, Panel, StudyView
+from study.reporting.panels.clinical import performance
 from study.reporting.panels.cohort import beeswarm, effects, people
 from study.reporting.readable import as_texts
 
@@ -71,6 +72,23 @@ def sections(view: StudyView) -> Iterator[Section]:
 
     yield Section("The data", [], available(people.flow, people.by_class))
     yield Section("Accuracy", view.findings("accuracy"), available(scores.against_yardsticks))
+    # Test rows are the better evidence, so the curves are theirs where there are any.
+    test = bool(view.data.n_test_rows)
+    yield Section(
+        "Telling the classes apart",
+        view.findings("performance"),
+        available(
+            performance.measures,
+            partial(performance.roc, test=test),
+            partial(performance.precision_recall, test=test),
+            partial(performance.confusion, test=test),
+        ),
+    )
+    yield Section(
+        "Probabilities and decisions",
+        view.findings("calibration"),
+        available(partial(performance.calibration, test=test), partial(performance.decision_curve, test=test)),
+    )
     yield Section(
         "The search",
         view.findings("search", "diversity", "costs"),

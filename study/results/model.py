@@ -19,7 +19,7 @@ from study.data.preprocessing import read_preprocessor
 from study.data.preprocessing.base import Preprocessor
 from study.errors import StudyError
 from study.fitting.explain import shapley_values
-from study.metrics.evidence import nearest_kept
+from study.metrics.evidence import nearest_kept, scores_for_all_classes
 from study.readers.new_data import NewRows, read_new
 from study.results.flags import flag_notes, row_flags
 from study.results.model_file import ModelMetadata, read_model, write_model
@@ -171,6 +171,39 @@ class Model:
             warnings.warn(note, stacklevel=2)
         return table["predicted"].to_numpy()
 
+    def predict_proba(self, rows: Source) -> Floats:
+        """Give the calibrated probability of each class.
+
+        Parameters
+        ----------
+        rows : DataFrame, str, Path or array
+            As for `predict`.
+
+        Returns
+        -------
+        array of shape (rows, classes)
+            In the order of `classes`. Near a border, the most probable class need not be the predicted one.
+
+        Raises
+        ------
+        StudyError
+            If the model was saved before models had probabilities.
+
+        Examples
+        --------
+        >>> import study
+        >>> from sklearn.datasets import load_iris
+        >>> flowers = load_iris(as_frame=True).data
+        >>> study.load("runs/iris").model().predict_proba(flowers.head(1)).round().tolist()
+        [[1.0, 0.0, 0.0]]
+        """
+        if self._metadata.calibrated is None:
+            raise StudyError("this model was saved without probabilities; export it from its study again")
+        new_rows = self._read_all(rows)
+        for note in flag_notes(self._classify(new_rows)["flag"]):
+            warnings.warn(note, stacklevel=2)
+        return self._metadata.calibrated.probabilities(self._class_scores(new_rows))
+
     def predict_table(
         self,
         rows: Source,
@@ -193,9 +226,9 @@ class Model:
         Returns
         -------
         DataFrame
-            One row for each, with its place or ID, its `predicted` class, its nearest prototype, and a `flag` if it is
-            unlike the study's rows. A model from `Results.model` adds `agreement`: the share of the study's
-            close-to-optimum `solutions` that predict the same class.
+            One row for each, with its place or ID, its `predicted` class, its nearest prototype, each class's
+            probability, and a `flag` if it is unlike the study's rows. A model from `Results.model` adds `agreement`:
+            the share of the study's close-to-optimum `solutions` that predict the same class.
             docs/predicting.md describes every column.
 
         Examples
@@ -216,7 +249,12 @@ class Model:
                 warnings.warn(note, stacklevel=2)
             else:
                 on_note(note)
-        return table if self._voters is None else self._voters.with_agreement(table, new_rows)
+        if self._voters is not None:
+            table = self._voters.with_agreement(table, new_rows)
+        if self._metadata.calibrated is not None:
+            probabilities = self._metadata.calibrated.columns(self._class_scores(new_rows), self.classes)
+            table = table.join(probabilities.set_axis(table.index))
+        return table
 
     def explain(
         self,
@@ -360,6 +398,9 @@ class Model:
         names = pd.Index(respelled(rows.labels, self.classes))
         known = np.asarray(pd.Index(self.classes).get_indexer(names), np.int64)
         return np.where(known < 0, self._fitted.predict(inputs), known)
+
+    def _class_scores(self, rows: NewRows) -> Floats:
+        return scores_for_all_classes(self._fitted, self._preprocessor.transform(rows), len(self.classes))
 
     def _classify(self, rows: NewRows) -> pd.DataFrame:
         classes = np.array(self.classes)

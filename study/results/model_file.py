@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from study.config.spec import Spec
 from study.data.schema import Schema
 from study.errors import StudyError
+from study.results.probabilities import Calibrated
 from study.storage.keys import Trial
 from study.storage.safe_write import write_file
 from trainables.core.protocols import Arrays
@@ -34,6 +35,8 @@ class ModelMetadata(BaseModel, frozen=True):
         Each column's range or categories in the study, which new rows are checked against.
     farthest
         How far a row may lie from its nearest prototype without a flag. Files of format 1 do not have it.
+    calibrated
+        What gives its probabilities. A model of format 1 has none.
     """
 
     format_version: int = MODEL_FORMAT
@@ -44,6 +47,7 @@ class ModelMetadata(BaseModel, frozen=True):
     coding: str
     outline: dict[str, list[float] | list[str]]
     farthest: float | None = None
+    calibrated: Calibrated | None = None
 
 
 class _Versioned(BaseModel):

@@ -6,7 +6,9 @@ from functools import partial
 import numpy as np
 
 from study.config.spec import Spec
+from study.data.sensitive import population_shares, positive_class
 from study.errors import StudyError
+from study.fitting.class_scores import class_scores_of
 from study.fitting.run_job import plan_job
 from study.fitting.stages.registry import STAGES
 from study.fitting.stored_models import arrays_to_store, model_of
@@ -14,10 +16,13 @@ from study.readers.new_data import column_ranges
 from study.results.flags import farthest_usual_distance
 from study.results.model import Model
 from study.results.model_file import ModelMetadata
+from study.results.probabilities import Calibrated
 from study.results.snapshot import Snapshot
 from study.results.voting import Voters
+from study.storage.class_scores import out_of_fold
 from study.storage.folder import StoredFit, StudyFolder
 from study.storage.keys import Batch, Trial
+from study.storage.trial_scores import all_complete
 from trainables.core.protocols import TrainingData
 
 # The fields of the spec by which a model reads and explains rows. The others, such as paths, stay behind.
@@ -37,6 +42,7 @@ def refitted_model(study: Snapshot, number: int | None) -> Model:
         coding=fit.preprocessor.to_json(),
         outline=column_ranges(folder.data),
         farthest=farthest_usual_distance(folder, trial.number),
+        calibrated=_calibrated(study, trial),
     )
     voters = Voters.among(folder, [study.trials[close] for close in study.close])
     family = folder.manifest.family(trial.model)
@@ -56,6 +62,18 @@ def refit_of(study: Snapshot, number: int | None) -> StoredFit:
     if fit is None:
         raise StudyError(f"trial {trial.number} diverged on all rows; choose another")
     return fit
+
+
+def _calibrated(study: Snapshot, trial: Trial) -> Calibrated:
+    """By the trial's confirmation if it has a whole one, and else by its search."""
+    folder = study.folder
+    batch = study.batch_of("confirm")
+    if batch is None or batch.trial != trial.number or not all_complete(folder.fits(batch)):
+        batch = Batch("search", trial.number)
+    table = class_scores_of(folder, batch)
+    assert table is not None
+    scores = out_of_fold(table, folder.data, population_shares(folder.data, folder.spec))
+    return Calibrated.from_out_of_fold(scores, positive_class(folder.data, folder.spec), folder.spec.risk_threshold)
 
 
 def _stored_fit(folder: StudyFolder, batch: Batch) -> StoredFit | None:

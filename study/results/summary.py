@@ -6,6 +6,7 @@ from study.results.findings.registry import findings_of
 from study.results.json_values import as_json_values
 from study.results.snapshot import Snapshot
 from study.results.topics.base import Topic
+from study.results.topics.clinical.performance import Performance
 from study.results.topics.disagreement import Disagreement
 from study.results.topics.diversity_cost import DiversityCost
 from study.results.topics.fairness import Fairness
@@ -27,6 +28,7 @@ Summary: TypeAlias = dict[str, Any]
 TOPICS: tuple[type[Topic], ...] = (
     Trials,
     Scores,
+    Performance,
     Halves,
     Orderings,
     Stability,

@@ -14,6 +14,8 @@ from study.results.snapshot import Snapshot
 from study.results.statements import Finding, StudyWarning
 from study.results.summary import summarise
 from study.results.topics import class_profiles
+from study.results.topics.clinical.performance import Performance
+from study.results.topics.clinical.probabilities import Probabilities
 from study.results.topics.cohort.effects import Effects
 from study.results.topics.cohort.people import People
 from study.results.topics.disagreement import Disagreement
@@ -345,6 +347,57 @@ class Results:
         ['search splits', 'fresh splits']
         """
         return self._study.topic(Scores).table.copy()
+
+    @property
+    def performance(self) -> pd.DataFrame:
+        """The recommended model's AUC, Brier score, recalls and further measures, with their 95% intervals.
+
+        Returns
+        -------
+        DataFrame
+            One row a set of rows and measure.
+
+        Examples
+        --------
+        >>> import study
+        >>> study.load("runs/iris").performance["measure"].iloc[0]
+        'auc'
+        """
+        return self._study.topic(Performance).table.copy()
+
+    @property
+    def confusion(self) -> pd.DataFrame:
+        """How many rows of each class the recommended model gives to each class.
+
+        Returns
+        -------
+        DataFrame
+            One row a set of rows, true class and predicted class.
+
+        Examples
+        --------
+        >>> import study
+        >>> round(study.load("runs/iris").confusion["count"].sum())
+        150
+        """
+        return self._study.topic(Performance).confusion.copy()
+
+    @property
+    def probabilities(self) -> pd.DataFrame:
+        """The recommended model's calibrated probabilities for rows that it did not learn from.
+
+        Returns
+        -------
+        DataFrame
+            One row for each time that a row was held out, on fresh splits or as a test row.
+
+        Examples
+        --------
+        >>> import study
+        >>> study.load("runs/iris").probabilities.columns[-1]
+        'probability_virginica'
+        """
+        return self._study.topic(Probabilities).table.copy()
 
     @property
     def fits(self) -> pd.DataFrame:

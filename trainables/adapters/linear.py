@@ -37,6 +37,9 @@ class LinearScores(AdditiveModel):
     def probabilities(self, rows: Floats) -> Floats:
         return np.asarray(softmax(self.scores(rows), axis=1))
 
+    def class_scores(self, rows: Floats) -> Floats:
+        return self.scores(rows)
+
     def scores_along(self, row: Floats, background: Floats, feature_of: Ints, places: Ints) -> Floats:
         changes = _summed_by_feature((row - background)[:, :, None] * self._weights, feature_of)
         n_background, n_walks, n_features = places.shape

@@ -67,6 +67,13 @@ class TreeScores(AdditiveModel):
         scores = self.scores(rows)
         return scores if self._are_votes else np.asarray(softmax(scores, axis=1))
 
+    def class_scores(self, rows: Floats) -> Floats:
+        """A class without a vote gets half of one, since a forest cannot tell any smaller probability from 0."""
+        scores = self.scores(rows)
+        if not self._are_votes:
+            return scores
+        return np.log(scores + 0.5 / len(self._trees.roots))
+
     def scores_along(self, row: Floats, background: Floats, feature_of: Ints, places: Ints) -> Floats:
         changes = tree_kernels.changes_along(
             self._trees, np.ascontiguousarray(row), np.ascontiguousarray(background), feature_of, places

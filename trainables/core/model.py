@@ -169,6 +169,14 @@ class FittedModel(ABC):
         """Return the class number of each row: the most probable, and of equals the first."""
         return np.asarray(self.classes[self.probabilities(rows).argmax(axis=1)])
 
+    def class_scores(self, rows: Floats) -> Floats:
+        """Return (rows, classes), on the scale of log-odds, for a study to calibrate.
+
+        By default they are the logarithms of the probabilities. A model that has log-odds gives those, since they
+        still rank the rows of which it is all but sure.
+        """
+        return np.asarray(np.log(self.probabilities(rows).clip(min=MIN_PROBABILITY)))
+
     def cost(self, rows: Floats, labels: Ints) -> Floats:
         """Return each row's cost at the given label, without penalties or class weights.
 
@@ -186,10 +194,9 @@ class FittedModel(ABC):
     def margin(self, rows: Floats, labels: Ints) -> Floats:
         """Return how far the model favours each row's label over the other classes, on a scale that does not saturate.
 
-        By default the scores that are compared are the logarithms of the probabilities.
+        By default the scores that are compared are the `class_scores`.
         """
-        log_probabilities = np.log(self.probabilities(rows).clip(min=MIN_PROBABILITY))
-        return margin_of_scores(log_probabilities, self.classes, labels)
+        return margin_of_scores(self.class_scores(rows), self.classes, labels)
 
     def losses(self, rows: Floats, labels: Ints) -> Floats:
         """Return each of `LOSSES`, as (losses, rows). A model that gets them from one pass overrides this."""

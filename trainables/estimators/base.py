@@ -5,13 +5,14 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, clone
 from sklearn.utils import check_random_state
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from analysis.arrays import Floats, by_block
+from analysis.arrays import Floats, Rows, by_block
 from trainables.core.family import Family
 from trainables.core.fit import Fit, Fitted, Params, TrainingData
 from trainables.core.images import Pixels, Shape, as_images, as_rows, shape_of
@@ -142,6 +143,53 @@ class PrototypeClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Tran
         embedded = self._embed(X)
         return np.asarray(self.classes_[self._prototype_model().classify(embedded)])
 
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        """Give each class's probability, as the model itself has it.
+
+        These are not calibrated. `sklearn.calibration.CalibratedClassifierCV` does that, and so does a study.
+
+        Parameters
+        ----------
+        X : array-like
+            Rows or images of the shape and the scale that `fit` was given.
+
+        Returns
+        -------
+        ndarray of shape (rows, classes)
+            In the order of `classes_`. The largest of a row is that of its predicted class.
+
+        Examples
+        --------
+        >>> from trainables import GLVQ
+        >>> model = GLVQ(random_state=0).fit([[-1.2], [-0.8], [0.8], [1.2]], ["low", "low", "high", "high"])
+        >>> model.predict_proba([[0.9]]).round(1).tolist()
+        [[1.0, 0.0]]
+        """
+        return np.asarray(softmax(self._class_scores(X), axis=1))
+
+    def decision_function(self, X: ArrayLike) -> Floats:
+        """Give the log-odds behind `predict_proba`.
+
+        Parameters
+        ----------
+        X : array-like
+            Rows or images of the shape and the scale that `fit` was given.
+
+        Returns
+        -------
+        ndarray of shape (rows, classes), or (rows,) for two classes
+            With two, a positive value stands for the second of `classes_`.
+
+        Examples
+        --------
+        >>> from trainables import GLVQ
+        >>> model = GLVQ(random_state=0).fit([[-1.2], [-0.8], [0.8], [1.2]], ["low", "low", "high", "high"])
+        >>> (model.decision_function([[-2.0], [0.9]]) > 0).tolist()
+        [True, False]
+        """
+        scores = self._class_scores(X)
+        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+
     def transform(self, X: ArrayLike) -> Floats:
         """Map rows into the space in which they are compared with the prototypes.
 
@@ -207,12 +255,20 @@ class PrototypeClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Tran
         return weights
 
     def _embed(self, X: ArrayLike) -> Floats:
-        """Check new rows against those of the fit, and embed them."""
+        rows = self._checked_rows(X)
+        return by_block(self._prototype_model().embed, rows)
+
+    def _class_scores(self, X: ArrayLike) -> Floats:
+        rows = self._checked_rows(X)
+        return np.asarray(by_block(self._model.class_scores, rows), np.float64)
+
+    def _checked_rows(self, X: ArrayLike) -> Rows:
+        """Check new rows against those of the fit."""
         check_is_fitted(self)
         rows = as_rows(validate_data(self, X, reset=False, allow_nd=self._takes_images))
         if shape_of(rows) != self._shape:
             raise ValueError(f"the model was fitted on rows of the shape {self._shape}; got {shape_of(rows)}")
-        return by_block(self._prototype_model().embed, rows)
+        return rows
 
     def _prototype_model(self) -> PrototypeModel:
         model = self._model.as_prototypes()

@@ -102,9 +102,13 @@ class Lvq(FittedModel):
         These scores are not calibrated: LVQ's training fits no probabilities. They rank rows by how clear the
         decision is. With two classes and the sigmoid activation, a class's score is 1 minus the row's cost at it.
         """
+        return np.asarray(softmax(self.class_scores(rows), axis=1))
+
+    def class_scores(self, rows: Floats) -> Floats:
+        """Return each class's relative margin over its nearest rival, times half the steepness."""
         nearest = self._nearest_by_class(rows)
         if len(self.classes) == 1:
-            return np.ones_like(nearest)
+            return np.zeros_like(nearest)
         # The nearest rival of the winning class is the runner-up. That of every other class is the winner.
         ranked = np.sort(nearest, axis=1)
         winner = ranked[:, [0]]
@@ -112,7 +116,7 @@ class Lvq(FittedModel):
         rival = np.where(nearest == winner, runner_up, winner)
         margins = (rival - nearest) / (rival + nearest + DISTANCE_FLOOR)
         steepness = self.slope or LvqSettings.steepness  # the identity activation has none of its own
-        return np.asarray(softmax(steepness * margins / 2, axis=1))
+        return np.asarray(steepness * margins / 2)
 
     def cost(self, rows: Floats, labels: Ints) -> Floats:
         """Return f(μ) for each row, with μ = (d⁺ − d⁻) / (d⁺ + d⁻) and f the activation.

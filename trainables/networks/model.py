@@ -99,7 +99,10 @@ class NetworkModel(FittedModel):
         return self.classify(self.embed(rows))
 
     def probabilities(self, rows: Floats) -> Floats:
-        return np.asarray(softmax(self.logits(self.embed(rows)), axis=1))
+        return np.asarray(softmax(self.class_scores(rows), axis=1))
+
+    def class_scores(self, rows: Floats) -> Floats:
+        return self.logits(self.embed(rows))
 
     def cost(self, rows: Floats, labels: Ints) -> Floats:
         """Return each row's cross-entropy. It comes from the logits, so it has no upper limit."""
@@ -108,10 +111,6 @@ class NetworkModel(FittedModel):
 
     def cost_and_prediction(self, rows: Floats, labels: Ints) -> tuple[Floats, Ints]:
         return self._cost_and_prediction(self.logits(self.embed(rows)), labels)
-
-    def margin(self, rows: Floats, labels: Ints) -> Floats:
-        """Return by how much the logit of each row's label exceeds the mean of the others."""
-        return margin_of_scores(self.logits(self.embed(rows)), self.classes, labels)
 
     def losses(self, rows: Floats, labels: Ints) -> Floats:
         logits = self.logits(self.embed(rows))

@@ -22,6 +22,7 @@ class Confirm(TrainingStage):
 
     name = "confirm"
     explains = True
+    keeps_class_scores = True
 
     def batches(self, spec: Spec, shortlist: Shortlist) -> list[Batch]:
         return [self.batch(spec, shortlist.recommended)]

@@ -10,6 +10,7 @@ from study.fitting.split import Split
 from study.fitting.stages.base import Costs, Shortlist
 from study.fitting.stages.training import TrainingStage, detail_tables
 from study.metrics.evidence import Geometry
+from study.storage.class_scores import CLASS_SCORES
 from study.storage.folder import StudyFolder
 from study.storage.keys import Batch
 from trainables.core.family import Family
@@ -19,6 +20,7 @@ class Refit(TrainingStage):
     """Gives the model that predicts new rows, and scores any test rows once."""
 
     name = "refit"
+    keeps_class_scores = True
 
     def batches(self, spec: Spec, shortlist: Shortlist) -> list[Batch]:
         return [self.batch(spec, shortlist.recommended)]
@@ -29,7 +31,7 @@ class Refit(TrainingStage):
     def tables(self, family: Family, data: Dataset) -> set[str]:
         tables = super().tables(family, data) | detail_tables(family)
         if not data.n_test_rows:
-            tables.remove("predictions")
+            tables -= {"predictions", CLASS_SCORES}
         return tables
 
     def n_parts(self, spec: Spec) -> int:

@@ -2,7 +2,7 @@
 
 from analysis.performance.selection import Selection
 from study.config.spec import Spec
-from study.fitting.stages import confirm, explain, halves, refit, reseed, search, shuffle, yardsticks
+from study.fitting.stages import confirm, explain, halves, logistic, refit, reseed, search, shuffle, yardsticks
 from study.fitting.stages.base import Shortlist, Stage
 from study.storage.keys import Batch
 from study.storage.manifest import FORMAT_VERSION
@@ -18,6 +18,7 @@ _ALL: tuple[Stage, ...] = (
     halves.Halves(),
     explain.RelianceOnFeatures(),
     explain.Pfi(),
+    logistic.Logistic(),
     refit.Refit(),
 )
 STAGES = {stage.name: stage for stage in _ALL}

@@ -29,6 +29,7 @@ class Search(TrainingStage):
 
     name = "search"
     summed_tables = frozenset({STOP_TABLE})
+    keeps_class_scores = True
 
     def batches(self, spec: Spec, shortlist: Shortlist) -> list[Batch]:
         return []  # the scheduler makes one for each proposal

@@ -11,12 +11,18 @@ from study.fitting.score import record_fit
 from study.fitting.split import Split, splits_in_chunks
 from study.fitting.stages.base import Stage
 from study.metrics.evidence import Geometry
+from study.storage.class_scores import CLASS_SCORES, as_columns
 from trainables.core.family import Family
 from trainables.core.protocols import Checkpointer, Fitted
 
 
 class TrainingStage(Stage):
-    """Trains, scores and stores each planned fit. A subclass adds to that through the three hooks at the end."""
+    """Trains, scores and stores each planned fit. A subclass adds to that through the three hooks at the end.
+
+    One that `keeps_class_scores` also stores what probabilities are made from.
+    """
+
+    keeps_class_scores = False
 
     def run(self, data: Dataset, job: Job, checkpointer: Checkpointer | None) -> BatchOutput:
         output = BatchOutput(data)
@@ -28,6 +34,8 @@ class TrainingStage(Stage):
         tables = {"fits", "predictions"}
         if self.explains or "cip" in family.profiles:
             tables.add("profiles")
+        if self.keeps_class_scores:
+            tables.add(CLASS_SCORES)
         return tables
 
     def _run_chunk(self, output: BatchOutput, job: Job, splits: list[Split], checkpointer: Checkpointer | None) -> None:
@@ -44,7 +52,12 @@ class TrainingStage(Stage):
 
     def _score(self, output: BatchOutput, family: Family, split: Split, fitted: Fitted) -> None:
         evidence = record_fit(output, family, split, fitted)
-        if evidence is not None and evidence.model.as_prototypes() is not None:
+        if evidence is None:
+            return
+        plan = split.plan
+        if self.keeps_class_scores and len(plan.held_out):
+            output.add(CLASS_SCORES, plan.key, **as_columns(plan.held_out, evidence.predicted, evidence.class_scores))
+        if evidence.model.as_prototypes() is not None:
             self.record_geometry(output, split, evidence.geometry)
 
     def learning_curve(self, split: Split) -> LearningCurve | None:

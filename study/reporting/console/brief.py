@@ -44,11 +44,11 @@ def brief_findings(summary: Summary) -> dict[str, list[str]]:
     score = summary["objectives"][0]
     lines = {
         short_name(score).capitalize(): _scores(summary, score),
+        "AUC": _performance(summary),
         "Yardsticks": _yardsticks(summary, score),
         "Diversity": _diversity_cost(summary, score),
         "Important": _verdicts(summary),
         "Ranking": _reproducibility(summary),
-        "Folds": _agreement_of_folds(summary),
         "Claims": _claims(summary),
         "Cases": _cases(summary),
         "Fairness": _fairness(summary),
@@ -67,6 +67,16 @@ def _scores(summary: Summary, score: str) -> list[str]:
     phrases = [f"corrected {corrected[score]:.3f} ({corrected['score_low']:.2f} to {corrected['score_high']:.2f})"]
     phrases += [f"{rows} {figure_text(scores[score], digits=3)}" for rows, scores in by_rows.items() if scores]
     return phrases
+
+
+def _performance(summary: Summary) -> list[str]:
+    found = summary["performance"]
+    if found.get("auc") is None:
+        return []
+    phrases = [f"{found['auc']:.2f} ({found['auc_low']:.2f} to {found['auc_high']:.2f})"]
+    if found["positive"] is None:
+        return [*phrases, f"recalls {min(found['recall'].values()):.0%} to {max(found['recall'].values()):.0%}"]
+    return [*phrases, f"sensitivity {found['sensitivity']:.0%}", f"specificity {found['specificity']:.0%}"]
 
 
 def _yardsticks(summary: Summary, score: str) -> list[str]:
@@ -99,20 +109,6 @@ def _reproducibility(summary: Summary) -> list[str]:
         return [f"not tested on halves: {expected['reason']}"]
     agreement = agreement_text(expected["halves"], expected["full"])
     return [f"another sample would agree at about {agreement} ({LABELS[HEADLINE_PROFILE]}, Spearman)"]
-
-
-def _agreement_of_folds(summary: Summary) -> list[str]:
-    phrases = []
-    matrices = summary["ccm_similarity"]
-    if matrices and matrices["cosine"] is not None:
-        phrase = f"CCM cosine {matrices['cosine']:.2f}"
-        if matrices["chance"]:
-            phrase += f" (chance {matrices['chance']:.2f})"
-        phrases.append(phrase)
-    recurrence = summary["prototypes"]["recurrence"]
-    if recurrence is not None:
-        phrases.append(f"prototypes recur in {recurrence:.0%}")
-    return phrases
 
 
 def _claims(summary: Summary) -> list[str]:

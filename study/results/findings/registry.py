@@ -7,6 +7,7 @@ from study.results.findings import (
     fairness,
     features,
     paper_claims,
+    performance,
     reproducibility,
     scores,
     stability,
@@ -17,6 +18,8 @@ from study.results.statements import Finding
 
 FINDINGS: list[type[Finding]] = [
     scores.AccuracyFinding,
+    performance.PerformanceFinding,
+    performance.CalibrationFinding,
     trials.SearchFinding,
     diversity.DiversityFinding,
     features.FeaturesFinding,

@@ -30,6 +30,7 @@ class Reason(StrEnum):
     NO_TRIAL = "no trial is complete"
     NOT_CONFIRMED = "not confirmed yet"
     DIVERGED = "fits of the confirmation diverged"
+    NO_CLASS_SCORES = "a folder of format 1 has no scores by class; run the study again to add them"
     NO_SIGNAL = "the model is not shown to beat chance"
     NOT_TESTED = "the importance of features has not been tested"
     SMALL_FOLDS = f"no fold holds out {MIN_PEOPLE} rows or groups; use fewer folds"

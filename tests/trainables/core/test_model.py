@@ -75,6 +75,13 @@ def test_probabilities_sum_to_one_and_peak_at_the_prediction(model, rows, labels
 
 
 @every_case
+def test_class_scores_are_finite_and_peak_at_the_prediction(model, rows):
+    scores = model.class_scores(rows)
+    assert np.isfinite(scores).all()
+    np.testing.assert_array_equal(model.classes[scores.argmax(axis=1)], model.predict(rows))
+
+
+@every_case
 def test_no_rows_get_no_answers(model, rows):
     assert model.predict(rows[:0]).shape == (0,)
     assert model.probabilities(rows[:0]).shape == (0, len(model.classes))

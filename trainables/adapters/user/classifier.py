@@ -15,7 +15,7 @@ from trainables.adapters.user.family import UnknownParameter, UserModelError
 from trainables.adapters.user.loading import WHAT_IT_TAKES, build, named_arguments
 from trainables.core.fit import Params, TrainingData
 from trainables.core.images import shape_of
-from trainables.core.model import LOSSES, Arrays, margin_of_scores
+from trainables.core.model import LOSSES, Arrays
 
 DECIMALS = 12  # of a loss's increase: beyond them it shows only that rows were scored in batches of different sizes
 
@@ -43,11 +43,11 @@ class UserClassifier(AdaptedModel):
             return np.asarray(softmax(self._decisions(rows), axis=1))
         return np.asarray(self.predict(rows)[:, None] == self.classes, np.float64)
 
-    def margin(self, rows: Floats, labels: Ints) -> Floats:
-        """Compare the values of the decision function where there is one, since those do not saturate."""
+    def class_scores(self, rows: Floats) -> Floats:
+        """Return the values of the decision function where there is one, since those do not saturate."""
         if len(rows) and hasattr(self._estimator, "decision_function"):
-            return margin_of_scores(self._decisions(rows), self.classes, labels)
-        return super().margin(rows, labels)
+            return self._decisions(rows)
+        return super().class_scores(rows)
 
     def loss_increase(
         self, rows: Floats, labels: Ints, feature_of: Ints, sets: Sequence[Ints]

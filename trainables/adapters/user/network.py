@@ -20,7 +20,7 @@ from trainables.adapters.user.loading import TRAINING_PARAMETERS, build, named_a
 from trainables.core.family import CLASS_WEIGHT, Parameter
 from trainables.core.fit import ANSWERS_PER_STEP, Fit, Fitted, History, Params, TimeEstimate, Trainer, TrainingData
 from trainables.core.images import Shape, shape_of, subset
-from trainables.core.model import UNSEEN_COST, Arrays, margin_of_scores
+from trainables.core.model import UNSEEN_COST, Arrays
 from trainables.core.torch_utils import RandomStream, float32_convolutions, resolve_device
 
 WEIGHT_PREFIX = "network."
@@ -80,8 +80,8 @@ class UserNetwork(AdaptedModel):
         logits = self._logits(rows)
         return self._cost(logits, labels), self.classes[logits.argmax(axis=1)]
 
-    def margin(self, rows: Floats, labels: Ints) -> Floats:
-        return margin_of_scores(self._logits(rows), self.classes, labels)
+    def class_scores(self, rows: Floats) -> Floats:
+        return self._logits(rows)
 
     def _cost(self, logits: Floats, labels: Ints) -> Floats:
         is_label = labels[:, None] == self.classes

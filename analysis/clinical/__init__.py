@@ -1,0 +1,1 @@
+"""Probabilities, and the measures by which a clinical paper judges them."""

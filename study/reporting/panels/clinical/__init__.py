@@ -1,0 +1,1 @@
+"""The panels of a clinical results section, which rest on probabilities."""

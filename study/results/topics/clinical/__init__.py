@@ -1,0 +1,1 @@
+"""The topics of a clinical results section, which rest on probabilities."""
