@@ -111,3 +111,20 @@ def baselines(tmp_path_factory, pictured):
 
     fields = pictured[1] | {"model": ["protopnet", "blackbox"], "trials": 2, "yardsticks": False}
     return built_once(tmp_path_factory, "baselines", lambda home: run_here(home / "study", **fields))
+
+
+@pytest.fixture(scope="session")
+def rivals(tmp_path_factory):
+    """Of four families with a trial each. All but one, which guesses, can use x0; only the forest can use `spread`."""
+    import numpy as np
+
+    from tests.helpers.studies import FIXED, planted, run_here
+
+    def build(home):
+        table = planted(1, 1.2)[["x0", "x1", "x2", "y"]]
+        table["spread"] = np.random.default_rng(1).normal(scale=1 + 6 * table["y"])
+        models = ["gmlvq", "logistic", "forest", "sklearn.dummy:DummyClassifier"]
+        space = {**FIXED, "n_estimators": 20, "min_samples_leaf": 3}
+        run_here(home / "study", data=table, target="y", model=models, space=space, trials=4, explain_trials=1)
+
+    return built_once(tmp_path_factory, "rivals", build)

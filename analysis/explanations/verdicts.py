@@ -74,7 +74,7 @@ def judge(trials: Sequence[Reliance]) -> pd.DataFrame:
     n_sets = len(pooled.plain)
     lost = np.vstack([pooled.plain, pooled.conditional])
     tests = _effects(lost, pooled)
-    tests["p_value"] = _p_values(lost, pooled.weights)
+    tests["p_value"] = p_values_of_losses(lost, pooled.weights)
     tests["p_holm"] = holm(tests["p_value"].to_numpy())
 
     table = tests.iloc[:n_sets].copy()
@@ -106,7 +106,7 @@ def _degrees_of_freedom(weights: Floats) -> int:
     return int(np.count_nonzero(weights)) - 1
 
 
-def _p_values(totals: Floats, weights: Floats) -> Floats:
+def p_values_of_losses(totals: Floats, weights: Floats) -> Floats:
     """Test for each line whether its mean over people is above 0."""
     means, residuals = _mean_and_residuals(totals, weights)
     errors = np.linalg.norm(residuals, axis=1).clip(min=MIN_STANDARD_ERROR)
@@ -140,7 +140,7 @@ def _models_differ(trials: Sequence[Reliance], is_tested: Mask) -> Floats:
     for position in np.flatnonzero(is_tested):
         by_trial = np.stack([trial.plain[position] for trial in trials])
         shortfalls = MAX_WEAKER_RELIANCE * by_trial[stronger] - by_trial[weaker]
-        p_values[position] = min(1, n_pairs * _p_values(shortfalls, weights).min())
+        p_values[position] = min(1, n_pairs * p_values_of_losses(shortfalls, weights).min())
     return p_values
 
 

@@ -56,7 +56,9 @@ def front_chart(
         )
         .add_params(alt.selection_point(PICK, fields=["trial"], toggle=False))
     )
-    layers = [bars_across, bars_up, line, rings, dots]
+    # Without any ring, their empty legend would leave the figure without a size.
+    any_rings = [rings] if points["mark"].any() else []
+    layers = [bars_across, bars_up, line, *any_rings, dots]
     return alt.LayerChart(data=points, layer=layers, width=WIDTH, height=HEIGHT + 140)
 
 

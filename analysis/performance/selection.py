@@ -74,7 +74,8 @@ class Selection:
 
     `most_diverse` is the most diverse trial that is in both, if any of those has prototypes. `outdone_by` is a less
     simple trial that equals the recommended one in every objective or beats it, and beats it in some. The `rule` takes
-    the scores of all complete trials, in the order of their numbers.
+    the scores of all complete trials, in the order of their numbers. `best_of_families` has the best trial of each
+    model family, best first.
     """
 
     best: int
@@ -86,6 +87,7 @@ class Selection:
     close: tuple[int, ...]
     front: tuple[int, ...]
     rule: Rule = field(compare=False, repr=False)
+    best_of_families: tuple[int, ...] = ()
 
     @property
     def reason(self) -> str:
@@ -115,7 +117,7 @@ def select(trials: pd.DataFrame, objectives: Sequence[Criterion], epsilon: float
     ----------
     trials
         One row a trial, with the objectives and `trial`, `diversity`, `error_over_splits`, `effective_rank`,
-        `rank_share`, `prototypes_per_class` and its family's `complexity`.
+        `rank_share`, `prototypes_per_class` and its family's `complexity`. It may name that family as `model`.
     objectives
         The first is the score.
     epsilon
@@ -154,6 +156,7 @@ def select(trials: pd.DataFrame, objectives: Sequence[Criterion], epsilon: float
         close=tuple(close["trial"].tolist()),
         front=pareto,
         rule=rule,
+        best_of_families=tuple(ranked.drop_duplicates("model")["trial"].tolist()) if "model" in ranked else (),
     )
 
 

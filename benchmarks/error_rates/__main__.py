@@ -20,6 +20,7 @@ CLAIMS = (
     "yardsticks",
     "clinical",
     "diversity_cost",
+    "families",
     "fairness",
     "prototypes",
     "paper_claims",

@@ -9,7 +9,7 @@ import streamlit as st
 from dashboards import loading
 from dashboards.controls import Context
 from dashboards.widgets import download_button, say, show
-from study.reporting.panels import scores
+from study.reporting.panels import families, scores
 from study.reporting.report import report
 from study.results.snapshot import Snapshot
 from study.storage.folder import REPORT
@@ -35,6 +35,10 @@ def draw(context: Context) -> None:
 
     trial = context.require_trial()
     show(scores.against_yardsticks, view)
+    if view.summary["families"]:
+        context.say_findings("prototype_cost", "families")
+        show(families.scores, view, fold_table=True)
+        show(families.features, view, fold_table=True)
     say("title", "Further findings")
     context.say_findings("search", "diversity", "orderings", "stability", "strategies", "stand_in")
     context.say_findings("cases", "fairness", "costs")

@@ -29,4 +29,5 @@ TERMS = {
     "Differs": "A feature's own test tells the classes apart, at a false-discovery rate of 5%. No model is involved.",
     "Standardised difference": "How far two classes' means lie apart, in standard deviations within the classes.",
     "Fold change": "A feature's mean in one class, divided by that in the other.",
+    "Family": "A kind of model, such as GMLVQ or a random forest. Families are compared by their best trials.",
 }

@@ -19,6 +19,7 @@ from study.reporting.panels.cohort.effects import effects_methods
 from study.results.topics.halves import Halves
 from study.results.topics.stability import Stability
 from study.wording import counted, joined
+from trainables.adapters.family import RIVALS
 
 MAX_NAMED_CLASSES = 12
 
@@ -33,6 +34,8 @@ def methods(view: StudyView) -> str:
         _checks,
         clinical_measures,
         _explanations,
+        _rivals,
+        _families,
         effects_methods,
         _fairness,
     ]
@@ -219,6 +222,33 @@ def _pooled_test(found: dict[str, Any]) -> Iterator[str]:
         yield (
             "A verdict was said to depend on the model if an adjusted paired test showed that one trial lost under "
             f"{verdicts.MAX_WEAKER_RELIANCE:.0%} as much as another."
+        )
+
+
+def _rivals(view: StudyView) -> Iterator[str]:
+    tried = {trial.model for trial in view.snapshot.trials.values()}
+    titles = [family.title for family in RIVALS if family.name in tried]
+    if titles:
+        yield f"The ordinary models ({joined(titles)}) were scikit-learn's, and their cost was minus the margin."
+        if len(view.snapshot.features) > view.spec.explain.exact_features:
+            yield "The Shapley values of that cost were exact wherever shap's linear or tree explainer plays that game."
+
+
+def _families(view: StudyView) -> Iterator[str]:
+    found = view.summary["families"]
+    if found is None:
+        return
+    yield "Families were compared by their best trials, whose scores were corrected for that choice in the same way."
+    if found["prototype_cost"] is not None:
+        yield (
+            "The difference between the best prototype model and the best other model has a paired t interval over "
+            "people, widened by an amount calibrated in simulations."
+        )
+    if found["reason"] is None:
+        yield (
+            "A feature was said to matter to all families if each passed the test for verdicts alone, and to one only "
+            "if adjusted paired tests showed that every other family lost under "
+            f"{verdicts.MAX_WEAKER_RELIANCE:.0%} as much."
         )
 
 

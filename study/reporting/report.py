@@ -19,6 +19,7 @@ from study.reporting.panels import (
     class_profiles,
     disagreement,
     fairness,
+    families,
     features,
     prototypes,
     scores,
@@ -101,6 +102,11 @@ def sections(view: StudyView) -> Iterator[Section]:
     beeswarms = [partial(beeswarm.towards_class, towards=name) for name in beeswarm.leading_classes(view)]
     yield Section("Directions and effects", view.findings("effects"), available(effects.differences, *beeswarms))
     yield Section(
+        "The families compared",
+        view.findings("prototype_cost", "families"),
+        available(families.scores, families.features),
+    )
+    yield Section(
         "Another sample", view.findings("reproducibility", "orderings"), available(stability.in_another_sample)
     )
     yield Section(
@@ -111,17 +117,30 @@ def sections(view: StudyView) -> Iterator[Section]:
         view.findings("variation", "strategies"),
         available(stability.variation, stability.strategies),
     )
+    paragraphs = [prototypes.finding(view)]
+    shown_trial = _trial_with_prototypes(view)
+    if shown_trial != view.trial():
+        paragraphs.append(f"The best trial with prototypes is shown instead. {prototypes.finding(view, shown_trial)}")
     prototype_panels = available(partial(prototypes.refitted, real_rows=False))
     if not prototype_panels:
-        prototype_panels = available(partial(prototypes.decoded, real_rows=False))
-    if prototype_panels:
-        yield Section("Prototypes", [prototypes.finding(view)], prototype_panels)
+        prototype_panels = available(partial(prototypes.decoded, trial=shown_trial, real_rows=False))
+    if prototype_panels or "prototypes" in view.family_of(shown_trial).missing:
+        yield Section("Prototypes", paragraphs, prototype_panels)
     yield Section("Disputed rows", view.findings("cases"), available(disagreement.multiplicity))
     columns = view.folder.manifest.roles.sensitive
     recalls = [partial(fairness.within_classes, attribute=column) for column in columns]
     accuracies = [partial(fairness.by_group, attribute=column) for column in columns]
     fairness_panels = available(*recalls, *accuracies, fairness.gaps, fairness.gaps_on_test_rows)
     yield Section("Fairness", view.findings("fairness"), fairness_panels)
+
+
+def _trial_with_prototypes(view: StudyView) -> int:
+    """The recommended trial, unless it has no prototypes and the best trial of another family has."""
+    assert view.snapshot.selection is not None
+    for trial in (view.trial(), *view.snapshot.selection.best_of_families):
+        if "prototypes" not in view.family_of(trial).missing:
+            return trial
+    return view.trial()
 
 
 def _image_url(panel: Panel) -> str:

@@ -10,6 +10,7 @@ from study.results.topics.clinical.performance import Performance
 from study.results.topics.disagreement import Disagreement
 from study.results.topics.diversity_cost import DiversityCost
 from study.results.topics.fairness import Fairness
+from study.results.topics.families import Families
 from study.results.topics.halves import Halves
 from study.results.topics.orderings import Orderings
 from study.results.topics.paper_claims import Claims
@@ -36,6 +37,7 @@ TOPICS: tuple[type[Topic], ...] = (
     Prototypes,
     DiversityCost,
     Verdicts,
+    Families,
     Claims,
     Disagreement,
     Fairness,

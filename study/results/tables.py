@@ -20,6 +20,7 @@ from study.results.topics.cohort.effects import Effects
 from study.results.topics.cohort.people import People
 from study.results.topics.disagreement import Disagreement
 from study.results.topics.fairness import Fairness
+from study.results.topics.families import Families
 from study.results.topics.fits import Fits
 from study.results.topics.halves import Halves
 from study.results.topics.orderings import Orderings
@@ -517,6 +518,41 @@ class Results:
         ['cip', 'relevance']
         """
         return self._study.topic(Stability).agreement.copy()
+
+    @property
+    def families(self) -> pd.DataFrame:
+        """How good the best trial of each model family is.
+
+        Returns
+        -------
+        DataFrame
+            One row a family, best first. It is empty in a study of one family.
+
+        Examples
+        --------
+        >>> import study
+        >>> study.load("runs/iris").families[["model", "corrected", "low", "high"]].empty
+        True
+        """
+        return self._study.topic(Families).table.copy()
+
+    @property
+    def family_features(self) -> pd.DataFrame:
+        """What each model family relies on, and whether the families agree.
+
+        Returns
+        -------
+        DataFrame
+            One row a family and feature or cluster. It is empty in a study of one family.
+
+        Examples
+        --------
+        >>> import study
+        >>> list(study.load("runs/iris").family_features.columns[:5])
+        ['feature', 'features', 'across', 'model', 'conclusion']
+        """
+        table = self._study.topic(Families).features
+        return table.assign(features=table["features"].map(list))
 
     @property
     def variation(self) -> pd.DataFrame:

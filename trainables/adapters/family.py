@@ -46,13 +46,17 @@ def _trees(name: str, title: str, *parameters: Parameter, complexity: int) -> Fa
     return replace(family, kept_fits="refit")  # a forest of a long table takes tens of megabytes
 
 
-LOGISTIC_FAMILY = _linear(
-    "logistic",
-    "logistic regression",
-    Parameter("C", 1.0, float, low=1e-6, searched=(0.01, 10)),
-    Parameter("l1_ratio", 0.0, float, high=1, listed=(0.0, 0.5, 1.0)),
-    Parameter("max_steps", 2000, int, low=1),
-    complexity=10,
+LOGISTIC_FAMILY = replace(
+    _linear(
+        "logistic",
+        "logistic regression",
+        Parameter("C", 1.0, float, low=1e-6, searched=(0.01, 10)),
+        Parameter("l1_ratio", 0.0, float, high=1, listed=(0.0, 0.5, 1.0)),
+        Parameter("max_steps", 2000, int, low=1),
+        complexity=10,
+    ),
+    # On a wide table a sparse model is often the best, and a short search might not come upon one.
+    initial_trials=({}, {"C": 0.1, "l1_ratio": 0.5}, {"C": 0.3, "l1_ratio": 1.0}),
 )
 
 PLSDA_FAMILY = _linear(

@@ -19,7 +19,8 @@ from trainables.core.protocols import Checkpointer
 class Shortlist:
     """The trials that deserve more work after the search.
 
-    The `explained` ones get Shapley values and PFI. The `judged` ones are the further close-to-optimum trials.
+    The `explained` ones get Shapley values and PFI. The `judged` ones get PFI alone: the further close-to-optimum
+    trials, and the best of each family.
     """
 
     recommended: int

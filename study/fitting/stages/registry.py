@@ -27,7 +27,10 @@ STAGES = {stage.name: stage for stage in _ALL}
 def follow_up(spec: Spec, selection: Selection, format_version: int = FORMAT_VERSION) -> list[Batch]:
     """The batches that the search's selection calls for."""
     explained = selection.to_explain(spec.explain_trials)
-    judged = tuple(trial for trial in selection.close[: spec.verdict_trials] if trial not in explained)
+    tested = selection.close[: spec.verdict_trials]
+    if spec.verdict_trials and format_version > 1:
+        tested += selection.best_of_families  # for the comparison of families
+    judged = tuple(trial for trial in dict.fromkeys(tested) if trial not in explained)
     return batches_for(spec, Shortlist(selection.recommended, explained, judged), format_version)
 
 

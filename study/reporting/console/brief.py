@@ -48,6 +48,7 @@ def brief_findings(summary: Summary) -> dict[str, list[str]]:
         "Yardsticks": _yardsticks(summary, score),
         "Diversity": _diversity_cost(summary, score),
         "Important": _verdicts(summary),
+        "Families": _families(summary),
         "Ranking": _reproducibility(summary),
         "Claims": _claims(summary),
         "Cases": _cases(summary),
@@ -100,6 +101,20 @@ def _verdicts(summary: Summary) -> list[str]:
     if verdicts["sometimes"]:
         phrases.append(f"{DEPENDS}: {len(verdicts['sometimes'])}")
     phrases.append(f"{NOT_SHOWN}: {len(verdicts['never'])}")
+    return phrases
+
+
+def _families(summary: Summary) -> list[str]:
+    found = summary["families"]
+    if found is None:
+        return []
+    phrases = []
+    cost = found["prototype_cost"]
+    if cost is not None:
+        interval = f"{-cost['high']:+z.2f} to {-cost['low']:+z.2f}"
+        phrases.append(f"{cost['model']} against {cost['other_model']} {-cost['cost']:+z.3f} ({interval})")
+    if found["reason"] is None:
+        phrases.append(f"matter to all: {len(found['all'])}, to one only: {len(found['one_only'])}")
     return phrases
 
 

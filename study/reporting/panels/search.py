@@ -16,7 +16,7 @@ from study.metrics.relevance import CIP_STABILITY
 from study.reporting.panels.base import NotAvailable, Panel, StudyView
 from study.storage.keys import Trial
 from study.storage.trial_scores import as_if_complete
-from study.wording import hint
+from study.wording import counted, hint
 
 MIN_TRIALS = 10  # of one model, for the importance of its parameters
 SCALES = ("volume_scale", "orthonormality_scale")  # the parameters that weigh a diversity loss
@@ -56,6 +56,11 @@ def front(view: StudyView, axes: Sequence[str] = (), chosen: int | None = None) 
         "Each point is a trial, with bars of one standard error. No trial beats one on the front in every measure.",
         "The recommended trial need not be on the front, since simplicity is not an axis.",
     ]
+    n_undrawn = len(view.snapshot.complete) - len(trials)
+    if n_undrawn > 0:
+        caption.append(
+            f"Not drawn, for lack of a measure: {counted(n_undrawn, 'complete trial')}, whatever their score."
+        )
     caption += [note for name, note in AXIS_NOTES.items() if name in drawn]
     title = f"The front of {' against '.join(map(label_of, axes))}"
     return Panel("pareto", title, " ".join(caption), table, chart)

@@ -194,6 +194,11 @@ class Verdicts(Topic):
         )
 
     @property
+    def reliance_by_trial(self) -> dict[int, Reliance]:
+        """The evidence of every trial that has been tested, close to optimum or not."""
+        return {batch.trial: reliance for batch, reliance in self._stored_reliance.items()}
+
+    @property
     def candidates(self) -> list[str] | None:
         """The features on the list whose false-discovery rate is `FALSE_DISCOVERY_RATE`."""
         if self._why_not_pooled:

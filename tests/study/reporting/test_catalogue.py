@@ -12,8 +12,9 @@ pytestmark = pytest.mark.slow
 
 @pytest.fixture
 def folder(request, name):
-    """The study with awkward names, unless the figure needs test rows or LGMLVQ."""
-    return request.getfixturevalue({"test_gaps": "finished", "class_profiles": "localised"}.get(name, "awkward"))
+    """The study with awkward names, unless the figure needs test rows, LGMLVQ or several families."""
+    others = {"test_gaps": "finished", "class_profiles": "localised", "families": "rivals", "family_features": "rivals"}
+    return request.getfixturevalue(others.get(name, "awkward"))
 
 
 @pytest.mark.parametrize("name", FIGURES)

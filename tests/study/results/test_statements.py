@@ -98,7 +98,7 @@ def test_a_study_whose_only_trial_failed_has_no_findings(small_copy):
 
 
 def test_a_whole_study_has_every_finding_that_one_trial_allows(small):
-    need_two_trials = {"strategies", "diversity", "costs"}
+    need_two_trials = {"strategies", "diversity", "costs", "prototype_cost", "families"}
     assert list(small.findings) == [kind.code for kind in FINDINGS if kind.code not in need_two_trials]
 
 

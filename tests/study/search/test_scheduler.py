@@ -36,7 +36,7 @@ def test_other_explain_settings_add_batches_and_repeat_no_search(finished, tmp_p
     after = contents(folder / "batches")
     assert before.items() < after.items()
     added = {path.parent.name.partition("-")[0] for path in after.keys() - before.keys()}
-    assert added == {"confirm", "reseed", "explain", "reliance"}
+    assert added == {"confirm", "reseed", "explain", "reliance", "halves"}
 
 
 @pytest.mark.slow
