@@ -100,6 +100,19 @@ class HeldOut:
         draws = np.random.default_rng(0).dirichlet(n_effective * self._sample_shares + JEFFREYS, DRAWS)
         return list(np.vstack([self._sample_shares, draws]).T)
 
+    def of_fold(self, round_number: int, fold: int) -> "HeldOut":
+        """What one fit said, as if its rows were test rows."""
+        rows = np.flatnonzero(self.fold_of[round_number] == fold)
+        _, people = np.unique(self.people[rows], return_inverse=True)
+        return HeldOut(
+            labels=self.labels[rows],
+            people=people,
+            log_probabilities=self.log_probabilities[None, round_number, rows],
+            predicted=self.predicted[None, round_number, rows],
+            fold_of=np.zeros((1, len(rows)), np.int64),
+            population_shares=self.population_shares,
+        )
+
     def mean_in_class(self, label: int, values: Floats) -> Uncertain:
         """Average values (rounds, rows) from 0 to 1 over the rows of one class. NaN if it has none."""
         in_class = self.labels == label

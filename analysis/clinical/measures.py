@@ -8,8 +8,7 @@ import scipy  # its parts load on first use
 from analysis.arrays import Floats, Mask
 from analysis.clinical.calibration import calibration_slope
 from analysis.clinical.held_out import HeldOut, Measure, Uncertain
-from analysis.performance.auc import CHANCE, auc_by_row
-from analysis.performance.score_intervals import ScoredRows, cross_validation_interval, held_out_interval
+from analysis.clinical.probability_scores import auc_of_rows
 
 # Two models that are refitted differ by more than the people's held-out ranks show. Chosen on simulations.
 PAIRED_VARIANCE = 1.3
@@ -29,32 +28,25 @@ class Decisions:
 
 def area_under_roc(held_out: HeldOut) -> Measure:
     """The AUC, with an interval by the method of the scores."""
-    area, row_values = _auc_by_row(held_out)
-    if np.isnan(area):
-        return Measure(np.nan)
-    rows = _scored_by_auc(held_out)
-    if held_out.folds > 1:
-        interval = cross_validation_interval(rows, row_values, area, held_out.folds)
-    else:
-        interval = held_out_interval(rows, row_values)
-    return Measure(area, interval.low, interval.high)
+    interval = auc_of_rows(held_out).interval(held_out.folds)
+    return Measure(interval.score, interval.low, interval.high)
 
 
 def auc_difference(held_out: HeldOut, other: HeldOut) -> Measure:
     """How far the first model's AUC lies above the other's, on the same people and folds."""
-    area, row_values = _auc_by_row(held_out)
-    other_area, other_row_values = _auc_by_row(other)
-    if np.isnan(area):
+    area = auc_of_rows(held_out)
+    other_area = auc_of_rows(other)
+    if np.isnan(area.score):
         return Measure(np.nan)
-    rows = _scored_by_auc(held_out)
-    variance = rows.resampling_error(row_values - other_row_values) ** 2
+    rows = area.rows
+    variance = rows.resampling_error(area.values - other_area.values) ** 2
     if held_out.folds > 1:
         variance *= PAIRED_VARIANCE
     # One more person of the rarest class is imagined, whom the models place a fifth of the ranking apart. Or else two
     # models that both separate the classes would seem to be known as equal.
     fewest_people = min(len(np.unique(rows.people[part])) for part in rows.parts)
     variance += (0.2 / fewest_people) ** 2
-    return _around(area - other_area, float(np.sqrt(variance)), rows.n_people)
+    return _around(area.score - other_area.score, float(np.sqrt(variance)), rows.n_people)
 
 
 def brier_score(held_out: HeldOut) -> Measure:
@@ -133,14 +125,6 @@ def _yes_rates(held_out: HeldOut, positive: int, says_yes: Mask) -> tuple[Uncert
     """In the positive class, and in the other."""
     shares = says_yes.astype(float)
     return held_out.mean_in_class(positive, shares), held_out.mean_in_class(1 - positive, shares)
-
-
-def _auc_by_row(held_out: HeldOut) -> tuple[float, Floats]:
-    return auc_by_row(held_out.labels, held_out.log_probabilities, held_out.fold_of)
-
-
-def _scored_by_auc(held_out: HeldOut) -> ScoredRows:
-    return ScoredRows(held_out.labels, held_out.people, balanced=True, score_of_guessing=CHANCE)
 
 
 def _around(value: float, error: float, n_people: int) -> Measure:

@@ -19,6 +19,7 @@ CLAIMS = (
     "scores",
     "yardsticks",
     "clinical",
+    "probability_scores",
     "diversity_cost",
     "families",
     "fairness",

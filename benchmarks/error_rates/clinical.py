@@ -4,8 +4,9 @@ The truth of a measure is that of the refitted and calibrated model, on the popu
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 from sklearn import metrics
@@ -30,6 +31,10 @@ from benchmarks.error_rates.searches import (
     fit_logistic,
     population_of,
 )
+from trainables.core.fit import Params
+
+# It trains on all rows but those held out, and gives the class scores of some rows.
+Learner: TypeAlias = Callable[[Ints, Floats], Floats]
 
 PARAMS = {"prototypes_per_class": 1, "logdet_weight": 0.1}
 POSITIVE = 1
@@ -79,6 +84,60 @@ class Evidence:
     population: HeldOut
 
 
+class Sample:
+    """One table of a case, with test rows and the population."""
+
+    def __init__(self, case: Case, seed: int) -> None:
+        design = case.setting.design
+        self._case = case
+        self._table = coded(design, design.draw(seed))
+        self._test = coded(design, design.draw(seed + TEST_SEEDS, design.n_people // 2))
+        everyone = population_of(design)
+        first = slice(POPULATION_ROWS)
+        self._population = Table(everyone.inputs[first], everyone.labels[first], everyone.people[first])
+        self.rng = np.random.default_rng([seed, 1])
+
+    def draw_splits(self) -> list[Ints]:
+        """The held-out rows of each fit of a new cross-validation."""
+        return draw_splits(self._case.setting, self._table, self.rng)
+
+    def gmlvq(self, params: Params) -> Learner:
+        """GMLVQ with those parameters."""
+
+        def learner(held_out: Ints, rows: Floats) -> Floats:
+            return fit_gmlvq(self._case.setting, params, self._table, held_out, self.rng).model.class_scores(rows)
+
+        return learner
+
+    def logistic(self, held_out: Ints, rows: Floats) -> Floats:
+        """Logistic regression, as a learner."""
+        return np.asarray(fit_logistic(self._case.setting, self._table, held_out).predict_log_proba(rows))
+
+    def cross_validate(self, learner: Learner, splits: list[Ints]) -> OutOfFold:
+        """Collect the held-out scores."""
+        setting = self._case.setting
+        table = self._table
+        scores = np.empty((setting.repeats, len(table.labels), len(setting.design.class_shares)))
+        fold_of = np.empty(scores.shape[:2], np.int64)
+        for number, held_out in enumerate(splits):
+            repeat, fold = divmod(number, setting.folds)
+            scores[repeat, held_out] = learner(held_out, table.inputs[held_out])
+            fold_of[repeat, held_out] = fold
+        predicted = scores.argmax(axis=-1)
+        return OutOfFold(table.labels, table.people, scores, predicted, fold_of, self._case.population_shares)
+
+    def evidence(self, learner: Learner, splits: list[Ints]) -> Evidence:
+        """Cross-validate, refit on all rows, and score new people."""
+        out_of_fold = self.cross_validate(learner, splits)
+        refitted = learner(np.empty(0, np.int64), np.vstack([self._test.inputs, self._population.inputs]))
+        on_test, on_population = np.split(refitted, [len(self._test.labels)])
+
+        def calibrated(table: Table, scores: Floats) -> HeldOut:
+            return out_of_fold.on_new_rows(table.labels, table.people, scores, scores.argmax(axis=1))
+
+        return Evidence(out_of_fold, calibrated(self._test, on_test), calibrated(self._population, on_population))
+
+
 def lines(seeds: Sequence[int]) -> Iterator[Line]:
     for case in CASES:
         yield from case_lines(case, seeds)
@@ -114,45 +173,9 @@ def case_lines(case: Case, seeds: Sequence[int]) -> Iterator[Line]:
 
 def evidence_of(case: Case, seed: int) -> tuple[Evidence, Evidence]:
     """That of GMLVQ and of logistic regression, on the same table and splits."""
-    setting = case.setting
-    design = setting.design
-    table = coded(design, design.draw(seed))
-    test = coded(design, design.draw(seed + TEST_SEEDS, design.n_people // 2))
-    population = population_of(design)
-    first = slice(POPULATION_ROWS)
-    population = Table(population.inputs[first], population.labels[first], population.people[first])
-    rng = np.random.default_rng([seed, 1])
-    splits = draw_splits(setting, table, rng)
-
-    def gmlvq(held_out: Ints, rows: Floats) -> Floats:
-        return fit_gmlvq(setting, PARAMS, table, held_out, rng).model.class_scores(rows)
-
-    def logistic(held_out: Ints, rows: Floats) -> Floats:
-        return np.asarray(fit_logistic(setting, table, held_out).predict_log_proba(rows))
-
-    found = []
-    for scores_of in (gmlvq, logistic):
-        scores = np.empty((setting.repeats, len(table.labels), len(design.class_shares)))
-        fold_of = np.empty(scores.shape[:2], np.int64)
-        for number, held_out in enumerate(splits):
-            repeat, fold = divmod(number, setting.folds)
-            scores[repeat, held_out] = scores_of(held_out, table.inputs[held_out])
-            fold_of[repeat, held_out] = fold
-        out_of_fold = OutOfFold(
-            table.labels, table.people, scores, scores.argmax(axis=-1), fold_of, case.population_shares
-        )
-        refitted = scores_of(np.empty(0, np.int64), np.vstack([test.inputs, population.inputs]))
-        on_test, on_population = np.split(refitted, [len(test.labels)])
-        found.append(
-            Evidence(
-                out_of_fold,
-                out_of_fold.on_new_rows(test.labels, test.people, on_test, on_test.argmax(axis=1)),
-                out_of_fold.on_new_rows(
-                    population.labels, population.people, on_population, on_population.argmax(axis=1)
-                ),
-            )
-        )
-    return found[0], found[1]
+    sample = Sample(case, seed)
+    splits = sample.draw_splits()
+    return sample.evidence(sample.gmlvq(PARAMS), splits), sample.evidence(sample.logistic, splits)
 
 
 def _estimates(held_out: HeldOut, of_logistic: HeldOut) -> dict[str, Measure]:
@@ -178,10 +201,10 @@ def _truths(population: HeldOut, of_logistic: HeldOut) -> dict[str, float]:
     weights = population.row_weights
     [predicted] = population.predicted
     [probabilities] = population.probabilities
-    area = _area(population)
+    area = true_auc(population)
     truths = {
         "AUC": area,
-        "AUC over logistic regression": area - _area(of_logistic),
+        "AUC over logistic regression": area - true_auc(of_logistic),
         "Brier score": metrics.brier_score_loss(labels, probabilities, sample_weight=weights),
         "calibration slope": calibration_slope(population.log_probabilities, labels, population.people)[0],
         "recall": np.mean(predicted[labels == POSITIVE] == POSITIVE),
@@ -200,7 +223,8 @@ def _truths(population: HeldOut, of_logistic: HeldOut) -> dict[str, float]:
     return {name: float(truth) for name, truth in truths.items()}
 
 
-def _area(population: HeldOut) -> float:
+def true_auc(population: HeldOut) -> float:
+    """By scikit-learn."""
     [probabilities] = population.probabilities
     if population.n_classes == 2:
         return float(metrics.roc_auc_score(population.labels, probabilities[:, POSITIVE]))

@@ -8,7 +8,8 @@ from pydantic import Field, ValidationError, field_validator, model_validator
 
 from study.config.sections import Explain, ImageOptions, Location, Many, SpecSection, TableOptions, Values, first_fault
 from study.errors import StudyError
-from study.metrics.registry import objective_names, score_names
+from study.metrics.probabilities import LIKELIHOOD, LOG_LOSS
+from study.metrics.registry import objective_names, probability_scores, score_names
 from study.wording import hint
 from trainables.adapters.user.family import is_import_path
 from trainables.registry import FAMILIES
@@ -215,8 +216,11 @@ class Spec(SpecSection):
         for name in names:
             if name not in objective_names():
                 raise ValueError(f"unknown objective {name!r}. {hint(name, objective_names())}")
-        if not names or names[0] not in score_names():
-            raise ValueError(f"the first objective is the score, so it must be {' or '.join(score_names())}")
+        scores = [*score_names(), *probability_scores(), LOG_LOSS.name]
+        if not names or names[0] not in scores:
+            raise ValueError(f"the first objective is the score, so it must be one of {', '.join(scores)}")
+        if names[0] == LOG_LOSS.name:  # more of a score must be better, and the likelihood ranks trials the same
+            names = (LIKELIHOOD.name, *names[1:])
         return tuple(dict.fromkeys(names))
 
     @model_validator(mode="after")

@@ -133,6 +133,12 @@ class Dataset:
         return np.where(is_alone, len(names) + np.arange(len(numbers)), numbers)
 
     @cached_property
+    def test_people_are_known(self) -> bool:
+        """False if people have several rows in the study, and some test row does not say whose it is."""
+        has_repeated_people = len(np.unique(self.groups)) < self.n_study_rows
+        return not (has_repeated_people and self.rows["group"].iloc[self.n_study_rows :].isna().any())
+
+    @cached_property
     def first_groups(self) -> Ints:
         """Each row's group in the first sensitive column, as a number; −1 where it has none, and for test rows."""
         numbers = np.full(len(self.rows), -1)

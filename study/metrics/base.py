@@ -21,6 +21,7 @@ class Need(Enum):
     RELEVANCE_MATRIX = auto()
     SENSITIVE_COLUMN = auto()
     SOLID_GROUPS = auto()  # two groups of one sensitive column that are large enough to compare
+    PROBABILITIES = auto()  # calibrating each trial takes time, so only a study that pursues such a metric does
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,8 +59,12 @@ class Metric(Criterion):
                 return Need.SOLID_GROUPS
         return None
 
-    def is_defined(self, family: Family, sensitive_columns: Sequence[Attribute]) -> bool:
+    def is_defined(
+        self, family: Family, sensitive_columns: Sequence[Attribute], has_probabilities: bool = False
+    ) -> bool:
         """Whether the model and the data meet all its needs. Only then is it computed."""
+        if Need.PROBABILITIES in self.needs and not has_probabilities:
+            return False
         return self.why_undefined(family) is None and self.unmet_data_need(sensitive_columns) is None
 
 

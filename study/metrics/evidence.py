@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from analysis.arrays import Classes, Floats, Ints, Rows, by_block
+from analysis.clinical.held_out import HeldOut
 from analysis.explanations.profiles import Profiles, effective_rank
 from analysis.fairness.attribute import Attribute
 from analysis.performance.scores import recalls
@@ -140,9 +141,11 @@ class TrialEvidence:
     """What the search stored of a trial whose fits are all complete.
 
     `profiles` are by kind. `predicted` is (repeats, seeds, rows): each row's class number when it was held out.
+    `held_out` has the calibrated probabilities, if an objective needs them.
     """
 
     profiles: Mapping[str, Profiles]
     predicted: Classes
     labels: Ints
     sensitive_columns: Sequence[Attribute]
+    held_out: HeldOut | None = None

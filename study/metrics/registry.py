@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from study.metrics import fairness, prototypes, relevance, scores
+from study.metrics import fairness, probabilities, prototypes, relevance, scores
 from study.metrics.base import FitMetric, Metric, TrialMetric
 
 # In the order of their columns.
@@ -23,6 +23,9 @@ _ALL: tuple[Metric, ...] = (
     relevance.CIP_STABILITY,
     relevance.RELEVANCE_STABILITY,
     fairness.FAIRNESS_GAP,
+    probabilities.AUC,
+    probabilities.LOG_LOSS,
+    probabilities.LIKELIHOOD,
 )
 METRICS = {metric.name: metric for metric in _ALL}
 
@@ -46,8 +49,23 @@ def trial_metrics() -> list[TrialMetric]:
 
 
 def score_names() -> list[str]:
-    """The metrics that can be a study's first objective."""
+    """The scores that every study reports. Each can be its first objective."""
     return [metric.name for metric in fit_metrics() if metric.is_score]
+
+
+def probability_scores() -> dict[str, probabilities.ProbabilityScore]:
+    """The other metrics that can be a study's first objective, by name."""
+    return {name: metric for name, metric in METRICS.items() if isinstance(metric, probabilities.ProbabilityScore)}
+
+
+def reported_scores(score: str) -> list[str]:
+    """Those of a study whose first objective is `score`."""
+    return list(dict.fromkeys([*score_names(), score]))
+
+
+def accuracy_beside(score: str) -> str:
+    """The score itself if it counts correct decisions, and else the one that does in its place."""
+    return scores.BALANCED_ACCURACY.name if score in probability_scores() else score
 
 
 def objective_names() -> list[str]:

@@ -15,6 +15,7 @@ TERMS = {
     "Sensitivity, specificity": "The recall of the positive class, and that of the other.",
     "Calibrated": "Of the people who are given a probability of 30%, about 30% have the class.",
     "Brier score": "The mean squared error of the probabilities. Less is better.",
+    "Log loss, likelihood": "The likelihood is the true class's geometric mean probability, and the log loss its −log.",
     "Net benefit": "The share of people rightly treated, less that wrongly treated times the odds of the threshold.",
     "Case mix": "A gap between groups that comes from their shares of the classes, and not from unequal treatment.",
     "CCM": "The classification correlation matrix Λ: the weight that the model's distance gives each pair of features.",

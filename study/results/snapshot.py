@@ -15,6 +15,7 @@ from analysis.performance.selection import Selection
 from study.errors import StudyError
 from study.fitting.damage import check_whole
 from study.fitting.stages.registry import STAGES, follow_up
+from study.metrics.registry import accuracy_beside
 from study.storage.folder import StudyFolder
 from study.storage.index import read_index
 from study.storage.keys import KEY, Batch
@@ -133,6 +134,11 @@ class Snapshot:
     def score(self) -> str:
         """The name of the metric by which trials are ranked."""
         return self.folder.spec.objectives[0]
+
+    @property
+    def accuracy(self) -> str:
+        """The name of the accuracy in which two trials are compared: the score, unless that is one of probabilities."""
+        return accuracy_beside(self.score)
 
     @property
     def close(self) -> tuple[int, ...]:

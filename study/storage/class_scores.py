@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.arrays import Floats, Ints
+from analysis.clinical.held_out import HeldOut
 from analysis.clinical.out_of_fold import OutOfFold
 from study.data.dataset import Dataset
 
@@ -35,6 +36,14 @@ def out_of_fold(table: pd.DataFrame, data: Dataset, population_shares: Floats | 
         fold_of=table["fold"].to_numpy(np.int64).reshape(shape),
         population_shares=population_shares,
     )
+
+
+def on_test_rows(scores: OutOfFold, table: pd.DataFrame, data: Dataset) -> HeldOut:
+    """The test rows of a refit's table, under the calibration that the same model's cross-validation gave."""
+    lines = table[table["row"] >= data.n_study_rows].sort_values("row")
+    positions = lines["row"].to_numpy()
+    _, people = np.unique(data.test_groups[positions - data.n_study_rows], return_inverse=True)
+    return scores.on_new_rows(data.labels[positions], people, scores_in(lines, data), lines["predicted"].to_numpy(int))
 
 
 def _column(label: int) -> str:

@@ -15,7 +15,7 @@ from study.storage.keys import Batch
 from study.storage.trial_records import TrialRecord, figure_columns
 from trainables.core.protocols import Arrays
 
-LAYOUT = "layout 6"  # raise it with any change to what a record holds or means; a new metric needs none
+LAYOUT = "layout 7"  # raise it with any change to what a record holds or means; a new metric needs none
 
 
 def write_index(folder: StudyFolder, records: Mapping[int, TrialRecord]) -> None:
@@ -25,6 +25,7 @@ def write_index(folder: StudyFolder, records: Mapping[int, TrialRecord]) -> None
     for number, record in records.items():
         arrays[f"{number}/scores"] = record.scores
         arrays[f"{number}/predicted"] = record.predicted
+        arrays[f"{number}/row_scores"] = record.row_scores
         for kind, profiles in record.profiles.items():
             arrays[f"{number}/{kind}/keys"] = profiles.keys
             arrays[f"{number}/{kind}/values"] = profiles.values
@@ -56,7 +57,8 @@ def _read_index(folder: StudyFolder) -> dict[int, TrialRecord]:
                 for kind in entry["kinds"]
             }
             scores = file.get_tensor(f"{number}/scores")
-            records[number] = TrialRecord(row, scores, profiles, file.get_tensor(f"{number}/predicted"))
+            predicted = file.get_tensor(f"{number}/predicted")
+            records[number] = TrialRecord(row, scores, profiles, predicted, file.get_tensor(f"{number}/row_scores"))
     return records
 
 

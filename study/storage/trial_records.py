@@ -1,21 +1,31 @@
 """A stored batch as arrays, and a trial's search as one record."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from analysis.arrays import Classes, Floats
+from analysis.clinical.held_out import HeldOut
 from analysis.explanations.profiles import KINDS, Profiles
 from analysis.performance.score_intervals import cross_validation_interval
 from analysis.performance.scores import corrected_error
 from study.config.spec import Spec
-from study.metrics.base import Estimate
+from study.metrics.base import Estimate, Need
 from study.metrics.evidence import TrialEvidence
+from study.metrics.probabilities import ProbabilityScore
 from study.metrics.prototypes import BASELINE_COLUMN, baseline_of_mean
-from study.metrics.registry import fit_metrics, objective_names, trial_metrics
+from study.metrics.registry import (
+    fit_metrics,
+    metrics_named,
+    objective_names,
+    probability_scores,
+    score_names,
+    trial_metrics,
+)
 from study.metrics.relevance import CIP_STABILITY
+from study.storage.class_scores import CLASS_SCORES, out_of_fold
 from study.storage.folder import StudyFolder
 from study.storage.format_1_profiles import STORED_CIP_STABILITY, on_one_scale, overrates_text
 from study.storage.keys import KEY, Batch, Trial
@@ -39,12 +49,15 @@ class TrialRecord:
         By kind: those that come with training.
     predicted
         As `read_predicted` gives them.
+    row_scores
+        (rows,): what each row adds to a score of probabilities. It is empty if the study has another score.
     """
 
     row: dict[str, Any]
     scores: Floats
     profiles: dict[str, Profiles]
     predicted: Classes
+    row_scores: Floats = field(default_factory=lambda: np.empty(0))
 
 
 def figure_columns() -> list[str]:
@@ -122,27 +135,55 @@ def read_trial(folder: StudyFolder, trial: Trial) -> TrialRecord:
         if metric.is_objective:
             by_split = _by_fit(fits, metric.name, spec).mean(axis=2).ravel()
             row[f"{metric.name}_error"] = corrected_error(by_split, spec.folds)
-    score = spec.objectives[0]
-    row["error_over_splits"] = row[f"{score}_error"]
+    errors_over_splits = {name: row[f"{name}_error"] for name in score_names()}
     if complete:
         correct = share_correct(data, predicted)
         for name in ACCURACIES:
             interval = cross_validation_interval(scored_rows(data, name), correct, row[name], spec.folds)
             row[f"{name}_error"] = interval.error
-    row["score_error"] = row[f"{score}_error"]
 
-    evidence = TrialEvidence(profiles, predicted, data.study_labels, data.sensitive_columns)
+    held_out = _held_out_if_needed(folder, batch) if complete else None
+    evidence = TrialEvidence(profiles, predicted, data.study_labels, data.sensitive_columns, held_out)
     family = folder.manifest.family(trial.model)
     for trial_metric in trial_metrics():
         estimate = Estimate(np.nan, np.nan)
-        if complete and trial_metric.is_defined(family, data.sensitive_columns):
+        if complete and trial_metric.is_defined(family, data.sensitive_columns, held_out is not None):
             estimate = trial_metric.compute(evidence)
         row[trial_metric.name] = round(estimate.value, DIGITS)
         row[f"{trial_metric.name}_error"] = estimate.error
     if complete and overrates_text(folder, batch):
         as_stored = replace(evidence, profiles=_by_kind(folder, folder.table(batch, "profiles")))
         row[STORED_CIP_STABILITY] = round(CIP_STABILITY.compute(as_stored).value, DIGITS)
-    return TrialRecord(row, _by_fit(fits, score, spec), profiles, predicted)
+
+    score = spec.objectives[0]
+    row["score_error"] = row[f"{score}_error"]
+    row["error_over_splits"] = errors_over_splits.get(score, np.nan)
+    record = TrialRecord(row, _by_fit(fits, score, spec), profiles, predicted)
+    if held_out is not None and score in probability_scores():
+        return _scored_by_probabilities(record, held_out, probability_scores()[score], spec)
+    return record
+
+
+def _held_out_if_needed(folder: StudyFolder, batch: Batch) -> HeldOut | None:
+    if not any(Need.PROBABILITIES in objective.needs for objective in metrics_named(folder.spec.objectives)):
+        return None
+    table = folder.table(batch, CLASS_SCORES)
+    assert table is not None
+    return out_of_fold(table, folder.data).cross_fitted  # without `prevalence`, which a later run may change
+
+
+def _scored_by_probabilities(
+    record: TrialRecord, held_out: HeldOut, score: ProbabilityScore, spec: Spec
+) -> TrialRecord:
+    """Fill in what the fits' table holds for an accuracy."""
+    by_fit = np.empty((spec.repeats, spec.folds, spec.seeds))
+    for repeat, fold, seed in np.ndindex(by_fit.shape):
+        by_fit[repeat, fold, seed] = score.of_rows(held_out.of_fold(repeat * spec.seeds + seed, fold)).score
+    by_split = by_fit.mean(axis=2).ravel()
+    by_split = by_split[~np.isnan(by_split)]  # a fold of one class has no AUC
+    error = corrected_error(by_split, spec.folds) if len(by_split) > 1 else record.row["score_error"]
+    row = record.row | {"error_over_splits": error}
+    return replace(record, row=row, scores=by_fit, row_scores=score.of_rows(held_out).values)
 
 
 def _figures_if_stopped(fits: pd.DataFrame, stop: pd.DataFrame, spec: Spec) -> dict[str, Any]:

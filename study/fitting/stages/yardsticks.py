@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from analysis.arrays import Ints
+from analysis.arrays import Floats, Ints
 from analysis.performance.scores import balanced_accuracy, recalls
 from study.config.spec import Spec
 from study.data.dataset import Dataset
@@ -13,7 +13,9 @@ from study.fitting.jobs import FitPlan, Job, plan_stored_splits, plan_whole
 from study.fitting.output import BatchOutput
 from study.fitting.split import Split, make_split
 from study.fitting.stages.base import Costs, Shortlist, Stage
+from study.metrics.evidence import scores_for_all_classes
 from study.seeds import Stream
+from study.storage.class_scores import CLASS_SCORES, as_columns
 from study.storage.folder import StudyFolder
 from study.storage.keys import Batch
 from trainables.adapters.family import BOOSTING_FAMILY, LOGISTIC_FAMILY
@@ -46,7 +48,7 @@ class Yardsticks(Stage):
         return output
 
     def tables(self, family: Family, data: Dataset) -> set[str]:
-        return {"yardsticks"}
+        return {"yardsticks", CLASS_SCORES}
 
     def n_parts(self, spec: Spec) -> int:
         return 1
@@ -55,22 +57,23 @@ class Yardsticks(Stage):
         return SECONDS_A_SPLIT * spec.folds * spec.repeats
 
 
-def _predictions(split: Split, class_weight: str | None) -> Iterator[tuple[str, Ints]]:
-    """Each yardstick's name, and its classes for the held-out rows."""
+def _predictions(split: Split, class_weight: str | None, n_classes: int) -> Iterator[tuple[str, Ints, Floats]]:
+    """Each yardstick's name, and its classes and class scores for the held-out rows."""
     seed = split.plan.seed
     labels = split.training.labels
     training, held_out = split.preprocessor.for_yardsticks(split.training.rows, split.held_out, seed)
-    yield "majority class", np.full(len(held_out), np.bincount(labels).argmax())
+    yield "majority class", np.full(len(held_out), np.bincount(labels).argmax()), np.zeros((len(held_out), n_classes))
     for family in (LOGISTIC_FAMILY, BOOSTING_FAMILY):
         [fitted] = family.train([TrainingData(training, labels, seed)], {"class_weight": class_weight}, "cpu")
         if fitted.model is None:
             raise StudyError(f"the yardstick {family.title} cannot be fitted: {fitted.reason}")
-        yield family.title, fitted.model.predict(held_out)
+        yield family.title, fitted.model.predict(held_out), scores_for_all_classes(fitted.model, held_out, n_classes)
 
 
 def _score_split(output: BatchOutput, split: Split, class_weight: str | None) -> None:
     plan = split.plan
-    for name, predicted in _predictions(split, class_weight):
+    for name, predicted, class_scores in _predictions(split, class_weight, len(output.data.classes)):
+        output.add(CLASS_SCORES, plan.key, model=name, **as_columns(plan.held_out, predicted, class_scores))
         by_class = recalls(split.held_out_labels, predicted, len(output.data.classes))
         output.add(
             "yardsticks",

@@ -3,7 +3,7 @@
 from analysis.explanations.profiles import LABELS
 from analysis.explanations.verdicts import DEPENDS, MATTERS, NOT_SHOWN
 from analysis.fairness.gaps import DETECTED, INESTIMABLE
-from study.metrics.registry import label_of
+from study.metrics.registry import accuracy_beside, label_of
 from study.results.findings.fairness import measure_in_words
 from study.results.findings.reproducibility import agreement_text
 from study.results.summary import Summary
@@ -43,10 +43,10 @@ def brief_findings(summary: Summary) -> dict[str, list[str]]:
     """Return the phrases of each line, by its label. A line with nothing to say is left out."""
     score = summary["objectives"][0]
     lines = {
-        short_name(score).capitalize(): _scores(summary, score),
-        "AUC": _performance(summary),
+        _heading(score): _scores(summary, score),
+        "Clinical": _performance(summary),
         "Yardsticks": _yardsticks(summary, score),
-        "Diversity": _diversity_cost(summary, score),
+        "Diversity": _diversity_cost(summary, accuracy_beside(score)),
         "Important": _verdicts(summary),
         "Families": _families(summary),
         "Ranking": _reproducibility(summary),
@@ -55,6 +55,11 @@ def brief_findings(summary: Summary) -> dict[str, list[str]]:
         "Fairness": _fairness(summary),
     }
     return {label: phrases for label, phrases in lines.items() if phrases}
+
+
+def _heading(score: str) -> str:
+    name = SHORT_NAMES.get(score, label_of(score))
+    return name[0].upper() + name[1:]
 
 
 def _scores(summary: Summary, score: str) -> list[str]:
@@ -74,7 +79,7 @@ def _performance(summary: Summary) -> list[str]:
     found = summary["performance"]
     if found.get("auc") is None:
         return []
-    phrases = [f"{found['auc']:.2f} ({found['auc_low']:.2f} to {found['auc_high']:.2f})"]
+    phrases = [f"AUC {found['auc']:.2f} ({found['auc_low']:.2f} to {found['auc_high']:.2f})"]
     if found["positive"] is None:
         return [*phrases, f"recalls {min(found['recall'].values()):.0%} to {max(found['recall'].values()):.0%}"]
     return [*phrases, f"sensitivity {found['sensitivity']:.0%}", f"specificity {found['specificity']:.0%}"]

@@ -26,7 +26,7 @@ def scores(view: StudyView) -> Panel:
             "series": np.where(table["has_prototypes"], "with prototypes", "without"),
         }
     )
-    chart = ranges(lines, label_of(view.score), {"with prototypes": BLUE, "without": GREY})
+    chart = ranges(lines, label_of(view.snapshot.accuracy), {"with prototypes": BLUE, "without": GREY})
     caption = (
         "Each score is corrected for the choice among that family's trials, and has its 95% interval. All are "
         "measured on the same people, so whether two lines overlap does not tell whether the families differ."

@@ -27,7 +27,7 @@ class DiversityFinding(Finding):
         if tradeoff is None:
             return None
         has_more_diverse = any(study.rows[trial]["diversity"] > tradeoff.diversity for trial in chosen.front)
-        return cls(study.score, tradeoff, has_more_diverse)
+        return cls(study.accuracy, tradeoff, has_more_diverse)
 
     @property
     def sentence(self) -> str:

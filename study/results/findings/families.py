@@ -32,7 +32,7 @@ class PrototypeCostFinding(Finding):
         if found is None:
             return None
         family = study.folder.manifest.family
-        return cls(study.score, found, family(found.model).title, family(found.other_model).title)
+        return cls(study.accuracy, found, family(found.model).title, family(found.other_model).title)
 
     @property
     def sentence(self) -> str:

@@ -42,7 +42,7 @@ class DiversityCost(Topic):
         data = study.folder.data
         correct = share_correct(data, study.records[chosen.recommended].predicted)
         correct_if_diverse = share_correct(data, study.records[chosen.most_diverse].predicted)
-        found = paired_cost(scored_rows(data, study.score), correct, correct_if_diverse)
+        found = paired_cost(scored_rows(data, study.accuracy), correct, correct_if_diverse)
         return Tradeoff(chosen.most_diverse, diversity, of_recommended, **asdict(found), verdict=found.verdict)
 
     def summary(self) -> dict[str, Any]:

@@ -77,7 +77,7 @@ class Families(Topic):
         for model, trial in self.leaders.items():
             best = self._best_by_family[model]
             n_trials = len(self._competing([model]))
-            figures = [study.rows[trial][study.score], best.score.score, best.score.low, best.score.high]
+            figures = [study.rows[trial][study.accuracy], best.score.score, best.score.low, best.score.high]
             rows.append([model, self._has_prototypes(model), n_trials, trial, *figures, best.beats_chance])
         return pd.DataFrame(rows, columns=COLUMNS)
 
@@ -89,7 +89,7 @@ class Families(Topic):
         without = [model for model in self.leaders if model not in with_prototypes]
         if not with_prototypes or not without or study.topic(Scores).why_no_claims:
             return None
-        rows = scored_rows(study.folder.data, study.score)
+        rows = scored_rows(study.folder.data, study.accuracy)
         found = prototype_cost(rows, self._best_of(with_prototypes), self._best_of(without))
         return PrototypeCost(
             trial=self.leaders[with_prototypes[0]],
@@ -194,7 +194,7 @@ class Families(Topic):
         correct = np.stack([share_correct_so_far(data, study.records[trial].predicted) for trial in trials])
         rng = generator(spec.seed, Stream.BOOTSTRAP)  # the same draws for all, so that their noise cancels
         return BestOf.among(
-            scored_rows(data, study.score), correct, trials.index(self.leaders[models[0]]), spec.folds, rng
+            scored_rows(data, study.accuracy), correct, trials.index(self.leaders[models[0]]), spec.folds, rng
         )
 
     def _competing(self, models: Sequence[str]) -> list[int]:

@@ -1,6 +1,6 @@
 """How good the models are: corrected for the search, against yardsticks and chance, and on test rows."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,10 +16,10 @@ from analysis.performance.score_intervals import (
     is_above_chance,
 )
 from analysis.performance.selection_bias import corrected_scores
-from study.data.dataset import Dataset
-from study.metrics.registry import score_names
+from study.metrics.registry import reported_scores, score_names
 from study.results.snapshot import cached_across_epsilon
 from study.results.topics.base import Reason, Topic
+from study.results.topics.clinical.probability_score import ProbabilityScore
 from study.seeds import Stream, generator
 from study.storage.trial_records import read_predicted
 from study.storage.trial_scores import (
@@ -108,8 +108,9 @@ class Scores(Topic):
         if self.confirmation_fits is None:
             return None
         if self.confirmed_means is None:
-            return Scored(dict.fromkeys(score_names(), np.nan))
-        return self._cross_validated(self.confirmed_means, self._correct_on_fresh_splits)
+            return Scored(dict.fromkeys(reported_scores(self._study.score), np.nan))
+        scored = self._cross_validated(self.confirmed_means, self._correct_on_fresh_splits)
+        return self._with_any_other_score(scored, ProbabilityScore.on_fresh_splits)
 
     @cached_across_epsilon
     def beats_chance(self) -> bool | None:
@@ -136,6 +137,9 @@ class Scores(Topic):
         chosen = study.selection
         if chosen is None:
             return None
+        if study.score != study.accuracy:  # the draws choose by that score, and say nothing of the accuracies
+            interval = study.topic(ProbabilityScore).corrected(chosen)
+            return _scored({**dict.fromkeys(ACCURACIES, np.nan), study.score: interval.score}, interval)
         data = study.folder.data
         # Stopping is a part of the choice, so the stopped trials compete in every draw.
         competing = sorted([*study.complete, *study.stopped])
@@ -174,17 +178,13 @@ class Scores(Topic):
         table = None if batch is None else self._study.folder.table(batch, "yardsticks")
         if table is None:
             return []
-        yardsticks = []
-        for name, fits in table.assign(status="complete").groupby("model", sort=False):
-            on_splits = self._yardstick_on_splits(fits[~fits["test"]])
-            on_test = self._yardstick_on_test_rows(fits[fits["test"]].iloc[0]) if fits["test"].any() else None
-            yardsticks.append(Yardstick(str(name), on_splits, on_test))
-        return yardsticks
+        by_name = table.assign(status="complete").groupby("model", sort=False)
+        return [self._yardstick(str(name), fits) for name, fits in by_name]
 
     @cached_across_epsilon
     def table(self) -> pd.DataFrame:
         """One row a model and set of rows."""
-        columns = ["model", "rows", *score_names(), "score_error", "score_low", "score_high"]
+        columns = ["model", "rows", *reported_scores(self._study.score), "score_error", "score_low", "score_high"]
         chosen = self._study.selection
         if chosen is None:
             return pd.DataFrame(columns=columns)
@@ -228,7 +228,7 @@ class Scores(Topic):
 
     @cached_across_epsilon
     def _rows(self) -> ScoredRows:
-        return scored_rows(self._study.folder.data, self._study.score)
+        return scored_rows(self._study.folder.data, self._study.accuracy)
 
     @cached_across_epsilon
     def _correct_on_fresh_splits(self) -> Floats:
@@ -240,13 +240,22 @@ class Scores(Topic):
     def _in_search(self, trial: int) -> Scored:
         """Without an interval: the trial was chosen by this score, so one would too often lie above the truth."""
         row = self._study.rows[trial]
-        return Scored({name: row[name] for name in score_names()}, error=row["score_error"])
+        return Scored({name: row[name] for name in reported_scores(self._study.score)}, error=row["score_error"])
 
     def _cross_validated(self, means: Mapping[str, float], correct: Floats) -> Scored:
         interval = cross_validation_interval(
-            self._rows, correct, means[self._study.score], self._study.folder.spec.folds
+            self._rows, correct, means[self._study.accuracy], self._study.folder.spec.folds
         )
         return _scored({name: means[name] for name in score_names()}, interval)
+
+    def _yardstick(self, name: str, fits: pd.DataFrame) -> Yardstick:
+        on_splits = self._yardstick_on_splits(fits[~fits["test"]])
+        on_splits = self._with_any_other_score(on_splits, lambda score: score.of_yardstick(name, on_test=False))
+        if not fits["test"].any():
+            return Yardstick(name, on_splits, None)
+        on_test = self._yardstick_on_test_rows(fits[fits["test"]].iloc[0])
+        on_test = self._with_any_other_score(on_test, lambda score: score.of_yardstick(name, on_test=True))
+        return Yardstick(name, on_splits, on_test)
 
     def _yardstick_on_splits(self, fits: pd.DataFrame) -> Scored:
         means = mean_scores(fits)
@@ -264,32 +273,34 @@ class Scores(Topic):
 
     def _refitted_on(self, predictions: pd.DataFrame) -> OnTestRows:
         is_correct = (predictions["label"] == predictions["predicted"]).to_numpy()
-        return OnTestRows(len(predictions), self._on_test_rows(predictions["row"].to_numpy(), is_correct))
+        positions = predictions["row"].to_numpy()
+        scored = self._on_test_rows(positions, is_correct)
+        return OnTestRows(len(predictions), self._with_any_other_score(scored, lambda score: score.of_refit(positions)))
 
     def _on_test_rows(self, positions: Ints, is_correct: Mask) -> Scored:
         data = self._study.folder.data
-        people = _people_of_test_rows(data, positions)
+        _, people = np.unique(data.test_groups[positions - data.n_study_rows], return_inverse=True)
         intervals = {}
         for name in ACCURACIES:
             rows = ScoredRows(data.labels[positions], people, balanced=name == "balanced_accuracy")
             intervals[name] = held_out_interval(rows, is_correct.astype(float))
         scores = {name: interval.score for name, interval in intervals.items()}
-        has_repeated_people = self._rows.n_people < data.n_study_rows
-        if has_repeated_people and data.rows["group"].iloc[positions].isna().any():
-            return Scored(scores)  # these rows may be of few people too, but do not tell
-        return _scored(scores, intervals[self._study.score])
+        if not data.test_people_are_known:
+            return Scored(scores)
+        return _scored(scores, intervals[self._study.accuracy])
+
+    def _with_any_other_score(self, scored: Scored, find: Callable[[ProbabilityScore], ScoreInterval]) -> Scored:
+        """If the study's score is one of probabilities, add it, with its interval in place of the accuracy's."""
+        study = self._study
+        if study.score == study.accuracy:
+            return scored
+        interval = find(study.topic(ProbabilityScore))
+        scores = {**scored.scores, study.score: interval.score}
+        return Scored(scores) if scored.interval is None else _scored(scores, interval)
 
 
 def _scored(scores: Mapping[str, float], interval: ScoreInterval) -> Scored:
     return Scored(scores, interval.error, (interval.low, interval.high))
-
-
-def _people_of_test_rows(data: Dataset, positions: Ints) -> Ints:
-    """Numbers from 0. A row without a group is a person of its own."""
-    people, names = pd.factorize(data.rows["group"].iloc[positions])
-    is_alone = people < 0
-    people[is_alone] = len(names) + np.arange(is_alone.sum())
-    return np.asarray(people, np.int64)
 
 
 def _all_or_nothing(rows: ScoredRows, recalls: Floats) -> Floats:

@@ -11,7 +11,7 @@ import pandas as pd
 from analysis.performance.selection import RANK_SHARE, front
 from study.config.space import varying
 from study.errors import StudyError
-from study.metrics.registry import METRICS, metrics_named, objective_names, score_names
+from study.metrics.registry import METRICS, metrics_named, objective_names, reported_scores
 from study.results.json_values import defined
 from study.results.topics.base import Topic
 from study.results.topics.stability import trial_stability
@@ -133,7 +133,7 @@ class Trials(Topic):
 
     def _trial_entry(self, number: int) -> dict[str, Any]:
         trial = self._study.trials[number]
-        figures = {name: self._study.rows[number][name] for name in (*score_names(), "diversity")}
+        figures = {name: self._study.rows[number][name] for name in (*reported_scores(self._study.score), "diversity")}
         return {"trial": number, "model": trial.model, "params": trial.params, **figures}
 
     def _leader_entry(self, leader: Leader | None) -> dict[str, Any] | None:

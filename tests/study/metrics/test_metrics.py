@@ -16,10 +16,11 @@ every_fit_metric = pytest.mark.parametrize("metric", fit_metrics(), ids=lambda m
 
 TWO_PROTOTYPES = {"prototypes_per_class": 2, "volume_scale": 0.01, "max_steps": 30}
 SEARCH_ALONE = {"data": patients(120), "target": "diagnosis", "trials": 1, "stop_after": 1, "space": TWO_PROTOTYPES}
-ALL_NEEDS = set(Need)
+ALL_NEEDS = set(Need) - {Need.PROBABILITIES}
+EVERYTHING = {"sensitive": "sex", "objectives": ["accuracy", "log_loss"]}
 # A study's fields, and the needs that its model and its data meet.
 SETTINGS = {
-    "everything": ({"sensitive": "sex"}, ALL_NEEDS),
+    "everything": (EVERYTHING, set(Need)),
     "no matrix": ({"sensitive": "sex", "model": "glvq"}, ALL_NEEDS - {Need.RELEVANCE_MATRIX}),
     "no sensitive column": ({}, {Need.PROTOTYPES, Need.RELEVANCE_MATRIX}),
     "small groups": (
@@ -47,7 +48,7 @@ def measured(request, tmp_path_factory):
 @pytest.fixture(scope="module")
 def twice(tmp_path_factory):
     """Two runs of one trial, in the second of which the metrics were computed in the opposite order."""
-    fields = SEARCH_ALONE | {"sensitive": "sex"}
+    fields = SEARCH_ALONE | EVERYTHING
     first = run_here(tmp_path_factory.mktemp("first"), **fields)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("study.metrics.registry.METRICS", dict(reversed(METRICS.items())))
@@ -58,7 +59,7 @@ def twice(tmp_path_factory):
 @pytest.fixture(scope="module")
 def diverged(tmp_path_factory):
     space = TWO_PROTOTYPES | {"volume_scale": 1e308}
-    return run_here(tmp_path_factory.mktemp("diverged"), **SEARCH_ALONE | {"sensitive": "sex", "space": space})
+    return run_here(tmp_path_factory.mktemp("diverged"), **SEARCH_ALONE | EVERYTHING | {"space": space})
 
 
 @every_metric

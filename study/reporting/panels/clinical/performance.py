@@ -81,7 +81,7 @@ def decision_curve(view: StudyView, test: bool = False) -> Panel:
     reference = pd.concat(
         [of_model.assign(series="all", y=of_model["treating_all"]), of_model.assign(series="none", y=0)]
     )
-    top = float(max(of_model["high"].max(), of_model["treating_all"].max(), 0.01))
+    top = float(max(of_model[["y", "high", "treating_all"]].max().max(), 0.01))
     limits = (-NET_BENEFIT_UNDER_ZERO * top, top)
     chart = figures.curves(points, "risk from which one would act", "net benefit", reference, limits)
     caption = (

@@ -1,7 +1,7 @@
 """How well the recommended model's probabilities and decisions do, as a clinical paper reports it."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, is_dataclass
 from typing import Any
 
 import numpy as np
@@ -58,7 +58,10 @@ class Performance(Topic):
     @cached_across_epsilon
     def by_rows(self) -> dict[str, Measures]:
         """By the name of the set of rows."""
-        return {rows: self._measure(judged) for rows, judged in self._judged.items()}
+        by_rows = {rows: self._measure(judged) for rows, judged in self._judged.items()}
+        if TEST in by_rows and not self._study.folder.data.test_people_are_known:
+            by_rows[TEST] = _without_intervals(by_rows[TEST])
+        return by_rows
 
     @cached_across_epsilon
     def table(self) -> pd.DataFrame:
@@ -93,7 +96,10 @@ class Performance(Topic):
             by_series[RECOMMENDED] = compute(judged.model, self.positive)
             if judged.logistic is not None:
                 by_series[LOGISTIC] = compute(judged.logistic, self.positive)
-        return pd.concat(by_series, names=["series"]).reset_index(level="series").reset_index(drop=True)
+        table: pd.DataFrame = pd.concat(by_series, names=["series"]).reset_index(level="series")
+        if rows == TEST and "low" in table and not self._study.folder.data.test_people_are_known:
+            table = table.assign(low=np.nan, high=np.nan)
+        return table.reset_index(drop=True)
 
     @property
     def brier_of_guessing(self) -> float:
@@ -151,3 +157,14 @@ class Performance(Topic):
         entries["recall_low"] = {label: recall.low for label, recall in by_class.items()}
         entries["recall_high"] = {label: recall.high for label, recall in by_class.items()}
         return entries
+
+
+def _without_intervals(record: Any) -> Any:
+    """A copy of `Measures`, or of a part of them, in which no measure has an interval."""
+    if isinstance(record, Measure):
+        return Measure(record.value)
+    if isinstance(record, tuple):
+        return tuple(map(_without_intervals, record))
+    if is_dataclass(record) and not isinstance(record, type):
+        return type(record)(*(_without_intervals(getattr(record, field.name)) for field in fields(record)))
+    return record

@@ -6,13 +6,12 @@ import numpy as np
 import pandas as pd
 
 from analysis.clinical.held_out import HeldOut
-from analysis.clinical.out_of_fold import OutOfFold
 from study.data.sensitive import population_shares
 from study.results.probabilities import probability_columns
 from study.results.snapshot import cached_across_epsilon
 from study.results.topics.base import Reason, Topic
 from study.results.topics.scores import FRESH, TEST, Scores
-from study.storage.class_scores import CLASS_SCORES, out_of_fold, scores_in
+from study.storage.class_scores import CLASS_SCORES, on_test_rows, out_of_fold
 
 COLUMNS = ["rows", "round", "fold", "row", "label", "predicted"]
 
@@ -85,11 +84,5 @@ class Probabilities(Topic):
         scores = out_of_fold(cross_validated, folder.data, population_shares(folder.data, folder.spec))
         found = {FRESH: scores.cross_fitted}
         if refitted is not None and folder.data.n_test_rows:
-            found[TEST] = self._on_test_rows(scores, refitted)
+            found[TEST] = on_test_rows(scores, refitted, folder.data)
         return found
-
-    def _on_test_rows(self, scores: OutOfFold, table: pd.DataFrame) -> HeldOut:
-        data = self._study.folder.data
-        lines = table[table["row"] >= data.n_study_rows].sort_values("row")
-        labels = data.labels[data.n_study_rows :]
-        return scores.on_new_rows(labels, data.test_groups, scores_in(lines, data), lines["predicted"].to_numpy(int))

@@ -74,3 +74,11 @@ def test_it_gains_them_when_it_is_run_again(tmp_path):
     results = resume(shutil.copytree(FORMAT_1, tmp_path / "old"))
     recalls = results.summary["performance"]["recall"].values()
     assert np.mean(list(recalls)) == pytest.approx(results.summary["confirmation"]["balanced_accuracy"], abs=0.01)
+
+
+def test_test_rows_whose_people_are_unknown_get_no_interval(tmp_path):
+    table = planted(2, 1, 80).assign(person=[f"P{number % 40}" for number in range(80)])
+    fields = {"data": table, "test": planted(2, 1, 30, seed=1), "target": "y", "group": "person"}
+    found = run_here(tmp_path, **fields, space=FIXED, verdict_trials=0).performance.query("rows == 'test rows'")
+    assert found["low"].isna().all()
+    assert found.set_index("measure").loc["auc", "value"] > 0.5
