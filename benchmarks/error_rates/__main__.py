@@ -22,6 +22,7 @@ CLAIMS = (
     "probability_scores",
     "diversity_cost",
     "families",
+    "rival_rankings",
     "fairness",
     "prototypes",
     "paper_claims",

@@ -14,11 +14,14 @@ import pandas as pd
 from analysis.explanations import verdicts
 from analysis.explanations.family_agreement import Across, compare_families
 from analysis.explanations.reliance import Reliance, total
+from analysis.fairness.gaps import DETECTED, gaps
 from analysis.performance.diversity_cost import SMALL_COST, CostVerdict
 from analysis.performance.family_scores import BestOf, prototype_cost
 from analysis.performance.score_intervals import ScoredRows
-from benchmarks.error_rates.designs import DESIGNS, TARGET, Design, leading
+from benchmarks.error_rates.designs import DESIGNS, TARGET, THREE_REAL, Design, leading
+from benchmarks.error_rates.fairness import GROUP, as_sample
 from benchmarks.error_rates.lines import Line
+from benchmarks.error_rates.scores import MAX_COVERAGE
 from benchmarks.error_rates.verdict_studies import SmallStudy
 from benchmarks.error_rates.verdicts import LEVEL, MIN_COVERAGE, PLANTED, Case, Claim, Outcomes
 from study.data.dataset import Dataset
@@ -37,7 +40,10 @@ TRIALS: dict[str, tuple[Params, ...]] = {
 RIVALS = ("logistic", "plsda", "forest")
 SCORED_ROWS = 5000  # of the population
 NEW_PEOPLE = 10  # for each person of a table
+SECOND_GROUP = 0.4  # its share of the people
 SPREAD = "spread"  # its mean is the same in both classes, so only the forest can use it
+N_REAL = 3  # of the features in `THREE_REAL`
+NOISE_CORRELATION = 0.9
 BORDERLINE_SHIFT = 0.6  # gives the linear families about a quarter of the forest's reliance on it
 
 
@@ -50,9 +56,20 @@ def with_shifted_spread(table: pd.DataFrame, rng: np.random.Generator) -> pd.Dat
     return table.assign(**{SPREAD: table[SPREAD] + BORDERLINE_SHIFT * (table[TARGET] == "a")})
 
 
-USUAL = ("60 people", "200 people", "wide", "correlated", "three classes", "unequal classes", "grouped rows")
+def with_correlated_noise(table: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
+    """Scrambling one of these makes a row unusual, which can cost a forest some margin."""
+    noise = table.filter(like="x").iloc[:, N_REAL:]
+    common = rng.normal(size=(len(table), 1))
+    return table.assign(**(np.sqrt(1 - NOISE_CORRELATION) * noise + np.sqrt(NOISE_CORRELATION) * common))
+
+
+USUAL = {design.name: design for design in DESIGNS}
 CASES = (
-    *(Case(design) for design in DESIGNS if design.name in USUAL),
+    Case(USUAL["200 people"], min_power=0.95),
+    Case(Design("correlated noise", 200, THREE_REAL), with_correlated_noise),
+    Case(USUAL["grouped rows"]),
+    Case(USUAL["wide"]),
+    Case(Design("0.8 beside 3", 600, leading(3, 0.8, 0.8)), min_power=0.9),
     Case(Design("unequal spread", 200, leading(1, 1, among=8)), with_spread),
     Case(Design("unequal spread and means", 200, leading(1, 1, among=8)), with_shifted_spread),
 )
@@ -66,10 +83,11 @@ ONE_FOUND = Claim("the spread matters to one family only", "in the first such de
 ALL_FOUND = Claim("share of the real features that matter to all", "all do")
 FALSE_VERDICT = Claim("some noise feature or cluster matters", "none does", high=LEVEL)
 FALSE_DISCOVERIES = Claim("share of noise among the candidates", "noise is known", high=verdicts.FALSE_DISCOVERY_RATE)
-FOUND = Claim("share of the real features found", "all matter")
+FOUND = Claim("share of the weakest real features found", "all matter")
 PLANTED_FOUND = Claim("a feature of the stated size is found", "it matters", low=verdicts.POWER)
 EFFECTS_COVER = Claim("share of real features' intervals that cover", "the effect on new people", low=MIN_COVERAGE)
-SCORE_COVERS = Claim("the corrected score's interval covers", "the refitted model on new people", low=MIN_COVERAGE)
+SCORE_COVERS = Claim("the score's interval covers", "the refitted model on new people", MIN_COVERAGE, MAX_COVERAGE)
+FALSE_GAP = Claim("any gap is detected", "equal groups", high=LEVEL)
 
 
 class FamilyStudy(SmallStudy):
@@ -83,13 +101,18 @@ class FamilyStudy(SmallStudy):
         )
 
     @cached_property
-    def correct(self) -> np.ndarray:
+    def predicted(self) -> np.ndarray:
         """(trials, rows)."""
-        correct = np.zeros((len(self.trials), self.data.n_study_rows))
+        predicted = np.zeros((len(self.trials), self.data.n_study_rows), np.int64)
         for trial, models in enumerate(self.models):
             for split, model in zip(self.splits, models, strict=True):
-                correct[trial, split.plan.held_out] = model.predict(split.held_out[:]) == split.held_out_labels
-        return correct
+                predicted[trial, split.plan.held_out] = model.predict(split.held_out[:])
+        return predicted
+
+    @cached_property
+    def correct(self) -> np.ndarray:
+        """(trials, rows)."""
+        return (self.predicted == self.data.labels).astype(float)
 
     @cached_property
     def close(self) -> list[int]:
@@ -199,7 +222,8 @@ def _about_one(case: Case, sets: list[set[str]], study: FamilyStudy, best: BestO
     yield FALSE_VERDICT, is_shown[is_noise].any()
     is_candidate = table["q_value"] <= verdicts.FALSE_DISCOVERY_RATE
     yield FALSE_DISCOVERIES, is_candidate[is_noise].sum() / max(1, is_candidate.sum())
-    yield FOUND, is_shown[real].mean()
+    shifts = np.array([shift for shift in case.design.shifts if shift])
+    yield FOUND._replace(low=case.min_power), is_shown[real][shifts == shifts.min()].mean()
     if {PLANTED} in sets and FAMILIES[study.spec.model[0]].linear_margin:  # only then is a size stated
         yield PLANTED_FOUND, is_shown[sets.index({PLANTED})]
     if best.beats_chance:  # or else no interval is printed
@@ -207,3 +231,15 @@ def _about_one(case: Case, sets: list[set[str]], study: FamilyStudy, best: BestO
         covers = (table["effect_low"] <= true_effects) & (true_effects <= table["effect_high"])
         yield EFFECTS_COVER, covers[real].mean()
     yield SCORE_COVERS, best.score.low <= study.true_score <= best.score.high
+    yield FALSE_GAP, _finds_a_gap(study)
+
+
+def _finds_a_gap(study: FamilyStudy) -> bool:
+    """The two groups are random. Where people differ in their number of rows, those with many form one group."""
+    data = study.data
+    rng = np.random.default_rng([study.spec.seed, 2])
+    n_rows = np.bincount(data.groups)
+    is_second = n_rows > np.median(n_rows) if n_rows.max() > 1 else rng.random(len(n_rows)) < SECOND_GROUP
+    sensitive = pd.DataFrame({GROUP: is_second[data.groups].astype(int)})
+    [found] = gaps([as_sample(sensitive, data.groups, data.labels, study.predicted[study.close[0]])], rng)
+    return bool((found["verdict"] == DETECTED).any())

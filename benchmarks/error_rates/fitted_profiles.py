@@ -23,6 +23,11 @@ from trainables.core.protocols import Value
 
 # GMLVQ's defaults, but lighter: a fit usually takes about 140 steps. The rank is the one that wide tables get.
 PARAMS: dict[str, Value] = {"max_steps": 60, "rank": 16}
+PARAMS_BY_MODEL: dict[str, dict[str, Value]] = {
+    "gmlvq": PARAMS,
+    "logistic": {},
+    "forest": {"n_estimators": 10},  # a study grows 200
+}
 EXPLAIN = Explain(background=4, rows=20, pairs=2, exact_features=0, pfi_repeats=3)
 N_PAIRS = 5  # of halves
 
@@ -58,9 +63,9 @@ def drawn(design: Design, seed: int) -> Dataset:
     return read(design, design.draw(seed))
 
 
-def job_of(fits: Sequence[FitPlan], labels: Ints, params: Mapping[str, Value] = PARAMS) -> Job:
-    """The job that makes those fits of GMLVQ."""
-    trial = Trial(0, "gmlvq", dict(params))
+def job_of(fits: Sequence[FitPlan], labels: Ints, params: Mapping[str, Value] = PARAMS, model: str = "gmlvq") -> Job:
+    """The job that makes those fits."""
+    trial = Trial(0, model, dict(params))
     return Job(Batch("halves", 0), trial, tuple(fits), labels, "cpu", "accuracy", EXPLAIN, stored={})
 
 
@@ -77,19 +82,21 @@ def _run(data: Dataset, job: Job) -> dict[str, Profiles]:
     return {kind: Profiles(np.array(list(fits)), np.array(list(fits.values()))) for kind, fits in by_kind}
 
 
-def of_folds(data: Dataset, seed: int, params: Mapping[str, Value] = PARAMS) -> dict[str, Profiles]:
+def of_folds(
+    data: Dataset, seed: int, params: Mapping[str, Value] = PARAMS, model: str = "gmlvq"
+) -> dict[str, Profiles]:
     """The profiles of one cross-validation, like the confirmation's."""
     fits = plan_cross_validation(data, data.labels, Spec(), np.random.default_rng(seed))
-    return _run(data, job_of(fits, data.labels, params))
+    return _run(data, job_of(fits, data.labels, params, model))
 
 
 @cache
-def _of_pair(design: Design, seed: int, pair: int) -> dict[str, Profiles]:
+def _of_pair(design: Design, seed: int, pair: int, model: str) -> dict[str, Profiles]:
     data = drawn(design, seed)
-    return _run(data, job_of(halves.plan_pair(data, seed, pair), data.labels))
+    return _run(data, job_of(halves.plan_pair(data, seed, pair), data.labels, PARAMS_BY_MODEL[model], model))
 
 
-def of_halves(design: Design, seed: int, n_pairs: int = N_PAIRS) -> dict[str, Floats]:
-    """By kind, as (pairs, 2, features). Several claims share these fits."""
-    pairs = [_of_pair(design, seed, pair) for pair in range(n_pairs)]
-    return {kind: half_profiles([pair[kind] for pair in pairs], halves.FOLDS) for kind in KINDS}
+def of_halves(design: Design, seed: int, n_pairs: int = N_PAIRS, model: str = "gmlvq") -> dict[str, Floats]:
+    """By each kind that the model has, as (pairs, 2, features). Several claims share these fits."""
+    pairs = [_of_pair(design, seed, pair, model) for pair in range(n_pairs)]
+    return {kind: half_profiles([pair[kind] for pair in pairs], halves.FOLDS) for kind in KINDS if kind in pairs[0]}

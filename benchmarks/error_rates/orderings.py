@@ -23,15 +23,15 @@ def lines(seeds: Sequence[int]) -> Iterator[Line]:
         yield from design_lines(design, seeds, Spec().halves)
 
 
-def design_lines(design: Design, seeds: Sequence[int], n_pairs: int) -> Iterator[Line]:
-    """A table counts as wrong if any two features are wrongly ordered by any of the five profiles."""
+def design_lines(design: Design, seeds: Sequence[int], n_pairs: int, model: str = "gmlvq") -> Iterator[Line]:
+    """A table counts as wrong if any two features are wrongly ordered by any of the model's profiles."""
     name = f"{design.name}, {n_pairs} pairs"
     effects = np.array([*design.shifts, *[0.0] * len(design.text_levels)])
     kin = _kin(design)
     any_wrong = []
     found = []
     for seed in seeds:
-        by_kind = fitted_profiles.of_halves(design, seed, n_pairs)
+        by_kind = fitted_profiles.of_halves(design, seed, n_pairs, model)
         table = pd.concat([orderings(profiles).assign(kind=kind) for kind, profiles in by_kind.items()])
         ordered = table[table["ordered"]]
         winner = ordered["feature"].to_numpy()

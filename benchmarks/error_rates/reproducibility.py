@@ -6,7 +6,7 @@ import numpy as np
 
 from analysis.arrays import Floats, Ints
 from analysis.explanations import stability
-from analysis.explanations.profiles import KINDS, LABELS
+from analysis.explanations.profiles import LABELS
 from analysis.explanations.reproducibility import reproducibility
 from benchmarks.error_rates import fitted_profiles
 from benchmarks.error_rates.designs import THREE_REAL, Design, leading
@@ -34,11 +34,12 @@ def lines(seeds: Sequence[int]) -> Iterator[Line]:
     yield Line(claim, SIGNAL.name, "three real features", _matrices_beat_chance(SIGNAL, seeds))
 
 
-def range_lines(design: Design, seeds: Sequence[int]) -> Iterator[Line]:
+def range_lines(design: Design, seeds: Sequence[int], model: str = "gmlvq") -> Iterator[Line]:
     """For each profile, how far the truth lies outside the mean of the printed ranges."""
-    samples = [fitted_profiles.of_folds(fitted_profiles.drawn(design, seed), seed) for seed in seeds]
-    by_table = [fitted_profiles.of_halves(design, seed) for seed in seeds]
-    for kind in KINDS:
+    params = fitted_profiles.PARAMS_BY_MODEL[model]
+    samples = [fitted_profiles.of_folds(fitted_profiles.drawn(design, seed), seed, params, model) for seed in seeds]
+    by_table = [fitted_profiles.of_halves(design, seed, model=model) for seed in seeds]
+    for kind in by_table[0]:
         truth = _between_samples(np.array([sample[kind].values.mean(axis=0) for sample in samples]))
         printed = [reproducibility(of_halves[kind], growth(Spec())) for of_halves in by_table]
         low = np.array([estimate.halves for estimate in printed])
