@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import zip_longest
 
 import numpy as np
 import pandas as pd
 
+from analysis.arrays import Floats
 from analysis.explanations.reliance import Reliance
 from analysis.explanations.verdicts import MAX_WEAKER_RELIANCE, NEVER, SIGNIFICANCE_LEVEL, judge, p_values_of_losses
 from analysis.intervals import holm
@@ -37,7 +39,7 @@ class Agreement:
     across: list[Across]
 
 
-def compare_families(families: Sequence[Reliance]) -> Agreement:
+def compare_families(families: Sequence[Reliance], associations: Sequence[Floats | None] = ()) -> Agreement:
     """Judge each family alone, and then ask where they agree.
 
     A set matters to all if each family's own test shows it. That needs no further adjustment, since it is wrong only if
@@ -49,6 +51,8 @@ def compare_families(families: Sequence[Reliance]) -> Agreement:
     ----------
     families : sequence of Reliance
         One for each of at least two families, all measured on the same people.
+    associations : sequence of array or None, optional
+        For each family, the `association` that `verdicts.judge` takes.
 
     Returns
     -------
@@ -65,7 +69,7 @@ def compare_families(families: Sequence[Reliance]) -> Agreement:
     >>> [conclusion.name for conclusion in compare_families(families).across]
     ['ALL', 'ONE', 'NONE']
     """
-    by_family = [judge([family]) for family in families]
+    by_family = [judge([family], association) for family, association in zip_longest(families, associations)]
     is_shown = np.array([table["verdict"] != NEVER for table in by_family])
     p_holm = np.array([table["p_holm"] for table in by_family])
     n_showing = is_shown.sum(axis=0)

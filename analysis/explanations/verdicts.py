@@ -45,7 +45,7 @@ EVIDENCE = [*EFFECT, "p_value", "p_holm", "q_value", "models_differ_p_holm"]
 CONDITIONAL_EVIDENCE = ["adds_to_others", *CONDITIONAL_EFFECT, "conditional_p_holm"]
 
 
-def judge(trials: Sequence[Reliance]) -> pd.DataFrame:
+def judge(trials: Sequence[Reliance], association: Floats | None = None) -> pd.DataFrame:
     """Test whether the trials, taken together, rely on each feature and on each cluster of features.
 
     All tests of features and clusters, plain and conditional, are one family for Holm's correction. A set matters if
@@ -55,6 +55,9 @@ def judge(trials: Sequence[Reliance]) -> pd.DataFrame:
     ----------
     trials : sequence of Reliance
         One for each trial, all measured on the same people.
+    association : array of shape (sets,), optional
+        For models without a linear margin, the p-value that each set differs between the classes. Such a model also
+        loses margin on a row that scrambling has only made unusual, so the plain test must then pass this one too.
 
     Returns
     -------
@@ -74,8 +77,11 @@ def judge(trials: Sequence[Reliance]) -> pd.DataFrame:
     n_sets = len(pooled.plain)
     lost = np.vstack([pooled.plain, pooled.conditional])
     tests = _effects(lost, pooled)
-    tests["p_value"] = p_values_of_losses(lost, pooled.weights)
-    tests["p_holm"] = holm(tests["p_value"].to_numpy())
+    p_values = p_values_of_losses(lost, pooled.weights)
+    if association is not None:
+        p_values[:n_sets] = np.maximum(p_values[:n_sets], association)
+    tests["p_value"] = p_values
+    tests["p_holm"] = holm(p_values)
 
     table = tests.iloc[:n_sets].copy()
     table["q_value"] = stats.false_discovery_control(table["p_value"])

@@ -11,6 +11,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from analysis.effects.association import association
 from analysis.explanations import verdicts
 from analysis.explanations.family_agreement import Across, compare_families
 from analysis.explanations.reliance import Reliance, total
@@ -30,7 +31,7 @@ from study.seeds import Stream
 from trainables.core.protocols import Params, TrainingData
 from trainables.registry import FAMILIES
 
-N_TREES = 30  # a study grows 200
+N_TREES = 20  # a study grows 200
 TRIALS: dict[str, tuple[Params, ...]] = {
     "gmlvq": ({"logdet_weight": 0.1, "max_steps": 60}, {"logdet_weight": 1.0, "max_steps": 60}),
     "logistic": ({}, {"C": 0.3, "l1_ratio": 0.5}),
@@ -82,6 +83,7 @@ FALSE_SOME = Claim("some noise feature is shown for any family", "none matters")
 ONE_FOUND = Claim("the spread matters to one family only", "in the first such design it does")
 ALL_FOUND = Claim("share of the real features that matter to all", "all do")
 FALSE_VERDICT = Claim("some noise feature or cluster matters", "none does", high=LEVEL)
+UNGUARDED_VERDICT = Claim("the same, were it not asked to differ between the classes", "none does")
 FALSE_DISCOVERIES = Claim("share of noise among the candidates", "noise is known", high=verdicts.FALSE_DISCOVERY_RATE)
 FOUND = Claim("share of the weakest real features found", "all matter")
 PLANTED_FOUND = Claim("a feature of the stated size is found", "it matters", low=verdicts.POWER)
@@ -125,6 +127,14 @@ class FamilyStudy(SmallStudy):
         return total([reliance for reliance, _ in fits])
 
     @cached_property
+    def association(self) -> np.ndarray | None:
+        """The further test that a study asks of a family without a linear margin."""
+        if FAMILIES[self.spec.model[0]].linear_margin:
+            return None
+        clusters = self.questions.feature_sets[self.questions.n_features :]
+        return association(self.data.features, self.data.labels, self.data.groups, map(list, clusters))
+
+    @cached_property
     def true_score(self) -> float:
         """Of the best trial, refitted on all rows."""
         preprocessor = self.data.fit_preprocessor(np.arange(self.data.n_study_rows))
@@ -165,8 +175,8 @@ def _outcomes(case: Case, seed: int) -> Outcomes:
 
     yield from _about_the_cost(case, rows, studies, best["gmlvq"], seed)
     compared = [model for model in TRIALS if best[model].beats_chance]
-    reliances = [studies[model].reliance for model in compared]
-    yield from _about_the_agreement(case, sets, reliances, [on_new_people[model] for model in compared])
+    true_reliances = [on_new_people[model] for model in compared]
+    yield from _about_the_agreement(case, sets, [studies[model] for model in compared], true_reliances)
     for model in RIVALS:
         for claim, outcome in _about_one(case, sets, studies[model], best[model], on_new_people[model]):
             yield claim._replace(name=f"{model}: {claim.name}"), outcome
@@ -190,14 +200,14 @@ def _about_the_cost(
 
 
 def _about_the_agreement(
-    case: Case, sets: list[set[str]], reliances: list[Reliance], on_new_people: list[Reliance]
+    case: Case, sets: list[set[str]], studies: list[FamilyStudy], on_new_people: list[Reliance]
 ) -> Outcomes:
     """A table on which fewer than two families beat chance says nothing, and so makes no error."""
     across = np.full(len(sets), Across.NONE, object)
     is_wrongly_of_one = False
     is_noise = np.array([features <= set(case.design.noise) for features in sets])
-    if len(reliances) > 1:
-        agreement = compare_families(reliances)
+    if len(studies) > 1:
+        agreement = compare_families([study.reliance for study in studies], [study.association for study in studies])
         across = np.array(agreement.across, object)
         true_reliance = np.array([family.plain.sum(axis=1) for family in on_new_people])
         for position in np.flatnonzero(across == Across.ONE):
@@ -215,11 +225,13 @@ def _about_the_agreement(
 
 def _about_one(case: Case, sets: list[set[str]], study: FamilyStudy, best: BestOf, on_new_people: Reliance) -> Outcomes:
     """Every table counts, whether or not chance is beaten. So a study makes fewer false claims, and finds less."""
-    table = verdicts.judge([study.reliance])
+    table = verdicts.judge([study.reliance], study.association)
     is_shown = table["verdict"] != verdicts.NEVER
     is_noise = np.array([features <= set(case.design.noise) for features in sets])
     real = [sets.index({name}) for name in case.design.real]
     yield FALSE_VERDICT, is_shown[is_noise].any()
+    if study.association is not None:
+        yield UNGUARDED_VERDICT, (verdicts.judge([study.reliance])["verdict"] != verdicts.NEVER)[is_noise].any()
     is_candidate = table["q_value"] <= verdicts.FALSE_DISCOVERY_RATE
     yield FALSE_DISCOVERIES, is_candidate[is_noise].sum() / max(1, is_candidate.sum())
     shifts = np.array([shift for shift in case.design.shifts if shift])

@@ -18,6 +18,7 @@ from study.reporting.panels.base import StudyView
 from study.reporting.panels.cohort.effects import effects_methods
 from study.results.topics.halves import Halves
 from study.results.topics.stability import Stability
+from study.results.topics.verdicts import Verdicts
 from study.wording import counted, joined
 from trainables.adapters.family import RIVALS
 
@@ -192,6 +193,7 @@ def _verdicts(view: StudyView) -> Iterator[str]:
         return
     if found["pooled_reason"] is None:
         yield from _pooled_test(found)
+        yield from _association(view)
     else:
         yield (
             f"A feature was said to matter if, in at least {verdicts.MIN_ALWAYS_SHARE:.0%} of {found['solutions']} "
@@ -222,6 +224,18 @@ def _pooled_test(found: dict[str, Any]) -> Iterator[str]:
         yield (
             "A verdict was said to depend on the model if an adjusted paired test showed that one trial lost under "
             f"{verdicts.MAX_WEAKER_RELIANCE:.0%} as much as another."
+        )
+
+
+def _association(view: StudyView) -> Iterator[str]:
+    judged = view.snapshot.topic(Verdicts)
+    family = view.folder.manifest.family
+    compared = view.summary["families"]["compared"] if view.summary["families"] else []
+    is_needed = judged.nonlinear_families or not all(family(model).linear_margin for model in compared)
+    if is_needed and judged.association is not None:
+        yield (
+            "For models without a linear margin, the p-value of a feature's loss was raised to that of its difference "
+            "between the classes, in level or in spread, wherever the latter was larger."
         )
 
 

@@ -54,8 +54,7 @@ class PrototypeCostFinding(Finding):
 class FamiliesFinding(Finding):
     """What matters to all the `compared` families, to one only, and is shown for some; unless that is `withheld`.
 
-    Those `left_out` are not shown to beat chance. Something is shown for the `nonlinear` ones alone, which have no
-    linear margin, so that correlated noise can seem to matter to them.
+    Those `left_out` are not shown to beat chance. Correlated noise may have seemed to matter to the `doubtful` ones.
     """
 
     code = "families"
@@ -66,7 +65,7 @@ class FamiliesFinding(Finding):
     to_all: tuple[Shared, ...]
     to_one_only: tuple[Shared, ...]
     for_some: tuple[Shared, ...]
-    nonlinear: tuple[str, ...]
+    doubtful: tuple[str, ...]
 
     @classmethod
     def find(cls, study: Snapshot, chosen: Selection) -> Self | None:
@@ -80,7 +79,7 @@ class FamiliesFinding(Finding):
             to_all=families.shared(Across.ALL),
             to_one_only=families.shared(Across.ONE),
             for_some=families.shared(Across.SOME),
-            nonlinear=families.nonlinear_witnesses,
+            doubtful=families.doubtful,
         )
 
     @property
@@ -105,7 +104,7 @@ class FamiliesFinding(Finding):
         if self.for_some:
             names = joined([found.name for found in self.for_some])
             yield f"Shown for some families, which does not show that the others do without: {names}."
-        if self.nonlinear:
-            yield f"Models such as {joined(self.nonlinear)} can also rely on correlated features that are mere noise."
+        if self.doubtful:
+            yield f"Models such as {joined(self.doubtful)} can also rely on correlated features that are mere noise."
         if self.left_out:
             yield f"Left out, since not shown to beat chance: {joined(self.left_out)}."

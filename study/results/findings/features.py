@@ -32,7 +32,7 @@ class FeaturesFinding(Finding):
     detectable_shift
         How far a feature must set the largest class apart, in standard deviations, to be found in 4 of 5 studies.
     nonlinear_families
-        The families behind the verdicts, such as networks, for which correlated noise can seem to matter.
+        The families behind the verdicts, such as networks, if correlated noise may have seemed to matter to them.
     """
 
     code = "features"
@@ -67,7 +67,7 @@ class FeaturesFinding(Finding):
             candidates=None if verdicts.candidates is None else tuple(verdicts.candidates),
             adds_to_others=None if verdicts.adds_to_others is None else tuple(verdicts.adds_to_others),
             detectable_shift=verdicts.detectable_shift,
-            nonlinear_families=verdicts.nonlinear_families,
+            nonlinear_families=verdicts.doubtful_families,
             n_people=verdicts.n_people,
             are_groups=bool(study.folder.spec.group),
             n_classes=len(study.folder.data.classes),

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.explanations.family_agreement import Across, compare_families
-from analysis.explanations.verdicts import CONCLUSIONS, EFFECT, NOT_SHOWN
+from analysis.explanations.verdicts import CONCLUSIONS, EFFECT, NOT_SHOWN, SIGNIFICANCE_LEVEL
 from analysis.performance.diversity_cost import CostVerdict
 from analysis.performance.family_scores import BestOf, prototype_cost
 from study.results.snapshot import cached_across_epsilon
@@ -127,7 +127,10 @@ class Families(Topic):
         verdicts = self._study.topic(Verdicts)
         assert verdicts.importance is not None
         sets = [[name] for name in self._study.features] + verdicts.importance.clusters
-        agreement = compare_families([verdicts.reliance_by_trial[self.leaders[model]] for model in self.compared])
+        agreement = compare_families(
+            [verdicts.reliance_by_trial[self.leaders[model]] for model in self.compared],
+            [None if self._has_linear_margin(model) else verdicts.association for model in self.compared],
+        )
 
         of_sets = pd.DataFrame(
             {
@@ -157,15 +160,19 @@ class Families(Topic):
         return tuple(part for part in found if not any(_holds(whole, part) for whole in found))
 
     @property
-    def nonlinear_witnesses(self) -> tuple[str, ...]:
-        """The families without a linear margin that rely on something for which no family with one vouches."""
-        family = self._study.folder.manifest.family
-        witnesses: set[str] = set()
-        for across in (Across.ALL, Across.ONE, Across.SOME):
-            for found in self.shared(across):
-                if not any(family(model).linear_margin for model in found.models):
-                    witnesses.update(found.models)
-        return tuple(sorted(witnesses))
+    def doubtful(self) -> tuple[str, ...]:
+        """The families without a linear margin that rely on something for which nothing else vouches.
+
+        A family with a linear margin does, and so does the test that the set differs between the classes.
+        """
+        shown = self.features[self.features["conclusion"] != NOT_SHOWN]
+        if shown.empty:
+            return ()
+        vouches = shown["model"].map(self._has_linear_margin)
+        if not self._study.folder.data.kind.has_pictures:
+            vouches |= shown["p_holm"] <= SIGNIFICANCE_LEVEL
+        is_vouched_for = vouches.groupby(shown["features"].map(tuple)).transform("any")
+        return tuple(sorted(set(shown.loc[~is_vouched_for, "model"])))
 
     def summary(self) -> dict[str, Any]:
         if not self.leaders:
@@ -201,6 +208,9 @@ class Families(Topic):
         """Stopping is a part of the choice, so the stopped trials compete too."""
         study = self._study
         return [trial for trial in sorted([*study.complete, *study.stopped]) if study.trials[trial].model in models]
+
+    def _has_linear_margin(self, model: str) -> bool:
+        return self._study.folder.manifest.family(model).linear_margin
 
     def _has_prototypes(self, model: str) -> bool:
         return "prototypes" not in self._study.folder.manifest.family(model).missing

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.arrays import Floats
+from analysis.effects.association import association
 from analysis.explanations import verdicts
 from analysis.explanations.reliance import Reliance, total
 from analysis.explanations.verdicts import ALWAYS, CONCLUSIONS, CONDITIONAL_EVIDENCE, EVIDENCE, NEVER, SOMETIMES
@@ -179,6 +180,25 @@ class Verdicts(Topic):
         tested = set(self._stored_importance["trial"]) & set(self.trials)
         return tuple(sorted({family.title for family in map(self._family, tested) if not family.linear_margin}))
 
+    @cached_property
+    def association(self) -> Floats | None:
+        """The p-value that each set differs between the classes. It vouches for models without a linear margin."""
+        data = self._study.folder.data
+        if self.importance is None or data.kind.has_pictures:
+            return None
+        positions = {name: position for position, name in enumerate(self._study.features)}
+        clusters = [[positions[name] for name in members] for members in self.importance.clusters]
+        return association(data.study_features, data.study_labels, data.groups, clusters)
+
+    @property
+    def doubtful_families(self) -> tuple[str, ...]:
+        """The `nonlinear_families`, unless every verdict that they give is vouched for by the `association`."""
+        if not self.nonlinear_families or not self.is_pooled or self.association is None:
+            return self.nonlinear_families
+        is_shown = self._judgements["verdict"].isin([ALWAYS, SOMETIMES])
+        is_only_conditional = is_shown & (self._judgements["p_holm"] > verdicts.SIGNIFICANCE_LEVEL)
+        return self.nonlinear_families if is_only_conditional.any() else ()
+
     @property
     def detectable_shift(self) -> float | None:
         """How far a feature must set the largest class apart, in standard deviations, to be found as a rule."""
@@ -303,7 +323,8 @@ class Verdicts(Topic):
         if self.withheld is None:
             table["important_share"] = verdicts.important_share(pfi, p_values, n_features)
             if self.is_pooled:
-                table = table.join(verdicts.judge(self._close_reliance))
+                association = self.association if self.nonlinear_families else None
+                table = table.join(verdicts.judge(self._close_reliance, association))
             else:
                 table["verdict"] = verdicts.judge_by_fold(pfi, p_values, n_features, self._study.folder.spec.folds)
             table["conclusion"] = table["verdict"].map(CONCLUSIONS)

@@ -81,8 +81,8 @@ class NonlinearVerdicts(StudyWarning):
     def find(cls, study: Snapshot) -> Iterator[Self]:
         verdicts = study.topic(Verdicts)
         is_any_shown = verdicts.sets_with(ALWAYS) or verdicts.sets_with(SOMETIMES)
-        if is_any_shown and verdicts.nonlinear_families:
-            yield cls(verdicts.nonlinear_families)
+        if is_any_shown and verdicts.doubtful_families:
+            yield cls(verdicts.doubtful_families)
 
     @property
     def sentence(self) -> str:

@@ -33,6 +33,12 @@ def trial(plain, conditional=None):
     return Reliance(np.ones(N_PEOPLE), plain.sum(axis=0), plain, conditional)
 
 
+def test_a_set_must_pass_both_its_own_test_and_that_of_its_association():
+    table = judge([trial(losses(1, 1, 0))], association=np.array([1e-4, 0.3, 1e-4]))
+    assert table["p_value"].tolist() == pytest.approx([1e-4, 0.3, 0.5])
+    assert table["verdict"].tolist() == [ALWAYS, NEVER, NEVER]
+
+
 def test_the_p_value_is_that_of_a_t_test_with_a_wider_error():
     lost = losses(0.3, 0.1)
     t_statistics = stats.ttest_1samp(lost, 0, axis=1).statistic

@@ -22,7 +22,7 @@ def test_a_shift_matters_to_all_and_a_spread_to_the_forest_only(results):
     found = results.findings["families"]
     assert [shared.features for shared in found.to_all] == [("x0",)]
     assert [(shared.features, shared.models) for shared in found.to_one_only] == [(("spread",), ("forest",))]
-    assert found.nonlinear == ("forest",)
+    assert found.doubtful == ()
     check_statement(found)
 
 

@@ -183,9 +183,25 @@ def test_a_close_network_does_not_count_where_gmlvq_is_recommended(tmp_path):
     assert "nonlinear_verdicts" not in results.summary["warning_codes"]
 
 
-def test_verdicts_of_a_recommended_network_come_with_a_warning(tmp_path):
-    results = two_families(tmp_path, model="panvae", trials=1)
-    assert results.summary["verdicts"]["always"]
+def of_a_forest(folder, table):
+    space = {"n_estimators": 20, "min_samples_leaf": 1}
+    return run_here(folder, data=table, target="y", model="forest", space=space, trials=1)
+
+
+def test_correlated_noise_does_not_matter_to_a_forest_though_it_loses_margin_without_it(tmp_path):
+    rng = np.random.default_rng(0)
+    labels = np.arange(600) % 2
+    table = pd.DataFrame(rng.normal(size=(600, 1)) + 0.2 * rng.normal(size=(600, 6))).add_prefix("noise")
+    results = of_a_forest(tmp_path, table.assign(marker=rng.normal(1.5 * labels), y=labels))
+    assert (results.verdicts.query("feature != 'marker'")["effect_low"] > 0).sum() >= 3
+    assert results.summary["verdicts"]["always"] == ["marker"]
+    assert "nonlinear_verdicts" not in results.summary["warning_codes"]
+
+
+def test_features_that_a_forest_uses_only_together_matter_with_a_warning(tmp_path):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 3)), columns=["across", "down", "noise"])
+    results = of_a_forest(tmp_path, table.assign(y=(table["across"] * table["down"] > 0).astype(int)))
+    assert set(results.summary["verdicts"]["always"]) == {"across", "down"}
     assert "nonlinear_verdicts" in results.summary["warning_codes"]
 
 
