@@ -43,7 +43,7 @@ def draw(context: Context) -> None:
     context.say_findings("search", "diversity", "orderings", "stability", "strategies", "stand_in")
     context.say_findings("cases", "fairness", "costs")
     say("caption", f"Selected: {view.describe_trial(trial)}")
-    download_button("The report, with a methods paragraph", partial(report, context.at_epsilon), REPORT)
+    download_button("The report, a draft of the paper", partial(report, context.at_epsilon), REPORT)
 
 
 @st.fragment(run_every=POLL_SECONDS)

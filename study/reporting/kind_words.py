@@ -11,7 +11,7 @@ from study.wording import describe_images, joined, listed
 
 
 class KindWords(ABC):
-    """How a run's account and the methods paragraph speak of one study's data."""
+    """How a run's account and the methods text speak of one study's data."""
 
     def __init__(self, manifest: Manifest, data: Dataset) -> None:
         self.manifest = manifest
@@ -28,7 +28,7 @@ class KindWords(ABC):
 
     @abstractmethod
     def rows_in_methods(self) -> str:
-        """Return what follows the number of rows in the methods paragraph."""
+        """Return what follows the number of rows in the methods text."""
 
     @abstractmethod
     def features_in_methods(self) -> list[str]:

@@ -1,4 +1,4 @@
-"""A methods paragraph, filled in from what a study really ran."""
+"""A methods section, filled in from what a study really ran."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -26,22 +26,27 @@ MAX_NAMED_CLASSES = 12
 
 
 def methods(view: StudyView) -> str:
-    """Return the paragraph for a study that has a complete trial."""
-    parts = [
-        _data,
-        _search,
-        _scoring,
-        _selection,
-        _checks,
-        clinical_measures,
-        _explanations,
-        _rivals,
-        _families,
-        effects_methods,
-        _fairness,
-    ]
-    parts += [definitions_and_departures, _software]
-    return " ".join(sentence for part in parts for sentence in part(view))
+    """Return the whole text, for a study that has a complete trial."""
+    return " ".join(methods_by_heading(view).values())
+
+
+def methods_by_heading(view: StudyView) -> dict[str, str]:
+    """Return the paragraphs that have something to say."""
+    parts_by_heading = {
+        "Data and preparation": [_data],
+        "Search and choice": [_search, _scoring, _selection, _class_weights],
+        "Evaluation": [_checks, clinical_measures],
+        "Analysis of the features": [_explanations, _rivals, _families, effects_methods],
+        "Analysis of fairness": [_fairness],
+        "Definitions, and departures from the papers": [definitions_and_departures],
+        "Software": [_software],
+    }
+    paragraphs = {}
+    for heading, parts in parts_by_heading.items():
+        sentences = [sentence for part in parts for sentence in part(view)]
+        if sentences:
+            paragraphs[heading] = " ".join(sentences)
+    return paragraphs
 
 
 def _data(view: StudyView) -> Iterator[str]:
@@ -132,10 +137,17 @@ def _selection(view: StudyView) -> Iterator[str]:
     )
 
 
+def _class_weights(view: StudyView) -> Iterator[str]:
+    trial = view.snapshot.trials[view.trial()]
+    if "class_weight" in trial.params:
+        how = "had equal weight" if trial.params["class_weight"] == "balanced" else "were not reweighted"
+        yield f"In its training the classes {how}, and no rows were resampled."
+
+
 def _checks(view: StudyView) -> Iterator[str]:
     summary = view.summary
     if summary["confirmation"]:
-        yield "It was cross-validated again on fresh splits and seeds of the same rows."
+        yield "The recommended trial was cross-validated again on fresh splits and seeds of the same rows."
     if summary["test"]:
         yield f"Refitted on all rows, it was scored on {summary['test']['rows']:,} test rows."
     if summary["yardsticks"]:

@@ -1,4 +1,4 @@
-"""`report.html`: a study's findings, figures and methods in one file that opens offline.
+"""`report.html`: a draft of a study's paper, in one file that opens offline.
 
 It is meant to be passed on, so it shows no row of the data and no ID.
 """
@@ -14,7 +14,7 @@ import pandas as pd
 
 from study.reporting.figure_files import data_url, figure_file
 from study.reporting.glossary import TERMS
-from study.reporting.methods_text import methods
+from study.reporting.methods_text import methods_by_heading
 from study.reporting.panels import (
     class_profiles,
     disagreement,
@@ -29,20 +29,24 @@ from study.reporting.panels import (
 from study.reporting.panels.base import NotAvailable, Panel, StudyView
 from study.reporting.panels.clinical import performance
 from study.reporting.panels.cohort import beeswarm, effects, people
+from study.reporting.paper.checklist import checklist
+from study.reporting.paper.limits import limits
 from study.reporting.readable import as_texts
 
 TEMPLATE = "report.html.jinja"
 MAX_TABLE_ROWS = 30
 MAX_TABLE_COLUMNS = 14
+KEY_FINDINGS = ("performance", "features", "reproducibility")
 
 
 @dataclass(frozen=True)
 class Section:
-    """What stands under one heading: first the paragraphs, then the panels."""
+    """What stands under one heading: first the paragraphs, then the panels. One `for_supplement` comes last."""
 
     title: str
     paragraphs: list[str]
     panels: list[Panel]
+    for_supplement: bool = False
 
 
 def report(view: StudyView) -> bytes:
@@ -51,11 +55,17 @@ def report(view: StudyView) -> bytes:
     source = resources.files("study.reporting").joinpath(TEMPLATE).read_text("utf-8")
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     environment.filters.update(image_url=_image_url, beginning=_beginning, as_html=_as_html)
+    filled = [section for section in sections(view) if section.paragraphs or section.panels]
+    methods = methods_by_heading(view)
     page = environment.from_string(source).render(
         name=view.data_name,
-        summary=view.summary,
-        sections=[section for section in sections(view) if section.paragraphs or section.panels],
-        methods=methods(view),
+        key_findings=view.findings(*KEY_FINDINGS),
+        warnings=view.summary["warnings"],
+        results=[section for section in filled if not section.for_supplement],
+        supplement=[section for section in filled if section.for_supplement],
+        methods=methods,
+        limits=limits(view).values(),
+        checklist=checklist({*(section.title for section in filled), *methods, "Limits"}),
         terms=TERMS,
     )
     return page.encode()
@@ -94,6 +104,7 @@ def sections(view: StudyView) -> Iterator[Section]:
         "The search",
         view.findings("search", "diversity", "costs"),
         available(search.front, search.space_map, search.stopped, search.failed),
+        for_supplement=True,
     )
     yield Section(
         "Features", view.findings("features"), available(features.reliance, features.ranks, features.clusters)
@@ -110,12 +121,16 @@ def sections(view: StudyView) -> Iterator[Section]:
         "Another sample", view.findings("reproducibility", "orderings"), available(stability.in_another_sample)
     )
     yield Section(
-        "Stability", view.findings("stability", "stand_in"), available(stability.against_chance, stability.folds)
+        "Stability",
+        view.findings("stability", "stand_in"),
+        available(stability.against_chance, stability.folds),
+        for_supplement=True,
     )
     yield Section(
         "Why explanations vary",
         view.findings("variation", "strategies"),
         available(stability.variation, stability.strategies),
+        for_supplement=True,
     )
     paragraphs = [prototypes.finding(view)]
     shown_trial = _trial_with_prototypes(view)
@@ -126,7 +141,7 @@ def sections(view: StudyView) -> Iterator[Section]:
         prototype_panels = available(partial(prototypes.decoded, trial=shown_trial, real_rows=False))
     if prototype_panels or "prototypes" in view.family_of(shown_trial).missing:
         yield Section("Prototypes", paragraphs, prototype_panels)
-    yield Section("Disputed rows", view.findings("cases"), available(disagreement.multiplicity))
+    yield Section("Disputed rows", view.findings("cases"), available(disagreement.multiplicity), for_supplement=True)
     columns = view.folder.manifest.roles.sensitive
     recalls = [partial(fairness.within_classes, attribute=column) for column in columns]
     accuracies = [partial(fairness.by_group, attribute=column) for column in columns]

@@ -1,4 +1,4 @@
-"""The methods paragraph states what ran, and nothing else. Its product is prose, so here the tests read prose."""
+"""The methods text states what ran, and nothing else. Its product is prose, so here the tests read prose."""
 
 import pytest
 

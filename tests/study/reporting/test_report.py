@@ -33,8 +33,26 @@ def test_the_warnings_are_listed_in_order(page, finished):
     assert [item.text for item in page.select(".warnings li")] == warnings
 
 
-def test_it_holds_the_methods_paragraph(page, view):
-    assert page.find(id="methods").text == methods(view)
+def test_it_has_the_parts_of_a_paper_in_order(page):
+    parts = ["Summary", "Results", "Methods", "Limits", "Supplement", "Reporting checklist", "Terms"]
+    assert [heading.text for heading in page("h2")] == parts
+
+
+def test_it_holds_the_methods(page, view):
+    assert " ".join(paragraph.text for paragraph in page.select("#methods p")) == methods(view)
+
+
+def test_the_checklist_points_only_to_headings_that_it_has(page):
+    cited = {heading for row in page.select("#answered tr")[1:] for heading in row("td")[2].text.split("; ")}
+    assert len(cited) == 8
+    assert cited <= {heading.text for heading in page.select("h2, h3")}
+
+
+def test_figures_are_numbered_without_gaps(page):
+    numbers = [caption.b.text.split(".")[0] for caption in page("figcaption")]
+    of_results = [number for number in numbers if number.startswith("Figure") and "S" not in number]
+    assert of_results == [f"Figure {number + 1}" for number in range(len(of_results))]
+    assert "Figure S1" in numbers
 
 
 def test_it_needs_no_other_file(page):
@@ -50,7 +68,8 @@ def test_it_names_no_row(page, view):
 
 
 def test_each_panel_is_a_figure_with_the_beginning_of_its_table(page, view):
-    panels = [panel for section in sections(view) for panel in section.panels]
+    in_order = sorted(sections(view), key=lambda section: section.for_supplement)
+    panels = [panel for section in in_order for panel in section.panels]
     n_rows = [len(figure.select("tbody tr")) for figure in page("figure")]
     assert n_rows == [min(len(panel.table), MAX_TABLE_ROWS) for panel in panels]
 
