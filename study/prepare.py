@@ -33,7 +33,7 @@ from study.user_models import check_importable, check_unchanged, examined
 from trainables.adapters.family import RIVALS
 from trainables.adapters.user.family import is_import_path
 
-LIBRARIES = ("protostudy", "torch", "numpy", "scipy", "numba", "pandas", "optuna", "ray")
+LIBRARIES = ("protostudy", "torch", "numpy", "scipy", "numba", "pandas", "scikit-learn", "optuna", "ray")
 # The fields that say what to read. Without `data` they have nothing to act on.
 DATA_FIELDS = (
     "target",

@@ -11,15 +11,17 @@ from typing import TypeAlias
 import numpy as np
 
 from analysis.arrays import Floats, Ints
-from analysis.performance.score_intervals import ScoredRows, effective_people
+from analysis.performance.auc import CHANCE, auc_by_row
+from analysis.performance.score_intervals import ScoredRows, effective_people, nearness_to_chance
 
 Uncertain: TypeAlias = Floats
 
 DRAWS = 4000
 JEFFREYS = 0.5  # the prior's share of a person on each side of a rate
-# In a cross-validation the people's outcomes go together, and the refitted model is another than the folds'. This was
-# chosen on simulations; docs/error-rates.md has the test.
-CROSS_VALIDATION_VARIANCE = 1.5
+# In a cross-validation the people's outcomes go together, and the refitted model is another than the folds'. The less
+# there is to learn, the more its border moves. These were chosen on simulations; docs/error-rates.md has the test.
+MIN_VARIANCE_FACTOR = 1.5
+MAX_VARIANCE_FACTOR = 2.6
 
 
 @dataclass(frozen=True)
@@ -78,10 +80,17 @@ class HeldOut:
         """(rounds, rows, classes)."""
         return np.exp(self.log_probabilities)
 
-    @property
+    @cached_property
     def variance_factor(self) -> float:
-        """By how much a figure varies more than resampling the people shows."""
-        return CROSS_VALIDATION_VARIANCE if self.folds > 1 else 1.0
+        """By how much a rate varies more than resampling the people shows."""
+        if self.folds == 1:
+            return 1.0
+        area, values = auc_by_row(self.labels, self.log_probabilities, self.fold_of)
+        if np.isnan(area):
+            return MAX_VARIANCE_FACTOR
+        rows = ScoredRows(self.labels, self.people, balanced=True, score_of_guessing=CHANCE)
+        nearness = nearness_to_chance(rows, max(area, CHANCE), effective_people(rows, values))
+        return MIN_VARIANCE_FACTOR + (MAX_VARIANCE_FACTOR - MIN_VARIANCE_FACTOR) * nearness
 
     @cached_property
     def row_weights(self) -> Floats:

@@ -11,7 +11,7 @@ from analysis.clinical.held_out import HeldOut, Measure, Uncertain
 from analysis.clinical.probability_scores import auc_of_rows
 
 # Two models that are refitted differ by more than the people's held-out ranks show. Chosen on simulations.
-PAIRED_VARIANCE = 1.3
+PAIRED_VARIANCE = 1.5
 # The refitted model is better than those of the folds, on which it is calibrated, so its true slope varies more.
 SLOPE_VARIANCE = 2.5
 
@@ -123,8 +123,8 @@ def net_benefit(held_out: HeldOut, positive: int, threshold: float) -> Measure:
 
 def _yes_rates(held_out: HeldOut, positive: int, says_yes: Mask) -> tuple[Uncertain, Uncertain]:
     """In the positive class, and in the other."""
-    shares = says_yes.astype(float)
-    return held_out.mean_in_class(positive, shares), held_out.mean_in_class(1 - positive, shares)
+    specificity = held_out.mean_in_class(1 - positive, (~says_yes).astype(float))  # the same draws as for its recall
+    return held_out.mean_in_class(positive, says_yes.astype(float)), 1 - specificity
 
 
 def _around(value: float, error: float, n_people: int) -> Measure:

@@ -24,7 +24,10 @@ class RowScores:
             return ScoreInterval(np.nan, np.nan, np.nan, np.nan)
         if folds > 1:
             return cross_validation_interval(self.rows, self.values, self.score, folds)
-        return held_out_interval(self.rows, self.values)
+        # Each person of the smallest class moves these scores most.
+        labels = self.rows.labels
+        fewest_people = min(len(np.unique(self.rows.people[labels == label])) for label in np.unique(labels))
+        return held_out_interval(self.rows, self.values, n_telling=fewest_people)
 
 
 def auc_of_rows(held_out: HeldOut) -> RowScores:

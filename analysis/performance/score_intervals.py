@@ -105,7 +105,7 @@ class ScoredRows:
         return float(np.linalg.norm(person_influences))
 
 
-def held_out_interval(rows: ScoredRows, correct: Floats) -> ScoreInterval:
+def held_out_interval(rows: ScoredRows, correct: Floats, n_telling: int | None = None) -> ScoreInterval:
     """Score one model on rows that had no part in making it.
 
     Parameters
@@ -113,6 +113,8 @@ def held_out_interval(rows: ScoredRows, correct: Floats) -> ScoreInterval:
     rows : ScoredRows
     correct : array of shape (rows,)
         1 for each row that it classifies correctly, and else 0.
+    n_telling : int, optional
+        The number of people from whom the error is mostly known, if those are not all.
 
     Returns
     -------
@@ -125,7 +127,7 @@ def held_out_interval(rows: ScoredRows, correct: Floats) -> ScoreInterval:
     >>> print(found.score, round(found.low, 2), round(found.high, 2))
     0.8 0.71 0.87
     """
-    return _interval(rows, rows.score(correct), effective_people(rows, correct))
+    return _interval(rows, rows.score(correct), effective_people(rows, correct), n_telling)
 
 
 def cross_validation_interval(rows: ScoredRows, correct: Floats, score: float, folds: int) -> ScoreInterval:
@@ -153,16 +155,21 @@ def cross_validation_interval(rows: ScoredRows, correct: Floats, score: float, f
     0.69 0.88
     """
     n_effective = effective_people(rows, correct)
-    errors_from_chance = (score - rows.chance) / _error(rows, score, n_effective)
-    nearness_to_chance = 1 / (1 + (errors_from_chance / HALFWAY_ERRORS) ** 2)
-    variance_factor = MIN_VARIANCE_FACTOR + (MAX_VARIANCE_FACTOR - MIN_VARIANCE_FACTOR) * nearness_to_chance
+    nearness = nearness_to_chance(rows, score, n_effective)
+    variance_factor = MIN_VARIANCE_FACTOR + (MAX_VARIANCE_FACTOR - MIN_VARIANCE_FACTOR) * nearness
     variance_factor += (FEW_PEOPLE / rows.n_people) ** 2
     interval = _interval(rows, score, n_effective / variance_factor)
 
     # The refitted model learns from more rows than a fold's, which helps if there is something to learn.
     share_of_added_rows = 1 / (folds - 1)
-    room_above = interval.error * share_of_added_rows * (1 - nearness_to_chance)
+    room_above = interval.error * share_of_added_rows * (1 - nearness)
     return replace(interval, high=min(interval.high + room_above, 1.0))
+
+
+def nearness_to_chance(rows: ScoredRows, score: float, n_effective: float) -> float:
+    """It is 1 for the score of guessing, and falls towards 0 with the standard errors that lie between."""
+    errors_from_chance = (score - rows.chance) / _error(rows, score, n_effective)
+    return 1 / (1 + (errors_from_chance / HALFWAY_ERRORS) ** 2)
 
 
 def is_above_chance(rows: ScoredRows, correct: Floats, balanced_accuracy: float, folds: int) -> bool:
@@ -193,8 +200,8 @@ def _error(rows: ScoredRows, score: float, n_effective: float) -> float:
     return float(np.sqrt(rate * (1 - rate) / n_effective))
 
 
-def _interval(rows: ScoredRows, score: float, n_effective: float) -> ScoreInterval:
+def _interval(rows: ScoredRows, score: float, n_effective: float, n_telling: int | None = None) -> ScoreInterval:
     """Wilson's interval, widened as Student's t asks where there are few people (Korn and Graubard 1998)."""
-    t = special.stdtrit(max(rows.n_people - 1, 1), 0.975)
+    t = special.stdtrit(max((n_telling or rows.n_people) - 1, 1), 0.975)
     low, high = wilson(np.array([score]), np.array([n_effective * (Z / t) ** 2]))
     return ScoreInterval(score, _error(rows, score, n_effective), float(low[0]), float(high[0]))

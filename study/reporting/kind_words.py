@@ -86,7 +86,7 @@ class TableWords(KindWords):
         below_limit = self.manifest.spec.table.below_limit
         if below_limit:
             sentences.append(f"Cells marked {joined(below_limit)} were read as 0.")
-        sentences.append(f"Within the training part of each split, {' and '.join(steps)}.")
+        sentences.append(f"Within the training part of each split, {joined(steps)}.")
         return sentences
 
     def yardstick_inputs(self) -> None:

@@ -59,6 +59,7 @@ def report(view: StudyView) -> bytes:
     methods = methods_by_heading(view)
     page = environment.from_string(source).render(
         name=view.data_name,
+        model=view.family_of(view.trial()).title,
         key_findings=view.findings(*KEY_FINDINGS),
         warnings=view.summary["warnings"],
         results=[section for section in filled if not section.for_supplement],
@@ -82,7 +83,9 @@ def sections(view: StudyView) -> Iterator[Section]:
         return panels
 
     yield Section("The data", [], available(people.flow, people.by_class))
-    yield Section("Accuracy", view.findings("accuracy"), available(scores.against_yardsticks))
+    yield Section(
+        "The model and its accuracy", view.findings("search", "accuracy"), available(scores.against_yardsticks)
+    )
     # Test rows are the better evidence, so the curves are theirs where there are any.
     test = bool(view.data.n_test_rows)
     yield Section(
@@ -102,7 +105,7 @@ def sections(view: StudyView) -> Iterator[Section]:
     )
     yield Section(
         "The search",
-        view.findings("search", "diversity", "costs"),
+        view.findings("diversity", "costs"),
         available(search.front, search.space_map, search.stopped, search.failed),
         for_supplement=True,
     )

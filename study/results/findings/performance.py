@@ -105,8 +105,8 @@ class PerformanceFinding(Finding):
         elif difference.high < 0:
             answer = "Plain logistic regression does better"
         yield (
-            f"{answer}, whose AUC is {self.fresh.logistic_auc.value:.2f} (difference {difference.value:+z.2f}, "
-            f"95% interval {difference.low:+z.2f} to {difference.high:+z.2f})."
+            f"{answer}, whose AUC is {self.fresh.logistic_auc.value:.2f} (difference {difference.value:+z.3f}, "
+            f"95% interval {difference.low:+z.3f} to {difference.high:+z.3f})."
         )
 
     def _on_test_rows(self, test: Measures) -> Iterator[str]:

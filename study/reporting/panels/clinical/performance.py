@@ -26,10 +26,12 @@ NET_BENEFIT_UNDER_ZERO = 0.15  # how much of the axis lies under 0, as a share o
 def measures(view: StudyView) -> Panel:
     """Every measure with its interval."""
     table = _performance(view, test=False).table
+    if len(view.data.classes) == 2 and view.spec.risk_threshold is None:  # sensitivity and specificity are the recalls
+        table = table[table["measure"] != "recall"]
     names = table["measure"].map(lambda name: MEASURE_NAMES.get(name, name.replace("_", " ")))
     names = names.where(table["label"].isna(), "recall of " + table["label"].astype("str"))
     caption = (
-        "Low and high end 95% intervals, from resampling people. Fresh splits reuse the rows by which the model was "
+        "The intervals are of 95%, from resampling people. Fresh splits reuse the rows by which the model was "
         "chosen, so they can flatter it a little; test rows cannot."
     )
     return Panel("performance", "Measures of performance", caption, table.assign(measure=names).drop(columns="label"))
