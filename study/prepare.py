@@ -30,8 +30,6 @@ from study.storage.folder import StudyFolder, check_unclaimed
 from study.storage.manifest import FORMAT_VERSION, Manifest, WarningKind
 from study.storage.safe_write import source_files
 from study.user_models import check_importable, check_unchanged, examined
-from trainables.adapters.family import RIVALS
-from trainables.adapters.user.family import is_import_path
 
 LIBRARIES = ("protostudy", "torch", "numpy", "scipy", "numba", "pandas", "scikit-learn", "optuna", "ray")
 # The fields that say what to read. Without `data` they have nothing to act on.
@@ -208,7 +206,7 @@ def _settled(manifest: Manifest, n_proposed: int) -> Manifest:
         "address": str(where) if spec.address else None,  # a file's whole path, for a run from another folder
     }
     versions = manifest.versions
-    installed = _installed_versions(spec)
+    installed = _installed_versions()
     runs_here = not isinstance(where, Path)  # a cluster's head records its own
     if runs_here and installed not in versions:
         versions = (*versions, installed)
@@ -216,11 +214,9 @@ def _settled(manifest: Manifest, n_proposed: int) -> Manifest:
     return manifest.model_copy(update=changes)
 
 
-def _installed_versions(spec: Spec) -> dict[str, str]:
+def _installed_versions() -> dict[str, str]:
     versions = {"python": platform.python_version()}
-    rivals = [family.name for family in RIVALS]
-    searches_adapted = any(model in rivals or is_import_path(model) for model in spec.model)
-    for name in (*LIBRARIES, "scikit-learn") if searches_adapted else LIBRARIES:
+    for name in LIBRARIES:
         for found in metadata.distributions(name=name):
             versions[found.name.lower()] = found.version
     return versions
