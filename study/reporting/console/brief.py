@@ -48,7 +48,7 @@ def brief_findings(summary: Summary) -> dict[str, list[str]]:
         "Yardsticks": _yardsticks(summary, score),
         "Diversity": _diversity_cost(summary, accuracy_beside(score)),
         "Important": _verdicts(summary),
-        "Families": _families(summary),
+        "Families": _families(summary, accuracy_beside(score)),
         "Ranking": _reproducibility(summary),
         "Claims": _claims(summary),
         "Cases": _cases(summary),
@@ -109,7 +109,7 @@ def _verdicts(summary: Summary) -> list[str]:
     return phrases
 
 
-def _families(summary: Summary) -> list[str]:
+def _families(summary: Summary, score: str) -> list[str]:
     found = summary["families"]
     if found is None:
         return []
@@ -117,7 +117,8 @@ def _families(summary: Summary) -> list[str]:
     cost = found["prototype_cost"]
     if cost is not None:
         interval = f"{-cost['high']:+z.2f} to {-cost['low']:+z.2f}"
-        phrases.append(f"{cost['model']} against {cost['other_model']} {-cost['cost']:+z.3f} ({interval})")
+        models = f"{cost['model']} against {cost['other_model']}"
+        phrases.append(f"{models}: {short_name(score)} {-cost['cost']:+z.3f} ({interval})")
     if found["reason"] is None:
         phrases.append(f"matter to all: {len(found['all'])}, to one only: {len(found['one_only'])}")
     return phrases

@@ -12,7 +12,7 @@ from study.metrics.registry import label_of
 from study.results.snapshot import Snapshot
 from study.results.statements import Finding
 from study.results.topics.families import Families, PrototypeCost, Shared
-from study.wording import joined
+from study.wording import counted, joined
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,9 @@ class PrototypeCostFinding(Finding):
         return (
             f"{answers[found.verdict]} From the best other model ({self.other_title}, trial {found.other_trial}) to "
             f"the best with prototypes ({self.title}, trial {found.trial}), {score} changes by {-found.cost:+z.3f} "
-            f"(95% interval {-found.high:+z.3f} to {-found.low:+z.3f}), corrected for the search."
+            f"(95% interval {-found.high:+z.3f} to {-found.low:+z.3f}), corrected for the search. That rests on "
+            f"{counted(found.trials, 'trial')} with prototypes and {found.other_trials:,} without; a longer search "
+            "may change it."
         )
 
 

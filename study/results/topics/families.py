@@ -34,12 +34,17 @@ class NoAgreement(StrEnum):
 
 @dataclass(frozen=True)
 class PrototypeCost:
-    """How far the best `trial` with prototypes scores under the best `other_trial`, with the 95% interval."""
+    """How far the best `trial` with prototypes scores under the best `other_trial`, with the 95% interval.
+
+    `trials` and `other_trials` say of how many each is the best.
+    """
 
     trial: int
     model: str
+    trials: int
     other_trial: int
     other_model: str
+    other_trials: int
     cost: float
     low: float
     high: float
@@ -94,8 +99,10 @@ class Families(Topic):
         return PrototypeCost(
             trial=self.leaders[with_prototypes[0]],
             model=with_prototypes[0],
+            trials=len(self._competing(with_prototypes)),
             other_trial=self.leaders[without[0]],
             other_model=without[0],
+            other_trials=len(self._competing(without)),
             **asdict(found),
             verdict=found.verdict,
         )

@@ -40,6 +40,7 @@ def test_the_cost_of_prototypes_is_what_gmlvq_scores_under_the_forest(results):
     found = results.findings["prototype_cost"].found
     accuracy = results.trials.set_index("model")["accuracy"]
     assert (found.model, found.other_model, found.verdict) == ("gmlvq", "forest", "costs")
+    assert (found.trials, found.other_trials) == (1, 3)
     assert found.cost == pytest.approx(accuracy["forest"] - accuracy["gmlvq"], abs=0.005)
     check_statement(results.findings["prototype_cost"])
 
