@@ -1,6 +1,6 @@
 """How often a study of several families is wrong: about each rival alone, and about how the families compare.
 
-Each family has two trials on the same three folds, and its better one is tested. The truth of a score is that of the
+Each family has two trials on the same folds, and its better one is tested. The truth of a score is that of the
 refitted model on a large fresh sample, and the truth of a reliance is what the same fits do on new people.
 """
 
@@ -66,7 +66,7 @@ def with_correlated_noise(table: pd.DataFrame, rng: np.random.Generator) -> pd.D
 
 USUAL = {design.name: design for design in DESIGNS}
 CASES = (
-    Case(USUAL["200 people"], min_power=0.95),
+    Case(USUAL["200 people"], folds=5, min_power=0.95),
     Case(Design("correlated noise", 200, THREE_REAL), with_correlated_noise),
     Case(USUAL["grouped rows"]),
     Case(USUAL["wide"]),

@@ -2,7 +2,8 @@
 
 import pytest
 
-from benchmarks.error_rates import families
+from benchmarks.error_rates import families, rival_rankings
+from benchmarks.error_rates.fitted_profiles import EQUAL
 
 pytestmark = pytest.mark.slow
 
@@ -13,3 +14,10 @@ def test_the_spread_matters_to_one_family_and_nothing_else_does():
     assert rates[families.ONE_FOUND.name] >= 0.5
     assert rates[families.FALSE_ONE.name] == 0
     assert rates[families.COST_COVERS.name] >= 0.75
+
+
+def test_the_rivals_seldom_order_equal_features_and_promise_no_agreement_on_them():
+    with_target = [line for line in rival_rankings.lines(range(4), [EQUAL]) if line.high is not None]
+    assert {line.claim.partition(":")[0] for line in with_target} == set(rival_rankings.MODELS)
+    for line in with_target:
+        assert abs(line.mean) <= line.high + 3 * line.error, line.as_markdown()
