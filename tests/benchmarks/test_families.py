@@ -16,8 +16,8 @@ def test_the_spread_matters_to_one_family_and_nothing_else_does():
     assert rates[families.COST_COVERS.name] >= 0.75
 
 
-def test_the_rivals_seldom_order_equal_features_and_promise_no_agreement_on_them():
-    with_target = [line for line in rival_rankings.lines(range(4), [EQUAL]) if line.high is not None]
-    assert {line.claim.partition(":")[0] for line in with_target} == set(rival_rankings.MODELS)
+def test_logistic_regression_promises_no_agreement_on_equal_features_within_the_error_of_so_few_tables():
+    with_target = [line for line in rival_rankings.lines(range(20), [EQUAL], ["logistic"]) if line.high is not None]
+    assert len(with_target) == 7  # the miss and the upper end of three profiles, and the orderings
     for line in with_target:
-        assert abs(line.mean) <= line.high + 3 * line.error, line.as_markdown()
+        assert abs(line.mean) <= line.high + 2 * line.error, line.as_markdown()
