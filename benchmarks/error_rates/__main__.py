@@ -17,6 +17,7 @@ CLAIMS = (
     "verdicts",
     "effects",
     "scores",
+    "stopping",
     "yardsticks",
     "clinical",
     "probability_scores",

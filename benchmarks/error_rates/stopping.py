@@ -17,13 +17,17 @@ from benchmarks.stopping.full_searches import FullSearch, run_search
 from benchmarks.stopping.replay import BOTH, in_full, with_stopping
 
 POPULATION = 4000  # people
-DESIGNS = (Design("noise, 60 people", 60, leading()), Design("60 people", 60, THREE_REAL))
+# Each with its repeats of five folds. With one, a stopped trial has not held out every row.
+DESIGNS = (
+    (Design("noise, 60 people", 60, leading()), 3),
+    (Design("60 people, one repeat", 60, THREE_REAL), 1),
+)
 
 
 def lines(seeds: Sequence[int]) -> Iterator[Line]:
     """For each design, with the default objectives and with the score alone, which stops more."""
-    for design in DESIGNS:
-        searches = [_search(design, seed) for seed in seeds]
+    for design, repeats in DESIGNS:
+        searches = [_search(design, repeats, seed) for seed in seeds]
         for objectives in (BOTH, BOTH[:1]):
             outcomes = defaultdict(list)
             for seed, search in zip(seeds, searches, strict=True):
@@ -34,8 +38,14 @@ def lines(seeds: Sequence[int]) -> Iterator[Line]:
                 yield Line(claim, f"{design.name}; {' and '.join(objectives)}", "", found, low)
 
 
-def _search(design: Design, seed: int) -> FullSearch:
-    fields = {"data": design.draw(seed), **design.fields, "space": {"max_steps": STEPS}, "seed": seed}
+def _search(design: Design, repeats: int, seed: int) -> FullSearch:
+    fields = {
+        "data": design.draw(seed),
+        **design.fields,
+        "space": {"max_steps": STEPS},
+        "repeats": repeats,
+        "seed": seed,
+    }
     if design.real:
         fields["test"] = design.draw(POPULATION_SEED, POPULATION)
     return run_search(fields)

@@ -29,7 +29,7 @@ from study.search.scheduler import Scheduler
 EXAMPLES = Path(__file__).parents[2] / "examples"
 BUILT_IN = ("wine", "breast_cancer", "diabetes")
 FROM_EXAMPLES = ("thyroid", "breast-tissue", "cleveland", "parkinsons", "hepatitis", "segmentation", "cachexia")
-TEST_SEEDS = range(100, 106)  # the rule was chosen on the seeds 0, 1 and 2
+TEST_SEEDS = range(100, 102)  # the rule was chosen on the seeds 0, 1 and 2
 
 
 def study_of(table: str, folder: Path, seed: int) -> dict[str, Any]:

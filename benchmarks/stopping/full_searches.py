@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from analysis.arrays import Classes, Floats, Ints
+from analysis.prototypes.diversity import coverage
 from study.data.dataset import Dataset
 from study.fitting.jobs import FitPlan, plan_folds
 from study.metrics.evidence import FitEvidence
@@ -91,11 +92,22 @@ def run_search(study: Mapping[str, Any]) -> FullSearch:
         trials.append(trial)
         for position, plan in enumerate(plans):
             fit = _fit(data, manifest.family(trial.model), trial, plan, *inputs[position])
-            figures[number, position] = [METRICS[name].compute(fit) for name in FIGURES]
+            figures[number, position] = [_figure(name, fit) for name in FIGURES]
             predicted[number, plan.key.repeat, plan.held_out] = fit.predicted
         gains[number] = figures[number, :, :2].mean(axis=0).round(12).tolist()
     counts = np.array([trial.params["prototypes_per_class"] for trial in trials])
     return FullSearch(figures, predicted, counts, data.study_labels, data.groups, folds, _test_accuracy(data, trials))
+
+
+def _figure(name: str, fit: FitEvidence) -> float:
+    """As a study measures it. Diversity is taken without its random baseline, which costs as much as the fit."""
+    if name == "diversity":
+        geometry = fit.geometry
+        owners = geometry.model.prototype_labels
+        covered = coverage(fit.training.rows, fit.training.labels, geometry.points, geometry.training_distances, owners)
+        if not np.isnan(covered):
+            return covered
+    return METRICS[name].compute(fit)
 
 
 def _test_accuracy(data: Dataset, trials: list[Trial]) -> Floats:
