@@ -3,7 +3,7 @@ data: quickdraw
 images: {sample: 12000}
 model: [blackbox, protopnet, protovae, panvae]
 search: grid
-space: {prototypes_per_class: 10, epochs: 8, shift: 1, cluster_weight: 0.1}
+space: {prototypes_per_class: 10, epochs: 8, shift: 1, cluster_weight: 0.1, context_layers: 0}
 explain_trials: 1
 verdict_trials: 0
 yardsticks: false

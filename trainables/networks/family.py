@@ -130,6 +130,7 @@ PROTOPNET_FAMILY = Family(
         _PROTOTYPES_PER_CLASS,
         Parameter("cluster_weight", NetworkSettings.cluster_weight, float),
         Parameter("separation_weight", NetworkSettings.separation_weight, float),
+        Parameter("context_layers", NetworkSettings.context_layers, int, high=16, former=0),
         replace(_BACKBONE, choices=CONVOLUTIONAL_BACKBONES),
         *_SHARED_PARAMETERS,
     ),

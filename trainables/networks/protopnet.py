@@ -35,6 +35,9 @@ class PatchNetwork(PrototypeNetwork):
         self.encoder = _spatial_layers(BACKBONES[settings.backbone].encoder(shape, latent_size))
         convolutions = [layer for layer in self.encoder.modules() if isinstance(layer, nn.Conv2d)]
         channels = convolutions[-1].out_channels
+        for _ in range(settings.context_layers):  # each lets a patch see one more cell of the map on every side
+            convolution = nn.Conv2d(channels, channels, 3, padding=1, bias=False)
+            self.encoder.extend([convolution, nn.BatchNorm2d(channels), nn.ReLU(inplace=True)])
         self.encoder.extend([nn.Conv2d(channels, latent_size, 1), nn.ReLU(), nn.Conv2d(latent_size, latent_size, 1)])
         self.prototypes = nn.Parameter(torch.rand(class_count, per_class, latent_size))
         self.head = nn.Parameter(initial_head(class_count, per_class), requires_grad=False)

@@ -10,6 +10,7 @@ MIN_EPOCHS = 8
 MIN_STEPS = 200
 IMAGE_DEFAULTS: Params = {
     "backbone": "compact",
+    "context_layers": 2,
     "latent_size": 64,
     "reconstruction_weight": 5.0,
     "learning_rate": 0.003,
@@ -27,6 +28,7 @@ class NetworkSettings:
     orthonormality_scale: float = 0.02
     cluster_weight: float = 0.8
     separation_weight: float = 0.08
+    context_layers: int = 0
     backbone: str = "dense"
     latent_size: int = 16
     reconstruction_weight: float = 1.0

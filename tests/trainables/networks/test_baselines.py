@@ -6,9 +6,10 @@ import torch
 from scipy.spatial.distance import cdist
 from scipy.special import log_softmax
 
+from study.storage.keys import Trial
 from tests.helpers.problems import fit, pictures, settled
 from trainables.networks.batches import BatchLoader
-from trainables.networks.protopnet import DIMMING, ProtoPNetStep
+from trainables.networks.protopnet import DIMMING, PatchNetwork, ProtoPNetStep
 from trainables.networks.settings import NetworkSettings
 from trainables.registry import FAMILIES
 
@@ -73,6 +74,28 @@ def test_a_prototypes_picture_is_a_training_image_of_its_class_with_one_part_bri
         (source,) = np.flatnonzero((bright | dim).all(axis=1))
         assert bright[source].any()
         assert dim[source].any()
+
+
+@pytest.mark.parametrize(("params", "side"), [({}, 26), ({"context_layers": 1}, 18), ({"context_layers": 0}, 10)])
+def test_a_patch_depends_on_a_square_of_pixels_that_each_context_layer_widens(params, side):
+    torch.manual_seed(0)
+    settings = NetworkSettings.from_params(settled(pictures(), "protopnet", **params))
+    network = PatchNetwork(settings, (28, 28, 1), 2).eval()
+    images = torch.randn(16, 28, 28, 1, requires_grad=True)
+    network.patches(images)[:, 3, 3].sum().backward()
+    assert images.grad.any(0).sum() == side**2
+
+
+def test_a_protopnet_of_format_1_is_restored_without_context_layers():
+    problem = pictures()
+    model = fit(problem, "protopnet", epochs=1, context_layers=0).model
+    layers = {int(name.split(".")[2]) for name in model.arrays() if name.startswith("network.encoder.")}
+    assert layers == {0, 2, 4, 6, 8, 10}  # the positions by which format 1 names its weights
+    stored = settled(problem, "protopnet")
+    del stored["context_layers"]
+    trial = Trial(0, "protopnet", stored).with_former_values()
+    restored = FAMILIES["protopnet"].restore(model.arrays(), trial.params)
+    np.testing.assert_array_equal(restored.probabilities(problem.rows[:]), model.probabilities(problem.rows[:]))
 
 
 def test_the_black_box_has_the_encoder_of_the_vae():
