@@ -1,5 +1,7 @@
 """Refuse, before anything runs, what a study could not do later."""
 
+import pandas as pd
+
 from analysis.fairness.attribute import SOLID_GROUP
 from study.config.space import Space, entries_for, resolve
 from study.config.spec import IDENTITY, Spec
@@ -11,6 +13,8 @@ from study.metrics.registry import metrics_named
 from study.storage.folder import StudyFolder
 from study.storage.manifest import Manifest
 from trainables.registry import former_values
+
+MIN_ROWS_A_CATEGORY = 5  # of a covariate, on average
 
 
 def check_analysis(manifest: Manifest, data: Dataset) -> None:
@@ -25,9 +29,25 @@ def check_analysis(manifest: Manifest, data: Dataset) -> None:
     for name in ("prevalence", "risk_threshold"):
         if getattr(spec, name) is not None and len(data.classes) != 2:
             raise StudyError(f"{name} needs two classes, but there are {len(data.classes)}; see classes")
+    _check_confounders(manifest, data)
     # Both raise an error if the spec names a class or a group that is not there.
     positive_class(data, spec)
     comparison(data, manifest.roles, spec)
+
+
+def _check_confounders(manifest: Manifest, data: Dataset) -> None:
+    if data.sites is not None and len(data.sites.categories) < 2:
+        raise StudyError(f"site: the study's rows all have one {manifest.roles.site!r}, so none can be left out")
+    for name, column in data.covariates.iloc[: data.n_study_rows].items():
+        n_values = column.nunique()
+        if n_values < 2:
+            raise StudyError(f"covariates: {name!r} does not vary among the study's rows")
+        # A text that mostly names single rows predicts nothing, and so the features would seem to add to it.
+        if not pd.api.types.is_numeric_dtype(column) and n_values > max(2, column.count() / MIN_ROWS_A_CATEGORY):
+            raise StudyError(
+                f"covariates: {name!r} is read as text with {n_values} categories, too many to learn from. If it holds "
+                "numbers, list its other cells in table.missing."
+            )
 
 
 def check_device(spec: Spec) -> None:

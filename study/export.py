@@ -28,6 +28,7 @@ from study.storage.safe_write import check_target, write_file
 from study.wording import hint
 
 OPTIONS = ("axes", "trial", "profile", "attribute", "towards")  # each has a meaning for only some exports
+OF_NAMED_COLUMNS = {"covariates": "covariates", "sites": "site"}  # each export, with the field that it needs
 # Their values, such as "never important", would overstate in a paper. The `conclusion` beside them has the right words.
 FOR_PROGRAMS = ["verdict", "cluster_verdict"]
 
@@ -82,6 +83,8 @@ def _export(flags: argparse.Namespace) -> None:
             raise StudyError(f"--{name} has no meaning for {what} as a {path.suffix} file")
     if what in OF_GROUPS and not folder.manifest.roles.sensitive:
         raise StudyError("the study has no --sensitive column, so it has no fairness table")
+    if what in OF_NAMED_COLUMNS and not getattr(folder.spec, OF_NAMED_COLUMNS[what]):
+        raise StudyError(f"the study was run without --{OF_NAMED_COLUMNS[what]}, so it has no table of {what}")
 
     study = Snapshot(folder)
     if flags.epsilon is not None:
@@ -120,7 +123,7 @@ def _kind_of(what: str, suffix: str) -> Kind:
         return Kind.MODEL
     if suffix in FORMATS:
         return Kind.FIGURE
-    if what in ("pareto", "effects") and suffix == ".tex":
+    if what in ("pareto", "effects", "panels") and suffix == ".tex":
         return Kind.TABLE_OF_FIGURE  # a page has room for the figure's columns alone
     if what == "class_profiles":
         return Kind.TABLE_OF_FIGURE  # it is the same table, but takes --trial, and says why a study has none

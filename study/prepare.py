@@ -49,6 +49,8 @@ DATA_FIELDS = (
     "sensitive_as_features",
     "group",
     "group_pattern",
+    "covariates",
+    "site",
     "test",
     "table",
     "images",

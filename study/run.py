@@ -100,6 +100,8 @@ def _parser() -> argparse.ArgumentParser:
     add_list("--sensitive", "COL", "columns to report fairness by; not features")
     add_value("--id", "COL", "the column that names each row in the results")
     add_value("--group", "COL", "rows that share a value here stay in one fold")
+    add_list("--covariates", "COL", "known predictors, such as age: tell what the features add to them")
+    add_value("--site", "COL", "the site or batch: warn if it predicts the class, and leave each out in turn")
     add_value("--test", "PATH|SHARE|COL=VALUE", "rows that the search never sees: a file, 0.2 of the people, or site=B")
 
     # What to search

@@ -29,6 +29,10 @@ class Stream(IntEnum):
     BUNDLE = 25
     CONDITIONAL = 26
     TEST_ROWS = 40
+    LEARNING_CURVE = 41
+    INSTABILITY = 42
+    COVARIATES = 43
+    SITES = 44
 
 
 def seed_of(seed: int, stream: Stream, *position: int) -> int:

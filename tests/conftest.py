@@ -58,6 +58,27 @@ def awkward(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def confounded(tmp_path_factory):
+    """With every further test of a clinical paper. Two of four features are markers, and all names are awkward."""
+    import numpy as np
+
+    from tests.helpers.studies import AWKWARD, FIXED, planted, run_here
+
+    def build(home):
+        plain = planted(2, 1.7, 200)
+        table = plain.iloc[:, :5].set_axis(list(AWKWARD[:5]), axis=1).assign(y=plain["y"])
+        table[AWKWARD[4]] += 0.8 * plain["y"]
+        table["site"] = np.array(AWKWARD[:3])[np.arange(200) % 3]
+        table["code"] = [f"=P{number}" for number in range(200)]
+        table.to_csv(home / "table.csv", index=False)
+        fields = {"data": home / "table.csv", "target": "y", "test": 0.2, "covariates": AWKWARD[4], "site": "site"}
+        fields |= {"panels": True, "learning_curve": True, "bootstraps": 10}
+        run_here(home / "study", **fields, space=FIXED, trials=1, verdict_trials=0)
+
+    return built_once(tmp_path_factory, "confounded", build)
+
+
+@pytest.fixture(scope="session")
 def localised(tmp_path_factory):
     """Of GMLVQ and LGMLVQ. Three classes are narrow in one feature each, of their own name; `far` lies far off."""
     import numpy as np

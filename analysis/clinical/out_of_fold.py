@@ -64,6 +64,14 @@ class OutOfFold:
             self.labels, self.people, log_probabilities, self.predicted, self.fold_of, self.population_shares
         )
 
+    @property
+    def for_ranking(self) -> HeldOut:
+        """With the AUC of `cross_fitted`, and for nothing else. Two classes need no calibration to be ranked alike."""
+        if self.class_scores.shape[-1] > 2:
+            return self.cross_fitted
+        uncalibrated = Calibration(intercepts=(0.0, 0.0), slope=1.0).log_probabilities(self.class_scores)
+        return HeldOut(self.labels, self.people, uncalibrated, self.predicted, self.fold_of)
+
     def on_new_rows(self, labels: Ints, people: Ints, class_scores: Floats, predicted: Ints) -> HeldOut:
         """Calibrate the scores (rows, classes) that the refitted model gives to rows of other people."""
         log_probabilities = self.calibration.log_probabilities(class_scores[None])

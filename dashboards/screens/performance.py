@@ -4,7 +4,7 @@ import streamlit as st
 
 from dashboards.controls import Context
 from dashboards.widgets import show
-from study.reporting.panels.clinical import performance
+from study.reporting.panels.clinical import confounders, performance, sample_size
 
 
 def draw(context: Context) -> None:
@@ -21,3 +21,14 @@ def draw(context: Context) -> None:
     show(performance.calibration, view, test=test, fold_table=True)
     if len(view.data.classes) == 2:
         show(performance.decision_curve, view, test=test, fold_table=True)
+
+    if view.spec.covariates:
+        context.say_findings("covariates")
+        show(confounders.covariates, view)
+    if view.spec.site:
+        context.say_findings("sites")
+        show(confounders.sites, view)
+
+    context.say_findings("instability", "learning_curve")
+    show(sample_size.instability, view, fold_table=True)
+    show(sample_size.learning_curve, view, fold_table=True)

@@ -72,6 +72,10 @@ class Spec(SpecSection):
     """Rows that share a value in this column stay in one fold."""
     group_pattern: str | None = None
     """A regular expression whose one pair of brackets cuts the subject out of the `group` column."""
+    covariates: Many[str] = ()
+    """Known predictors, such as age. They are no features; the study tells what the features add to them."""
+    site: str | None = None
+    """The column of sites or batches. It is no feature; the study leaves each of its values out in turn."""
     test: Location | None = None
     """Rows that only the refitted model sees: a path, a share of the people such as 0.2, or COLUMN=VALUE."""
     table: TableOptions = TableOptions()
@@ -145,6 +149,12 @@ class Spec(SpecSection):
     """Label shuffles behind the chance level; 0 for none."""
     halves: int = Field(default=10, ge=0, le=200)
     """Pairs of disjoint halves of the people, behind reproducibility and orderings; 0 for none."""
+    panels: bool = True
+    """Whether to score panels of the best 1, 2, 3, 5, 10 and 20 features of a table."""
+    learning_curve: bool = True
+    """Whether to train on fewer people too, to tell whether more would help."""
+    bootstraps: int = Field(default=20, ge=0, le=1000)
+    """Bootstrap samples of the people, behind the instability of predictions; 0 for none."""
     explain: Explain = Explain()
     """How Shapley values and PFI are computed."""
 

@@ -1,6 +1,6 @@
 """The rows of a study, with each column in its role."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -22,8 +22,9 @@ from trainables.core.images import Bytes, Shape
 class Dataset:
     """Frames with the same rows: first those of the study, then any test rows.
 
-    `rows` has `row` (the position), `test`, `line` (in the source), `id`, `group` and `label`. Where the rows
-    are `images` (rows, height, width, channels), the features are patches, and hold their mean brightness.
+    `rows` has `row` (the position), `test`, `line` (in the source), `id`, `group`, `label`, and `site` if the spec
+    names one. Where the rows are `images` (rows, height, width, channels), the features are patches, and hold their
+    mean brightness. `covariates` is empty if there are none.
     """
 
     features: pd.DataFrame
@@ -32,6 +33,7 @@ class Dataset:
     classes: tuple[str, ...]
     images: Bytes | None = None
     logged: tuple[str, ...] = ()
+    covariates: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     def __getstate__(self) -> dict[str, Any]:
         """A worker gets the name of the images' file and maps it, so all workers share one copy."""
@@ -139,6 +141,11 @@ class Dataset:
         return not (has_repeated_people and self.rows["group"].iloc[self.n_study_rows :].isna().any())
 
     @cached_property
+    def sites(self) -> pd.Categorical | None:
+        """The site of each row of the study, if the spec names such a column."""
+        return pd.Categorical(self.rows["site"].iloc[: self.n_study_rows]) if "site" in self.rows else None
+
+    @cached_property
     def first_groups(self) -> Ints:
         """Each row's group in the first sensitive column, as a number; −1 where it has none, and for test rows."""
         numbers = np.full(len(self.rows), -1)
@@ -186,6 +193,8 @@ class Dataset:
             "labels": (self.rows[["label"]], other.rows[["label"]]),
             "groups": (self.rows[["group"]], other.rows[["group"]]),
             "sensitive columns": (self.sensitive, other.sensitive),
+            "covariates": (self.covariates, other.covariates),
+            "sites": (self.rows.filter(["site"]), other.rows.filter(["site"])),
         }
         for part, (these, those) in parts.items():
             both_empty = these.empty and those.empty

@@ -34,5 +34,7 @@ class Schema:
     unused: dict[str, str] = field(default_factory=dict)  # the columns that the spec keeps from the features, and why
     test_column: str | None = None  # the one whose values chose the test rows
     test_share: float | None = None  # of the people, if the test rows were drawn at random
+    covariates: tuple[str, ...] = ()
+    site: str | None = None
     omitted: tuple[str, ...] = ()  # the rows that it leaves out, in words
     left_out: tuple[LeftOut, ...] | None = None  # the same as counts; None in format 1, and for images

@@ -50,6 +50,20 @@ def _deal_rows(counts: Floats, order: Ints, fold_sizes: Floats) -> Ints:
     return fold_of_group
 
 
+def folds_within(labels: Ints, groups: Ints, n_folds: int, rng: np.random.Generator) -> Ints:
+    """`assign_folds` for some of a study's rows, whose groups' numbers have gaps."""
+    _, renumbered_groups = np.unique(groups, return_inverse=True)
+    return assign_folds(labels, renumbered_groups, n_folds, rng)
+
+
+def people_by_stratum(labels: Ints, groups: Ints) -> list[Ints]:
+    """The groups of each class. One with rows in several classes goes with the rarest of them."""
+    people_by_class = np.bincount(np.unique(np.column_stack([labels, groups]), axis=0)[:, 0])
+    place_of_class = people_by_class.argsort(kind="stable").argsort()
+    stratum_of_person = pd.Series(place_of_class[labels]).groupby(groups).min()
+    return [people.index.to_numpy() for _, people in stratum_of_person.groupby(stratum_of_person)]
+
+
 def make_splits(labels: Ints, groups: Ints, spec: Spec) -> pd.DataFrame:
     """The folds of the search and of the confirmation: `purpose`, `repeat`, `row`, `fold`."""
     units = "groups" if spec.group else "rows"

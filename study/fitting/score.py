@@ -104,10 +104,10 @@ def _record_predictions(output: BatchOutput, split: Split, evidence: FitEvidence
     )
 
 
-def record_class_scores(output: BatchOutput, plan: FitPlan, model: FittedModel, held_out: Rows) -> None:
-    """Record what a model says of the held-out rows, for a stage that needs nothing else of it."""
+def record_class_scores(output: BatchOutput, plan: FitPlan, model: FittedModel, held_out: Rows, **more: int) -> None:
+    """Record what a model says of the held-out rows, with any `more` columns, for a stage that needs nothing else."""
     scores = scores_for_all_classes(model, held_out, len(output.data.classes))
-    output.add(CLASS_SCORES, plan.key, **as_columns(plan.held_out, by_block(model.predict, held_out), scores))
+    output.add(CLASS_SCORES, plan.key, **more, **as_columns(plan.held_out, by_block(model.predict, held_out), scores))
 
 
 def record_matrix_profiles(output: BatchOutput, family: Family, split: Split, model: FittedModel) -> None:

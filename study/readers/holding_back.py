@@ -3,12 +3,12 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from analysis.arrays import Mask
 from study.config.held_back import HeldRows
 from study.config.spec import Spec
 from study.data.dataset import Dataset
+from study.data.splits import people_by_stratum
 from study.errors import StudyError
 from study.readers.row_choice import rows_with
 from study.readers.tables.table import Table
@@ -44,19 +44,15 @@ def hold_back_share(data: Dataset, share: float, seed: int) -> Dataset:
         features=data.features.iloc[order].reset_index(drop=True),
         rows=rows.assign(row=np.arange(len(rows))),
         sensitive=data.sensitive.iloc[order].reset_index(drop=True),
+        covariates=data.covariates.reindex(order).reset_index(drop=True),
         images=None if data.images is None else data.images[order],
     )
 
 
 def _draw_people(data: Dataset, share: float, rng: np.random.Generator) -> Mask:
     """Whether each row is held back. A person with rows in several classes is drawn with the rarest of them."""
-    rarest_first = data.people_by_class.argsort(kind="stable")
-    place_of_class = rarest_first.argsort()
-    stratum_of_person = pd.Series(place_of_class[data.labels]).groupby(data.groups).min().to_numpy()
-
     drawn = []
-    for stratum in np.unique(stratum_of_person):
-        people = np.flatnonzero(stratum_of_person == stratum)
+    for people in people_by_stratum(data.labels, data.groups):
         n_drawn = min(round(share * len(people)), len(people) - 1)  # the study keeps someone of every class
         drawn.append(rng.permutation(people)[:n_drawn])
     return np.isin(data.groups, np.concatenate(drawn))

@@ -26,11 +26,12 @@ MAX_MERGES_IN_NOTE = 5
 
 
 class RowFrames(NamedTuple):
-    """The rows of one table, as the three frames of a `Dataset`."""
+    """The rows of one table, as the frames of a `Dataset`."""
 
     features: pd.DataFrame
     rows: pd.DataFrame
     sensitive: pd.DataFrame
+    covariates: pd.DataFrame
 
 
 def target_column(table: Table, asked: str | None) -> str:
@@ -179,14 +180,17 @@ def split_roles(table: Table, schema: Schema, labels: pd.Series, spec: Spec, not
     notes : list of str
         What the user should know is added to it.
     test : bool
-        Whether these are test rows, which need only features and a label.
+        Whether these are test rows, which need only features, covariates and a label.
 
     Returns
     -------
     RowFrames
     """
     sensitive_names = [name for name in schema.sensitive if name in table.frame.columns]
-    names = list(dict.fromkeys([*schema.features, *sensitive_names]))
+    absent = [name for name in schema.covariates if name not in table.frame.columns]
+    if absent:
+        raise StudyError(f"{table.name} lacks covariates of the study: {listed(absent)}")
+    names = list(dict.fromkeys([*schema.features, *sensitive_names, *schema.covariates]))
     values = read_columns(table, names, schema.numeric, spec.table, notes)
     check_logged(table, values, schema.logged)
 
@@ -199,11 +203,13 @@ def split_roles(table: Table, schema: Schema, labels: pd.Series, spec: Spec, not
             "label": labels,
         }
     )
+    if schema.site is not None:
+        rows["site"] = _read_sites(table, schema.site, notes, test)
     sensitive = values[sensitive_names]
     for name in sensitive_names:
         if name not in schema.numeric:
             sensitive[name] = _unify_spellings(values[name], name, "group", notes)
-    return RowFrames(values[list(schema.features)], rows, sensitive)
+    return RowFrames(values[list(schema.features)], rows, sensitive, values[list(schema.covariates)])
 
 
 def _read_ids(table: Table, column: str | None) -> pd.Series:
@@ -224,6 +230,16 @@ def _read_groups(table: Table, column: str | None, pattern: str | None, notes: l
         fault = "the row has no group" if pattern is None else "group_pattern does not match the cell"
         raise StudyError(f"{table.place(groups.isna().idxmax(), column)}: {fault}")
     return _unify_spellings(groups, column, None, notes)
+
+
+def _read_sites(table: Table, column: str, notes: list[str], test: bool) -> pd.Series:
+    """Each row's site. Test rows need none."""
+    if column not in table.frame.columns:
+        return _only_gaps(table)
+    sites = as_text(table.frame[column], missing=())
+    if not test and sites.isna().any():
+        raise StudyError(f"{table.place(sites.isna().idxmax(), column)}: the row has no site")
+    return _unify_spellings(sites, column, "site", notes)
 
 
 def _only_gaps(table: Table) -> pd.Series:

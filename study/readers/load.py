@@ -141,7 +141,7 @@ def _drop_copies(frames: RowFrames) -> tuple[RowFrames, int]:
     """Leave out each row that has the features and the class of an earlier one, and count those."""
     fingerprints = pd.util.hash_pandas_object(frames.features, index=False)
     is_copy = frames.rows[["label"]].assign(fingerprint=fingerprints).duplicated()
-    originals = RowFrames(frames.features[~is_copy], frames.rows[~is_copy], frames.sensitive[~is_copy])
+    originals = RowFrames(*(frame[~is_copy] for frame in frames))
     return originals, int(is_copy.sum())
 
 
@@ -150,5 +150,6 @@ def _stack(parts: Sequence[RowFrames], classes: tuple[str, ...], logged: tuple[s
     features = pd.concat([part.features for part in parts], ignore_index=True)
     rows = pd.concat([part.rows for part in parts], ignore_index=True)
     sensitive = pd.concat([part.sensitive for part in parts], ignore_index=True)
+    covariates = pd.concat([part.covariates for part in parts], ignore_index=True)
     rows.insert(0, "row", np.arange(len(rows)))
-    return Dataset(features, rows, sensitive, classes, logged=logged)
+    return Dataset(features, rows, sensitive, classes, logged=logged, covariates=covariates)

@@ -16,7 +16,7 @@ from study.reporting.panels import (
     stability,
 )
 from study.reporting.panels.base import Panel
-from study.reporting.panels.clinical import performance
+from study.reporting.panels.clinical import confounders, few_features, performance, sample_size
 from study.reporting.panels.cohort import beeswarm, effects
 from study.results.model_file import SUFFIX
 
@@ -31,6 +31,12 @@ TABLES = (
     "performance",
     "confusion",
     "probabilities",
+    "covariates",
+    "sites",
+    "panels",
+    "panel_features",
+    "learning_curve",
+    "instability",
     "fits",
     "predictions",
     "prototypes",
@@ -69,6 +75,12 @@ FIGURES: dict[str, Callable[..., Panel]] = {
     "scores": scores.against_yardsticks,
     **{name: partial(panel, test=False) for name, panel in _BY_SET_OF_ROWS.items()},
     **{f"test_{name}": partial(panel, test=True) for name, panel in _BY_SET_OF_ROWS.items()},
+    "covariates": confounders.covariates,
+    "sites": confounders.sites,
+    "panels": few_features.curve,
+    "panel_features": few_features.how_often_chosen,
+    "learning_curve": sample_size.learning_curve,
+    "instability": sample_size.instability,
     "search_map": search.space_map,
     "history": search.history,
     "parameters": search.parameter_importance,

@@ -15,6 +15,9 @@ from study.reporting.kind_words import words_for
 from study.reporting.methods_clinical import clinical_measures
 from study.reporting.methods_sources import definitions_and_departures
 from study.reporting.panels.base import StudyView
+from study.reporting.panels.clinical.confounders import confounders_methods
+from study.reporting.panels.clinical.few_features import panels_methods
+from study.reporting.panels.clinical.sample_size import sample_size_methods
 from study.reporting.panels.cohort.effects import effects_methods
 from study.results.topics.halves import Halves
 from study.results.topics.stability import Stability
@@ -35,8 +38,8 @@ def methods_by_heading(view: StudyView) -> dict[str, str]:
     parts_by_heading = {
         "Data and preparation": [_data],
         "Search and choice": [_search, _scoring, _selection, _class_weights],
-        "Evaluation": [_checks, clinical_measures],
-        "Analysis of the features": [_explanations, _rivals, _families, effects_methods],
+        "Evaluation": [_checks, clinical_measures, confounders_methods, sample_size_methods],
+        "Analysis of the features": [_explanations, _rivals, _families, effects_methods, panels_methods],
         "Analysis of fairness": [_fairness],
         "Definitions, and departures from the papers": [definitions_and_departures],
         "Software": [_software],

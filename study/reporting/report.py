@@ -27,7 +27,7 @@ from study.reporting.panels import (
     stability,
 )
 from study.reporting.panels.base import NotAvailable, Panel, StudyView
-from study.reporting.panels.clinical import performance
+from study.reporting.panels.clinical import confounders, few_features, performance, sample_size
 from study.reporting.panels.cohort import beeswarm, effects, people
 from study.reporting.paper.checklist import checklist
 from study.reporting.paper.limits import limits
@@ -103,6 +103,8 @@ def sections(view: StudyView) -> Iterator[Section]:
         view.findings("calibration"),
         available(partial(performance.calibration, test=test), partial(performance.decision_curve, test=test)),
     )
+    yield Section("Beyond the known predictors", view.findings("covariates"), available(confounders.covariates))
+    yield Section("Other sites", view.findings("sites"), available(confounders.sites))
     yield Section(
         "The search",
         view.findings("diversity", "costs"),
@@ -119,6 +121,14 @@ def sections(view: StudyView) -> Iterator[Section]:
         "The families compared",
         view.findings("prototype_cost", "families"),
         available(families.scores, families.features),
+    )
+    yield Section(
+        "Panels of few features", view.findings("panels"), available(few_features.curve, few_features.how_often_chosen)
+    )
+    yield Section(
+        "Enough people?",
+        view.findings("instability", "learning_curve"),
+        available(sample_size.instability, sample_size.learning_curve),
     )
     yield Section(
         "Another sample", view.findings("reproducibility", "orderings"), available(stability.in_another_sample)

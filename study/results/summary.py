@@ -6,7 +6,12 @@ from study.results.findings.registry import findings_of
 from study.results.json_values import as_json_values
 from study.results.snapshot import Snapshot
 from study.results.topics.base import Topic
+from study.results.topics.clinical.covariates import Covariates
+from study.results.topics.clinical.instability import PredictionInstability
+from study.results.topics.clinical.learning_curve import LearningCurve
+from study.results.topics.clinical.panels import Panels
 from study.results.topics.clinical.performance import Performance
+from study.results.topics.clinical.sites import Sites
 from study.results.topics.disagreement import Disagreement
 from study.results.topics.diversity_cost import DiversityCost
 from study.results.topics.fairness import Fairness
@@ -30,6 +35,11 @@ TOPICS: tuple[type[Topic], ...] = (
     Trials,
     Scores,
     Performance,
+    Covariates,
+    Sites,
+    Panels,
+    PredictionInstability,
+    LearningCurve,
     Halves,
     Orderings,
     Stability,

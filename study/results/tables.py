@@ -14,8 +14,13 @@ from study.results.snapshot import Snapshot
 from study.results.statements import Finding, StudyWarning
 from study.results.summary import summarise
 from study.results.topics import class_profiles
+from study.results.topics.clinical.covariates import Covariates
+from study.results.topics.clinical.instability import PredictionInstability
+from study.results.topics.clinical.learning_curve import LearningCurve
+from study.results.topics.clinical.panels import Panels
 from study.results.topics.clinical.performance import Performance
 from study.results.topics.clinical.probabilities import Probabilities
+from study.results.topics.clinical.sites import Sites
 from study.results.topics.cohort.effects import Effects
 from study.results.topics.cohort.people import People
 from study.results.topics.disagreement import Disagreement
@@ -399,6 +404,108 @@ class Results:
         'probability_virginica'
         """
         return self._study.topic(Probabilities).table.copy()
+
+    @property
+    def covariates(self) -> pd.DataFrame:
+        """The AUC of the `covariates`, of the features and of both, with what the features add.
+
+        Returns
+        -------
+        DataFrame
+            One row a set of rows and model. It is empty if the study names no covariates.
+
+        Examples
+        --------
+        >>> import study
+        >>> study.load("runs/iris").covariates.columns[:3].tolist()
+        ['rows', 'model', 'auc']
+        """
+        return self._study.topic(Covariates).table.copy()
+
+    @property
+    def sites(self) -> pd.DataFrame:
+        """How the recommended trial does at each `site` when it learns from the others.
+
+        Returns
+        -------
+        DataFrame
+            One row a site. It is empty if the study names no such column.
+
+        Examples
+        --------
+        >>> import study
+        >>> study.load("runs/iris").sites.columns[:3].tolist()
+        ['site', 'people', 'classes']
+        """
+        return self._study.topic(Sites).table.copy()
+
+    @property
+    def panels(self) -> pd.DataFrame:
+        """The AUC of models of a few features, which each fold chose anew, beside that of all features.
+
+        Returns
+        -------
+        DataFrame
+            One row a set of rows and size of panel.
+
+        Examples
+        --------
+        >>> import study
+        >>> study.load("runs/iris").panels.columns[:3].tolist()
+        ['rows', 'size', 'auc']
+        """
+        return self._study.topic(Panels).table.copy()
+
+    @property
+    def panel_features(self) -> pd.DataFrame:
+        """How often the folds chose each feature for a panel.
+
+        Returns
+        -------
+        DataFrame
+            One row a size of panel and feature that was ever in one.
+
+        Examples
+        --------
+        >>> import study
+        >>> study.load("runs/iris").panel_features.columns[:3].tolist()
+        ['size', 'feature', 'share']
+        """
+        return self._study.topic(Panels).features.copy()
+
+    @property
+    def learning_curve(self) -> pd.DataFrame:
+        """The recommended trial's AUC when it learns from fewer people.
+
+        Returns
+        -------
+        DataFrame
+            One row a share of the training people.
+
+        Examples
+        --------
+        >>> import study
+        >>> study.load("runs/iris").learning_curve.columns[:3].tolist()
+        ['share', 'people', 'auc']
+        """
+        return self._study.topic(LearningCurve).table.copy()
+
+    @property
+    def instability(self) -> pd.DataFrame:
+        """How far the models of bootstrap samples differ on the rows that they did not learn from.
+
+        Returns
+        -------
+        DataFrame
+            One row a row of the study.
+
+        Examples
+        --------
+        >>> import study
+        >>> study.load("runs/iris").instability.columns[:3].tolist()
+        ['row', 'line', 'id']
+        """
+        return self._study.topic(PredictionInstability).table.copy()
 
     @property
     def fits(self) -> pd.DataFrame:

@@ -96,7 +96,9 @@ class StudyFolder:
         if self.manifest.image_shape:
             with self._reading(IMAGES) as path:
                 images = np.load(path.resolve(), mmap_mode="r")
-        return Dataset(features, rows, sensitive, self.manifest.classes, images, self.manifest.roles.logged)
+        roles = self.manifest.roles
+        covariates = self._frame("data/covariates.parquet") if roles.covariates else pd.DataFrame()
+        return Dataset(features, rows, sensitive, self.manifest.classes, images, roles.logged, covariates)
 
     @cached_property
     def splits(self) -> pd.DataFrame:
@@ -201,6 +203,8 @@ class StudyFolder:
     def write_data(self, data: Dataset, splits: pd.DataFrame) -> None:
         """Store the rows and their folds."""
         frames = {"features": data.features, "rows": data.rows, "sensitive": data.sensitive, "splits": splits}
+        if not data.covariates.empty:
+            frames["covariates"] = data.covariates
         for name, frame in frames.items():
             self.write(f"{DATA}/{name}.parquet", frame.to_parquet(index=False))
         if data.images is not None:

@@ -54,10 +54,11 @@ class Manifest(BaseModel, frozen=True):
 
     @model_validator(mode="before")
     @classmethod
-    def _halves_that_suit_images(cls, stored: Any) -> Any:
-        """A spec of format 1 has no `halves`. Run again, a study of images must not get as many as a table."""
+    def _stages_that_suit_images(cls, stored: Any) -> Any:
+        """A spec of format 1 lacks these fields. Run again, a study of images must not get a table's many fits."""
         if isinstance(stored, dict) and stored.get("image_shape") and isinstance(stored.get("spec"), dict):
-            return {**stored, "spec": {"halves": ON_IMAGES["halves"], **stored["spec"]}}
+            later = {name: ON_IMAGES[name] for name in ("halves", "panels", "learning_curve", "bootstraps")}
+            return {**stored, "spec": {**later, **stored["spec"]}}
         return stored
 
     @property

@@ -21,6 +21,9 @@ QUICK = {
     "repeats": 1,
     "shuffles": 0,
     "halves": 0,
+    "panels": False,
+    "learning_curve": False,
+    "bootstraps": 0,
     "yardsticks": False,
     "explain": {"background": 10, "pfi_repeats": 3},
 }

@@ -4,10 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from analysis.arrays import Ints
 from study.config.spec import Spec
 from study.data.dataset import Dataset
-from study.data.splits import assign_folds
+from study.data.splits import assign_folds, folds_within
 from study.fitting.explain import Explainer
 from study.fitting.jobs import FitPlan, Job
 from study.fitting.output import BatchOutput
@@ -79,7 +78,7 @@ def plan_pair(data: Dataset, seed: int, pair: int) -> list[FitPlan]:
     fits = []
     for half in range(2):
         rows = np.flatnonzero(half_of == half)
-        fold_of = _folds_within(data, rows, rng)
+        fold_of = folds_within(data.labels[rows], data.groups[rows], FOLDS, rng)
         for fold in range(FOLDS):
             fit_seed = seed_of(seed, Stream.HALVES, pair, half, fold)
             fits.append(FitPlan(FitKey(half, fold, 0), fit_seed, rows[fold_of != fold], rows[fold_of == fold]))
@@ -87,11 +86,6 @@ def plan_pair(data: Dataset, seed: int, pair: int) -> list[FitPlan]:
     if any(len(fit.held_out) == 0 or len(np.unique(data.labels[fit.training])) < 2 for fit in fits):
         return []
     return fits
-
-
-def _folds_within(data: Dataset, rows: Ints, rng: np.random.Generator) -> Ints:
-    _, renumbered_groups = np.unique(data.groups[rows], return_inverse=True)
-    return assign_folds(data.labels[rows], renumbered_groups, FOLDS, rng)
 
 
 def train_and_profile(output: BatchOutput, job: Job, checkpointer: Checkpointer | None = None) -> None:

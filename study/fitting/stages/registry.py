@@ -4,6 +4,7 @@ from analysis.performance.selection import Selection
 from study.config.spec import Spec
 from study.fitting.stages import confirm, explain, halves, logistic, refit, reseed, search, shuffle, yardsticks
 from study.fitting.stages.base import Shortlist, Stage
+from study.fitting.stages.clinical import bootstrap, covariates, learning_curve, panels, sites
 from study.storage.keys import Batch
 from study.storage.manifest import FORMAT_VERSION
 
@@ -14,8 +15,13 @@ _ALL: tuple[Stage, ...] = (
     reseed.Reseed(),
     explain.ShapleyValues(),
     yardsticks.Yardsticks(),
+    covariates.Covariates(),
+    sites.Sites(),
+    panels.Panels(),
+    learning_curve.FewerPeople(),
     shuffle.Shuffle(),
     halves.Halves(),
+    bootstrap.Bootstrap(),
     explain.RelianceOnFeatures(),
     explain.Pfi(),
     logistic.Logistic(),

@@ -47,7 +47,8 @@ def list_label_table(table: Table, home: Path, spec: Spec, notes: list[str]) -> 
         return None
     if spec.images == ImageOptions():
         column = file_columns[0]
-        with_role = _existing_columns(table, [spec.target, spec.group, *spec.sensitive, *spec.drop])
+        named = [spec.target, spec.group, spec.site, *spec.covariates, *spec.sensitive, *spec.drop]
+        with_role = _existing_columns(table, named)
         unused = [name for name in table.frame.columns if name not in (*file_columns, *with_role)]
         if _look_measured(table, unused, spec) or not _names_existing_files(table, column, home):
             notes.append(f"{table.name} was read as a table. To study the images in it, set images.column={column}.")

@@ -26,6 +26,7 @@ from study.readers.images.listing import FILE_COLUMN, LABEL_COLUMN, ListedImages
 from study.readers.images.selection import check_classes, labelled_images, sampled_images, without_test_files
 from study.readers.labels import final_labels, split_roles, target_column
 from study.readers.tables.column_types import holds_numbers
+from study.readers.tables.roles import find_confounders
 from trainables.core.images import Bytes, Pixels, Shape
 from trainables.registry import family_named
 
@@ -66,7 +67,7 @@ def read_images(
         images = images[..., :1]
 
     classes, labels = final_labels([part.table for part in parts], schema.target, spec)
-    rows, sensitive = _describe_rows(parts, labels, schema, spec, notes)
+    rows, sensitive, covariates = _describe_rows(parts, labels, schema, spec, notes)
     patches = PixelPreprocessor(images.shape[1:], spec.images.patches)
     features = pd.DataFrame(_patch_brightness(images, patches), columns=patches.names)
     schema = replace(
@@ -76,7 +77,7 @@ def read_images(
         levels=levels,
         omitted=tuple(map(str, study.table.left_out)),
     )
-    return Dataset(features, rows, sensitive, classes, images), schema
+    return Dataset(features, rows, sensitive, classes, images, covariates=covariates), schema
 
 
 def read_new_images(
@@ -129,7 +130,7 @@ def _list_new_images(source: str, name_column: str | None, spec: Spec, notes: li
 
 
 def _column_roles(listing: Listing, spec: Spec) -> Schema:
-    """Find the target, the group and the sensitive columns. The schema has no features yet."""
+    """Find the columns that the spec gives a role. The schema has no features yet."""
     table = listing.study.table
     target = target_column(table, spec.target or listing.target)
     sensitive = tuple(dict.fromkeys(table.find_column(name, "sensitive") for name in spec.sensitive))
@@ -137,7 +138,9 @@ def _column_roles(listing: Listing, spec: Spec) -> Schema:
     if target in (*sensitive, group):
         raise StudyError(f"the target {target!r} cannot also be sensitive or the group")
     _refuse_table_fields(spec)
-    numeric = [name for name in sensitive if name not in spec.table.text and holds_numbers(table, name, spec.table)]
+    covariates, site = find_confounders(table, target, spec)
+    untyped = dict.fromkeys([*sensitive, *(name for name in covariates if name != site)])
+    numeric = [name for name in untyped if name not in spec.table.text and holds_numbers(table, name, spec.table)]
     return Schema(
         columns=tuple(table.frame.columns),
         target=target,
@@ -148,6 +151,8 @@ def _column_roles(listing: Listing, spec: Spec) -> Schema:
         identifier=listing.study.name_column,
         headless=False,
         decimal=None,
+        covariates=covariates,
+        site=site,
     )
 
 
@@ -252,18 +257,16 @@ def _is_grey_stored_as_colour(images: Bytes) -> bool:
 
 def _describe_rows(
     parts: Sequence[ListedImages], labels: Sequence[pd.Series], schema: Schema, spec: Spec, notes: list[str]
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The data set's tables `rows` and `sensitive`, for all parts together. `labels` has a series for each part."""
-    row_tables = []
-    sensitive_tables = []
+) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+    """The data set's `rows`, `sensitive` and `covariates`, for all parts together. `labels` has a series for each."""
+    frames = []
     for position, (part, part_labels) in enumerate(zip(parts, labels, strict=True)):
         part_schema = replace(schema, identifier=part.name_column)
-        _, rows, sensitive = split_roles(part.table, part_schema, part_labels, spec, notes, test=position > 0)
-        row_tables.append(rows)
-        sensitive_tables.append(sensitive)
-    all_rows = pd.concat(row_tables, ignore_index=True)
-    all_rows.insert(0, "row", np.arange(len(all_rows)))
-    return all_rows, pd.concat(sensitive_tables, ignore_index=True)
+        frames.append(split_roles(part.table, part_schema, part_labels, spec, notes, test=position > 0))
+    rows = pd.concat([part.rows for part in frames], ignore_index=True)
+    rows.insert(0, "row", np.arange(len(rows)))
+    sensitive = pd.concat([part.sensitive for part in frames], ignore_index=True)
+    return rows, sensitive, pd.concat([part.covariates for part in frames], ignore_index=True)
 
 
 def _patch_brightness(images: Bytes, patches: PixelPreprocessor) -> Floats:

@@ -37,6 +37,8 @@ class _GivenRoles:
     kept: frozenset[str]  # features, even if they look like IDs
     group: str | None
     identifier: str | None
+    covariates: tuple[str, ...]
+    site: str | None
 
 
 def assign_roles(table: Table, target: str, spec: Spec, notes: list[str], test_column: str | None = None) -> Schema:
@@ -73,7 +75,9 @@ def assign_roles(table: Table, target: str, spec: Spec, notes: list[str], test_c
     if len(candidates) > MAX_INPUTS:
         raise StudyError(f"{table.name} has {len(candidates):,} features; the limit is {MAX_INPUTS:,}. --drop some.")
 
-    untyped = {*candidates, *given.sensitive} - given.text
+    untyped = {*candidates, *given.sensitive, *given.covariates} - given.text
+    if given.site in given.covariates:
+        untyped.discard(given.site)  # sites are categories, even if they are numbered
     numeric = {name for name in untyped if holds_numbers(table, name, spec.table)}
 
     features, left_out = _sort_out_features(table, candidates, numeric, given.kept, spec.table)
@@ -84,7 +88,8 @@ def assign_roles(table: Table, target: str, spec: Spec, notes: list[str], test_c
     _note_mixed(table, guessed_text, spec.table, notes)
 
     numeric_features = [name for name in features if name in numeric]
-    numeric_columns = [name for name in dict.fromkeys([*features, *given.sensitive]) if name in numeric]
+    read_columns = dict.fromkeys([*features, *given.sensitive, *given.covariates])
+    numeric_columns = [name for name in read_columns if name in numeric]
     return Schema(
         columns=tuple(table.frame.columns),
         target=target,
@@ -98,6 +103,8 @@ def assign_roles(table: Table, target: str, spec: Spec, notes: list[str], test_c
         logged=_choose_logged(table, numeric_features, spec, notes),
         unused=unused,
         test_column=test_column,
+        covariates=given.covariates,
+        site=given.site,
     )
 
 
@@ -106,8 +113,18 @@ def _find_columns(table: Table, references: Iterable[str], role: str) -> tuple[s
     return tuple(dict.fromkeys(table.find_column(reference, role) for reference in references))
 
 
+def find_confounders(table: Table, target: str, spec: Spec) -> tuple[tuple[str, ...], str | None]:
+    """The covariates and the column of sites, under the table's names for them."""
+    covariates = _find_columns(table, spec.covariates, "covariates")
+    site = None if spec.site is None else table.find_column(spec.site, "site")
+    if target in (*covariates, site):
+        raise StudyError(f"the target {target!r} cannot also be a covariate or the site")
+    return covariates, site
+
+
 def _find_given_roles(table: Table, target: str, spec: Spec) -> _GivenRoles:
     features = _find_columns(table, spec.features, "features")
+    covariates, site = find_confounders(table, target, spec)
     given = _GivenRoles(
         features=features,
         dropped=_find_columns(table, spec.drop, "drop"),
@@ -116,6 +133,8 @@ def _find_given_roles(table: Table, target: str, spec: Spec) -> _GivenRoles:
         kept=frozenset(_find_columns(table, spec.table.keep, "table.keep") + features),
         group=None if spec.group is None else table.find_column(spec.group, "group"),
         identifier=None if spec.id is None else table.find_column(spec.id, "id"),
+        covariates=covariates,
+        site=site,
     )
     if target in (*given.dropped, *given.sensitive, given.group, given.identifier):
         raise StudyError(f"the target {target!r} cannot also be dropped, sensitive, the group or the ID")
@@ -134,6 +153,10 @@ def _unused_by_spec(table: Table, given: _GivenRoles, spec: Spec) -> dict[str, s
     if not spec.sensitive_as_features:
         for name in given.sensitive:
             reasons[name] = "sensitive"
+    for name in given.covariates:
+        reasons[name] = "covariate"
+    if given.site is not None:
+        reasons[given.site] = "site"
     if given.identifier is not None:
         reasons[given.identifier] = "ID"
     if given.group is not None:

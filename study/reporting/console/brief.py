@@ -45,6 +45,8 @@ def brief_findings(summary: Summary) -> dict[str, list[str]]:
     lines = {
         _heading(score): _scores(summary, score),
         "Clinical": _performance(summary),
+        "Covariates": _covariates(summary),
+        "Sites": _sites(summary),
         "Yardsticks": _yardsticks(summary, score),
         "Diversity": _diversity_cost(summary, accuracy_beside(score)),
         "Important": _verdicts(summary),
@@ -83,6 +85,23 @@ def _performance(summary: Summary) -> list[str]:
     if found["positive"] is None:
         return [*phrases, f"recalls {min(found['recall'].values()):.0%} to {max(found['recall'].values()):.0%}"]
     return [*phrases, f"sensitivity {found['sensitivity']:.0%}", f"specificity {found['specificity']:.0%}"]
+
+
+def _covariates(summary: Summary) -> list[str]:
+    found = summary["covariates"]
+    if found is None or found["reason"]:
+        return []
+    gain = f"{found['gain']:+.3f} ({found['gain_low']:+.3f} to {found['gain_high']:+.3f})"
+    return [f"AUC {found['auc_alone']:.2f} alone", f"the features add {gain}"]
+
+
+def _sites(summary: Summary) -> list[str]:
+    found = summary["sites"]
+    if found is None:
+        return []
+    if found["reason"]:
+        return [found["reason"]]
+    return [f"AUC {found['auc']:.2f} ({found['auc_low']:.2f} to {found['auc_high']:.2f}) within unseen sites"]
 
 
 def _yardsticks(summary: Summary, score: str) -> list[str]:

@@ -14,6 +14,7 @@ from study.results.findings import (
     stability,
     trials,
 )
+from study.results.findings.clinical import confounders, panels, sample_size
 from study.results.snapshot import Snapshot
 from study.results.statements import Finding
 
@@ -21,12 +22,17 @@ FINDINGS: list[type[Finding]] = [
     scores.AccuracyFinding,
     performance.PerformanceFinding,
     performance.CalibrationFinding,
+    confounders.CovariatesFinding,
+    confounders.SitesFinding,
     trials.SearchFinding,
     diversity.DiversityFinding,
     features.FeaturesFinding,
     effects.EffectsFinding,
     families.PrototypeCostFinding,
     families.FamiliesFinding,
+    panels.PanelsFinding,
+    sample_size.InstabilityFinding,
+    sample_size.LearningCurveFinding,
     reproducibility.ReproducibilityFinding,
     reproducibility.OrderingsFinding,
     stability.StabilityFinding,

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
+from analysis.clinical.held_out import Measure
 from study.results.snapshot import Snapshot
 from study.results.statements import Severity, StudyWarning
+from study.results.topics.clinical.sites import Sites
 from study.results.topics.fairness import Fairness
 from study.storage.manifest import WarningKind
 from study.wording import listed
@@ -48,6 +50,32 @@ class ReadingNote(AboutTheData):
     code = "reading_note"
     severity = Severity.MINOR
     kind: ClassVar[WarningKind] = "note"
+
+
+@dataclass(frozen=True)
+class SitePredictsClass(StudyWarning):
+    """Knowing only a row's value in the `column` of sites gives that `auc`."""
+
+    code = "site_predicts_class"
+    severity = Severity.MAJOR
+
+    column: str
+    auc: Measure
+
+    @classmethod
+    def find(cls, study: Snapshot) -> Iterator[Self]:
+        column = study.folder.manifest.roles.site
+        sites = study.topic(Sites)
+        if column is not None and sites.site_alone is not None and sites.predicts_class:
+            yield cls(column, sites.site_alone)
+
+    @property
+    def sentence(self) -> str:
+        return (
+            f"{self.column!r} alone predicts the class, with an AUC of {self.auc.value:.2f} ({self.auc.low:.2f} to "
+            f"{self.auc.high:.2f}). Scores, effects and verdicts may reflect it in place of the class. Only the AUC "
+            "within sites is free of that."
+        )
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ WARNINGS: list[type[StudyWarning]] = [
     scores.NoBetterThanChance,
     scores.NoBetterThanMajority,
     data.PossibleLeak,
+    data.SitePredictsClass,
     scores.MissedClasses,
     data.SmallGroups,
     run.OlderFormat,

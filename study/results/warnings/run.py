@@ -138,14 +138,14 @@ class OlderFormat(StudyWarning):
     @classmethod
     def find(cls, study: Snapshot) -> Iterator[Self]:
         version = study.folder.manifest.format_version
-        lacks = [stage.adds for stage in STAGES.values() if stage.since_format > version]
+        lacks = [stage.adds for stage in STAGES.values() if stage.since_format > version and stage.adds]
         if lacks:
             yield cls(tuple(lacks))
 
     @property
     def sentence(self) -> str:
         return (
-            f"An earlier version stored this study, so it lacks {' and '.join(self.lacks)}. Run python -m study.run "
+            f"An earlier version stored this study, so it lacks {'; '.join(self.lacks)}. Run python -m study.run "
             "--out with its folder to add that. No trial is repeated, but another may be recommended."
         )
 

@@ -9,11 +9,14 @@ from tests.study.reporting.views import texts_in, view_of
 
 pytestmark = pytest.mark.slow
 
+FURTHER = ("covariates", "sites", "panels", "panel_features", "learning_curve", "instability")
+
 
 @pytest.fixture
 def folder(request, name):
-    """The study with awkward names, unless the figure needs test rows, LGMLVQ or several families."""
+    """The study with awkward names, unless the figure needs test rows, LGMLVQ, several families or more fits."""
     others = {"test_gaps": "finished", "class_profiles": "localised", "families": "rivals", "family_features": "rivals"}
+    others |= dict.fromkeys(FURTHER, "confounded")
     return request.getfixturevalue(others.get(name, "awkward"))
 
 

@@ -37,7 +37,10 @@ class People(Topic):
         """A column of text for each class, for all of them, and for any test rows."""
         data = self._study.folder.data
         features = data.features[self.described_features]
-        values = data.sensitive.join(features.drop(columns=data.sensitive.columns, errors="ignore"))
+        site = self._study.folder.manifest.roles.site
+        sites = data.rows.filter(["site"]).rename(columns={"site": site})
+        values = pd.concat([data.sensitive, data.covariates, sites, features], axis="columns")
+        values = values.loc[:, ~values.columns.duplicated()]
         person = np.concatenate([data.groups, data.test_groups])
         parts = self._parts()
         people = [_by_person(values.iloc[rows], person[rows]) for _, rows in parts]

@@ -25,6 +25,9 @@ EVERY_STAGE = {
     "trials": 1,
     "shuffles": 19,
     "halves": 2,
+    "panels": True,
+    "learning_curve": True,
+    "bootstraps": 2,
     "yardsticks": True,
     "explain": BRIEF_EXPLAIN | {"pfi_repeats": 2},
 }
@@ -34,10 +37,12 @@ NETWORK = BRIEF | {"epochs": 2}
 # The fields of each study. One without `data` is of images.
 STUDIES = {
     "gmlvq on groups, with test rows": {
-        "data": patients(40).assign(family=np.arange(40) // 2),
+        "data": patients(40).assign(family=np.arange(40) // 2, clinic=np.arange(40) // 13),
         "test": patients(9, seed=1).assign(family=np.arange(100, 109)),
         "target": "diagnosis",
         "group": "family",
+        "covariates": ["a", "sex"],
+        "site": "clinic",
         "space": LVQ,
         "repeats": 2,
     },

@@ -1,0 +1,1 @@
+"""The findings of the further tests that a clinical paper reports."""
