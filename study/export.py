@@ -21,8 +21,8 @@ from study.results.model_file import SUFFIX
 from study.results.refit import refit_of
 from study.results.snapshot import Snapshot
 from study.results.topics import prototype_values
-from study.results.topics.orderings import Orderings
-from study.results.topics.verdicts import Verdicts
+from study.results.topics.explanations.orderings import Orderings
+from study.results.topics.explanations.verdicts import Verdicts
 from study.storage.folder import StudyFolder
 from study.storage.safe_write import check_target, write_file
 from study.wording import hint

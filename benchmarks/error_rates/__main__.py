@@ -11,11 +11,11 @@ from importlib import import_module
 from benchmarks.error_rates.lines import HEADER
 
 CLAIMS = (
-    "reproducibility",
-    "orderings",
-    "text_columns",
-    "verdicts",
-    "effects",
+    "features.reproducibility",
+    "features.orderings",
+    "features.text_columns",
+    "features.verdicts",
+    "features.effects",
     "scores",
     "stopping",
     "yardsticks",
@@ -26,10 +26,10 @@ CLAIMS = (
     "probability_scores",
     "diversity_cost",
     "families",
-    "rival_rankings",
+    "features.rival_rankings",
     "fairness",
     "prototypes",
-    "paper_claims",
+    "features.paper_claims",
     "studies",
 )
 # The methods were chosen on seeds below this one, so these tables had no part in that.

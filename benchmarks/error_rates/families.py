@@ -21,10 +21,10 @@ from analysis.performance.family_scores import BestOf, prototype_cost
 from analysis.performance.score_intervals import ScoredRows
 from benchmarks.error_rates.designs import DESIGNS, TARGET, THREE_REAL, Design, leading
 from benchmarks.error_rates.fairness import GROUP, as_sample
+from benchmarks.error_rates.features.verdict_studies import SmallStudy
+from benchmarks.error_rates.features.verdicts import LEVEL, MIN_COVERAGE, PLANTED, Case, Claim, Outcomes
 from benchmarks.error_rates.lines import Line
 from benchmarks.error_rates.scores import MAX_COVERAGE
-from benchmarks.error_rates.verdict_studies import SmallStudy
-from benchmarks.error_rates.verdicts import LEVEL, MIN_COVERAGE, PLANTED, Case, Claim, Outcomes
 from study.data.dataset import Dataset
 from study.fitting.split import Split
 from study.seeds import Stream

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from analysis.performance.score_intervals import cross_validation_interval
-from benchmarks.error_rates import fitted_profiles
 from benchmarks.error_rates.designs import DESIGNS, Design
+from benchmarks.error_rates.features import fitted_profiles
 from benchmarks.error_rates.lines import Line
 from benchmarks.error_rates.scores import MAX_COVERAGE, MIN_COVERAGE
 from study.config.spec import Spec

@@ -7,7 +7,7 @@ from dashboards.controls import Context
 from dashboards.widgets import show
 from study.reporting.panels import class_profiles, features, stability
 from study.results.snapshot import Snapshot
-from study.results.topics.class_profiles import default_trial, has_them
+from study.results.topics.explanations.class_profiles import default_trial, has_them
 
 DEFAULT_PROFILE = "pfi"  # every kind of model has it
 

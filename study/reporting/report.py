@@ -14,7 +14,6 @@ import pandas as pd
 
 from study.reporting.figure_files import data_url, figure_file
 from study.reporting.glossary import TERMS
-from study.reporting.methods_text import methods_by_heading
 from study.reporting.panels import (
     class_profiles,
     disagreement,
@@ -31,6 +30,7 @@ from study.reporting.panels.clinical import confounders, few_features, performan
 from study.reporting.panels.cohort import beeswarm, effects, people
 from study.reporting.paper.checklist import checklist
 from study.reporting.paper.limits import limits
+from study.reporting.paper.methods_text import methods_by_heading
 from study.reporting.readable import as_texts
 
 TEMPLATE = "report.html.jinja"

@@ -14,17 +14,17 @@ from study.results.topics.clinical.performance import Performance
 from study.results.topics.clinical.sites import Sites
 from study.results.topics.disagreement import Disagreement
 from study.results.topics.diversity_cost import DiversityCost
+from study.results.topics.explanations.halves import Halves
+from study.results.topics.explanations.orderings import Orderings
+from study.results.topics.explanations.paper_claims import Claims
+from study.results.topics.explanations.stability import Stability
+from study.results.topics.explanations.variation import Variation
+from study.results.topics.explanations.verdicts import Verdicts
 from study.results.topics.fairness import Fairness
 from study.results.topics.families import Families
-from study.results.topics.halves import Halves
-from study.results.topics.orderings import Orderings
-from study.results.topics.paper_claims import Claims
 from study.results.topics.prototypes import Prototypes
 from study.results.topics.scores import Scores
-from study.results.topics.stability import Stability
 from study.results.topics.trials import Trials
-from study.results.topics.variation import Variation
-from study.results.topics.verdicts import Verdicts
 from study.results.warnings.registry import warnings_of
 from study.storage.manifest import FORMAT_VERSION
 

@@ -13,7 +13,6 @@ from study.results.refit import refitted_model
 from study.results.snapshot import Snapshot
 from study.results.statements import Finding, StudyWarning
 from study.results.summary import summarise
-from study.results.topics import class_profiles
 from study.results.topics.clinical.covariates import Covariates
 from study.results.topics.clinical.instability import PredictionInstability
 from study.results.topics.clinical.learning_curve import LearningCurve
@@ -24,18 +23,19 @@ from study.results.topics.clinical.sites import Sites
 from study.results.topics.cohort.effects import Effects
 from study.results.topics.cohort.people import People
 from study.results.topics.disagreement import Disagreement
+from study.results.topics.explanations import class_profiles
+from study.results.topics.explanations.halves import Halves
+from study.results.topics.explanations.orderings import Orderings
+from study.results.topics.explanations.paper_claims import Claims
+from study.results.topics.explanations.stability import Stability
+from study.results.topics.explanations.variation import Variation
+from study.results.topics.explanations.verdicts import Verdicts
 from study.results.topics.fairness import Fairness
 from study.results.topics.families import Families
 from study.results.topics.fits import Fits
-from study.results.topics.halves import Halves
-from study.results.topics.orderings import Orderings
-from study.results.topics.paper_claims import Claims
 from study.results.topics.prototypes import Prototypes
 from study.results.topics.scores import Scores
-from study.results.topics.stability import Stability
 from study.results.topics.trials import Trials
-from study.results.topics.variation import Variation
-from study.results.topics.verdicts import Verdicts
 from study.results.warnings.registry import warnings_of
 from study.storage.folder import StudyFolder
 

@@ -1,6 +1,6 @@
 import pytest
 
-from benchmarks.error_rates import effects
+from benchmarks.error_rates.features import effects
 
 
 @pytest.mark.slow

@@ -2,8 +2,9 @@
 
 import pytest
 
-from benchmarks.error_rates import families, rival_rankings
-from benchmarks.error_rates.fitted_profiles import EQUAL
+from benchmarks.error_rates import families
+from benchmarks.error_rates.features import rival_rankings
+from benchmarks.error_rates.features.fitted_profiles import EQUAL
 
 pytestmark = pytest.mark.slow
 

@@ -1,6 +1,6 @@
 import pytest
 
-from benchmarks.error_rates.paper_claims import HARDEST, lines
+from benchmarks.error_rates.features.paper_claims import HARDEST, lines
 
 
 @pytest.mark.slow

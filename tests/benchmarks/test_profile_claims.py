@@ -3,9 +3,9 @@
 import pytest
 
 from analysis.explanations.profiles import KINDS
-from benchmarks.error_rates import orderings, reproducibility, text_columns
 from benchmarks.error_rates.designs import Design, leading
-from benchmarks.error_rates.fitted_profiles import EQUAL, GRADED, N_PAIRS
+from benchmarks.error_rates.features import orderings, reproducibility, text_columns
+from benchmarks.error_rates.features.fitted_profiles import EQUAL, GRADED, N_PAIRS
 
 pytestmark = pytest.mark.slow
 SEEDS = range(20)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from benchmarks.error_rates import verdicts
+from benchmarks.error_rates.features import verdicts
 
 pytestmark = pytest.mark.slow
 

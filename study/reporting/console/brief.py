@@ -7,7 +7,7 @@ from study.metrics.registry import accuracy_beside, label_of
 from study.results.findings.fairness import measure_in_words
 from study.results.findings.reproducibility import agreement_text
 from study.results.summary import Summary
-from study.results.topics.halves import HEADLINE_PROFILE
+from study.results.topics.explanations.halves import HEADLINE_PROFILE
 from study.wording import counted, joined
 
 MAX_NAMED_FEATURES = 5

@@ -4,7 +4,7 @@ import pandas as pd
 
 from analysis.figures.classes import share_chart
 from study.reporting.panels.base import NotAvailable, Panel, StudyView
-from study.results.topics import class_profiles
+from study.results.topics.explanations import class_profiles
 
 MAX_FEATURES = 25
 FLAT_MARK = "(flat)"

@@ -8,7 +8,7 @@ from analysis.figures.bars import ranges
 from analysis.figures.style import AMBER, BLUE, GREY
 from study.errors import StudyError
 from study.reporting.panels.base import LET_IT_FINISH, NotAvailable, Panel, StudyView
-from study.results.topics.features import RANKS, close_ranks
+from study.results.topics.explanations.features import RANKS, close_ranks
 from study.wording import hint
 
 MAX_FEATURES = 25

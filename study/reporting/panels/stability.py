@@ -12,7 +12,7 @@ from analysis.figures.folds import FoldPanels, fold_chart, fold_panels
 from analysis.figures.style import BLUE, GREEN, ORANGE
 from study.reporting.panels.base import LET_IT_FINISH, NotAvailable, Panel, StudyView
 from study.reporting.panels.features import check_profile
-from study.results.topics.halves import HEADLINE_PROFILE, Halves
+from study.results.topics.explanations.halves import HEADLINE_PROFILE, Halves
 from study.storage.keys import Batch
 
 MAX_STRATEGY_FEATURES = 15

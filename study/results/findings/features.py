@@ -9,7 +9,7 @@ from analysis.performance.selection import Selection
 from study.results.snapshot import Snapshot
 from study.results.statements import Finding
 from study.results.topics.base import Reason
-from study.results.topics.verdicts import FeatureSet, Verdicts
+from study.results.topics.explanations.verdicts import FeatureSet, Verdicts
 from study.wording import counted, joined
 
 MIN_WIDE_FEATURES = 50  # from so many on, the sentence gives the list of candidates too

@@ -9,7 +9,7 @@ from analysis.performance.selection import Selection
 from study.results.snapshot import Snapshot
 from study.results.statements import Finding
 from study.results.topics.base import Reason
-from study.results.topics.paper_claims import Claims, StandInClaim
+from study.results.topics.explanations.paper_claims import Claims, StandInClaim
 from study.wording import joined
 
 STANDS = {"yes": "stands", "partly": "partly stands", "no": "does not stand"}

@@ -7,8 +7,8 @@ from analysis.explanations.profiles import LABELS
 from analysis.performance.selection import Selection
 from study.results.snapshot import Snapshot
 from study.results.statements import Finding
-from study.results.topics.halves import HEADLINE_PROFILE, Halves
-from study.results.topics.orderings import Orderings
+from study.results.topics.explanations.halves import HEADLINE_PROFILE, Halves
+from study.results.topics.explanations.orderings import Orderings
 from study.wording import counted
 
 MAX_NAMED_FEATURES = 5

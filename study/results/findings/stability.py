@@ -10,8 +10,8 @@ from analysis.performance.selection import Selection
 from study.results.json_values import defined
 from study.results.snapshot import Snapshot
 from study.results.statements import Finding
-from study.results.topics.stability import AgainstChance, Stability
-from study.results.topics.variation import Variation
+from study.results.topics.explanations.stability import AgainstChance, Stability
+from study.results.topics.explanations.variation import Variation
 
 COMMON_PROFILE = "shap_cost"  # every model has it
 

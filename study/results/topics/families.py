@@ -14,8 +14,8 @@ from analysis.performance.diversity_cost import CostVerdict
 from analysis.performance.family_scores import BestOf, prototype_cost
 from study.results.snapshot import cached_across_epsilon
 from study.results.topics.base import Reason, Topic
+from study.results.topics.explanations.verdicts import FeatureSet, Verdicts
 from study.results.topics.scores import Scores
-from study.results.topics.verdicts import FeatureSet, Verdicts
 from study.seeds import Stream, generator
 from study.storage.trial_scores import scored_rows, share_correct_so_far
 

@@ -14,7 +14,7 @@ from study.errors import StudyError
 from study.metrics.registry import METRICS, metrics_named, objective_names, reported_scores
 from study.results.json_values import defined
 from study.results.topics.base import Topic
-from study.results.topics.stability import trial_stability
+from study.results.topics.explanations.stability import trial_stability
 from study.storage.keys import Trial
 from study.storage.manifest import Manifest
 from study.storage.trial_records import figure_columns

@@ -12,9 +12,9 @@ from analysis.performance.selection import COLLAPSED_RANK, RANK_SHARE
 from study.data.preprocessing.table import input_widths
 from study.results.snapshot import Snapshot
 from study.results.statements import Severity, StudyWarning
+from study.results.topics.explanations.stability import Stability
+from study.results.topics.explanations.verdicts import Verdicts
 from study.results.topics.scores import Scores
-from study.results.topics.stability import Stability
-from study.results.topics.verdicts import Verdicts
 from study.wording import joined, listed
 from trainables.core.protocols import Value
 

@@ -8,8 +8,8 @@ from typing import Self
 from study.fitting.stages.registry import STAGES
 from study.results.snapshot import Snapshot
 from study.results.statements import Severity, StudyWarning
+from study.results.topics.explanations.stability import Stability
 from study.results.topics.fits import Fits
-from study.results.topics.stability import Stability
 from study.storage.keys import Batch
 
 

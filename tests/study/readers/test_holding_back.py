@@ -5,7 +5,7 @@ import pytest
 
 from study import StudyError
 from study.config.parsing import read_spec
-from study.reporting.methods_text import methods
+from study.reporting.paper.methods_text import methods
 from tests.helpers.problems import bars
 from tests.helpers.studies import FIXED, patients, run_here, save_classes
 from tests.study.reporting.views import view_of

@@ -6,8 +6,8 @@ import pytest
 from bs4 import BeautifulSoup
 
 import study
-from study.reporting.methods_text import methods
 from study.reporting.panels.base import NotAvailable
+from study.reporting.paper.methods_text import methods
 from study.reporting.report import MAX_TABLE_ROWS, report, sections
 from tests.helpers.studies import AWKWARD
 from tests.study.reporting.views import texts_in, view_of

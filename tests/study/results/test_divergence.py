@@ -9,8 +9,8 @@ import study
 from study.errors import StudyError
 from study.reporting.catalogue import TABLES
 from study.reporting.console.summary import print_summary
-from study.reporting.methods_text import methods
 from study.reporting.outputs import conclude
+from study.reporting.paper.methods_text import methods
 from study.results.topics.base import Reason
 from study.results.warnings.run import DivergedFits, DivergedShuffles
 from study.results.warnings.scores import ConfirmationDiverged

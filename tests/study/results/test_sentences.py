@@ -11,8 +11,8 @@ from study.results.findings.features import FeaturesFinding
 from study.results.findings.scores import AccuracyFinding, ScoreOnRows, YardstickScore
 from study.results.findings.trials import CostsFinding, NamedTrial, SearchFinding
 from study.results.topics.base import Reason
+from study.results.topics.explanations.verdicts import FeatureSet
 from study.results.topics.trials import Leader
-from study.results.topics.verdicts import FeatureSet
 from study.storage.format_1_recommendation import Format1Grounds
 
 IN_SEARCH = AccuracyFinding(

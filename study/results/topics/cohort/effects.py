@@ -10,7 +10,7 @@ from analysis.effects import differences
 from analysis.explanations.verdicts import ALWAYS, NEVER, SOMETIMES
 from study.results.snapshot import cached_across_epsilon
 from study.results.topics.base import Topic
-from study.results.topics.verdicts import Verdicts
+from study.results.topics.explanations.verdicts import Verdicts
 
 COLUMNS = [*differences.COLUMNS, "differs", "verdict", "conclusion", "reading"]
 

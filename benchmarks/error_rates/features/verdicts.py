@@ -13,8 +13,8 @@ from analysis.explanations import verdicts
 from analysis.explanations.reliance import total
 from analysis.explanations.verdicts import ALWAYS, NEVER, SOMETIMES
 from benchmarks.error_rates.designs import DESIGNS, PERSON, TARGET, THREE_REAL, Design, leading
+from benchmarks.error_rates.features.verdict_studies import SmallStudy, as_dataset
 from benchmarks.error_rates.lines import Line
-from benchmarks.error_rates.verdict_studies import SmallStudy, as_dataset
 from study.config.defaults import with_defaults
 from study.config.spec import Spec
 from study.data.dataset import Dataset

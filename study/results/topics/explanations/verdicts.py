@@ -14,8 +14,8 @@ from analysis.explanations.reliance import Reliance, total
 from analysis.explanations.verdicts import ALWAYS, CONCLUSIONS, CONDITIONAL_EVIDENCE, EVIDENCE, NEVER, SOMETIMES
 from study.results.snapshot import cached_across_epsilon
 from study.results.topics.base import Reason, Topic
-from study.results.topics.features import RANKS, rank_table, ranks_over_fits
-from study.results.topics.orderings import Orderings
+from study.results.topics.explanations.features import RANKS, rank_table, ranks_over_fits
+from study.results.topics.explanations.orderings import Orderings
 from study.results.topics.scores import Scores
 from study.storage.keys import KEY, Batch
 from study.wording import joined

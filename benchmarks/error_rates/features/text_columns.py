@@ -9,8 +9,8 @@ import pandas as pd
 from analysis.explanations.profiles import KINDS, LABELS, Profiles
 from analysis.explanations.stability import leading_first
 from analysis.explanations.text_columns import LEADING, doubtful_leaders
-from benchmarks.error_rates import fitted_profiles
 from benchmarks.error_rates.designs import DESIGNS, TARGET, Design
+from benchmarks.error_rates.features import fitted_profiles
 from benchmarks.error_rates.lines import Line
 from study.data.dataset import Dataset
 

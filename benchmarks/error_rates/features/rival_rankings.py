@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, product
 
-from benchmarks.error_rates import orderings, reproducibility
 from benchmarks.error_rates.designs import Design
-from benchmarks.error_rates.fitted_profiles import EQUAL, GRADED, N_PAIRS
+from benchmarks.error_rates.features import orderings, reproducibility
+from benchmarks.error_rates.features.fitted_profiles import EQUAL, GRADED, N_PAIRS
 from benchmarks.error_rates.lines import Line
 
 MODELS = ("logistic", "forest")

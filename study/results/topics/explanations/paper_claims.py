@@ -16,8 +16,8 @@ from analysis.explanations.paper_claims import mean_shares, stands_in, strategie
 from analysis.explanations.profiles import CCM_KINDS, GAMES, KINDS, Profiles
 from analysis.explanations.variance_sources import most_dissimilar, moved, shares
 from study.results.topics.base import ROUNDING, Reason, Topic
+from study.results.topics.explanations.variation import Variation
 from study.results.topics.scores import Scores
-from study.results.topics.variation import Variation
 from study.storage.keys import FitKey
 
 MODEL = "gmlvq"

@@ -8,9 +8,9 @@ from analysis.arrays import Floats, Ints
 from analysis.explanations import stability
 from analysis.explanations.profiles import LABELS
 from analysis.explanations.reproducibility import reproducibility
-from benchmarks.error_rates import fitted_profiles
 from benchmarks.error_rates.designs import THREE_REAL, Design, leading
-from benchmarks.error_rates.fitted_profiles import DESIGNS_TO_HALVE, EQUAL
+from benchmarks.error_rates.features import fitted_profiles
+from benchmarks.error_rates.features.fitted_profiles import DESIGNS_TO_HALVE, EQUAL
 from benchmarks.error_rates.lines import Line
 from study.config.spec import Spec
 from study.data.dataset import Dataset

@@ -2,8 +2,8 @@
 
 import pytest
 
-from study.reporting.methods_text import methods
 from study.reporting.panels.base import StudyView
+from study.reporting.paper.methods_text import methods
 from tests.study.reporting.views import view_of
 
 

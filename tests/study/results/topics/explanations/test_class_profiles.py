@@ -10,7 +10,7 @@ import study
 from study.export import main as export
 from study.reporting.panels.class_profiles import by_class
 from study.reporting.report import sections
-from study.results.topics.class_profiles import default_trial
+from study.results.topics.explanations.class_profiles import default_trial
 from tests.helpers.studies import AWKWARD, FIXED, run_here
 from tests.study.reporting.views import view_of
 

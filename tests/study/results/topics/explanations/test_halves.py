@@ -9,8 +9,8 @@ from analysis.explanations.profiles import KINDS
 from study.results.findings.reproducibility import Outranks, agreement_text
 from study.results.snapshot import Snapshot
 from study.results.topics.base import Reason
-from study.results.topics.halves import NoHalves
-from study.results.topics.orderings import FEW_PAIRS
+from study.results.topics.explanations.halves import NoHalves
+from study.results.topics.explanations.orderings import FEW_PAIRS
 from study.storage.folder import StudyFolder
 from tests.helpers.studies import FIXED, FORMAT_1, planted, run_here
 from tests.study.results.helpers import rerun_diverging, run_small

@@ -14,7 +14,7 @@ from analysis.explanations.profiles import KINDS, Profiles
 from analysis.explanations.stability import Chance, Similarity
 from study.results.snapshot import Snapshot, cached_across_epsilon
 from study.results.topics.base import Reason, Topic
-from study.results.topics.features import confirmed_ranks
+from study.results.topics.explanations.features import confirmed_ranks
 from study.results.topics.fits import Fits
 from study.results.topics.scores import Scores
 from study.storage.folder import StoredFit

@@ -12,16 +12,16 @@ from study.config.space import describe_space, varying
 from study.fitting.stages import halves
 from study.metrics.registry import label_of
 from study.reporting.kind_words import words_for
-from study.reporting.methods_clinical import clinical_measures
-from study.reporting.methods_sources import definitions_and_departures
 from study.reporting.panels.base import StudyView
 from study.reporting.panels.clinical.confounders import confounders_methods
 from study.reporting.panels.clinical.few_features import panels_methods
 from study.reporting.panels.clinical.sample_size import sample_size_methods
 from study.reporting.panels.cohort.effects import effects_methods
-from study.results.topics.halves import Halves
-from study.results.topics.stability import Stability
-from study.results.topics.verdicts import Verdicts
+from study.reporting.paper.methods_clinical import clinical_measures
+from study.reporting.paper.methods_sources import definitions_and_departures
+from study.results.topics.explanations.halves import Halves
+from study.results.topics.explanations.stability import Stability
+from study.results.topics.explanations.verdicts import Verdicts
 from study.wording import counted, joined
 from trainables.adapters.family import RIVALS
 

@@ -7,9 +7,9 @@ import pandas as pd
 
 from analysis.arrays import Ints
 from analysis.explanations.orderings import LEVEL, orderings
-from benchmarks.error_rates import fitted_profiles
 from benchmarks.error_rates.designs import BLOCK, DESIGNS, Design
-from benchmarks.error_rates.fitted_profiles import DESIGNS_TO_HALVE, EQUAL, GRADED, N_PAIRS
+from benchmarks.error_rates.features import fitted_profiles
+from benchmarks.error_rates.features.fitted_profiles import DESIGNS_TO_HALVE, EQUAL, GRADED, N_PAIRS
 from benchmarks.error_rates.lines import Line
 from study.config.spec import Spec
 

@@ -1,7 +1,7 @@
 """The methods text defines its terms, and names a departure from a paper only where the study made it."""
 
-from study.reporting.methods_sources import definitions_and_departures
 from study.reporting.panels.base import StudyView
+from study.reporting.paper.methods_sources import definitions_and_departures
 from study.results.snapshot import Snapshot
 from study.storage.folder import StudyFolder
 from tests.helpers.studies import planted, run_here

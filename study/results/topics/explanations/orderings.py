@@ -10,7 +10,7 @@ from analysis.explanations.orderings import MIN_PAIRS_OF_HALVES, compare, orderi
 from analysis.explanations.profiles import KINDS
 from analysis.explanations.stability import defined_ranks
 from study.results.topics.base import Reason, Topic
-from study.results.topics.halves import HEADLINE_PROFILE, Halves
+from study.results.topics.explanations.halves import HEADLINE_PROFILE, Halves
 from study.results.topics.scores import Scores
 
 COLUMNS = ["profile", "feature", "other", "share", "ordered", "solutions", "statement"]

@@ -1,0 +1,1 @@
+"""The claims about features: their rankings, their verdicts and their effects."""

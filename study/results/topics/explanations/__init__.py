@@ -1,0 +1,1 @@
+"""The topics about features: their profiles, how firm those are, and which features matter."""
