@@ -22,6 +22,13 @@ def joined(names: Sequence[str], most: int = 8) -> str:
     return text
 
 
+def in_prose(parts: Sequence[str]) -> str:
+    """`a, b and c`."""
+    if len(parts) < 2:
+        return "".join(parts)
+    return f"{', '.join(parts[:-1])} and {parts[-1]}"
+
+
 def listed(names: Iterable[object], most: int = 5) -> str:
     """`'a', 'b' and 3 more`."""
     return joined([repr(str(name)) for name in names], most)

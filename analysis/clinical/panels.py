@@ -68,7 +68,7 @@ def choose_features(inputs: Floats, feature_of: Ints, labels: Ints, n_people: in
     Feature 1 is a copy of feature 0, and feature 2 is a little weaker:
 
     >>> labels = np.arange(2000) % 2
-    >>> values = np.random.default_rng(0).normal(size=(2000, 2)) + np.outer(labels, [1.0, 0.9])
+    >>> values = np.random.default_rng(0).normal(size=(2000, 2)) + np.outer(labels, [1.0, 0.8])
     >>> inputs = ((values - values.mean(axis=0)) / values.std(axis=0))[:, [0, 0, 1]]
     >>> choose_features(inputs, np.arange(3), labels, n_people=2000, count=2)
     [0, 2]
@@ -83,7 +83,7 @@ def choose_features(inputs: Floats, feature_of: Ints, labels: Ints, n_people: in
     unexplained = targets
     for _ in range(count):
         squared_correlations = np.square(directions.T @ unexplained).sum(axis=1)
-        chi_squared = n_people * np.bincount(feature_of_direction, squared_correlations, n_features)
+        chi_squared = n_people * np.bincount(feature_of_direction, squared_correlations, n_features).astype(float)
         evidence = _as_normal_scores(chi_squared, degrees_of_freedom)
         best_first = np.argsort(-evidence, kind="stable")
         chosen.append(next(int(feature) for feature in best_first if feature not in chosen))

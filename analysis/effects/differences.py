@@ -77,7 +77,8 @@ def differences(features: pd.DataFrame, labels: Ints, people: Ints, logged: Coll
         classes = [ClassMeans.of_rows(values[labels == label], people[labels == label]) for label in np.unique(labels)]
         compared = _compare(classes, statistic, variables["choices"].to_numpy())
         if statistic is Statistic.MEAN:
-            compared.loc[(values < 0).any(axis=0), FOLD_CHANGE] = np.nan  # a ratio needs a scale that starts at 0
+            has_negatives = np.asarray((values < 0).any(axis=0))
+            compared.loc[has_negatives, FOLD_CHANGE] = np.nan  # a ratio needs a scale that starts at 0
         parts.append(variables.reset_index(drop=True).join(compared))
 
     # Two categories mirror each other, up to rounding. Then the later one stands, such as "yes" rather than "no".

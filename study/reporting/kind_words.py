@@ -7,7 +7,7 @@ import pandas as pd
 from study.config.data_kinds import IMAGES, TABLE
 from study.data.dataset import Dataset
 from study.storage.manifest import Manifest
-from study.wording import describe_images, joined, listed
+from study.wording import describe_images, in_prose, joined, listed
 
 
 class KindWords(ABC):
@@ -86,7 +86,7 @@ class TableWords(KindWords):
         below_limit = self.manifest.spec.table.below_limit
         if below_limit:
             sentences.append(f"Cells marked {joined(below_limit)} were read as 0.")
-        sentences.append(f"Within the training part of each split, {joined(steps)}.")
+        sentences.append(f"Within the training part of each split, {in_prose(steps)}.")
         return sentences
 
     def yardstick_inputs(self) -> None:

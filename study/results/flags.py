@@ -36,7 +36,7 @@ def row_flags(
     """
     reasons: list[list[str]] = [[] for _ in range(len(rows.source))]
     if rows.features is not None and isinstance(preprocessor, TablePreprocessor):
-        for position in np.flatnonzero(rows.features.isna().mean(axis="columns") > 0.5):
+        for position in np.flatnonzero(rows.features.isna().mean(axis="columns") > 0.5).tolist():
             reasons[position].append(MOSTLY_MISSING)
         for position, names in _outside_ranges(rows.features, preprocessor, ranges):
             reasons[position].append(f"{FAR_OUTSIDE} in {joined(names, MAX_NAMED_FEATURES)}")

@@ -104,8 +104,8 @@ class FamiliesFinding(Finding):
         if not self.to_one_only:
             yield "Nothing was shown to matter to one family only."
         if self.for_some:
-            names = joined([found.name for found in self.for_some])
-            yield f"Shown for some families, which does not show that the others do without: {names}."
+            names = [found.name for found in self.for_some]
+            yield f"Shown for some families, which does not show that the others do without: {joined(names)}."
         if self.doubtful:
             yield f"Models such as {joined(self.doubtful)} can also rely on correlated features that are mere noise."
         if self.left_out:

@@ -99,7 +99,8 @@ def test_a_study_whose_only_trial_failed_has_no_findings(small_copy):
 
 def test_a_whole_study_has_every_finding_that_one_trial_allows(small):
     need_two_trials = {"strategies", "diversity", "costs", "prototype_cost", "families"}
-    assert list(small.findings) == [kind.code for kind in FINDINGS if kind.code not in need_two_trials]
+    absent = need_two_trials | {"covariates", "sites"}  # it names no such columns
+    assert list(small.findings) == [kind.code for kind in FINDINGS if kind.code not in absent]
 
 
 def test_a_new_finding_is_one_class_and_one_line(small_folder, monkeypatch):

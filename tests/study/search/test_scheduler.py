@@ -52,10 +52,10 @@ def test_a_begun_extension_is_not_finished(tmp_path):
     assert not run_here(tmp_path, trials=9, stop_after=0, **TWO_CONFIGURATIONS).finished
 
 
-def test_a_study_without_results_opens_empty(tmp_path):
+def test_a_study_without_fits_has_only_the_tables_about_its_data(tmp_path):
     results = run_here(tmp_path, stop_after=0, data="iris")
     assert results.summary["best"] is None
-    assert [name for name in TABLES if not getattr(results, name).empty] == []
+    assert [name for name in TABLES if not getattr(results, name).empty] == ["people", "row_flow", "effects"]
 
 
 @pytest.mark.slow

@@ -40,7 +40,8 @@ def test_it_opens_with_the_figures_of_its_stored_summary():
 def test_it_has_every_table_whose_files_it_stored():
     results = study.load(FORMAT_1)
     empty = {name for name in TABLES if getattr(results, name).empty}
-    of_later_formats = {"class_profiles", "performance", "confusion", "probabilities"}
+    of_later_formats = {"class_profiles", "performance", "confusion", "probabilities", "family_features"}
+    of_later_formats |= {"covariates", "sites", "panels", "panel_features", "learning_curve", "instability"}
     assert empty == {"prototypes", "epochs", "verdicts", "clusters", "variation"} | of_later_formats
 
 

@@ -14,7 +14,7 @@ from study.results.topics.clinical.covariates import AddedValue, Covariates
 from study.results.topics.clinical.performance import Performance
 from study.results.topics.clinical.sites import ONE_CLASS_EACH, Sites
 from study.results.topics.scores import FRESH, TEST
-from study.wording import counted, joined
+from study.wording import counted, in_prose
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class CovariatesFinding(Finding):
     def _parts(self) -> Iterator[str]:
         verb = "add" if self.fresh.gain.low > 0 else "were not shown to add"
         yield (
-            f"The features {verb} to a logistic regression on {joined(self.names)}. On fresh splits they take its "
+            f"The features {verb} to a logistic regression on {in_prose(self.names)}. On fresh splits they take its "
             f"{_change(self.fresh)}."
         )
         if self.test is not None:

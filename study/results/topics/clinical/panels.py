@@ -53,7 +53,7 @@ class Panels(Topic):
 
     def members(self, size: int) -> list[str]:
         """The features that are chosen from all of the study's rows, in order."""
-        return self._chosen.loc[self._chosen["on_all_rows"], "feature"].head(size).tolist()
+        return list(self._chosen.loc[self._chosen["on_all_rows"], "feature"].head(size))
 
     @cached_across_epsilon
     def table(self) -> pd.DataFrame:

@@ -45,7 +45,7 @@ def test_it_ends_with_the_warnings_about_the_data(tmp_path):
 )
 def test_the_plan_warns_of_workers_beyond_the_window(tmp_path, workers, warnings):
     fields = {"data": planted(1, 1.0, 60), "target": "y", "trials": 7, "window": 2, "workers": workers}
-    with prepared({"out": tmp_path, **fields}) as folder:
+    with prepared({"out": tmp_path, "stop_early": False, **fields}) as folder:
         lines = list(plan(folder, LOCAL, "local"))
     expected = f"Up to 7 trials of 15 fits, {workers} at a time on this machine (engine local), in {tmp_path}."
     assert lines == [expected, *warnings]
