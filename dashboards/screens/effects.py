@@ -11,6 +11,7 @@ from study.reporting.panels.cohort import beeswarm, effects, people
 def draw(context: Context) -> None:
     """Draw the screen."""
     view = context.view
+    context.require_trial()
     context.say_findings("effects")
     show(effects.differences, context.at_epsilon, fold_table=True)
 

@@ -15,7 +15,7 @@ def test_values_never_point_the_wrong_way_where_coordinates_do():
 
 
 def test_the_volume_loss_meets_its_targets_on_wine():
-    with_targets = [line for line in wine_lines(range(30)) if line.low or line.high]
+    with_targets = [line for line in wine_lines(range(200)) if line.low or line.high]
     assert [line.meets_target for line in with_targets] == [True, True]
 
 

@@ -140,7 +140,7 @@ def test_each_page_opens_with_its_finding(table_pages, awkward):
         "Overview": findings["features"],
         "Search": findings["search"],
         "Effects": findings["effects"],
-        "Stability": findings["stability"],
+        "Stability": findings["reproducibility"],
         "Prototypes": prototypes.finding(view),
         "Fairness": fairness.finding(view),
         "Cases": findings["cases"],
@@ -169,7 +169,7 @@ def test_names_are_drawn_as_they_are(table_pages):
 
 def test_an_image_study_shows_pictures_of_its_prototypes_and_of_a_row(image_pages):
     n_pictures = {title: page.n_pictures for title, page in image_pages.items() if page.n_pictures}
-    assert n_pictures == {"Prototypes": 1, "Cases": 1}
+    assert n_pictures == {"Prototypes": 2, "Cases": 1}  # the prototypes of the refit, and of a fold
 
 
 def test_an_image_study_opens_without_torch(image_pages, site):
@@ -225,14 +225,14 @@ def test_a_second_trial_stands_beside_the_first(opened):
     reader = opened("deeper/images")
     reader.visit("Prototypes")
     reader.choose("Beside it", 0)
-    assert reader.count("img") == 2
+    assert reader.count("img") == 3  # the refit, and a fold of each trial
     assert reader.download("prototypes", "PNG").startswith(b"\x89PNG")
 
 
 def test_protopnet_shows_its_prototypes(opened):
     reader = opened("baselines")
     n_pictures = {title: reader.count("img") for title in reader.tour()}
-    assert n_pictures["Prototypes"] == 1
+    assert n_pictures["Prototypes"] == 2  # of the refit, and of a fold
 
 
 def test_a_black_box_has_every_page_and_says_what_it_lacks(opened, baselines):
@@ -241,7 +241,7 @@ def test_a_black_box_has_every_page_and_says_what_it_lacks(opened, baselines):
     for title in reader.tour():
         if title == "Prototypes":
             assert reader.paragraphs("absent") == 3 * [why_not(prototypes.decoded, view_of(baselines), 1)]
-        else:
+        elif title != "Effects":  # whose figures are for tables
             assert reader.count(CHART) > 0, title
 
 

@@ -30,6 +30,12 @@ QUICK = {
 FIXED = {"prototypes_per_class": 1, "volume_scale": 0, "logdet_weight": 0.03}
 BRIEF = {"epochs": 12, "batch_size": 8, "latent_size": 8, "prototypes_per_class": [2, 3]}
 BRIEF_EXPLAIN = {"background": 4, "rows": 8, "pairs": 2}
+# The tables and figures that need a study with something special, and the fixture that has it.
+FIXTURE_FOR = {
+    "class_profiles": "localised",
+    **dict.fromkeys(["families", "family_features"], "rivals"),
+    **dict.fromkeys(["covariates", "sites", "panels", "panel_features", "learning_curve", "instability"], "confounded"),
+}
 LONG = "Concentration of long-chain acylcarnitines in fasting plasma (µmol/L)"
 AWKWARD = ("<b>x</b>", "a.b[0]", "=1+1", "50%_x", "*y* $z$ \\ 'q\"", LONG)
 

@@ -14,7 +14,7 @@ from study import api, export, predict, run
 from study.config.spec import Spec
 from study.reporting.table_files import write_table
 from study.storage.folder import StudyFolder
-from tests.helpers.studies import FIXED, contents, patients, planted, run_here
+from tests.helpers.studies import FIXED, FIXTURE_FOR, contents, patients, planted, run_here
 
 pytestmark = pytest.mark.slow
 
@@ -192,11 +192,12 @@ def test_an_export_refuses_a_folder_of_a_newer_format(refused, copied):
 
 
 @pytest.mark.parametrize("what", export.TABLES)
-def test_every_table_holds_the_same_numbers_in_every_format(finished, tmp_path, what):
-    expected = getattr(study.load(finished), what).select_dtypes("number").astype(float)
+def test_every_table_holds_the_same_numbers_in_every_format(request, tmp_path, what):
+    folder = request.getfixturevalue(FIXTURE_FOR.get(what, "finished"))
+    expected = getattr(study.load(folder), what).select_dtypes("number").astype(float)
     assert len(expected) > 0
 
-    export.main([str(finished), "--what", what, "--to", str(tmp_path / "exported.parquet")])
+    export.main([str(folder), "--what", what, "--to", str(tmp_path / "exported.parquet")])
     table = pd.read_parquet(tmp_path / "exported.parquet")
     for suffix, read in READERS.items():
         path = tmp_path / f"table.{suffix}"

@@ -15,6 +15,8 @@ from tests.helpers.studies import FORMAT_1, contents, patients, resume, run_here
 
 pytestmark = pytest.mark.slow
 
+CLINICAL_STAGES = {"covariates", "sites", "panels", "learning_curve", "bootstrap"}
+
 
 @pytest.fixture(scope="module")
 def small(tmp_path_factory):
@@ -56,7 +58,10 @@ def unnoticed_losses(path, parts):
     folder = StudyFolder(path)
     unnoticed = []
     for part in parts:
-        for file in sorted(set(folder.path_of(part).iterdir()) - {folder.path_of(part) / CONTENTS}):
+        files = {file.name: file for file in folder.path_of(part).iterdir()}
+        if files.pop(CONTENTS, None) is None:
+            files.pop("class_scores.parquet", None)  # format 1 has no such file to lose
+        for file in sorted(files.values()):
             aside = file.rename(path / "aside")
             try:
                 check_whole(folder, [part], folder.trials())
@@ -71,7 +76,14 @@ def unnoticed_losses(path, parts):
 def test_the_loss_of_any_file_of_any_stage_is_named(copy_of, finished):
     copied = copy_of(finished)
     parts = [part for part in StudyFolder(copied).stored_parts() if not part.shuffle]
-    assert {part.purpose for part in parts} == set(STAGES) - {"pfi"}
+    assert {part.purpose for part in parts} == set(STAGES) - {"pfi"} - CLINICAL_STAGES
+    assert unnoticed_losses(copied, parts) == []
+
+
+def test_the_loss_of_any_file_of_a_clinical_stage_is_named(confounded, tmp_path):
+    copied = shutil.copytree(confounded, tmp_path / "study")
+    parts = [part for part in StudyFolder(copied).stored_parts() if part.purpose in CLINICAL_STAGES]
+    assert {part.purpose for part in parts} == CLINICAL_STAGES
     assert unnoticed_losses(copied, parts) == []
 
 

@@ -131,7 +131,7 @@ def test_a_network_that_diverges_stops_nothing(panvae):
 @pytest.mark.slow
 def test_what_cannot_train_is_left_out_with_a_warning(panvae):
     assert panvae.trials["prototypes_per_class"].tolist() == [2, 2]
-    assert any("17 prototypes" in warning.text for warning in panvae.warnings if warning.code == "data")
+    assert any("17 prototypes" in warning.text for warning in panvae.warnings if warning.code == "reading_note")
 
 
 @pytest.mark.slow

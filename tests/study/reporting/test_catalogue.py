@@ -5,19 +5,17 @@ import pytest
 
 from study import export
 from study.reporting.catalogue import FIGURES
+from tests.helpers.studies import FIXTURE_FOR
 from tests.study.reporting.views import texts_in, view_of
 
 pytestmark = pytest.mark.slow
-
-FURTHER = ("covariates", "sites", "panels", "panel_features", "learning_curve", "instability")
 
 
 @pytest.fixture
 def folder(request, name):
     """The study with awkward names, unless the figure needs test rows, LGMLVQ, several families or more fits."""
-    others = {"test_gaps": "finished", "class_profiles": "localised", "families": "rivals", "family_features": "rivals"}
-    others |= dict.fromkeys(FURTHER, "confounded")
-    return request.getfixturevalue(others.get(name, "awkward"))
+    usual = "finished" if name.startswith("test_") else "awkward"
+    return request.getfixturevalue(FIXTURE_FOR.get(name, usual))
 
 
 @pytest.mark.parametrize("name", FIGURES)

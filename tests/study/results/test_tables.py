@@ -54,7 +54,7 @@ def test_changing_the_tables_changes_nothing_that_follows(finished, untouched):
 def test_changing_a_dict_or_list_changes_nothing_that_follows(small_folder, small, name):
     results = study.load(small_folder)
     ruin_values(getattr(results, name))
-    assert getattr(results, name) == getattr(small, name)
+    assert repr(getattr(results, name)) == repr(getattr(small, name))  # NaN does not equal itself
     assert results.at(0).summary == small.at(0).summary
 
 

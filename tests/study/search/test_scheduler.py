@@ -80,6 +80,6 @@ def test_an_image_study_resumes_fit_by_fit(pictured, tmp_path):
     shutil.rmtree(next(folder.glob("batches/explain-0000-*-fit0")))
     assert study.load(folder).trials["trial"].tolist() == [0, 2]
 
-    # The third job explains the fit that was searched again.
-    assert resume(folder, stop_after=3).finished
+    # Two further jobs explain the fit that was searched again, and measure what it relies on.
+    assert resume(folder, stop_after=4).finished
     assert contents(folder / "batches") == before

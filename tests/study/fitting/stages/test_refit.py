@@ -29,5 +29,7 @@ def test_the_test_rows_change_nothing_but_their_own_score(summaries):
     true, flipped = copy.deepcopy(summaries)
     for summary in (true, flipped):
         del summary["test"]
-        del summary["findings"]["accuracy"]
+        del summary["performance"]["test"]
+        for code in ("accuracy", "performance", "calibration"):
+            del summary["findings"][code]
     assert true == flipped
