@@ -55,6 +55,7 @@ class Reliance:
     @classmethod
     def from_lines(cls, lines: Floats, n_sets: int) -> Self:
         """Make the record whose `lines` these are."""
+        lines = lines.astype(np.float64)  # they are stored with fewer digits
         return cls(weights=lines[0], separation=lines[1], plain=lines[2:][:n_sets], conditional=lines[2:][n_sets:])
 
     @property
