@@ -37,7 +37,8 @@ class InstabilityFinding(Finding):
             "Two models from different samples of this size would give a new person probabilities that differ by "
             f"about {100 * self.difference:.0f} percentage points on average, and would name different classes for "
             f"about {self.disagreement:.0%} of people. That comes from {self.n_models} bootstrap samples with the "
-            "same settings; a new search would add to it."
+            "same settings. Take it as the least to expect: in simulations the true figures were 1.1 to 1.5 times as "
+            "large, most of all on wide tables, and a new search would add to them."
         )
 
 
