@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -45,6 +46,8 @@ def replay(out: Path, batch: Batch) -> float:
     """Return the CPU time of a batch's fits and explanations, without an engine and without the folder's files."""
     folder = StudyFolder(out)
     job = plan_job(folder, batch, folder.trials()[batch.trial])
+    if batch.purpose == "search":  # a stopped trial ran only its first fits
+        job = replace(job, fits=job.fits[: len(folder.fits(batch))])
     data = folder.data
     start = time.process_time()
     run_job(data, job)

@@ -48,7 +48,8 @@ def curves(
     x = alt.X("x:Q", title=x_title, scale=alt.Scale(domain=list(UNIT)), axis=alt.Axis(tickCount=5))
     y_scale = alt.Scale(domain=list(y_limits), nice=False)
     y = alt.Y("y:Q", title=y_title, scale=y_scale, axis=alt.Axis(tickCount=5))
-    by_series = alt.Chart(table).encode(x=x, color=coloured("series", names, palette))
+    # The chart is too narrow for names side by side.
+    by_series = alt.Chart(table).encode(x=x, color=coloured("series", names, palette, direction="vertical"))
 
     layers = []
     if reference is not None:

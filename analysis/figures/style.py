@@ -56,10 +56,10 @@ def legend(**more: Any) -> alt.Legend:
     return alt.Legend(title=None, orient="top", labelLimit=0, symbolOpacity=1, **more)
 
 
-def coloured(field: str, names: Sequence[str], colours: Sequence[str] = COLOURS) -> alt.Color:
+def coloured(field: str, names: Sequence[str], colours: Sequence[str] = COLOURS, **for_legend: Any) -> alt.Color:
     """Give the series that a field names their colours, in order. A single unnamed series gets no legend."""
     scale = alt.Scale(domain=list(names), range=list(colours[: len(names)]))
-    return alt.Color(f"{field}:N", scale=scale, legend=legend() if any(names) else None)
+    return alt.Color(f"{field}:N", scale=scale, legend=legend(**for_legend) if any(names) else None)
 
 
 def diverging(field: str, title: str, limit: float) -> alt.Color:

@@ -6,9 +6,7 @@ A prototype is live if it is the nearest one to some row. Equations are numbered
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial import ConvexHull
-from scipy.spatial.distance import cdist
-from scipy.stats import entropy
+import scipy  # its parts load on first use
 
 from analysis.arrays import Floats, Ints, Mask, Rows
 from analysis.prototypes.plane import principal_plane
@@ -117,7 +115,7 @@ def measure(
     (1.0, 4)
     """
     if distances is None:
-        distances = cdist(embedded, prototypes, "sqeuclidean")
+        distances = scipy.spatial.distance.cdist(embedded, prototypes, "sqeuclidean")
     classes = _classes_with_an_area(rows, labels, embedded)
     random_coverages = [_random_coverage(of_class, int(np.sum(owners == of_class.label)), rng) for of_class in classes]
     return Diversity(
@@ -167,7 +165,7 @@ def _random_coverage(of_class: _ClassRows, n_prototypes: int, rng: np.random.Gen
     coverages = []
     for _ in range(RANDOM_DRAWS):
         drawn = rng.choice(n_rows, min(n_prototypes, n_rows), replace=False)
-        distances = cdist(of_class.embedded, of_class.embedded[drawn], "sqeuclidean")
+        distances = scipy.spatial.distance.cdist(of_class.embedded, of_class.embedded[drawn], "sqeuclidean")
         # Each wins at least the row that it is, whatever the prototypes of other classes.
         coverages.append(of_class.coverage(distances, wins_a_row=np.ones(len(drawn), bool)))
     return float(np.mean(coverages))
@@ -201,7 +199,7 @@ def covered_rows(distances: Floats) -> Ints:
 
 def nearest(points: Floats, others: Floats) -> Ints:
     """Return, for each point, the position of the nearest of `others`."""
-    return np.asarray(cdist(points, others, "sqeuclidean").argmin(axis=1))
+    return np.asarray(scipy.spatial.distance.cdist(points, others, "sqeuclidean").argmin(axis=1))
 
 
 def davies_bouldin(embedded: Floats, prototypes: Floats) -> float:
@@ -236,7 +234,7 @@ def davies_bouldin(embedded: Floats, prototypes: Floats) -> float:
     centres = prototypes[live]
     distances_to_centre = np.linalg.norm(embedded - centres[cluster_of_row], axis=1)
     sizes = np.bincount(cluster_of_row, distances_to_centre) / rows_per_cluster
-    separations = cdist(centres, centres)
+    separations = scipy.spatial.distance.cdist(centres, centres)
     np.fill_diagonal(separations, np.inf)  # a cluster is not compared with itself
     similarities = (sizes[:, None] + sizes) / separations
     return float(similarities.max(axis=1).mean())
@@ -293,7 +291,7 @@ def group_entropy(distances: Floats, groups: Ints) -> float:
         return np.nan
     nearest_rows = distances[is_known].argmin(axis=0)
     nearest_groups = groups[is_known][nearest_rows]
-    return float(entropy(np.bincount(nearest_groups)))
+    return float(scipy.stats.entropy(np.bincount(nearest_groups)))
 
 
 def area(points: Floats) -> float:
@@ -302,5 +300,5 @@ def area(points: Floats) -> float:
         return 0.0
     length, width = np.linalg.svd(points - points.mean(axis=0), compute_uv=False)
     if width > FLAT * max(length, FLAT):
-        return float(ConvexHull(points).volume)
+        return float(scipy.spatial.ConvexHull(points).volume)
     return 0.0

@@ -138,6 +138,7 @@ def test_each_page_opens_with_its_finding(table_pages, awkward):
     findings = view.summary["findings"]
     assert {title: page.findings[0] for title, page in table_pages.items()} == {
         "Overview": findings["features"],
+        "Performance": findings["performance"],
         "Search": findings["search"],
         "Effects": findings["effects"],
         "Stability": findings["reproducibility"],
