@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import stats
+import scipy  # its parts load on first use
 
 from analysis.arrays import Floats, Ints, Rows
 
@@ -55,7 +55,7 @@ class PermutationResult:
         by_person = sum_by_code(self.by_row, person_of_row, n_people) / rows_per_person
         standard_errors = by_person.std(axis=1, ddof=1) / np.sqrt(n_people)
         t_statistics = by_person.mean(axis=1) / standard_errors.clip(min=MIN_STANDARD_ERROR)
-        return np.asarray(stats.t.sf(t_statistics, n_people - 1))
+        return np.asarray(scipy.stats.t.sf(t_statistics, n_people - 1))
 
 
 def permutation_importance(
