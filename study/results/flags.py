@@ -41,7 +41,7 @@ def row_flags(
         for position, names in _outside_ranges(rows.features, preprocessor, ranges):
             reasons[position].append(f"{FAR_OUTSIDE} in {joined(names, MAX_NAMED_FEATURES)}")
     if distances is not None and farthest is not None:
-        for position in np.flatnonzero(~(distances <= farthest)):  # a distance that overflowed is far too
+        for position in np.flatnonzero(~(distances <= farthest)).tolist():  # a distance that overflowed is far too
             reasons[position].append(FAR_FROM_PROTOTYPES)
     return ["; ".join(of_row) for of_row in reasons]
 
