@@ -99,8 +99,14 @@ def test_a_study_whose_only_trial_failed_has_no_findings(small_copy):
 
 def test_a_whole_study_has_every_finding_that_one_trial_allows(small):
     need_two_trials = {"strategies", "diversity", "costs", "prototype_cost", "families"}
-    absent = need_two_trials | {"covariates", "sites"}  # it names no such columns
+    not_asked_for = {"covariates", "sites", "panels", "instability", "learning_curve"}
+    absent = need_two_trials | not_asked_for
     assert list(small.findings) == [kind.code for kind in FINDINGS if kind.code not in absent]
+
+
+@pytest.mark.slow
+def test_a_study_that_asks_for_the_further_clinical_fits_has_their_findings(confounded):
+    assert {"covariates", "sites", "panels", "instability", "learning_curve"} <= set(study.load(confounded).findings)
 
 
 def test_a_new_finding_is_one_class_and_one_line(small_folder, monkeypatch):
