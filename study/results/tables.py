@@ -659,7 +659,7 @@ class Results:
         ['feature', 'features', 'across', 'model', 'conclusion']
         """
         table = self._study.topic(Families).features
-        return table.assign(features=table["features"].map(list))
+        return table.assign(features=table["features"].map(" + ".join).astype("str"))
 
     @property
     def variation(self) -> pd.DataFrame:

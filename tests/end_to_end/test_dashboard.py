@@ -11,6 +11,7 @@ import pytest
 import study
 from study.reporting.panels import fairness, one_row, prototypes, stability
 from study.reporting.panels.base import NotAvailable, StudyView
+from study.reporting.panels.clinical import performance
 from tests.helpers.browser import CHROMIUM, PAGES, Reader, chromium, served
 from tests.helpers.studies import AWKWARD, FIXED, patients, run_here
 from tests.study.reporting.views import view_of
@@ -268,6 +269,8 @@ def test_before_the_explanations_the_pages_show_the_rest(opened, home):
     for title in reader.tour():
         if title == "Stability":
             assert why_not(stability.folds, view) in reader.paragraphs("absent")
+        elif title == "Performance":
+            assert why_not(performance.roc, view) in reader.paragraphs("absent")
         elif title != "Fairness":
             assert reader.count(CHART) > 0, title
 
