@@ -106,3 +106,11 @@ def plan_whole(folder: StudyFolder) -> FitPlan:
     n_study_rows = folder.data.n_study_rows
     seed = seed_of(folder.spec.seed, Stream.REFIT)
     return FitPlan(FitKey(0, 0, 0), seed, positions[:n_study_rows], positions[n_study_rows:])
+
+
+def plan_splits_and_test(folder: StudyFolder, stream: Stream) -> list[FitPlan]:
+    """One fit for each stored split, and the fit on all rows if there are test rows for it to score."""
+    fits = plan_stored_splits(folder, stream, seeds=[0])
+    if folder.data.n_test_rows:
+        fits.append(plan_whole(folder))
+    return fits

@@ -1,13 +1,13 @@
-"""The rows of one fit, as model inputs."""
+"""The rows of each fit as model inputs, and the models that they train."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from analysis.arrays import Ints
 from study.data.dataset import Dataset
 from study.data.preprocessing.base import Inputs, Preprocessor
 from study.fitting.jobs import FitPlan, Job
-from trainables.core.protocols import TrainingData
+from trainables.core.protocols import Checkpointer, FittedModel, TrainingData
 
 CHUNK_CELLS = 30_000_000  # of the training rows of fits that are in memory together
 
@@ -44,3 +44,14 @@ def splits_in_chunks(data: Dataset, job: Job) -> Iterator[list[Split]]:
         if is_full or plan is job.fits[-1]:
             yield chunk
             chunk.clear()
+
+
+def trained_models(data: Dataset, job: Job, checkpointer: Checkpointer | None) -> Iterator[tuple[Split, FittedModel]]:
+    """Train the job's trial, and yield each split with its model. A fit that diverges is left out."""
+    family = job.family(data)
+    for splits in splits_in_chunks(data, job):
+        problems = [replace(split.training, checkpointer=checkpointer) for split in splits]
+        outcomes = family.train(problems, job.trial.params, job.device)
+        for split, fitted in zip(splits, outcomes, strict=True):
+            if fitted.model is not None:
+                yield split, fitted.model

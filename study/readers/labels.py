@@ -34,6 +34,16 @@ class RowFrames(NamedTuple):
     covariates: pd.DataFrame
 
 
+def stack_rows(parts: Sequence[RowFrames]) -> RowFrames:
+    """Put the test rows below the study's, and number them all."""
+    features = pd.concat([part.features for part in parts], ignore_index=True)
+    rows = pd.concat([part.rows for part in parts], ignore_index=True)
+    sensitive = pd.concat([part.sensitive for part in parts], ignore_index=True)
+    covariates = pd.concat([part.covariates for part in parts], ignore_index=True)
+    rows.insert(0, "row", np.arange(len(rows)))
+    return RowFrames(features, rows, sensitive, covariates)
+
+
 def target_column(table: Table, asked: str | None) -> str:
     """Return the table's name for the column of classes that the user asked for."""
     if asked is None:

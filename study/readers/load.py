@@ -1,10 +1,8 @@
 """From the user's data to a checked `Dataset`."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from study.config.held_back import HeldRows, HeldShare, held_back
@@ -18,7 +16,15 @@ from study.readers.holding_back import hold_back_share, split_by_filter
 from study.readers.images.folders import holds_images, list_images
 from study.readers.images.label_tables import list_label_table
 from study.readers.images.load import read_images
-from study.readers.labels import RowFrames, final_labels, find_classes, keep_labelled_rows, split_roles, target_column
+from study.readers.labels import (
+    RowFrames,
+    final_labels,
+    find_classes,
+    keep_labelled_rows,
+    split_roles,
+    stack_rows,
+    target_column,
+)
 from study.readers.limits import check_features
 from study.readers.matching import conform, read_like
 from study.readers.tables.roles import assign_roles
@@ -128,7 +134,8 @@ def _read_features(
         left_out += test_table.left_out
 
     schema = replace(schema, omitted=tuple(map(str, left_out)), left_out=tuple(left_out))
-    return _stack(parts, classes, schema.logged), schema
+    features, rows, sensitive, covariates = stack_rows(parts)
+    return Dataset(features, rows, sensitive, classes, logged=schema.logged, covariates=covariates), schema
 
 
 def _open_test_table(test: str | pd.DataFrame, schema: Schema, spec: Spec, notes: list[str]) -> Table:
@@ -143,13 +150,3 @@ def _drop_copies(frames: RowFrames) -> tuple[RowFrames, int]:
     is_copy = frames.rows[["label"]].assign(fingerprint=fingerprints).duplicated()
     originals = RowFrames(*(frame[~is_copy] for frame in frames))
     return originals, int(is_copy.sum())
-
-
-def _stack(parts: Sequence[RowFrames], classes: tuple[str, ...], logged: tuple[str, ...]) -> Dataset:
-    """Put the test rows below the study's, and number them all."""
-    features = pd.concat([part.features for part in parts], ignore_index=True)
-    rows = pd.concat([part.rows for part in parts], ignore_index=True)
-    sensitive = pd.concat([part.sensitive for part in parts], ignore_index=True)
-    covariates = pd.concat([part.covariates for part in parts], ignore_index=True)
-    rows.insert(0, "row", np.arange(len(rows)))
-    return Dataset(features, rows, sensitive, classes, logged=logged, covariates=covariates)

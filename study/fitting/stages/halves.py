@@ -1,7 +1,5 @@
 """The recommended trial on two halves of the people that have no one in common."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from study.config.spec import Spec
@@ -11,7 +9,7 @@ from study.fitting.explain import Explainer
 from study.fitting.jobs import FitPlan, Job
 from study.fitting.output import BatchOutput
 from study.fitting.score import record_matrix_profiles
-from study.fitting.split import splits_in_chunks
+from study.fitting.split import trained_models
 from study.fitting.stages.base import Costs, Shortlist, Stage
 from study.seeds import Stream, generator, seed_of
 from study.storage.folder import StudyFolder
@@ -91,13 +89,8 @@ def plan_pair(data: Dataset, seed: int, pair: int) -> list[FitPlan]:
 def train_and_profile(output: BatchOutput, job: Job, checkpointer: Checkpointer | None = None) -> None:
     """Record every kind of profile for each of the job's fits that does not diverge, and nothing else."""
     family = job.family(output.data)
-    for splits in splits_in_chunks(output.data, job):
-        problems = [replace(split.training, checkpointer=checkpointer) for split in splits]
-        outcomes = family.train(problems, job.trial.params, job.device)
-        for split, fitted in zip(splits, outcomes, strict=True):
-            if fitted.model is None:
-                continue
-            record_matrix_profiles(output, family, split, fitted.model)
-            explainer = Explainer(output, split, fitted.model, job.explain, split.plan.explanation_seed)
-            explainer.record_shapley()
-            explainer.record_pfi()
+    for split, model in trained_models(output.data, job, checkpointer):
+        record_matrix_profiles(output, family, split, model)
+        explainer = Explainer(output, split, model, job.explain, split.plan.explanation_seed)
+        explainer.record_shapley()
+        explainer.record_pfi()

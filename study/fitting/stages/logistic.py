@@ -3,7 +3,7 @@
 from study.config.spec import Spec
 from study.data.dataset import Dataset
 from study.errors import StudyError
-from study.fitting.jobs import FitPlan, Job, plan_stored_splits, plan_whole
+from study.fitting.jobs import FitPlan, Job, plan_splits_and_test
 from study.fitting.output import BatchOutput
 from study.fitting.score import record_class_scores
 from study.fitting.split import make_split
@@ -31,10 +31,7 @@ class Logistic(Stage):
         return [self.batch(spec, trial=0)] if spec.yardsticks else []
 
     def plan(self, folder: StudyFolder, batch: Batch) -> list[FitPlan]:
-        fits = plan_stored_splits(folder, Stream.CONFIRM, seeds=[0])
-        if folder.data.n_test_rows:
-            fits.append(plan_whole(folder))
-        return fits
+        return plan_splits_and_test(folder, Stream.CONFIRM)
 
     def run(self, data: Dataset, job: Job, checkpointer: Checkpointer | None) -> BatchOutput:
         output = BatchOutput(data)

@@ -24,7 +24,7 @@ from study.readers.images.label_tables import list_further_table
 from study.readers.images.levels import Levels, array_levels
 from study.readers.images.listing import FILE_COLUMN, LABEL_COLUMN, ListedImages, Listing
 from study.readers.images.selection import check_classes, labelled_images, sampled_images, without_test_files
-from study.readers.labels import final_labels, split_roles, target_column
+from study.readers.labels import RowFrames, final_labels, split_roles, stack_rows, target_column
 from study.readers.tables.column_types import holds_numbers
 from study.readers.tables.roles import find_confounders
 from trainables.core.images import Bytes, Pixels, Shape
@@ -67,7 +67,7 @@ def read_images(
         images = images[..., :1]
 
     classes, labels = final_labels([part.table for part in parts], schema.target, spec)
-    rows, sensitive, covariates = _describe_rows(parts, labels, schema, spec, notes)
+    _, rows, sensitive, covariates = _describe_rows(parts, labels, schema, spec, notes)
     patches = PixelPreprocessor(images.shape[1:], spec.images.patches)
     features = pd.DataFrame(_patch_brightness(images, patches), columns=patches.names)
     schema = replace(
@@ -257,16 +257,13 @@ def _is_grey_stored_as_colour(images: Bytes) -> bool:
 
 def _describe_rows(
     parts: Sequence[ListedImages], labels: Sequence[pd.Series], schema: Schema, spec: Spec, notes: list[str]
-) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
-    """The data set's `rows`, `sensitive` and `covariates`, for all parts together. `labels` has a series for each."""
+) -> RowFrames:
+    """The frames of all parts together, without features. `labels` has a series for each part."""
     frames = []
     for position, (part, part_labels) in enumerate(zip(parts, labels, strict=True)):
         part_schema = replace(schema, identifier=part.name_column)
         frames.append(split_roles(part.table, part_schema, part_labels, spec, notes, test=position > 0))
-    rows = pd.concat([part.rows for part in frames], ignore_index=True)
-    rows.insert(0, "row", np.arange(len(rows)))
-    sensitive = pd.concat([part.sensitive for part in frames], ignore_index=True)
-    return rows, sensitive, pd.concat([part.covariates for part in frames], ignore_index=True)
+    return stack_rows(frames)
 
 
 def _patch_brightness(images: Bytes, patches: PixelPreprocessor) -> Floats:

@@ -8,6 +8,7 @@ from typing import Self
 from analysis.clinical.held_out import Measure
 from analysis.clinical.measures import Decisions
 from analysis.performance.selection import Selection
+from study.results.findings.clinical.words import with_interval
 from study.results.snapshot import Snapshot
 from study.results.statements import Finding
 from study.results.topics.clinical.performance import Measures, Performance
@@ -68,8 +69,8 @@ class PerformanceFinding(Finding):
         if self.positive is not None:
             pairs = f"a row of {self.positive!r} above one of {self._negative!r}"
         yield (
-            f"On fresh splits the model ranks {pairs} in {auc.value:.0%} of such pairs: its AUC is {auc.value:.2f} "
-            f"(95% interval {auc.low:.2f} to {auc.high:.2f}), where guessing gets 0.5."
+            f"On fresh splits the model ranks {pairs} in {auc.value:.0%} of such pairs: its AUC is "
+            f"{with_interval(auc)}, where guessing gets 0.5."
         )
 
     def _recalls(self) -> str:

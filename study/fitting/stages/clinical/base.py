@@ -1,12 +1,10 @@
 """What the stages have in common that train the trial's model only to hear what it says of held-out rows."""
 
-from dataclasses import replace
-
 from study.data.dataset import Dataset
 from study.fitting.jobs import Job
 from study.fitting.output import BatchOutput
 from study.fitting.score import record_class_scores
-from study.fitting.split import splits_in_chunks
+from study.fitting.split import trained_models
 from study.fitting.stages.base import Stage
 from study.storage.class_scores import CLASS_SCORES
 from trainables.core.family import Family
@@ -20,12 +18,8 @@ class ScoringStage(Stage):
 
     def run(self, data: Dataset, job: Job, checkpointer: Checkpointer | None) -> BatchOutput:
         output = BatchOutput(data)
-        family = job.family(data)
-        for splits in splits_in_chunks(data, job):
-            problems = [replace(split.training, checkpointer=checkpointer) for split in splits]
-            for split, fitted in zip(splits, family.train(problems, job.trial.params, job.device), strict=True):
-                if fitted.model is not None:
-                    record_class_scores(output, split.plan, fitted.model, split.held_out)
+        for split, model in trained_models(data, job, checkpointer):
+            record_class_scores(output, split.plan, model, split.held_out)
         return output
 
     def tables(self, family: Family, data: Dataset) -> set[str]:

@@ -9,7 +9,7 @@ from study.config.spec import Spec
 from study.data.dataset import Dataset
 from study.data.preprocessing.table import TablePreprocessor
 from study.data.splits import folds_within
-from study.fitting.jobs import FitPlan, Job, plan_stored_splits, plan_whole
+from study.fitting.jobs import FitPlan, Job, plan_splits_and_test
 from study.fitting.output import BatchOutput
 from study.fitting.score import record_class_scores
 from study.fitting.split import make_split
@@ -42,8 +42,7 @@ class Covariates(Stage):
     def plan(self, folder: StudyFolder, batch: Batch) -> list[FitPlan]:
         if folder.data.covariates.empty:
             return []
-        fits = plan_stored_splits(folder, Stream.CONFIRM, seeds=[0])
-        return [*fits, plan_whole(folder)] if folder.data.n_test_rows else fits
+        return plan_splits_and_test(folder, Stream.CONFIRM)
 
     def run(self, data: Dataset, job: Job, checkpointer: Checkpointer | None) -> BatchOutput:
         output = BatchOutput(data)

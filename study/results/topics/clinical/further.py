@@ -1,7 +1,5 @@
 """What the topics share that set further models beside the recommended one."""
 
-from dataclasses import asdict
-
 import pandas as pd
 
 from analysis.clinical.held_out import HeldOut, Measure
@@ -49,8 +47,9 @@ def held_out_by_rows(folder: StudyFolder, scores: pd.DataFrame) -> dict[str, Hel
 
 def as_columns(name: str, measure: Measure | None) -> dict[str, float]:
     """A measure as the entries `name`, `name_low` and `name_high`."""
-    figures = asdict(measure or Measure(float("nan")))
-    return {name: figures["value"], f"{name}_low": figures["low"], f"{name}_high": figures["high"]}
+    if measure is None:
+        measure = Measure(float("nan"))
+    return {name: measure.value, f"{name}_low": measure.low, f"{name}_high": measure.high}
 
 
 def column_names(*measures: str) -> list[str]:

@@ -93,13 +93,14 @@ class PredictionInstability(Topic):
 def instability_of(folder: StudyFolder, samples: Iterable[pd.DataFrame]) -> Instability:
     """From the class scores of whole batches."""
     data = folder.data
+    shares = population_shares(data, folder.spec)
     probabilities = []
     predicted = []
     for scores in samples:
         is_left_out = scores["fold"] == bootstrap.WHOLE_SAMPLE
         left_out = scores[is_left_out]
         rows = left_out["row"].to_numpy()
-        calibration = _cross_validated(data, scores[~is_left_out], population_shares(data, folder.spec)).calibration
+        calibration = _cross_validated(data, scores[~is_left_out], shares).calibration
         probabilities.append(np.full((data.n_study_rows, len(data.classes)), np.nan))
         probabilities[-1][rows] = np.exp(calibration.log_probabilities(scores_in(left_out, data)))
         predicted.append(np.zeros(data.n_study_rows, np.int64))

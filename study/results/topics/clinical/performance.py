@@ -13,6 +13,7 @@ from analysis.clinical.measures import Decisions
 from study.data.sensitive import positive_class
 from study.results.snapshot import cached_across_epsilon
 from study.results.topics.base import Topic
+from study.results.topics.clinical.further import as_columns
 from study.results.topics.clinical.probabilities import Judged, Probabilities
 from study.results.topics.scores import FRESH, TEST, Scores
 
@@ -151,7 +152,7 @@ class Performance(Topic):
     def _entries(self, found: Measures) -> dict[str, Any]:
         entries: dict[str, Any] = {}
         for name, measure in found.named():
-            entries |= {name: measure.value, f"{name}_low": measure.low, f"{name}_high": measure.high}
+            entries |= as_columns(name, measure)
         by_class = dict(zip(self._study.folder.data.classes, found.recalls, strict=True))
         entries["recall"] = {label: recall.value for label, recall in by_class.items()}
         entries["recall_low"] = {label: recall.low for label, recall in by_class.items()}
