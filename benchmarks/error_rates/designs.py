@@ -11,6 +11,11 @@ SHARED_BY_ROWS = 0.7  # the part of a feature's variance that the rows of one pe
 BLOCK = 4  # neighbouring features that correlate with each other
 
 
+def people_of(table: pd.DataFrame) -> np.ndarray:
+    """Each row's person, numbered from 0. Without a column of people, each row is one."""
+    return pd.factorize(table[PERSON])[0] if PERSON in table else np.arange(len(table))
+
+
 @dataclass(frozen=True)
 class Design:
     """Standard normal features `x0`, `x1`, ..., whose means differ between the classes.

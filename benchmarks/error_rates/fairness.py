@@ -23,7 +23,7 @@ from analysis.fairness.attribute import (
 )
 from analysis.fairness.gaps import DETECTED, Sample, gaps
 from analysis.fairness.groups import attributes
-from benchmarks.error_rates.designs import DESIGNS, PERSON, TARGET, Design
+from benchmarks.error_rates.designs import DESIGNS, PERSON, TARGET, Design, people_of
 from benchmarks.error_rates.lines import Line
 from study.data.preprocessing.table import TablePreprocessor
 from study.data.splits import assign_folds
@@ -190,7 +190,7 @@ def cross_validated_lines(design: Design, seeds: Sequence[int]) -> Iterator[Line
     for seed in seeds:
         rng = np.random.default_rng([seed, TABLES_A_SEED])
         table = design.draw(seed)
-        people = pd.factorize(table[PERSON])[0] if PERSON in table else np.arange(len(table))
+        people = people_of(table)
         population = design.draw(int(rng.integers(2**32)), POPULATION_FACTOR * design.n_people)
         predicted, true_recalls = _cross_validate(table, people, population, rng)
 

@@ -4,7 +4,6 @@ Each family has two trials on the same folds, and its better one is tested. The 
 refitted model on a large fresh sample, and the truth of a reliance is what the same fits do on new people.
 """
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
@@ -22,8 +21,8 @@ from analysis.performance.score_intervals import ScoredRows
 from benchmarks.error_rates.designs import DESIGNS, TARGET, THREE_REAL, Design, leading
 from benchmarks.error_rates.fairness import GROUP, as_sample
 from benchmarks.error_rates.features.verdict_studies import SmallStudy
-from benchmarks.error_rates.features.verdicts import LEVEL, MIN_COVERAGE, PLANTED, Case, Claim, Outcomes
-from benchmarks.error_rates.lines import Line
+from benchmarks.error_rates.features.verdicts import LEVEL, MIN_COVERAGE, PLANTED, Case
+from benchmarks.error_rates.lines import Claim, Line, Outcomes, lines_by_claim
 from benchmarks.error_rates.scores import MAX_COVERAGE
 from study.data.dataset import Dataset
 from study.fitting.split import Split
@@ -151,12 +150,7 @@ class FamilyStudy(SmallStudy):
 
 def lines(seeds: Sequence[int], cases: Sequence[Case] = CASES) -> Iterator[Line]:
     for case in cases:
-        by_claim = defaultdict(list)
-        for seed in seeds:
-            for claim, outcome in _outcomes(case, seed):
-                by_claim[claim].append(outcome)
-        for claim, outcomes in by_claim.items():
-            yield Line(claim.name, case.design.name, claim.truth, outcomes, claim.low, claim.high)
+        yield from lines_by_claim(case.design.name, (_outcomes(case, seed) for seed in seeds))
 
 
 def _outcomes(case: Case, seed: int) -> Outcomes:

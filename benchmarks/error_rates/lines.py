@@ -1,7 +1,9 @@
-"""One line of the table of error rates."""
+"""The lines of the table of error rates."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -57,3 +59,25 @@ class Line:
     def _spell(self, value: float) -> str:
         is_rate = np.asarray(self.outcomes).dtype == bool
         return f"{value:.1%}" if is_rate else f"{value:.3f}"
+
+
+class Claim(NamedTuple):
+    """What a line measures, and its target."""
+
+    name: str
+    truth: str
+    low: float | None = None
+    high: float | None = None
+
+
+Outcomes = Iterator[tuple[Claim, bool | float]]  # of one table
+
+
+def lines_by_claim(design: str, tables: Iterable[Outcomes]) -> Iterator[Line]:
+    """Gather the outcomes of a design's tables into one line for each claim."""
+    by_claim = defaultdict(list)
+    for of_table in tables:
+        for claim, outcome in of_table:
+            by_claim[claim].append(outcome)
+    for claim, outcomes in by_claim.items():
+        yield Line(claim.name, design, claim.truth, outcomes, claim.low, claim.high)

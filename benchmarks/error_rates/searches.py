@@ -12,7 +12,7 @@ from analysis.arrays import Floats, Ints
 from analysis.performance.score_intervals import ScoredRows
 from analysis.performance.scores import balanced_accuracy, corrected_error, recalls
 from analysis.performance.selection import Selection, select
-from benchmarks.error_rates.designs import PERSON, TARGET, Design
+from benchmarks.error_rates.designs import TARGET, Design, people_of
 from study.data.preprocessing.table import TablePreprocessor
 from study.data.splits import assign_folds
 from study.metrics.evidence import FitEvidence
@@ -171,7 +171,7 @@ def population_of(design: Design) -> Table:
 def coded(design: Design, frame: pd.DataFrame) -> Table:
     """A table of the design as model inputs."""
     labels, _ = pd.factorize(frame[TARGET], sort=True)
-    people = pd.factorize(frame[PERSON])[0] if PERSON in frame else np.arange(len(frame))
+    people = people_of(frame)
     return Table(_preprocessor(design).apply(frame), labels, people)
 
 

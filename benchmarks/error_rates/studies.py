@@ -9,11 +9,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 import study
 from analysis.fairness.gaps import DETECTED
-from benchmarks.error_rates.designs import DESIGNS, PERSON, TARGET, Design
+from benchmarks.error_rates.designs import DESIGNS, TARGET, Design, people_of
 from benchmarks.error_rates.lines import Line
 from study.fitting.run_job import run_on_cpu
 from study.prepare import prepared
@@ -44,7 +43,7 @@ STUDIED = [design for design in DESIGNS if design.name in ("text columns", "grou
 def run_whole_study(design: Design, seed: int, out: Path) -> "study.Results":
     """Run it in this process, with a sensitive column that means nothing."""
     table = design.draw(seed)
-    people = pd.factorize(table[PERSON])[0] if PERSON in table else np.arange(len(table))
+    people = people_of(table)
     site_of_person = np.random.default_rng([seed, 1]).choice(["north", "south"], design.n_people)
     table["site"] = site_of_person[people]
     with prepared({**FIELDS, **design.fields, "data": table, "seed": seed, "out": out}) as folder:

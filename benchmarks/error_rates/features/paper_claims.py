@@ -13,7 +13,7 @@ from analysis.explanations.paper_claims import MIN_SPEARMAN, mean_shares, stands
 from analysis.explanations.profiles import GAMES, cip
 from analysis.explanations.stability import agreement
 from analysis.explanations.variance_sources import moved, shares
-from benchmarks.error_rates.designs import DESIGNS, PERSON, TARGET, Design, leading
+from benchmarks.error_rates.designs import DESIGNS, PERSON, TARGET, Design, leading, people_of
 from benchmarks.error_rates.lines import Line
 from study.config.spec import Explain
 from study.data.preprocessing.table import TablePreprocessor
@@ -84,7 +84,7 @@ def answers(draw: Callable[..., pd.DataFrame], seed: int) -> dict[str, object]:
     table = draw(seed)
     population = draw(seed + 10**6, POPULATION).drop_duplicates(PERSON if PERSON in table else None)
     rng = np.random.default_rng(seed)
-    people = pd.factorize(table[PERSON])[0] if PERSON in table else np.arange(len(table))
+    people = people_of(table)
     fold_of = assign_folds(class_numbers(table), people, FOLDS, rng)
 
     by_trial = [[] for _ in TRIALS]

@@ -1,10 +1,8 @@
 """How often verdicts are wrong, and how often they find what is there."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,9 +10,9 @@ import pandas as pd
 from analysis.explanations import verdicts
 from analysis.explanations.reliance import total
 from analysis.explanations.verdicts import ALWAYS, NEVER, SOMETIMES
-from benchmarks.error_rates.designs import DESIGNS, PERSON, TARGET, THREE_REAL, Design, leading
+from benchmarks.error_rates.designs import DESIGNS, TARGET, THREE_REAL, Design, leading, people_of
 from benchmarks.error_rates.features.verdict_studies import SmallStudy, as_dataset
-from benchmarks.error_rates.lines import Line
+from benchmarks.error_rates.lines import Claim, Line, Outcomes, lines_by_claim
 from study.config.defaults import with_defaults
 from study.config.spec import Spec
 from study.data.dataset import Dataset
@@ -85,7 +83,7 @@ class Case:
         if self.change is not None:
             table = self.change(table, rng)
         if planted_shift is not None:
-            person = pd.factorize(table[PERSON])[0] if PERSON in table else np.arange(len(table))
+            person = people_of(table)
             is_largest_class = table[TARGET] == "a"  # or as large as any
             table[PLANTED] = rng.normal(size=person.max() + 1)[person] + planted_shift * is_largest_class
         return as_dataset(table)
@@ -116,15 +114,6 @@ CASES = (
 )
 
 
-class Claim(NamedTuple):
-    """What a line measures, and its target."""
-
-    name: str
-    truth: str
-    low: float | None = None
-    high: float | None = None
-
-
 LEVEL = verdicts.SIGNIFICANCE_LEVEL
 FALSE_VERDICT = Claim("some noise feature or cluster matters", "none does", high=LEVEL)
 UNGATED_VERDICT = Claim("the same, were chance always beaten", "none does", high=LEVEL)
@@ -141,17 +130,10 @@ PROXY_ADDS = Claim("a proxy adds to the others", "it does not", high=LEVEL)
 PROXY_MATTERS = Claim("a proxy matters", "models may use it")
 REAL_ADDS = Claim("share of the weakest real features shown to add", "all add")
 
-Outcomes = Iterator[tuple[Claim, bool | float]]
-
 
 def lines(seeds: Sequence[int], cases: Sequence[Case] = CASES) -> Iterator[Line]:
     for case in cases:
-        by_claim = defaultdict(list)
-        for seed in seeds:
-            for claim, outcome in _outcomes(case, seed):
-                by_claim[claim].append(outcome)
-        for claim, outcomes in by_claim.items():
-            yield Line(claim.name, case.design.name, claim.truth, outcomes, claim.low, claim.high)
+        yield from lines_by_claim(case.design.name, (_outcomes(case, seed) for seed in seeds))
 
 
 def _outcomes(case: Case, seed: int) -> Outcomes:

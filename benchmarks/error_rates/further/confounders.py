@@ -10,13 +10,14 @@ from sklearn.metrics import roc_auc_score
 from analysis.clinical.measures import area_under_roc
 from analysis.clinical.sites import auc_of_site_alone
 from analysis.performance.auc import CHANCE
-from benchmarks.error_rates.designs import PERSON, TARGET, THREE_REAL, Design, leading
+from benchmarks.error_rates.designs import TARGET, THREE_REAL, Design, leading, people_of
 from benchmarks.error_rates.further.memory import (
     POPULATION_PEOPLE,
     POPULATION_SEED,
     MemoryFolder,
     WholeModel,
     holds,
+    population_of,
     true_auc,
 )
 from benchmarks.error_rates.lines import Line
@@ -47,7 +48,7 @@ class Case:
     def with_age(self, seed: int, n_people: int | None = None) -> pd.DataFrame:
         """Linked, the classes lie one standard deviation apart in age."""
         table = self.design.draw(seed, n_people)
-        people = _people(table)
+        people = people_of(table)
         age = np.random.default_rng([seed, 1]).normal(size=people.max() + 1)[people]
         if self.is_linked:
             age += (table[TARGET] == "b").to_numpy()
@@ -57,7 +58,7 @@ class Case:
     def with_sites(self, seed: int) -> pd.DataFrame:
         """Four unequal sites. Linked, the first class has them in the opposite order of size."""
         table = self.design.draw(seed)
-        people = _people(table)
+        people = people_of(table)
         site = np.random.default_rng([seed, 1]).choice(len(SITE_SHARES), people.max() + 1, p=SITE_SHARES)[people]
         if self.is_linked:
             site = np.where(table[TARGET] == "a", len(SITE_SHARES) - 1 - site, site)
@@ -117,7 +118,7 @@ def covariate_lines(case: Case, seeds: Sequence[int]) -> Iterator[Line]:
 def site_lines(case: Case, seeds: Sequence[int]) -> Iterator[Line]:
     """A site only shifts all its rows, so a model's true AUC there is that on a population without sites."""
     design = case.design
-    population = design.draw(POPULATION_SEED, POPULATION_PEOPLE // design.max_rows)
+    population = population_of(design)
     warned, tells, covered, singly_covered, within, mixed = [], [], [], [], [], []
     for seed in seeds:
         folder = MemoryFolder(case.with_sites(seed), population, seed=seed, site="site")
@@ -150,7 +151,3 @@ def site_lines(case: Case, seeds: Sequence[int]) -> Iterator[Line]:
 def _true_auc(folder: MemoryFolder, scores: pd.DataFrame) -> float:
     first, second = scores_in(scores, folder.data).T
     return float(roc_auc_score(folder.data.labels[scores["row"]], second - first))
-
-
-def _people(table: pd.DataFrame) -> np.ndarray:
-    return pd.factorize(table[PERSON])[0] if PERSON in table else np.arange(len(table))

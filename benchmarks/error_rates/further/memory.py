@@ -7,11 +7,11 @@ import pandas as pd
 from sklearn.metrics import roc_auc_score
 
 from analysis.clinical.held_out import HeldOut, Measure
-from benchmarks.error_rates.designs import PERSON, TARGET
+from benchmarks.error_rates.designs import PERSON, TARGET, Design
 from study.config.spec import Spec
 from study.data.dataset import Dataset
 from study.data.splits import make_splits
-from study.fitting.jobs import FitPlan, Job, plan_stored_splits, plan_whole
+from study.fitting.jobs import FitPlan, Job, plan_splits_and_test
 from study.fitting.output import BatchOutput
 from study.fitting.stages.base import Shortlist, Stage
 from study.fitting.stages.clinical.base import ScoringStage
@@ -67,8 +67,12 @@ class WholeModel(ScoringStage):
         return []
 
     def plan(self, folder: StudyFolder, batch: Batch) -> list[FitPlan]:
-        fits = plan_stored_splits(folder, Stream.CONFIRM, seeds=[0])
-        return [*fits, plan_whole(folder)] if folder.data.n_test_rows else fits
+        return plan_splits_and_test(folder, Stream.CONFIRM)
+
+
+def population_of(design: Design) -> pd.DataFrame:
+    """The new people on whom the truth is measured."""
+    return design.draw(POPULATION_SEED, POPULATION_PEOPLE // design.max_rows)
 
 
 def true_auc(population: HeldOut) -> float:

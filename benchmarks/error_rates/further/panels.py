@@ -9,11 +9,10 @@ from analysis.clinical.panels import ScoredModel, smallest_not_worse
 from analysis.performance.auc import CHANCE
 from benchmarks.error_rates.designs import DESIGNS, Design, leading
 from benchmarks.error_rates.further.memory import (
-    POPULATION_PEOPLE,
-    POPULATION_SEED,
     MemoryFolder,
     WholeModel,
     holds,
+    population_of,
     true_auc,
 )
 from benchmarks.error_rates.lines import Line
@@ -43,7 +42,7 @@ def noise_lines(design: Design, seeds: Sequence[int]) -> Iterator[Line]:
 
 
 def design_lines(design: Design, seeds: Sequence[int]) -> Iterator[Line]:
-    population = design.draw(POPULATION_SEED, POPULATION_PEOPLE // design.max_rows)
+    population = population_of(design)
     covered = defaultdict(list)
     wrongly_worse, sizes, losses = [], [], []
     for seed in seeds:

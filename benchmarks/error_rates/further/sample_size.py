@@ -13,11 +13,11 @@ from analysis.clinical.panels import ScoredModel
 from analysis.performance.auc import auc
 from benchmarks.error_rates.designs import DESIGNS, Design, leading
 from benchmarks.error_rates.further.memory import (
-    POPULATION_PEOPLE,
     POPULATION_SEED,
     MemoryFolder,
     WholeModel,
     holds,
+    population_of,
 )
 from benchmarks.error_rates.lines import Line
 from benchmarks.error_rates.scores import MIN_COVERAGE
@@ -66,7 +66,7 @@ def lines(seeds: Sequence[int]) -> Iterator[Line]:
 
 def curve_lines(design: Design, seeds: Sequence[int]) -> Iterator[Line]:
     """The true gains are means over fresh samples, since the claim is about a size of sample."""
-    population = _population(design)
+    population = population_of(design)
     halved = []
     true_areas = []
     for seed in seeds:
@@ -87,7 +87,7 @@ def curve_lines(design: Design, seeds: Sequence[int]) -> Iterator[Line]:
 
 def instability_lines(design: Design, seeds: Sequence[int]) -> Iterator[Line]:
     """The truth compares the refitted and calibrated models of successive tables, on the population."""
-    population = _population(design)
+    population = population_of(design)
     differences, disagreements, models = [], [], []
     for seed in seeds:
         folder = MemoryFolder(design.draw(seed), population, seed=seed)
@@ -101,10 +101,6 @@ def instability_lines(design: Design, seeds: Sequence[int]) -> Iterator[Line]:
     disagreement = np.mean([one.predicted != other.predicted for one, other in pairs])
     yield Line("difference in probability", design.name, f"{difference:.3f}", differences)
     yield Line("disagreement in class", design.name, f"{disagreement:.3f}", disagreements)
-
-
-def _population(design: Design) -> pd.DataFrame:
-    return design.draw(POPULATION_SEED, POPULATION_PEOPLE // design.max_rows)
 
 
 def _true_curve(design: Design, seed: int, population: pd.DataFrame) -> list[float]:
