@@ -1,6 +1,7 @@
 """What holds for every process of a run: its environment, where its code lies, and that it ends with the run."""
 
 import contextlib
+import gc
 import os
 import sys
 from pathlib import Path
@@ -21,11 +22,13 @@ def driver_environment() -> dict[str, str]:
 
 
 def end_descendants() -> None:
-    """End every process that this one started, directly or not.
+    """End every process that this one started, directly or not, just before it ends itself with `os._exit`.
 
     A pool's resource trackers are spared. They end by themselves right after this process, and only then remove the
     pool's semaphores, which would otherwise stay until the machine restarts.
     """
+    # Tune leaves garbage whose finalizer calls Ray. With Ray gone, that would wait a minute and exit with status 1.
+    gc.freeze()
     killed = []
     for process in psutil.Process().children(recursive=True):
         with contextlib.suppress(psutil.NoSuchProcess):
