@@ -1,5 +1,6 @@
 """Run a study from start to summary."""
 
+import shlex
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,7 +12,10 @@ from study.execution.driver_process import drive
 from study.execution.engines import choose_engine, reconcile_engine_and_address
 from study.prepare import checked_request, prepared
 from study.reporting.console.account import account, print_opening
+from study.reporting.console.data_check import data_check
 from study.reporting.console.progress import progress
+from study.reporting.data.columns import describe_columns
+from study.reporting.data.spec_file import check_spec_file, write_spec
 from study.storage.folder import REMOTE, REPORT, SUMMARY, StudyFolder
 
 if TYPE_CHECKING:
@@ -87,11 +91,19 @@ def run(fields: Mapping[str, Any]) -> tuple[StudyFolder, "Results"]:
     return folder, results
 
 
-def dry_run(fields: Mapping[str, Any]) -> Iterator[str]:
-    """Check a request without writing anything, and yield the lines of the account of what was read."""
+def dry_run(fields: Mapping[str, Any], spec_file: Path | None = None) -> Iterator[str]:
+    """Check a request, and yield the lines of the account of what was read. Only a `spec_file` is written."""
+    if spec_file is not None:
+        check_spec_file(spec_file)
     folder, request = checked_request(reconcile_engine_and_address(fields))
+    columns = describe_columns(request.manifest.roles, request.data, request.remarks)
     yield from account(request.manifest, request.data)
-    yield f"Nothing was written. Without --dry-run, the study runs in {folder.path}."
+    yield from data_check(columns, request.remarks)
+    if spec_file is None:
+        yield f"Nothing was written. Without --dry-run, the study runs in {folder.path}."
+    else:
+        write_spec(spec_file, fields, request.manifest.spec, columns, request.remarks)
+        yield f"Edit {spec_file}, and then run: python -m study.run {shlex.quote(str(spec_file))}"
 
 
 def _run_missing_batches(folder: StudyFolder) -> None:

@@ -3,8 +3,11 @@
 import argparse
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
+from study.config.parsing import merged, read_setting
 from study.errors import StudyError, exit_on_error
+from study.readers.limits import refusing_what_does_not_fit
 from study.reporting.console.log import warnings_on_stderr
 from study.reporting.table_files import TABLE_FORMATS, write_table
 from study.results.model import load_model
@@ -17,7 +20,7 @@ from study.wording import printable
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command, by default with the arguments of this process."""
     flags = _parser().parse_args(arguments)
-    with exit_on_error(), warnings_on_stderr():
+    with exit_on_error(), warnings_on_stderr(), refusing_what_does_not_fit():
         _predict(flags)
 
 
@@ -30,7 +33,28 @@ def _parser() -> argparse.ArgumentParser:
     add("--trial", type=int, metavar="N", help="refit this trial on all rows and use it (default: the recommended one)")
     add("--encoding", metavar="NAME", help="of a text table (default: as in the study)")
     add("--sheet", metavar="NAME", help="of a workbook (default: as in the study)")
+    add("--transpose", action="store_true", help="the table has a column for each sample")
+    add("--samples", metavar="FILE", help="a sample sheet, if the study took features from one")
+    add(
+        "--set",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="KEY=VALUE",
+        help="a field under table or images, such as table.limits=half (default: as in the study)",
+    )
     return parser
+
+
+def _settings(flags: argparse.Namespace) -> dict[str, Any]:
+    settings: dict[str, Any] = {}
+    for setting in flags.set:
+        settings = merged(settings, read_setting(setting))
+    if flags.transpose:
+        settings["transpose"] = True
+    if flags.samples:
+        settings["samples"] = flags.samples
+    return settings
 
 
 def _predict(flags: argparse.Namespace) -> None:
@@ -38,11 +62,15 @@ def _predict(flags: argparse.Namespace) -> None:
     if is_saved_model and flags.trial is not None:
         raise StudyError("--trial needs a study folder; a saved model is one trial")
     folder = None if is_saved_model else StudyFolder(flags.folder)
-    check_target(flags.to, TABLE_FORMATS, folder, *source_files(flags.data))
+    settings = _settings(flags)
+    sources = [*source_files(flags.data), *(source_files(settings["samples"]) if settings.get("samples") else [])]
+    check_target(flags.to, TABLE_FORMATS, folder, *sources)
 
     model = load_model(flags.folder) if is_saved_model else load(flags.folder).model(flags.trial)
     notes: list[str] = []
-    table = model.predict_table(flags.data, encoding=flags.encoding, sheet=flags.sheet, on_note=notes.append)
+    table = model.predict_table(
+        flags.data, encoding=flags.encoding, sheet=flags.sheet, settings=settings, on_note=notes.append
+    )
     write_table(table, flags.to)
     for note in notes:
         print(printable(f"! {note}"))

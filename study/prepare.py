@@ -19,21 +19,25 @@ from study.config.space import check_feasible, planned_trials, resolve
 from study.config.spec import Spec
 from study.data.dataset import Dataset
 from study.data.sensitive import recoded
-from study.data.splits import make_splits
+from study.data.splits import Folds, draw_folds, splits_table
 from study.errors import StudyError
 from study.fitting.class_scores import add_class_scores
 from study.fitting.damage import remove_damaged
 from study.readers.data_checks import data_warnings, leak_warnings
+from study.readers.limits import refusing_what_does_not_fit
 from study.readers.load import read_dataset
+from study.readers.remarks import Remark, as_remark
 from study.search.stopping import stops_by_default, why_no_stopping
 from study.storage.folder import StudyFolder, check_unclaimed
-from study.storage.manifest import FORMAT_VERSION, Manifest, WarningKind
+from study.storage.manifest import BY_GRAVITY, FORMAT_VERSION, Manifest
 from study.storage.safe_write import source_files
 from study.user_models import check_importable, check_unchanged, examined
 
 LIBRARIES = ("protostudy", "torch", "numpy", "scipy", "numba", "pandas", "scikit-learn", "optuna", "ray")
 # The fields that say what to read. Without `data` they have nothing to act on.
 DATA_FIELDS = (
+    "transpose",
+    "samples",
     "target",
     "classes",
     "threshold",
@@ -53,17 +57,19 @@ DATA_FIELDS = (
     "site",
     "test",
     "table",
+    "preprocess",
     "images",
 )
 
 
 @dataclass(frozen=True)
 class Request:
-    """A study as it was asked for, with its data read."""
+    """A study as it was asked for, with its data read. Its `remarks` are the manifest's warnings in full."""
 
     manifest: Manifest
     data: Dataset
-    splits: pd.DataFrame
+    folds: Folds  # empty for a study whose folder has them
+    remarks: tuple[Remark, ...]
 
 
 @contextmanager
@@ -77,7 +83,7 @@ def prepared(fields: Mapping[str, Any]) -> Iterator[StudyFolder]:
             add_class_scores(folder)
             manifest = _continued(folder.manifest, request.manifest)
         else:
-            folder.write_data(request.data, request.splits)
+            folder.write_data(request.data, splits_table(request.folds))
             manifest = request.manifest
         folder.write_manifest(_settled(manifest, n_proposed=len(folder.trials())))
         yield folder
@@ -85,14 +91,15 @@ def prepared(fields: Mapping[str, Any]) -> Iterator[StudyFolder]:
 
 def checked_request(fields: Mapping[str, Any]) -> tuple[StudyFolder, Request]:
     """Read the data, and make every check. The folder is not touched, nor even its lock."""
-    frames = {key: fields[key] for key in ("data", "test") if isinstance(fields.get(key), pd.DataFrame)}
+    frames = {key: fields[key] for key in ("data", "test", "samples") if isinstance(fields.get(key), pd.DataFrame)}
     fields = {**fields, **dict.fromkeys(frames, "DataFrame")}
     spec = Spec.parse(fields)
     folder = StudyFolder(spec.out or _default_out(spec))
     folder.check_free()
 
     if spec.data is not None:
-        request = _read(fields, frames)
+        with refusing_what_does_not_fit():
+            request = _read(fields, frames)
     else:
         _refuse_data_fields(spec)
         request = _stored(folder, fields) if folder.holds_study else _read(with_demo(fields), {})
@@ -139,7 +146,8 @@ def _stored(folder: StudyFolder, fields: Mapping[str, Any]) -> Request:
     spec = Spec.parse(merged(folder.spec.model_dump(), fields))
     user_models = examined(folder.manifest.spaces, folder.data)
     manifest = folder.manifest.model_copy(update={"spec": spec, "user_models": user_models})
-    return Request(manifest, folder.data, folder.splits)
+    remarks = [Remark(text, kind=kind) for kind in BY_GRAVITY for text in manifest.warnings_of_kind(kind)]
+    return Request(manifest, folder.data, {}, tuple(remarks))
 
 
 def _read(fields: Mapping[str, Any], frames: Mapping[str, pd.DataFrame]) -> Request:
@@ -152,43 +160,41 @@ def _read(fields: Mapping[str, Any], frames: Mapping[str, pd.DataFrame]) -> Requ
     source = frames.get("data", spec.data or "")
     test = frames.get("test", spec.test)
     notes: list[str] = []
-    data, schema = read_dataset(spec, source, test, notes)
+    data, schema = read_dataset(spec, source, test, notes, frames.get("samples"))
     data = recoded(data, schema, spec)
 
     user_models = examined(resolve(spec, data.kind), data) if "model" in fields else {}
     spec = with_defaults(fields, data.size, user_models.values())
     spaces = resolve(spec, data.kind)
     notes += check_feasible(spaces, data.row_shape)
-    splits = make_splits(data.study_labels, data.groups, spec)
+    folds = draw_folds(data.study_labels, data.groups, spec)
 
     sources = []
-    for given in (source, test):
+    for given in (source, test, frames.get("samples", spec.samples), spec.table.feature_names):
         if isinstance(given, str):
             sources += [str(path) for path in source_files(given)]
-    warnings = _warnings(data, spec, notes)
+    remarks = _remarks(data, spec, notes)
     manifest = Manifest(
         spec=spec,
         spaces=spaces,
         sources=tuple(sources),
         roles=schema,
         classes=data.classes,
-        warnings=tuple(warnings),
-        warning_kinds=tuple(warnings.values()),
+        warnings=tuple(map(str, remarks)),
+        warning_kinds=tuple(remark.kind for remark in remarks),
         versions=(),
         image_shape=data.row_shape if data.kind.pixel_inputs else None,
         user_models=user_models,
     )
-    return Request(manifest, data, splits)
+    return Request(manifest, data, folds, remarks)
 
 
-def _warnings(data: Dataset, spec: Spec, notes: list[str]) -> dict[str, WarningKind]:
-    """The kind of each warning about the data, the gravest first."""
-    warnings: dict[str, WarningKind] = dict.fromkeys(leak_warnings(data), "leak")
-    for text in data_warnings(data, spec):
-        warnings[text] = "doubt"
-    for text in notes:
-        warnings[text] = "note"
-    return warnings
+def _remarks(data: Dataset, spec: Spec, notes: list[str]) -> tuple[Remark, ...]:
+    """Each warning about the data once, the gravest first."""
+    remarks = [as_remark(text, "leak") for text in leak_warnings(data)]
+    remarks += [as_remark(text, "note") for text in notes]
+    remarks += [as_remark(text, "doubt") for text in data_warnings(data, spec)]
+    return tuple(sorted(dict.fromkeys(remarks), key=lambda remark: BY_GRAVITY.index(remark.kind)))
 
 
 def _continued(stored: Manifest, asked: Manifest) -> Manifest:

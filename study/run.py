@@ -21,7 +21,8 @@ TABLE_FLAGS = ("sheet", "encoding")  # these set fields of the spec's section `t
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command with those arguments, or else with the arguments of this process."""
     flags = vars(_parser().parse_args(arguments))
-    is_dry_run = flags.pop("dry_run", False)
+    spec_to_write = flags.pop("write_spec", None)
+    is_dry_run = flags.pop("dry_run", False) or spec_to_write is not None
     with exit_on_error(), warnings_on_stderr():
         fields = _spec_fields(flags)
 
@@ -29,7 +30,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
         Spec.parse(fields)  # a bad value is refused before the slow imports
         if is_dry_run:
-            _print_dry_run(fields)
+            _print_dry_run(fields, spec_to_write)
         else:
             _run_and_print_summary(fields)
 
@@ -47,10 +48,10 @@ def _spec_fields(flags: Mapping[str, Any]) -> dict[str, Any]:
     return fields | plain_flags
 
 
-def _print_dry_run(fields: Mapping[str, Any]) -> None:
+def _print_dry_run(fields: Mapping[str, Any], spec_to_write: Path | None) -> None:
     from study.api import dry_run
 
-    lines = [printable(line) for line in dry_run(fields)]
+    lines = [printable(line) for line in dry_run(fields, spec_to_write)]
     print("\n".join(lines))
 
 
@@ -90,10 +91,12 @@ def _parser() -> argparse.ArgumentParser:
     add_value(
         "--data",
         "PATH|NAME",
-        f"a CSV, Excel, ODS or Parquet table (also .gz), a folder or file of images, or: {data_names}",
+        f"a table (CSV, Excel, ODS, SPSS, Stata, SAS, Parquet), a folder or file of images, or: {data_names}",
     )
     add_value("--sheet", "NAME", "of a workbook (default: the largest)")
     add_value("--encoding", "NAME", "of a text table (default utf-8); Excel on Windows writes cp1252")
+    parser.add_argument("--transpose", action="store_true", help="the table has a column for each sample")
+    add_value("--samples", "FILE|SHEET", "a sample sheet to join, with the classes and what else is known of each")
     add_value("--target", "COL", "the column of classes")
     add_list("--features", "COL", "the only columns to use as features")
     add_list("--drop", "COL", "columns to leave out")
@@ -128,7 +131,12 @@ def _parser() -> argparse.ArgumentParser:
     add_value("--time-budget", "MINUTES", "start no trial after this time, and then finish the study")
     add_list("--set", "KEY=VALUE", "any other field, such as space.rank=2")
     add_value("--out", "DIR", "the study folder; the same command again resumes, a larger --trials extends")
-    parser.add_argument("--dry-run", action="store_true", help="say what was read and left out, and stop")
+    parser.add_argument(
+        "--dry-run", action="store_true", help="list each column and each doubt about the data, and stop"
+    )
+    parser.add_argument(
+        "--write-spec", type=Path, metavar="FILE.yaml", help="make a dry run, and write its spec with comments to edit"
+    )
     return parser
 
 

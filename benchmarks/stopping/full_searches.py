@@ -77,7 +77,7 @@ def run_search(study: Mapping[str, Any]) -> FullSearch:
     manifest = request.manifest
     spec = manifest.spec
     data = request.data
-    folds = request.splits.query("purpose == 'search'")["fold"].to_numpy().reshape(spec.repeats, -1)
+    folds = np.array([request.folds["search", repeat] for repeat in range(spec.repeats)])
     plans = [
         plan for repeat in range(spec.repeats) for plan in plan_folds(spec, Stream.SEARCH, repeat, folds[repeat], [0])
     ]

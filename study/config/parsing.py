@@ -4,6 +4,7 @@ Every value is read as text and typed by the spec, since YAML's own typing would
 into False, `010` into 8, and leave `1e-3` a string.
 """
 
+import os
 import re
 from collections.abc import Hashable, Mapping
 from pathlib import Path
@@ -13,10 +14,14 @@ import yaml
 
 from study.config.held_back import held_back
 from study.config.named_data import BUILTIN, IMAGE_SETS
+from study.config.table_options import ColumnOptions, with_column_sections
 from study.errors import StudyError
 
 BY_NAME = ("keep_rows.", "drop_rows.", "bands.", "classes.")  # the user's own names follow, and may hold points
 OF_USER_MODEL = re.compile(r"space\.([\w.]+:\w+)(.*)")  # so may the import path of their model
+COLUMN_KEYS = "|".join(ColumnOptions.model_fields)
+OF_COLUMN = re.compile(rf"table\.columns\.(.+)\.({COLUMN_KEYS})")  # and the name of a column
+BY_COLUMN = re.compile(rf"table\.({COLUMN_KEYS})\.(.+)")
 NULLS = ("null", "~", "")
 
 
@@ -55,7 +60,7 @@ def read_spec(path: Path) -> dict[str, Any]:
     if not isinstance(fields, dict):
         raise StudyError(f"{path} is not a spec, which holds `key: value` lines. A table goes after --data.")
     _anchor_paths(fields, path.parent)
-    return {key: value for key, value in fields.items() if value is not None}
+    return with_sections_in_full({key: value for key, value in fields.items() if value is not None})
 
 
 def _anchor_paths(fields: dict[str, Any], folder: Path) -> None:
@@ -70,6 +75,9 @@ def _anchor_paths(fields: dict[str, Any], folder: Path) -> None:
     if held_back(fields.get("test"), folder) is None:
         anchor(fields, "test")
     anchor(fields, "out")
+    for section, key in ((fields, "samples"), (fields.get("table"), "feature_names")):
+        if isinstance(section, dict) and os.path.isfile(folder / str(section.get(key))):  # noqa: PTH113
+            anchor(section, key)  # what is no file names a sheet
     if str(fields.get("address")).endswith((".yaml", ".yml")):
         anchor(fields, "address")
     if isinstance(fields.get("images"), dict):
@@ -94,13 +102,24 @@ def read_setting(setting: str) -> dict[str, Any]:
     key = key.strip()
     for level in reversed(_levels(key)):
         value = {level: value}
-    return dict(value)
+    return with_sections_in_full(value)
+
+
+def with_sections_in_full(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """The fields without shorthands, so that a column's list does not replace the table's when they are merged."""
+    return {key: with_column_sections(value) if key == "table" else value for key, value in fields.items()}
 
 
 def _levels(key: str) -> list[str]:
     """The sections that a dotted key leads through, and its field."""
     if key.startswith(BY_NAME):
         return key.split(".", maxsplit=1)
+    of_column = OF_COLUMN.fullmatch(key)
+    if of_column is not None:
+        return ["table", "columns", *of_column.groups()]
+    by_column = BY_COLUMN.fullmatch(key)
+    if by_column is not None:
+        return ["table", *by_column.groups()]
     match = OF_USER_MODEL.fullmatch(key)
     if match is None:
         return key.split(".")

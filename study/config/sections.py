@@ -1,6 +1,5 @@
 """The nested sections of the spec, and what all its parts share. The text under a field is its description."""
 
-import codecs
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
@@ -41,6 +40,7 @@ class SpecSection(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, given: Any) -> Any:
+        given = cls._in_full(given)
         if isinstance(given, Mapping):
             for key in given:
                 if key not in cls.model_fields:
@@ -48,46 +48,13 @@ class SpecSection(BaseModel):
         return given
 
     @classmethod
+    def _in_full(cls, given: Any) -> Any:
+        """Spell out the section's shorthands, if it has any."""
+        return given
+
+    @classmethod
     def _hint(cls, key: str) -> str:
         return hint(key, cls.model_fields)
-
-
-class TableOptions(SpecSection):
-    """How to read a table, where looking at it cannot tell."""
-
-    sheet: str | None = None
-    """The sheet of a workbook. By default the largest."""
-    test_sheet: str | None = None
-    """The sheet that holds the test rows."""
-    header: bool | None = None
-    """Whether the table has a line of column names."""
-    names: Many[str] = ()
-    """The names of the columns, for a table without such a line."""
-    delimiter: str | None = Field(default=None, pattern=r'^([^"\r\n]|tab|space)$')
-    """What separates the cells of a text table: one character, `tab` or `space`."""
-    decimal: Literal[".", ","] | None = None
-    """The decimal mark."""
-    encoding: str | None = None
-    """The encoding of a text table. By default UTF-8."""
-    missing: Many[str] = ()
-    """Further cells that stand for a gap."""
-    below_limit: Many[str] = ()
-    """Cells that stand for a value below the limit of detection."""
-    text: Many[str] = ()
-    """Columns to read as categories, even if they hold numbers."""
-    keep: Many[str] = ()
-    """Columns to keep as features, even if they look like IDs."""
-
-    @field_validator("encoding")
-    @classmethod
-    def _known_encoding(cls, name: str | None) -> str | None:
-        if not name:
-            return name
-        try:
-            "a".encode(name)  # unlike a look-up, this refuses codecs that are not for text
-        except LookupError as error:
-            raise ValueError(str(error).split(";")[0]) from None
-        return codecs.lookup(name).name
 
 
 class ImageOptions(SpecSection):

@@ -6,7 +6,8 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, ValidationError, field_validator, model_validator
 
-from study.config.sections import Explain, ImageOptions, Location, Many, SpecSection, TableOptions, Values, first_fault
+from study.config.sections import Explain, ImageOptions, Location, Many, SpecSection, Values, first_fault
+from study.config.table_options import Preprocess, TableOptions
 from study.errors import StudyError
 from study.metrics.probabilities import LIKELIHOOD, LOG_LOSS
 from study.metrics.registry import objective_names, probability_scores, score_names
@@ -42,6 +43,10 @@ class Spec(SpecSection):
     # What to read.
     data: Location | None = None
     """A table, a folder or file of images, or the name of a built-in data set. Without it, the demo runs."""
+    transpose: bool = False
+    """Whether the table has a column for each sample, and a line for each feature."""
+    samples: Location | None = None
+    """A sample sheet to join to the table: a file, or another sheet of the same workbook."""
     target: str | None = None
     """The column of classes, by name or by number from 1."""
     classes: dict[str, Many[str]] = Field(default_factory=dict)
@@ -80,6 +85,8 @@ class Spec(SpecSection):
     """Rows that only the refitted model sees: a path, a share of the people such as 0.2, or COLUMN=VALUE."""
     table: TableOptions = TableOptions()
     """How to read a table."""
+    preprocess: Preprocess = Preprocess()
+    """How to prepare the measurements of an assay."""
     images: ImageOptions = ImageOptions()
     """How to read images."""
 
@@ -197,9 +204,9 @@ class Spec(SpecSection):
         known = list(cls.model_fields)
         for family in FAMILIES.values():
             known += [f"space.{parameter.name}" for parameter in family.parameters]
-        sections: dict[str, type[SpecSection]] = {"table": TableOptions, "images": ImageOptions, "explain": Explain}
-        for prefix, section in sections.items():
-            known += [f"{prefix}.{name}" for name in section.model_fields]
+        for prefix, field in cls.model_fields.items():
+            if isinstance(field.default, SpecSection):
+                known += [f"{prefix}.{name}" for name in type(field.default).model_fields]
         return hint(key, known)
 
     @field_validator("space", mode="before")
@@ -247,6 +254,8 @@ class Spec(SpecSection):
             raise ValueError("compare takes two groups, as in [{sex: male}, {sex: female}]")
         if self.gpu_share is not None and self.device == "cpu":
             raise ValueError("gpu_share has no meaning where device is cpu")
+        if self.table.repeats is not None and self.id is None:
+            raise ValueError("table.repeats needs --id, the column that says which rows belong together")
         if self.group_pattern is not None:
             if self.group is None:
                 raise ValueError("group_pattern needs --group")

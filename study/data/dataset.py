@@ -12,6 +12,7 @@ from analysis.arrays import Ints, Mask
 from analysis.fairness.attribute import Attribute
 from analysis.fairness.groups import groups
 from study.config.data_kinds import DataKind, DataSize, kind_of
+from study.data.preprocessing.assay import Assay
 from study.data.preprocessing.base import Preprocessor, Shown
 from study.data.preprocessing.registry import fit_preprocessor
 from study.data.preprocessing.table import input_widths
@@ -24,7 +25,7 @@ class Dataset:
 
     `rows` has `row` (the position), `test`, `line` (in the source), `id`, `group`, `label`, and `site` if the spec
     names one. Where the rows are `images` (rows, height, width, channels), the features are patches, and hold their
-    mean brightness. `covariates` is empty if there are none.
+    mean brightness. `covariates` is empty if there are none. `assay` has any further steps of preprocessing.
     """
 
     features: pd.DataFrame
@@ -34,6 +35,7 @@ class Dataset:
     images: Bytes | None = None
     logged: tuple[str, ...] = ()
     covariates: pd.DataFrame = field(default_factory=pd.DataFrame)
+    assay: Assay | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         """A worker gets the name of the images' file and maps it, so all workers share one copy."""
@@ -71,11 +73,11 @@ class Dataset:
 
     def fit_preprocessor(self, training: Ints) -> Preprocessor:
         """One that has seen only the rows at those positions."""
-        return fit_preprocessor(self, training, self.logged)
+        return fit_preprocessor(self, training, self.logged, self.assay)
 
     def show(self, positions: Ints) -> Shown:
         """Those rows as users know them: their values, or their pictures."""
-        return self.features.iloc[positions] if self.images is None else self.images[positions]
+        return self.shown_features.iloc[positions] if self.images is None else self.images[positions]
 
     @cached_property
     def n_study_rows(self) -> int:
@@ -91,6 +93,25 @@ class Dataset:
     def study_features(self) -> pd.DataFrame:
         """The features without the test rows."""
         return self.features.iloc[: self.n_study_rows]
+
+    @cached_property
+    def n_distinct(self) -> pd.Series:
+        """How many different values each feature has among the study's rows, with a gap as one of them."""
+        numbers = self.study_features.select_dtypes(np.float64)
+        counts = [len(pd.unique(values)) for values in numbers.to_numpy().T]  # thousands of Series would be slow
+        categories: pd.DataFrame = self.study_features.select_dtypes(exclude=np.float64)
+        by_name = pd.concat([pd.Series(counts, numbers.columns), categories.nunique(dropna=False)])
+        return by_name[self.features.columns].astype(int)
+
+    @cached_property
+    def shown_features(self) -> pd.DataFrame:
+        """The features to describe rows by, which no fit sees. If fits normalise each sample, so do these."""
+        return self.features if self.assay is None else self.assay.normalised(self.features, self.n_study_rows)
+
+    @property
+    def shown_study_features(self) -> pd.DataFrame:
+        """Those without the test rows."""
+        return self.shown_features.iloc[: self.n_study_rows]
 
     @property
     def study_sensitive(self) -> pd.DataFrame:
@@ -187,6 +208,8 @@ class Dataset:
             return "images"
         if self.logged != other.logged:
             return "logged columns"
+        if self.assay != other.assay:
+            return "steps under preprocess"
         parts = {
             "features": (self.study_features, other.study_features),
             "test rows": (self.features.iloc[self.n_study_rows :], other.features.iloc[other.n_study_rows :]),

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import pandas as pd
 
@@ -47,11 +47,13 @@ def respelled(labels: pd.Series, names: Collection[str]) -> pd.Series:
     return labels.map(replacements).astype("str")
 
 
-def column_name(names: Sequence[str], reference: str) -> str | None:
-    """The column with that name, or else with that number from 1."""
+def column_name(names: Sequence[str], reference: str, aliases: Mapping[str, str] | None = None) -> str | None:
+    """The column with that name, or with that alias, or else with that number from 1."""
     wanted = " ".join(reference.split())
     if wanted in names:
         return wanted
+    if aliases and aliases.get(wanted) in names:
+        return aliases[wanted]
     in_other_case = [name for name in names if name.casefold() == wanted.casefold()]
     if len(in_other_case) == 1:
         return in_other_case[0]

@@ -38,3 +38,8 @@ class Schema:
     site: str | None = None
     omitted: tuple[str, ...] = ()  # the rows that it leaves out, in words
     left_out: tuple[LeftOut, ...] | None = None  # the same as counts; None in format 1, and for images
+    units: dict[str, str] = field(default_factory=dict)  # by column, what all its cells had beside their numbers
+    aliases: dict[str, str] = field(default_factory=dict)  # other names of columns, such as those in the file
+    ticked: dict[str, tuple[str, ...]] = field(default_factory=dict)  # the boxes of each column of ticks
+    assayed: tuple[str, ...] = ()  # the features that the spec's `preprocess` acts on
+    not_features: dict[str, str] = field(default_factory=dict)  # the columns that the reader left out, and why

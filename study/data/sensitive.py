@@ -85,7 +85,7 @@ def _sensitive_column(reference: str, schema: Schema, field: str) -> str:
     """The name of the sensitive column to which a field of the spec refers."""
     if not schema.sensitive:
         raise StudyError(f"{field} needs a --sensitive column")
-    name = column_name(schema.columns, reference)
+    name = column_name(schema.columns, reference, schema.aliases)
     if name is None or name not in schema.sensitive:
         raise StudyError(f"{field}: {reference!r} is not among the sensitive columns, {listed(schema.sensitive)}")
     return name

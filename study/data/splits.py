@@ -1,5 +1,7 @@
 """Stratified, grouped folds and label shuffles. Without `--group`, every row is a group of its own."""
 
+from typing import TypeAlias
+
 import numpy as np
 import pandas as pd
 
@@ -7,6 +9,8 @@ from analysis.arrays import Floats, Ints
 from study.config.spec import Spec
 from study.errors import StudyError
 from study.seeds import Stream, generator
+
+Folds: TypeAlias = dict[tuple[str, int], Ints]  # by purpose and repeat, the fold that holds each row out
 
 
 def assign_folds(labels: Ints, groups: Ints, n_folds: int, rng: np.random.Generator) -> Ints:
@@ -45,7 +49,7 @@ def _deal_rows(counts: Floats, order: Ints, fold_sizes: Floats) -> Ints:
     fold_of_group = np.empty(len(counts), np.int64)
     for label in range(counts.shape[1]):
         members = order[counts[order, label] > 0]
-        fold_of_group[members] = np.resize(fold_sizes.argsort(), len(members))
+        fold_of_group[members] = fold_sizes.argsort()[np.arange(len(members)) % len(fold_sizes)]
         fold_sizes += np.bincount(fold_of_group[members], minlength=len(fold_sizes))
     return fold_of_group
 
@@ -64,23 +68,31 @@ def people_by_stratum(labels: Ints, groups: Ints) -> list[Ints]:
     return [people.index.to_numpy() for _, people in stratum_of_person.groupby(stratum_of_person)]
 
 
-def make_splits(labels: Ints, groups: Ints, spec: Spec) -> pd.DataFrame:
-    """The folds of the search and of the confirmation: `purpose`, `repeat`, `row`, `fold`."""
+def draw_folds(labels: Ints, groups: Ints, spec: Spec) -> Folds:
+    """The folds of the search and of the confirmation."""
     units = "groups" if spec.group else "rows"
     n_groups = groups.max() + 1
     if n_groups < spec.folds:
         raise StudyError(f"{spec.folds} folds need as many {units}, but there are {n_groups}")
-    parts = []
+    folds = {}
     for stream in (Stream.SEARCH, Stream.CONFIRM):
         for repeat in range(spec.repeats):
             rng = generator(spec.seed, Stream.SPLIT, stream, repeat)
             fold_of = assign_folds(labels, groups, spec.folds, rng)
-            if any(len(np.unique(labels[fold_of != fold])) < 2 for fold in range(spec.folds)):
+            if any(np.count_nonzero(np.bincount(labels[fold_of != fold])) < 2 for fold in range(spec.folds)):
                 raise StudyError(
                     f"a split would train on a single class: at least two classes need two or more {units} each"
                 )
-            columns = {"purpose": stream.name.lower(), "repeat": repeat, "row": np.arange(len(labels)), "fold": fold_of}
-            parts.append(pd.DataFrame(columns))
+            folds[stream.name.lower(), repeat] = fold_of
+    return folds
+
+
+def splits_table(folds: Folds) -> pd.DataFrame:
+    """The folds as a study's folder holds them: `purpose`, `repeat`, `row`, `fold`."""
+    parts = []
+    for (purpose, repeat), fold_of in folds.items():
+        columns = {"purpose": purpose, "repeat": repeat, "row": np.arange(len(fold_of)), "fold": fold_of}
+        parts.append(pd.DataFrame(columns))
     return pd.concat(parts, ignore_index=True)
 
 

@@ -57,7 +57,7 @@ class Questions:
         feature_sets = single_features(n_features)
         is_conditional = False
         if data.kind.clusters_features:
-            feature_sets += clusters(data.study_features, settings.correlation)
+            feature_sets += clusters(data.shown_study_features, settings.correlation)
             is_conditional = n_features > 1 and can_condition(n_people, data.size.n_inputs)
         # Every job must draw the same bundles, and they need only be unrelated to the order of the rows.
         bundles = draw_bundles(n_people, generator(0, Stream.BUNDLE))

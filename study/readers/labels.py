@@ -1,7 +1,6 @@
 """What a study knows of each row beside its features: its class, ID, group and sensitive columns."""
 
-from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -9,20 +8,25 @@ import numpy as np
 import pandas as pd
 
 from analysis.fairness.groups import banded
-from study.config.spec import Spec
-from study.data.names import known_name, respelled, spelling
+from study.config.spec import Spec, TableOptions
+from study.data.names import known_name, respelled
 from study.data.schema import LeftOut, Schema
 from study.errors import StudyError
+from study.readers.class_spellings import merged_number_notes, unify_spellings
 from study.readers.limits import MAX_CLASSES
+from study.readers.lost_cells import gaps_in_groups, keeping_advice, rows_without_class
 from study.readers.row_choice import choose_rows
-from study.readers.tables.column_types import FEW_VALUES, check_logged, holds_numbers, read_columns
-from study.readers.tables.numbers import as_text, is_number
+from study.readers.tables.cells import FEW_VALUES, GAPS, as_text, is_number
+from study.readers.tables.columns.column_types import (
+    holds_numbers,
+    read_columns,
+    refuse_negative_values,
+)
 from study.readers.tables.table import Table
 from study.wording import listed
 
 MAX_FRACTIONAL_CLASSES = 2 * FEW_VALUES  # grades such as 2.5 can be classes, but more of them are a measurement
 MAX_COLUMNS_IN_ERROR = 12
-MAX_MERGES_IN_NOTE = 5
 
 
 class RowFrames(NamedTuple):
@@ -58,16 +62,14 @@ def keep_labelled_rows(table: Table, target: str, spec: Spec, notes: list[str], 
     labels = read_labels(table, target, spec, notes)
     has_label = labels.notna()
     if not has_label.any():
-        raise StudyError(f"no row of {table.name} has a value for {target!r}")
+        advice = keeping_advice(table, target, ~has_label, spec.table)
+        raise StudyError(f"no row of {table.name} has a value for {target!r}.{advice}")
     if has_label.all():
         frame = table.frame.copy(deep=False)
     else:
         frame = table.frame[has_label]
         table = replace(table, left_out=(*table.left_out, LeftOut(int((~has_label).sum()), "without a class", test)))
-        notes.append(
-            f"Rows without {target!r} were left out of {table.name}: {(~has_label).sum()}, the first at "
-            f"{table.unit} {has_label.idxmin()}."
-        )
+        notes += rows_without_class(table, target, has_label, spec.table)
     frame[target] = labels[has_label]
     return replace(table, frame=frame)
 
@@ -77,13 +79,16 @@ def read_labels(table: Table, target: str, spec: Spec, notes: list[str]) -> pd.S
     if spec.threshold:
         return _cut_at_threshold(table, target, spec, notes)
     column = table.frame[target]
-    labels = as_text(column, spec.table.missing)
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return labels  # the names of folders, where `a` and `A` may well be two letters
+    named_in_spec: set[str] = set().union(*spec.classes.values())
+    rules = spec.table.of_column(target)
+    named_gaps = [name for name in named_in_spec if name.lower() in GAPS]  # a class that is called NA
+    labels = as_text(column, rules.model_copy(update={"not_missing": (*rules.not_missing, *named_gaps)}))
+    if isinstance(column.dtype, pd.CategoricalDtype) or rules.kind == "code":
+        return labels  # such as the names of folders, where `a` and `A` may well be two letters
     if all(is_number(label) or label == "." for label in labels.dropna().unique()):
         labels = labels.mask(labels == ".")  # how SAS and Stata write a gap
-    named_in_spec: set[str] = set().union(*spec.classes.values())
-    return _unify_spellings(labels, target, "class", notes, exact=named_in_spec)
+    notes += merged_number_notes(column, target)
+    return unify_spellings(labels, target, "class", notes, exact=named_in_spec)
 
 
 def _cut_at_threshold(table: Table, target: str, spec: Spec, notes: list[str]) -> pd.Series:
@@ -91,7 +96,7 @@ def _cut_at_threshold(table: Table, target: str, spec: Spec, notes: list[str]) -
     column = table.frame[target]
     if isinstance(column.dtype, pd.CategoricalDtype):
         table = replace(table, frame=column.astype("str").to_frame())
-    if not holds_numbers(table, target, spec.table) and as_text(column, spec.table.missing).notna().any():
+    if not holds_numbers(table, target, spec.table) and as_text(column, spec.table.of_column(target)).notna().any():
         raise StudyError(f"threshold needs numbers in the target, {target!r}; classes merges labels")
     measurements = read_columns(table, [target], [target], spec.table, notes)[target]
     return banded(measurements, spec.threshold).astype("str")
@@ -162,7 +167,7 @@ def find_classes(labels: pd.Series, target: str) -> tuple[str, ...]:
         raise StudyError(
             f"the target {target!r} has {len(counts)} different values in {len(labels)} rows, so it does not look "
             f"like classes (the limit is {MAX_CLASSES}). Name another column, or cut a measurement into classes, as "
-            "in --set threshold=10."
+            "--set threshold=10 does."
         )
     return tuple(sorted(counts.index, key=_class_order))
 
@@ -201,91 +206,80 @@ def split_roles(table: Table, schema: Schema, labels: pd.Series, spec: Spec, not
     if absent:
         raise StudyError(f"{table.name} lacks covariates of the study: {listed(absent)}")
     names = list(dict.fromkeys([*schema.features, *sensitive_names, *schema.covariates]))
-    values = read_columns(table, names, schema.numeric, spec.table, notes)
-    check_logged(table, values, schema.logged)
+    numeric = set(schema.numeric)
+    values = read_columns(table, names, numeric, spec.table, notes)
+    check_values(table, values, schema, spec)
+    for name in names:
+        if name not in numeric and spec.table.of_column(name).kind != "code":
+            notes += merged_number_notes(table.frame[name], name)
 
     rows = pd.DataFrame(
         {
             "test": test,
             "line": table.frame.index,
-            "id": _read_ids(table, schema.identifier),
-            "group": _read_groups(table, schema.group, spec.group_pattern, notes, test),
+            "id": read_ids(table, schema.identifier, spec.table),
+            "group": _read_groups(table, schema.group, spec, notes, test),
             "label": labels,
         }
     )
     if schema.site is not None:
-        rows["site"] = _read_sites(table, schema.site, notes, test)
+        rows["site"] = _read_sites(table, schema.site, spec.table, notes, test)
     sensitive = values[sensitive_names]
     for name in sensitive_names:
-        if name not in schema.numeric:
-            sensitive[name] = _unify_spellings(values[name], name, "group", notes)
+        if name in numeric:
+            continue
+        notes += gaps_in_groups(table, name, values[name].isna(), spec.table)
+        if spec.table.of_column(name).kind != "code":
+            sensitive[name] = unify_spellings(values[name], name, "group", notes)
     return RowFrames(values[list(schema.features)], rows, sensitive, values[list(schema.covariates)])
 
 
-def _read_ids(table: Table, column: str | None) -> pd.Series:
+def check_values(table: Table, values: pd.DataFrame, schema: Schema, spec: Spec) -> None:
+    """Refuse the values of features that their preprocessing cannot take."""
+    refuse_negative_values(table, values[list(schema.logged)], "log: {place}: {value:g} has no logarithm")
+    if spec.preprocess.normalise is not None:
+        message = (
+            "preprocess.normalise: {place}: {value:g} is no amount. If it is noise around 0, list it in "
+            "table.below_limit; if the column is no part of the assay, give it the transform `none`."
+        )
+        refuse_negative_values(table, values[list(schema.assayed)], message)
+
+
+def read_ids(table: Table, column: str | None, options: TableOptions) -> pd.Series:
     """Each row's ID, or only gaps if the table has no such column."""
     if column is None or column not in table.frame.columns:
         return _only_gaps(table)
-    return as_text(table.frame[column], missing=())
+    return table.text(column, options.of_names(column))
 
 
-def _read_groups(table: Table, column: str | None, pattern: str | None, notes: list[str], test: bool) -> pd.Series:
+def _read_groups(table: Table, column: str | None, spec: Spec, notes: list[str], test: bool) -> pd.Series:
     """Each row's group, or only gaps if the table has no such column. Only a test row may lack its group."""
     if column is None or column not in table.frame.columns:
         return _only_gaps(table)
-    groups = as_text(table.frame[column], missing=())
-    if pattern is not None:
-        groups = groups.str.extract(pattern, expand=False)
-    if not test and groups.isna().any():
-        fault = "the row has no group" if pattern is None else "group_pattern does not match the cell"
-        raise StudyError(f"{table.place(groups.isna().idxmax(), column)}: {fault}")
-    return _unify_spellings(groups, column, None, notes)
+    groups = read_ids(table, column, spec.table)
+    if not test:
+        _refuse_gaps(table, column, groups, "group", spec.table)
+    if spec.group_pattern is not None:
+        groups = groups.str.extract(spec.group_pattern, expand=False)
+        if not test and groups.isna().any():
+            raise StudyError(f"{table.place(groups.isna().idxmax(), column)}: group_pattern does not match the cell")
+    return groups if spec.table.of_column(column).kind == "code" else unify_spellings(groups, column, None, notes)
 
 
-def _read_sites(table: Table, column: str, notes: list[str], test: bool) -> pd.Series:
+def _read_sites(table: Table, column: str, options: TableOptions, notes: list[str], test: bool) -> pd.Series:
     """Each row's site. Test rows need none."""
-    if column not in table.frame.columns:
-        return _only_gaps(table)
-    sites = as_text(table.frame[column], missing=())
-    if not test and sites.isna().any():
-        raise StudyError(f"{table.place(sites.isna().idxmax(), column)}: the row has no site")
-    return _unify_spellings(sites, column, "site", notes)
+    sites = read_ids(table, column, options)
+    if not test:
+        _refuse_gaps(table, column, sites, "site", options)
+    return sites if options.of_column(column).kind == "code" else unify_spellings(sites, column, "site", notes)
+
+
+def _refuse_gaps(table: Table, column: str, names: pd.Series, role: str, options: TableOptions) -> None:
+    is_gap = names.isna()
+    if is_gap.any():
+        advice = keeping_advice(table, column, is_gap, options)
+        raise StudyError(f"{table.place(is_gap.idxmax(), column)}: the row has no {role}.{advice}")
 
 
 def _only_gaps(table: Table) -> pd.Series:
     return pd.Series(None, table.frame.index, "str")
-
-
-def _unify_spellings(
-    names: pd.Series, column: str, kind: str | None, notes: list[str], exact: Collection[str] = ()
-) -> pd.Series:
-    """Spell names that differ only in case or spaces as the commonest of them, unless two of them are among `exact`.
-
-    The note names them as one `kind`. Without a kind they are IDs, which a note must not show.
-    """
-    counts = names.value_counts().sort_index()  # so that the alphabet breaks ties
-    variants_by_spelling = defaultdict(list)
-    for name in counts.sort_values(ascending=False, kind="stable").index:
-        variants_by_spelling[spelling(name)].append(name)
-
-    merges = []
-    replacements = {}
-    for variants in variants_by_spelling.values():
-        told_apart = sum(name in exact for name in variants) >= 2
-        if len(variants) > 1 and not told_apart:
-            merges.append(variants)
-            commonest, *rarer = variants
-            replacements.update(dict.fromkeys(rarer, commonest))
-    if not merges:
-        return names
-    notes.append(f"Values of {column!r} that differ only in case or spaces {_describe_merges(merges, kind)}.")
-    return names.replace(replacements)
-
-
-def _describe_merges(merges: Sequence[Sequence[str]], kind: str | None) -> str:
-    if kind is None:
-        return f"were merged, for {len(merges)} groups"
-    shown = [listed(variants) for variants in merges[:MAX_MERGES_IN_NOTE]]
-    if len(merges) > MAX_MERGES_IN_NOTE:
-        shown.append(f"and {len(merges) - MAX_MERGES_IN_NOTE} more")
-    return f"are one {kind}, named by the first: {'; '.join(shown)}"

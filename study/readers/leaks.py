@@ -51,8 +51,9 @@ def _separating(numbers: pd.DataFrame, labels: pd.Series) -> list[str]:
 def _values_give_class_away(column: pd.Series, labels: pd.Series) -> bool:
     """Whether each value occurs in one class only, or one value marks all the rows of a class and no others."""
     codes, _ = pd.factorize(column, use_na_sentinel=False)
-    counts = np.zeros((codes.max() + 1, labels.max() + 1))  # (values, classes)
-    np.add.at(counts, (codes, labels.to_numpy()), 1)
+    n_classes = labels.max() + 1
+    pairs = codes * n_classes + labels.to_numpy()
+    counts = np.bincount(pairs, minlength=(codes.max() + 1) * n_classes).reshape(-1, n_classes)  # (values, classes)
     only_in_class = counts == counts.sum(axis=1, keepdims=True)
     in_whole_class = counts == counts.sum(axis=0)
 

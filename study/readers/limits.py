@@ -1,17 +1,27 @@
 """How large a table may be. docs/tables.md states these limits."""
 
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
+
 import pandas as pd
+import psutil
 
 from study.data.preprocessing import input_widths
 from study.errors import StudyError
 
-MAX_BYTES = 512 * 2**20  # of a file, once unpacked
+MEBIBYTE = 2**20
+MAX_BYTES = 512 * MEBIBYTE  # of a file, once unpacked
 MAX_ROWS = 1_000_000
 MAX_INPUTS = 25_000  # number columns and the indicators of categories
 MAX_COLUMNS = MAX_INPUTS + 1000  # with room for those that are no features
 MAX_CELLS = 150_000_000  # rows × inputs, of which a fit holds a few copies
 MAX_CLASSES = 100
 MAX_CATEGORIES = 1000
+
+BYTES_A_CELL = 16  # the least that reading takes beside the file's text: a number in the table, and one in the features
+CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+TOO_LARGE = "study a sample of its rows, or use a machine with more"
 
 
 def check_extent(name: str, rows: int = 0, columns: int = 0) -> None:
@@ -21,8 +31,36 @@ def check_extent(name: str, rows: int = 0, columns: int = 0) -> None:
     if columns > MAX_COLUMNS:
         raise StudyError(
             f"{name} has {columns:,} columns; the limit is {MAX_INPUTS:,} features. Leave out those that vary least, "
-            "without looking at the classes. If each column is a case, transpose the table."
+            "without looking at the classes. If each column is a case, save the table with a line for each."
         )
+
+
+def check_memory(name: str, n_cells: int, n_bytes: int) -> None:
+    """Refuse a source that will not fit, before the system ends this process without a word."""
+    needed = n_bytes + BYTES_A_CELL * n_cells
+    free = free_memory()
+    if needed > free:
+        raise StudyError(
+            f"reading {name} takes about {needed // MEBIBYTE:,} MiB of memory, but {free // MEBIBYTE:,} MiB are free; "
+            f"{TOO_LARGE}"
+        )
+
+
+def free_memory() -> int:
+    """The bytes that this process can still get, from the machine or from its container."""
+    free: int = psutil.virtual_memory().available
+    with contextlib.suppress(OSError, ValueError):  # there is no container, or it has no limit
+        free = min(free, int(CONTAINER_LIMIT.read_text()) - psutil.Process().memory_info().rss)
+    return free
+
+
+@contextlib.contextmanager
+def refusing_what_does_not_fit() -> Iterator[None]:
+    """Turn running out of memory into an error for the user."""
+    try:
+        yield
+    except MemoryError:
+        raise StudyError(f"the memory ran out while the data were read; {TOO_LARGE}") from None
 
 
 def check_features(features: pd.DataFrame) -> None:

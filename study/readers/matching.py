@@ -5,17 +5,41 @@ from dataclasses import replace
 
 import pandas as pd
 
-from study.config.spec import TableOptions
+from study.config.spec import Spec, TableOptions
+from study.data.names import column_name
 from study.data.schema import Schema
 from study.errors import StudyError
-from study.readers.tables.table import Table, read_table
-from study.wording import listed
+from study.readers.study_table import with_columns_named
+from study.readers.tables.columns.ticks import with_boxes
+from study.readers.tables.columns.units import with_units
+from study.readers.tables.layout.repeats import filled_down, one_row_each
+from study.readers.tables.layout.sample_sheet import join_samples
+from study.readers.tables.opening import read_table
+from study.readers.tables.table import Table
+from study.wording import hint, listed
 
 MAX_COLUMNS_IN_NOTE = 5
 
 
+def options_like(schema: Schema, options: TableOptions) -> TableOptions:
+    """The options with the units that the study found, and with its names for the columns that have settings."""
+
+    def find(reference: str) -> str:
+        name = column_name(schema.columns, reference, schema.aliases)
+        if name is None:
+            raise StudyError(f"table.columns: the study has no column {reference!r}. {hint(reference, schema.columns)}")
+        return name
+
+    return with_units(with_columns_named(options, find), schema.units)
+
+
 def read_like(
-    schema: Schema, source: str | pd.DataFrame, options: TableOptions, notes: list[str], *also_needed: str
+    schema: Schema,
+    source: str | pd.DataFrame,
+    spec: Spec,
+    sample_sheet: Table | None,
+    notes: list[str],
+    *also_needed: str,
 ) -> Table:
     """Read a table that must have the study's features.
 
@@ -25,7 +49,10 @@ def read_like(
         That of the study's own table.
     source : str or DataFrame
         A file's path, or the table itself.
-    options : TableOptions
+    spec : Spec
+        Says how to read it. Its options have been through `options_like`.
+    sample_sheet : Table or None
+        It is joined if the table lacks a column that is needed.
     notes : list of str
         What the user should know is added to it.
     *also_needed : str
@@ -36,12 +63,64 @@ def read_like(
     Table
         Its columns have the study's names, and it expects the study's decimal mark.
     """
+    options = spec.table
     if schema.headless:
         table = _read_like_headless(schema, source, options, notes)
     else:
-        table = read_table(source, _with_header(options, True), notes)
-    _require_columns(table, (*also_needed, *schema.features))
+        table = _read_in_fitting_layout(schema, source, spec, notes)
+    needed = (*also_needed, *schema.features)
+    if sample_sheet is not None and not set(needed) <= set(table.frame.columns):
+        table = join_samples(table, sample_sheet, schema.identifier, notes, test=True)
+
+    table = filled_down(table, options)
+    if options.repeats is not None and schema.identifier is not None:
+        _require_columns(table, [schema.identifier])
+        table = one_row_each(table, schema.identifier, options, test=True)
+    table, _ = with_boxes(table, options, schema.ticked, notes)
+    _require_columns(table, needed)
     return replace(table, expected_mark=schema.decimal)
+
+
+def _read_in_fitting_layout(schema: Schema, source: str | pd.DataFrame, spec: Spec, notes: list[str]) -> Table:
+    """Try the study's layout, and then the plain one. Columns are matched by name, so a wrong layout matches none."""
+    options = _with_header(spec.table, True)
+    layouts = [(options, spec.transpose)]
+    if options.header_line is not None or spec.transpose:
+        layouts.append((options.model_copy(update={"header_line": None}), False))
+
+    def verbatim(names: Sequence[str]) -> Sequence[str]:
+        if schema.decimal == ",":
+            return names  # there, 1.234 is a thousand
+        plain = set(schema.numeric) - set(options.columns)
+        return [name for name in names if schema.aliases.get(name, name) not in plain]
+
+    for position, (layout, is_transposed) in enumerate(layouts, start=1):
+        is_last = position == len(layouts)
+        found: list[str] = []
+        try:
+            table = _with_study_names(read_table(source, layout, found, is_transposed, verbatim), schema)
+        except StudyError:
+            if is_last:
+                raise
+            continue
+        if is_last or table.frame.columns.isin([*schema.features, *schema.ticked]).any():
+            break
+    notes += found
+    return table
+
+
+def _with_study_names(table: Table, schema: Schema) -> Table:
+    """Rename the columns that stand under an alias, such as the name that they had in the study's file."""
+    present = set(table.frame.columns)
+    study_names = set(schema.columns)
+    new_names = {}
+    for alias, name in schema.aliases.items():
+        if alias in present and alias not in study_names and name not in present:
+            new_names[alias] = name
+            present.add(name)
+    if table.key is not None and schema.identifier is not None and schema.identifier not in present:
+        new_names.setdefault(table.key, schema.identifier)
+    return table.renamed(new_names) if new_names else table
 
 
 def _read_like_headless(schema: Schema, source: str | pd.DataFrame, options: TableOptions, notes: list[str]) -> Table:

@@ -17,10 +17,10 @@ from study.data.preprocessing.pixels import PixelPreprocessor
 from study.data.schema import Schema
 from study.errors import StudyError
 from study.readers.images.load import read_new_images
-from study.readers.labels import read_labels
-from study.readers.matching import conform, read_like
-from study.readers.tables.column_types import check_logged, read_columns
-from study.readers.tables.numbers import as_text
+from study.readers.labels import check_values, read_ids, read_labels
+from study.readers.matching import conform, options_like, read_like
+from study.readers.study_table import read_sample_sheet
+from study.readers.tables.columns.column_types import read_columns
 from study.readers.tables.table import Table
 from trainables.core.images import Bytes, Shape
 
@@ -75,17 +75,20 @@ def read_new(
     if not isinstance(given, str | pd.DataFrame):
         raise StudyError("columns are matched by name, so the rows must be a DataFrame or a table's path")
 
-    table = read_like(schema, given, spec.table, notes)
+    spec = spec.model_copy(update={"table": options_like(schema, spec.table)})
+    sample_sheet = read_sample_sheet(spec.samples, given, spec.table, notes)
+    table = read_like(schema, given, spec, sample_sheet, notes)
     if table.frame.empty:
         raise StudyError(f"{table.name} has no rows")
     features = read_columns(table, schema.features, schema.numeric, spec.table, notes)
-    check_logged(table, features, schema.logged)
+    check_values(table, features, schema, spec)
+    notes += preprocessor.caveats(features)
     known_values = {name: pd.Series(values) for name, values in ranges.items()}
     features = conform(features, known_values, table.name, notes)
 
     source = pd.DataFrame({"line": table.frame.index})
     if schema.identifier is not None and schema.identifier in table.frame.columns:
-        source["id"] = as_text(table.frame[schema.identifier], ()).array
+        source["id"] = read_ids(table, schema.identifier, spec.table).array
     source["missing_features"] = features.isna().sum(axis=1).to_numpy()
     return NewRows(source, _known_labels(table, schema.target, spec), features)
 

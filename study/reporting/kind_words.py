@@ -6,8 +6,9 @@ import pandas as pd
 
 from study.config.data_kinds import IMAGES, TABLE
 from study.data.dataset import Dataset
+from study.reporting.data.preparation import preprocessing_sentences, reading_sentences
 from study.storage.manifest import Manifest
-from study.wording import describe_images, in_prose, joined, listed
+from study.wording import describe_images, listed
 
 
 class KindWords(ABC):
@@ -60,34 +61,16 @@ class TableWords(KindWords):
             parts.append(f"{len(categories.columns)} of categories ({listed(categories.columns)})")
         if n_gaps:
             parts.append(f"{n_gaps:,} gaps, filled within each split")
-        return [f"Features: {'; '.join(parts)}."]
+        lines = [f"Features: {'; '.join(parts)}."]
+        if self.data.assay is not None:
+            lines += preprocessing_sentences(self.manifest, self.data)
+        return lines
 
     def rows_in_methods(self) -> str:
         return f"rows with {self.n_features} features"
 
     def features_in_methods(self) -> list[str]:
-        numbers = self.data.study_features.select_dtypes("number")
-        categories: pd.DataFrame = self.data.study_features.select_dtypes("str")
-        n_logged = len(self.manifest.roles.logged)
-
-        steps = []
-        if n_logged:
-            steps.append(
-                f"{n_logged} features were replaced by their logarithms (0 by that of half the least positive value)"
-            )
-        if not numbers.empty:
-            steps.append("numbers were standardised")
-        if numbers.isna().any(axis=None):
-            steps.append("missing numbers took the median")
-        if not categories.empty:
-            steps.append("categories were coded as indicators")
-
-        sentences = []
-        below_limit = self.manifest.spec.table.below_limit
-        if below_limit:
-            sentences.append(f"Cells marked {joined(below_limit)} were read as 0.")
-        sentences.append(f"Within the training part of each split, {in_prose(steps)}.")
-        return sentences
+        return [*reading_sentences(self.manifest), *preprocessing_sentences(self.manifest, self.data)]
 
     def yardstick_inputs(self) -> None:
         return None

@@ -67,7 +67,7 @@ class Cells:
     def standardised(self, data: Dataset) -> pd.DataFrame:
         """In standard deviations from the mean of all rows, after any logarithm. A category has NaN."""
         means = _spread_out(self.values, "value")
-        numbers = data.study_features.select_dtypes("number")
+        numbers = data.shown_study_features.select_dtypes("number")
         logged = list(data.logged)
         numbers[logged] = np.log(numbers[logged].where(numbers[logged] > 0))
         means[logged] = np.log(means[logged].where(means[logged] > 0))

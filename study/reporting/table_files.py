@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from study.errors import StudyError
-from study.readers.tables.numbers import is_number
+from study.readers.tables.cells import is_number
 from study.reporting.latex import as_latex
 from study.reporting.readable import as_texts, number_formats
 from study.storage.safe_write import write_file

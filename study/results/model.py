@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from analysis.arrays import Floats, Ints, by_block
 from analysis.explanations.profiles import GAMES
+from study.config.parsing import merged, with_sections_in_full
 from study.config.spec import Spec
 from study.data.dataset import Dataset
 from study.data.names import respelled
@@ -26,11 +27,14 @@ from study.results.model_file import ModelMetadata, read_model, write_model
 from study.results.shapley_direction import favoured_class, turned_towards
 from study.results.voting import Voters
 from study.seeds import sample
+from study.wording import in_prose
 from trainables.core.protocols import Arrays, FittedModel, Value
 from trainables.registry import FAMILIES
 
 if TYPE_CHECKING:
     import shap
+
+READING_FIELDS = ("table", "images", "transpose", "samples")  # of the spec, which may differ for new rows
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | NDArray[Any]
 
@@ -210,6 +214,7 @@ class Model:
         *,
         encoding: str | None = None,
         sheet: str | None = None,
+        settings: Mapping[str, Any] | None = None,
         on_note: Callable[[str], object] | None = None,
     ) -> pd.DataFrame:
         """Classify rows or images, and give the table that `python -m study.predict` writes.
@@ -220,6 +225,9 @@ class Model:
             As for `predict`. An image that cannot be read is left out, with a note.
         encoding, sheet : str, optional
             Of a text table and of a workbook. By default as in the study.
+        settings : mapping, optional
+            Other fields of the spec on how to read the rows, such as `{"table": {"limits": "half"}}`: those under
+            `table` and `images`, `transpose` and `samples`. They add to the study's.
         on_note : callable, optional
             Gets each sentence about anything doubtful in the rows. By default those are warnings.
 
@@ -242,7 +250,7 @@ class Model:
         0    setosa          setosa        1.0
         1    setosa          setosa        1.0
         """
-        new_rows, notes = self._read(rows, self._spec_with(encoding, sheet))
+        new_rows, notes = self._read(rows, self._spec_with(settings or {}, encoding=encoding, sheet=sheet))
         table = self._classify(new_rows)
         for note in [*notes, *flag_notes(table["flag"])]:
             if on_note is None:
@@ -352,7 +360,7 @@ class Model:
 
     @cached_property
     def _preprocessor(self) -> Preprocessor:
-        return read_preprocessor(self._metadata.coding)
+        return read_preprocessor(self._metadata.coding, None if self._data is None else self._data.features)
 
     @cached_property
     def _fitted(self) -> FittedModel:
@@ -361,16 +369,14 @@ class Model:
         trial = self._metadata.trial
         return FAMILIES[trial.model].restore(self._arrays, trial.params)
 
-    def _spec_with(self, encoding: str | None, sheet: str | None) -> Spec:
+    def _spec_with(self, settings: Mapping[str, Any], **table_fields: str | None) -> Spec:
         """The study's options for reading, with those that the caller gives."""
-        spec = self._metadata.spec
-        options = spec.table.model_dump()
-        if encoding:
-            options["encoding"] = encoding
-        if sheet:
-            options["sheet"] = sheet
-        checked = Spec.parse({"table": options})
-        return spec.model_copy(update={"table": checked.table})
+        for key in settings:
+            if key not in READING_FIELDS:
+                raise StudyError(f"{key} cannot be set for predictions; only {in_prose(READING_FIELDS)} can")
+        fields = merged(self._metadata.spec.model_dump(), with_sections_in_full(settings))
+        given = {key: value for key, value in table_fields.items() if value}
+        return Spec.parse(merged(fields, {"table": given}))
 
     def _read(self, source: Source, spec: Spec) -> tuple[NewRows, list[str]]:
         """The rows, and a note for anything doubtful about them."""

@@ -26,7 +26,7 @@ from study.storage.trial_scores import all_complete
 from trainables.core.protocols import TrainingData
 
 # The fields of the spec by which a model reads and explains rows. The others, such as paths, stay behind.
-MODEL_FIELDS = ("table", "images", "explain", "classes", "threshold")
+MODEL_FIELDS = ("transpose", "table", "preprocess", "images", "explain", "classes", "threshold")
 
 
 def refitted_model(study: Snapshot, number: int | None) -> Model:
@@ -38,7 +38,7 @@ def refitted_model(study: Snapshot, number: int | None) -> Model:
         trial=trial,
         classes=folder.data.classes,
         roles=replace(folder.manifest.roles, omitted=(), left_out=None),
-        spec=Spec(**{name: getattr(folder.spec, name) for name in MODEL_FIELDS}),
+        spec=_spec_of_model(folder.spec),
         coding=fit.preprocessor.to_json(),
         outline=column_ranges(folder.data),
         farthest=farthest_usual_distance(folder, trial.number),
@@ -48,6 +48,14 @@ def refitted_model(study: Snapshot, number: int | None) -> Model:
     family = folder.manifest.family(trial.model)
     restore = partial(model_of, family, trial.params, fit, folder.data, np.arange(folder.data.n_study_rows))
     return Model(metadata, fit.arrays, folder.data, voters, restore)
+
+
+def _spec_of_model(spec: Spec) -> Spec:
+    fields = {name: getattr(spec, name) for name in MODEL_FIELDS}
+    # These are about the study's own files. A line that was skipped there may be a case in another.
+    about_files = {"skip_lines": (), "feature_names": None, "feature_label": None}
+    fields["table"] = spec.table.model_copy(update=about_files)
+    return Spec(**fields, id=spec.id if spec.table.repeats else None)
 
 
 def refit_of(study: Snapshot, number: int | None) -> StoredFit:

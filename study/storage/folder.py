@@ -19,6 +19,7 @@ import safetensors.numpy
 from analysis.arrays import Ints
 from study.config.spec import Spec
 from study.data.dataset import Dataset
+from study.data.preprocessing.assay import assay_of
 from study.data.preprocessing.base import Preprocessor
 from study.data.preprocessing.registry import read_preprocessor
 from study.errors import StudyError
@@ -98,11 +99,12 @@ class StudyFolder:
                 images = np.load(path.resolve(), mmap_mode="r")
         roles = self.manifest.roles
         covariates = self._frame("data/covariates.parquet") if roles.covariates else pd.DataFrame()
-        return Dataset(features, rows, sensitive, self.manifest.classes, images, roles.logged, covariates)
+        assay = assay_of(roles, self.spec)
+        return Dataset(features, rows, sensitive, self.manifest.classes, images, roles.logged, covariates, assay)
 
     @cached_property
     def splits(self) -> pd.DataFrame:
-        """As `make_splits` gave them."""
+        """As `splits_table` gave them."""
         return self._frame("data/splits.parquet")
 
     def folds(self, purpose: str) -> Ints:
@@ -151,6 +153,7 @@ class StudyFolder:
     def stored_fits(self, batch: Batch, only: Collection[str] | None = None) -> dict[FitKey, StoredFit]:
         """Each complete fit, with all its arrays or `only` those of these names."""
         stored = {}
+        neighbours = self.data.features if self.spec.preprocess.impute == "neighbours" else None
         for part in self.parts(batch):
             fits = self.fits(part)
             complete = fits[fits["status"] == "complete"]
@@ -160,7 +163,7 @@ class StudyFolder:
             with self._reading(_batch_file(part, MODELS)) as path:
                 arrays = _read_arrays(path, keys, only)
                 for key, text in zip(keys, complete["coding"], strict=True):
-                    stored[key] = StoredFit(read_preprocessor(text), arrays[key])
+                    stored[key] = StoredFit(read_preprocessor(text, neighbours), arrays[key])
         return stored
 
     def check_trials_whole(self) -> None:

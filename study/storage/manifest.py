@@ -18,6 +18,7 @@ FORMAT_VERSION = 2
 
 # What a warning about the data means: every score may be too high; some result may mislead; it tells what was done.
 WarningKind: TypeAlias = Literal["leak", "doubt", "note"]
+BY_GRAVITY: tuple[WarningKind, ...] = ("leak", "doubt", "note")
 
 
 class Manifest(BaseModel, frozen=True):

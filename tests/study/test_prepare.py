@@ -7,6 +7,7 @@ import pytest
 
 from study import StudyError
 from study.config.spec import IDENTITY
+from study.data.splits import splits_table
 from study.prepare import checked_request, prepared
 from study.reporting.console.account import account
 from study.storage.folder import StudyFolder
@@ -74,7 +75,7 @@ def test_a_check_writes_nothing(tmp_path):
 def test_a_new_folder_holds_the_data_and_the_splits_of_the_request(tmp_path, begun):
     _, request = checked_request(FIELDS | {"out": tmp_path / "other"})
     assert StudyFolder(begun).data.difference(request.data) is None
-    assert StudyFolder(begun).splits.equals(request.splits)
+    assert StudyFolder(begun).splits.equals(splits_table(request.folds))
 
 
 def test_the_same_request_changes_no_file(begun):

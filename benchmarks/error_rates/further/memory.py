@@ -10,7 +10,7 @@ from analysis.clinical.held_out import HeldOut, Measure
 from benchmarks.error_rates.designs import PERSON, TARGET, Design
 from study.config.spec import Spec
 from study.data.dataset import Dataset
-from study.data.splits import make_splits
+from study.data.splits import draw_folds, splits_table
 from study.fitting.jobs import FitPlan, Job, plan_splits_and_test
 from study.fitting.output import BatchOutput
 from study.fitting.stages.base import Shortlist, Stage
@@ -38,7 +38,7 @@ class MemoryFolder(StudyFolder):
             rows["site"] = whole[self._spec.site]
         covariates = whole[list(self._spec.covariates)]
         self.data = Dataset(features, rows, rows[[]], tuple(sorted(set(whole[TARGET]))), covariates=covariates)
-        self.splits = make_splits(self.data.study_labels, self.data.groups, self._spec)
+        self.splits = splits_table(draw_folds(self.data.study_labels, self.data.groups, self._spec))
 
     @property
     def spec(self) -> Spec:

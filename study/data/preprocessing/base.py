@@ -54,6 +54,10 @@ class Preprocessor(ABC):
     def to_json(self) -> str:
         """All that `read_preprocessor` needs to make it again."""
 
+    def caveats(self, features: pd.DataFrame) -> list[str]:
+        """What the user should know of how those new rows will be treated."""
+        return []
+
     def category_covariances(self) -> dict[int, Floats]:
         """For each feature of several categories, by its number, the covariance of its inputs in the training rows."""
         return {}

@@ -4,24 +4,33 @@ import json
 import math
 from collections.abc import Collection
 
+import pandas as pd
+
 from analysis.arrays import Ints
+from study.data.preprocessing.assay import Assay, AssayPreprocessor
 from study.data.preprocessing.base import Preprocessor, RawRows
 from study.data.preprocessing.pixels import PixelPreprocessor
 from study.data.preprocessing.table import ColumnTransform, TablePreprocessor
 
 
-def fit_preprocessor(rows: RawRows, training: Ints, logged: Collection[str] = ()) -> Preprocessor:
+def fit_preprocessor(
+    rows: RawRows, training: Ints, logged: Collection[str] = (), assay: Assay | None = None
+) -> Preprocessor:
     """One that has seen only the rows at the positions `training`. The `logged` columns become logarithms."""
     assert rows.features is not None
-    if rows.images is None:
-        return TablePreprocessor.fit(rows.features.iloc[training], logged)
-    patches_a_side = math.isqrt(rows.features.shape[1])
-    return PixelPreprocessor(rows.images.shape[1:], patches_a_side)
+    if rows.images is not None:
+        patches_a_side = math.isqrt(rows.features.shape[1])
+        return PixelPreprocessor(rows.images.shape[1:], patches_a_side)
+    if assay is not None:
+        return AssayPreprocessor.fit_assay(rows.features, training.tolist(), logged, assay)
+    return TablePreprocessor.fit(rows.features.iloc[training], logged)
 
 
-def read_preprocessor(text: str) -> Preprocessor:
-    """The preprocessor whose `to_json` gave this text."""
+def read_preprocessor(text: str, study_features: pd.DataFrame | None = None) -> Preprocessor:
+    """The preprocessor whose `to_json` gave this text. One that fills gaps from neighbours needs the study's rows."""
     stored = json.loads(text)
-    if isinstance(stored, dict):
-        return PixelPreprocessor(tuple(stored["shape"]), stored["patches"])
-    return TablePreprocessor(tuple(ColumnTransform(**column) for column in stored))
+    if isinstance(stored, list):
+        return TablePreprocessor(tuple(ColumnTransform(**column) for column in stored))
+    if "steps" in stored:
+        return AssayPreprocessor.from_stored(stored, study_features)
+    return PixelPreprocessor(tuple(stored["shape"]), stored["patches"])

@@ -116,18 +116,10 @@ def input_widths(features: pd.DataFrame) -> pd.Series:
 
 def _fit_numbers(numbers: pd.DataFrame, logged: Collection[str]) -> Iterator[ColumnTransform]:
     values = numbers.to_numpy(float)
-    least_positive = values.min(axis=0, where=values > 0, initial=np.inf)
-    floors = np.where(np.isinf(least_positive), 1, least_positive / 2)
-    floors = np.where(numbers.columns.isin(logged), floors, np.nan)
-    values = _logarithms(values, floors)
-
-    gaps = np.isnan(values)
-    medians = np.empty(0)
-    if gaps.any():
-        medians = np.nanmedian(np.where(gaps.all(axis=0), 0, values), axis=0)
-    elif values.size:
-        medians = np.median(values, axis=0)  # the same, in a fraction of the time
-    values = np.where(gaps, medians, values)
+    floors = np.where(numbers.columns.isin(logged), half_minima(values), np.nan)
+    values = logarithms(values, floors)
+    medians = column_medians(values)
+    values = np.where(np.isnan(values), medians, values)
 
     varies = np.ptp(values, axis=0) > 0
     factors = np.divide(1, values.std(axis=0), out=np.zeros(len(floors)), where=varies)
@@ -150,12 +142,28 @@ def _filled_numbers(features: pd.DataFrame, columns: list[ColumnTransform]) -> F
     if names != features.columns.tolist():  # picking columns by name is slow, even if it picks them all
         features = features[names]
     values = features.to_numpy(float)
-    values = _logarithms(values, np.array([column.floor for column in columns], float))
+    values = logarithms(values, np.array([column.floor for column in columns], float))
     medians = [column.median or 0.0 for column in columns]
     return np.where(np.isnan(values), medians, values)
 
 
-def _logarithms(values: Floats, floors: Floats) -> Floats:
+def half_minima(values: Floats) -> Floats:
+    """Half the least positive value of each column, or 1 if it has none."""
+    least_positive = values.min(axis=0, where=values > 0, initial=np.inf)
+    return np.where(np.isinf(least_positive), 1, least_positive / 2)
+
+
+def column_medians(values: Floats) -> Floats:
+    """The median of each column without its gaps, or 0 if it has only gaps."""
+    gaps = np.isnan(values)
+    if gaps.any():
+        return np.asarray(np.nanmedian(np.where(gaps.all(axis=0), 0, values), axis=0))
+    if values.size:
+        return np.asarray(np.median(values, axis=0))  # the same, in a fraction of the time
+    return np.zeros(values.shape[1])
+
+
+def logarithms(values: Floats, floors: Floats) -> Floats:
     """The values, with logarithms in the columns that have a floor."""
     positive = np.where(values <= 0, floors, values)
     return np.asarray(np.log(positive, out=values.copy(), where=floors > 0))

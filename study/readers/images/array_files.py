@@ -15,7 +15,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from study.errors import StudyError
-from study.readers.tables.numbers import as_text
+from study.readers.tables.cells import as_text
 
 MAX_CHANNELS = 16
 MIN_FLATTENED_SIDE = 16  # shorter rows of a square length are more likely a table's than flattened images
@@ -99,7 +99,7 @@ def as_labels(values: NDArray[Any], name: str, image_count: int) -> NDArray[Any]
     if labels.shape != (image_count,):
         raise StudyError(f"{name} has the shape {values.shape}, but {image_count} images need one label each")
     cells = pd.Series(labels.astype(str), dtype="str")
-    return as_text(cells, ()).fillna("").to_numpy()
+    return as_text(cells).fillna("").to_numpy()
 
 
 def _is_one_hot(rows: NDArray[Any]) -> bool:

@@ -19,6 +19,7 @@ from study.readers.images.levels import (
     SIXTEEN_BITS,
     ZERO_TO_ONE,
     Levels,
+    depth_notes,
     given_levels,
     value_type,
 )
@@ -102,6 +103,7 @@ def decode(
     positions: list[int] = []
     damaged = []
     with_more_frames = []
+    peaks_by_depth: dict[bool, list[int]] = {False: [], True: []}  # by whether an image has over 8 bits
     total_clipped_share = 0.0
     for position, (source, name) in enumerate(zip(sources, names, strict=True)):
         try:
@@ -113,6 +115,7 @@ def decode(
         images[len(positions)] = _to_shape(image, shape, name)
         positions.append(position)
         total_clipped_share += clipped_share
+        peaks_by_depth[raw.levels[1] > EIGHT_BITS[1]].append(int(image.max()))
         if raw.has_more_frames:
             with_more_frames.append(name)
 
@@ -126,6 +129,7 @@ def decode(
             f"Only the first frame was read of {len(with_more_frames)} files that have several: "
             f"{listed(with_more_frames, 3)}."
         )
+    notes += depth_notes(shallow_peaks=peaks_by_depth[False], deep_peaks=peaks_by_depth[True])
     one_percent_of_images = count / 100
     if total_clipped_share > one_percent_of_images:
         notes.append(
@@ -177,19 +181,20 @@ def _is_grey(image: Image.Image) -> bool:
 
 def _read_source(source: Source, options: ImageOptions, levels: Mapping[str, Levels]) -> _RawImage:
     if isinstance(source, Path):
-        return _read_file(source, given_levels(options))
+        return _read_file(source, options)
     stack, position = source
     return _RawImage(stack[position], levels[value_type(stack)], has_more_frames=False)
 
 
-def _read_file(path: Path, given: Levels | None) -> _RawImage:
-    """Read a file's first frame, upright and opaque. `given` are the user's levels, if any."""
+def _read_file(path: Path, options: ImageOptions) -> _RawImage:
+    """Read a file's first frame, upright and opaque."""
     with Image.open(path) as opened:
         image = ImageOps.exif_transpose(opened)
         # The further frames of a camera's MPO file are only previews.
         has_more_frames = opened.format != "MPO" and getattr(opened, "is_animated", False)
 
     has_deep_values = image.mode.startswith(("I", "F"))  # integers over 8 bits, or floats
+    given = given_levels(options, eight_bits=not has_deep_values)
     if has_deep_values:
         values = np.asarray(image)[..., None]  # Pillow's own conversion would cut these off at 255
         black, white = ZERO_TO_ONE if image.mode == "F" else SIXTEEN_BITS

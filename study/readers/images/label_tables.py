@@ -12,9 +12,11 @@ from study.errors import StudyError
 from study.readers.images.class_folders import SUBFOLDER_COLUMN
 from study.readers.images.file_names import IMAGE_SUFFIXES, images_under, split_of
 from study.readers.images.listing import LABEL_COLUMN, ListedImages, Listing
-from study.readers.tables.column_types import FEW_VALUES, holds_numbers
-from study.readers.tables.id_columns import non_feature_kind
-from study.readers.tables.table import Table, read_table
+from study.readers.tables.cells import FEW_VALUES
+from study.readers.tables.columns.column_types import holds_numbers
+from study.readers.tables.columns.id_columns import non_feature_kind
+from study.readers.tables.opening import read_table
+from study.readers.tables.table import Table
 from study.wording import listed
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
@@ -132,7 +134,8 @@ def _file_columns(table: Table, spec: Spec) -> list[str]:
     if spec.images.column is not None:
         return [table.find_column(spec.images.column, "images.column")]
     dropped = _existing_columns(table, spec.drop)
-    return [str(name) for name, cells in table.frame.items() if name not in dropped and _holds_image_names(cells)]
+    candidates = [name for name in table.frame.columns.tolist() if name not in dropped and name not in table.typed]
+    return [name for name in candidates if _holds_image_names(table.frame[name])]
 
 
 def _file_column(table: Table, spec: Spec) -> str:

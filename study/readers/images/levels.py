@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from study.config.spec import ImageOptions
 from study.errors import StudyError
 from study.readers.images.listing import Source
+from study.readers.remarks import Remark
 
 Levels: TypeAlias = tuple[float, float]  # black, white
 
@@ -19,6 +20,7 @@ SIXTEEN_BITS: Levels = (0, 65535)
 ZERO_TO_ONE: Levels = (0, 1)
 MINUS_ONE_TO_ONE: Levels = (-1, 1)
 
+NEARLY_BLACK = 32  # of 255; images of 12 bits that are taken for 16 stay under it
 OVERSHOOT = 0.125  # of a range: resampling and noise leave values a little outside it
 MIN_PEAK_OF_EIGHT_BITS = 16  # floats that stay under this, but pass 1, have been scaled in some other way
 BYTE_IMAGES_INSPECTED = 1000  # the first images of bytes tell enough, which spares a pass over a large file
@@ -30,9 +32,9 @@ def value_type(values: NDArray[Any]) -> str:
     return "float" if values.dtype.kind == "f" else values.dtype.name
 
 
-def given_levels(options: ImageOptions) -> Levels | None:
-    """Return the levels that the user has set, if any."""
-    if options.white is None:
+def given_levels(options: ImageOptions, eight_bits: bool) -> Levels | None:
+    """Return the levels that the user has set, if any. A white that `eight_bits` cannot hold is not meant for them."""
+    if options.white is None or (eight_bits and options.white > EIGHT_BITS[1]):
         return None
     return options.black or 0, options.white
 
@@ -69,6 +71,30 @@ def array_levels(sources: Sequence[Source], options: ImageOptions, known: Mappin
     return levels
 
 
+def depth_notes(shallow_peaks: Sequence[int], deep_peaks: Sequence[int]) -> list[str]:
+    """Warn if images seem to use few of their bits.
+
+    A peak is an image's brightest pixel as it was read, from 0 to 255. Deep images are stored in over 8 bits.
+    """
+    n_dark = sum(peak < NEARLY_BLACK for peak in deep_peaks)
+    n_bright = sum(peak > 2 * NEARLY_BLACK for peak in deep_peaks)
+    if deep_peaks and max(deep_peaks) <= 2 * NEARLY_BLACK:  # which 14 bits reach
+        advice = "If they have 12 bits, add --set images.white=4095; for 10 it is 1023, and for 14 it is 16383."
+        if shallow_peaks:
+            advice += f" The {len(shallow_peaks):,} images of 8 bits keep their levels."
+        how_dark = "nearly black" if n_dark == len(deep_peaks) else "dark"
+        return [Remark(f"The {len(deep_peaks):,} images that are stored in 16 bits are {how_dark}. {advice}")]
+    if n_dark and n_dark + n_bright == len(deep_peaks):  # with some in between, the dark ones are just dark
+        text = (
+            f"Of the images that are stored in 16 bits, {n_dark:,} are nearly black and {n_bright:,} are bright. If "
+            "they use different numbers of those bits, convert them to one depth."
+        )
+        return [Remark(text)]
+    if not deep_peaks and max(shallow_peaks) < NEARLY_BLACK:
+        return [Remark("The images are nearly black. images.white sets the value that stands for white.")]
+    return []
+
+
 def _stacks_by_type(sources: Sequence[Source]) -> dict[str, list[NDArray[Any]]]:
     """Each stack that the sources refer to, once."""
     distinct = {id(source[0]): source[0] for source in sources if not isinstance(source, Path)}
@@ -90,7 +116,7 @@ def _fitting_levels(
     low: float, high: float, type_name: str, options: ImageOptions, study_levels: Levels | None
 ) -> Levels | None:
     """The levels for values from `low` to `high`, or None if the user must say which they are."""
-    given = given_levels(options)
+    given = given_levels(options, eight_bits=type_name == "uint8")
     if given is not None:
         # Values beyond a level that the user chose are cut off. But a black of 0 that is merely assumed must fit.
         if options.black is not None or _fits(low, low, given):

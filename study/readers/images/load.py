@@ -11,6 +11,7 @@ from analysis.arrays import Floats, by_block
 from study.config.defaults import ON_IMAGES
 from study.config.held_back import held_back
 from study.config.spec import Spec
+from study.config.table_options import Preprocess
 from study.data.dataset import Dataset
 from study.data.preprocessing import PixelPreprocessor
 from study.data.schema import Schema
@@ -25,12 +26,10 @@ from study.readers.images.levels import Levels, array_levels
 from study.readers.images.listing import FILE_COLUMN, LABEL_COLUMN, ListedImages, Listing
 from study.readers.images.selection import check_classes, labelled_images, sampled_images, without_test_files
 from study.readers.labels import RowFrames, final_labels, split_roles, stack_rows, target_column
-from study.readers.tables.column_types import holds_numbers
-from study.readers.tables.roles import find_confounders
+from study.readers.tables.columns.column_types import holds_numbers
+from study.readers.tables.columns.roles import find_confounders
 from trainables.core.images import Bytes, Pixels, Shape
 from trainables.registry import family_named
-
-NEARLY_BLACK = 32  # of 255; images of 12 bits that are taken for 16 stay under it
 
 
 def read_images(
@@ -62,7 +61,7 @@ def read_images(
     chosen = _choose_images(listing, test, schema.target, spec, notes)
     images, parts, levels = _decode_parts(chosen, spec, notes)
     study = parts[0]
-    _check_contrast(images[: len(study.sources)], notes)
+    _check_contrast(images[: len(study.sources)])
     if spec.images.channels is None and _is_grey_stored_as_colour(images):
         images = images[..., :1]
 
@@ -165,6 +164,8 @@ def _refuse_table_fields(spec: Spec) -> None:
         raise StudyError("features needs a table: the features of an image are its patches")
     if spec.log:
         raise StudyError("log needs a table")
+    if spec.preprocess != Preprocess() or spec.transpose:
+        raise StudyError("preprocess and transpose need a table of features")
     if spec.duplicates != "keep":
         raise StudyError("duplicates needs a table")
 
@@ -240,12 +241,10 @@ def _choose_shape(study: ListedImages, spec: Spec, notes: list[str]) -> Shape:
     return shape
 
 
-def _check_contrast(images: Bytes, notes: list[str]) -> None:
-    """Refuse images that are all alike, and warn of images that are all nearly black."""
+def _check_contrast(images: Bytes) -> None:
+    """Refuse images that are all alike."""
     if all(np.array_equal(image, images[0]) for image in images):
         raise StudyError("all the images are the same")
-    if all(image.max() < NEARLY_BLACK for image in images):
-        notes.append("The images are nearly black. If they have 10 or 12 bits, set images.white=1023 or 4095.")
 
 
 def _is_grey_stored_as_colour(images: Bytes) -> bool:

@@ -21,12 +21,13 @@ MAX_NAMES = 20  # of classes or columns in one list
 def print_opening(folder: StudyFolder, where: str | Path, engine: Engine) -> None:
     """Print the account and the plan on standard error, while there is still time to stop the run."""
     console = plain_console(stderr=True)
-    for line in [*account(folder.manifest, folder.data), *plan(folder, where, engine)]:
+    warnings = [f"! {warning}" for warning in folder.manifest.warnings]
+    for line in [*account(folder.manifest, folder.data), *warnings, *plan(folder, where, engine)]:
         print_line(console, line)
 
 
 def account(manifest: Manifest, data: Dataset) -> Iterator[str]:
-    """Yield the lines about the data and the search. Those that start with `!` are warnings."""
+    """Yield the lines about the data and the search."""
     roles = manifest.roles
     words = words_for(manifest, data)
 
@@ -50,8 +51,6 @@ def account(manifest: Manifest, data: Dataset) -> Iterator[str]:
         if varying(space):
             yield f"Searching {model}: {describe_space(space)}."
     yield from describe_defaults(manifest.spec, data.size)
-    for warning in manifest.warnings:
-        yield f"! {warning}"
 
 
 def _columns_by_reason(reason_of_column: Mapping[str, str]) -> str:

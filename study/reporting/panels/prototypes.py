@@ -113,7 +113,7 @@ def _value_table(data: Dataset, cells: Cells, prototypes: pd.DataFrame, real_row
         columns[name] = ["", str(n_rows), rows_won, recurrence, *texts.loc[name]]
         if real_rows:
             row = prototype["nearest_row"]
-            row_texts = cell_texts(data.features.iloc[[row]]).iloc[0]
+            row_texts = cell_texts(data.shown_features.iloc[[row]]).iloc[0]
             columns[f"nearest to {name}"] = [data.names[row], "", "", "", *row_texts]
     table = pd.DataFrame(columns)
     if real_rows:

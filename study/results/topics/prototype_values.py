@@ -52,7 +52,7 @@ def training_rows(study: Snapshot, batch: Batch, key: FitKey) -> Ints:
 
 
 def _table(data: Dataset, rows: Ints, assigned: Ints, owners: Ints) -> pd.DataFrame:
-    table = mean_values(data.features.iloc[rows], data.labels[rows], assigned[rows], owners, data.logged)
+    table = mean_values(data.shown_features.iloc[rows], data.labels[rows], assigned[rows], owners, data.logged)
     return table.assign(label=np.array(data.classes)[table["label"]])
 
 

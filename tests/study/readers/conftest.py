@@ -26,6 +26,11 @@ class Reading:
         """Whether one and the same note holds all these facts."""
         return any(all(fact in note for fact in facts) for note in self.notes)
 
+    def note_on(self, *facts):
+        """The one note that holds all these facts."""
+        [note] = [note for note in self.notes if all(fact in note for fact in facts)]
+        return note
+
 
 @pytest.fixture
 def read(tmp_path):

@@ -1,8 +1,12 @@
 """Small tables that the tests of the readers share."""
 
+import re
+import shlex
+
 import numpy as np
 import pandas as pd
 
+from study.config.parsing import merged, read_setting
 from tests.helpers.studies import patients
 
 PLAIN = "dose µg,level,site,y\n1.5,1200,Köln,a\n2.25,30,Bonn,b\n-3,,Köln,a\n0.125,45,Bonn,b\n"
@@ -26,3 +30,10 @@ def ward():
 def ward_with(cells):
     """`ward` with a further column, `seen`, that repeats those cells."""
     return ward().assign(seen=np.resize(cells, 90))
+
+
+def following(message, fields=None, choice=0):
+    """The spec's fields after pasting one of the message's --set flags into a shell, by default its first."""
+    flags = re.findall(r"--set ((?:'[^']*'|\S)+)", message)
+    [setting] = shlex.split(flags[choice])
+    return merged(fields or {}, read_setting(setting))

@@ -38,7 +38,7 @@ def test_logarithms_categories_and_gaps_are_counted(words):
 
 def test_the_methods_name_each_step_of_the_preprocessing(words):
     assert words(data=patients(), target="diagnosis").features_in_methods() == [
-        "Within the training part of each split, numbers were standardised, missing numbers took the median "
+        "Within the training part of each split, missing numbers took the median, numbers were standardised "
         "and categories were coded as indicators."
     ]
 

@@ -45,9 +45,9 @@ def test_a_value_far_outside_names_its_column_and_only_its_row(model):
 
 
 def test_bare_predictions_warn_of_flagged_rows(model):
-    with pytest.warns(UserWarning, match="1 of 30 rows") as caught:
+    with pytest.warns(UserWarning, match="1 of 30 rows|row 5: 'b' has 500") as caught:
         model.predict(NEW.assign(b=NEW["b"].mask(NEW.index == 4, 500)))
-    assert caught[0].filename == __file__
+    assert [warning.filename for warning in caught] == [__file__] * 2
 
 
 @pytest.mark.slow

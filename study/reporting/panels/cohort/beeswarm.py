@@ -36,7 +36,7 @@ def towards_class(view: StudyView, towards: str | None = None) -> Panel:
     values = _values_towards(view, label)
 
     # A feature's level is its percentile among the study's rows. Text has none.
-    percentiles = view.data.study_features.select_dtypes("number").rank(pct=True)
+    percentiles = view.data.shown_study_features.select_dtypes("number").rank(pct=True)
     levels = percentiles.reindex(index=values.index, columns=values.columns)
     table = _directions(values, levels, label, classes)
 

@@ -50,7 +50,7 @@ class Effects(Topic):
     @cached_across_epsilon
     def _differences(self) -> pd.DataFrame:
         data = self._study.folder.data
-        table = differences.differences(data.study_features, data.study_labels, data.groups, data.logged)
+        table = differences.differences(data.shown_study_features, data.study_labels, data.groups, data.logged)
         for column in ("direction", "against"):
             table[column] = table[column].map(dict(enumerate(data.classes))).astype("str")
         table["differs"] = table["q_value"] <= differences.FALSE_DISCOVERY_RATE

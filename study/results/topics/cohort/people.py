@@ -36,7 +36,7 @@ class People(Topic):
     def by_class(self) -> pd.DataFrame:
         """A column of text for each class, for all of them, and for any test rows."""
         data = self._study.folder.data
-        features = data.features[self.described_features]
+        features = data.shown_features[self.described_features]
         site = self._study.folder.manifest.roles.site
         sites = data.rows.filter(["site"]).rename(columns={"site": site})
         values = pd.concat([data.sensitive, data.covariates, sites, features], axis="columns")

@@ -188,7 +188,7 @@ class Verdicts(Topic):
             return None
         positions = {name: position for position, name in enumerate(self._study.features)}
         clusters = [[positions[name] for name in members] for members in self.importance.clusters]
-        return association(data.study_features, data.study_labels, data.groups, clusters)
+        return association(data.shown_study_features, data.study_labels, data.groups, clusters)
 
     @property
     def doubtful_families(self) -> tuple[str, ...]:

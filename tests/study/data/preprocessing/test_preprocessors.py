@@ -9,8 +9,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from study.config.table_options import Preprocess
 from study.data.dataset import Dataset
-from study.data.preprocessing import read_preprocessor
+from study.data.preprocessing import TablePreprocessor, read_preprocessor
+from study.data.preprocessing.assay import Assay
 from study.data.preprocessing.base import Preprocessor
 
 N_ROWS = 24
@@ -49,6 +51,13 @@ def table_example():
     return Example(dataset(features, logged=("dose",)), disturbed)
 
 
+def assay_example():
+    """With the steps that treat each feature alone. test_assay.py has those that look at the whole row."""
+    table = table_example()
+    assay = Assay(("age", "dose"), Preprocess(max_gaps=0.5, impute="half_minimum", scale="pareto"))
+    return replace(table, data=replace(table.data, assay=assay))
+
+
 def image_example():
     """Colour images that are not square, of four patches."""
     images = np.random.default_rng(0).integers(0, 256, (N_ROWS, 4, 6, 3), np.uint8)
@@ -63,7 +72,7 @@ def image_example():
     return Example(dataset(pd.DataFrame(np.zeros((N_ROWS, 4))), images=images), disturbed)
 
 
-EXAMPLES = {"table": table_example(), "pixels": image_example()}
+EXAMPLES = {"table": table_example(), "assay": assay_example(), "pixels": image_example()}
 
 
 @pytest.fixture(params=EXAMPLES)
@@ -94,7 +103,7 @@ def with_other_held_out_rows(example):
 
 def test_every_preprocessor_has_an_example():
     covered = {type(example.data.fit_preprocessor(TRAINING)) for example in EXAMPLES.values()}
-    assert covered == set(Preprocessor.__subclasses__())
+    assert covered == {*Preprocessor.__subclasses__(), *TablePreprocessor.__subclasses__()}
 
 
 def test_it_sees_only_the_training_rows(example, preprocessor):

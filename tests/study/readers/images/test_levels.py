@@ -2,7 +2,9 @@
 
 import numpy as np
 import pytest
+from PIL import Image
 
+import study
 from study.errors import StudyError
 from tests.study.readers.images.samples import ALL, GREY, IMAGES, LABELS, assert_holds, assert_noted, read, save_archive
 
@@ -70,3 +72,47 @@ def test_a_note_gives_the_share_of_pixels_that_were_cut_off(standardised):
     notes = []
     read(standardised, notes=notes, images={"black": -2, "white": 0})
     assert_noted(notes, "6% of the pixels")  # each image's bright patch, which is one of 16
+
+
+def save_in_depths(folder, whites):
+    """Save the images in class folders, in turn with each of these values for white."""
+    for number, (image, label) in enumerate(zip(GREY, LABELS, strict=True)):
+        white = whites[number % len(whites)]
+        values = image if white == 255 else (image * (white / 255)).round().astype(np.uint16)
+        (folder / str(label)).mkdir(exist_ok=True)
+        Image.fromarray(values).save(folder / str(label) / f"{number}.png")
+    return folder
+
+
+def test_twelve_bits_among_eight_are_named_and_a_given_white_spares_the_eight(tmp_path):
+    notes = []
+    read(save_in_depths(tmp_path, [255, 4095]), notes=notes)
+    assert_noted(notes, "6 images", "images.white=4095")
+    assert_holds(read(tmp_path, images={"white": 4095}), ALL)
+
+
+def test_twelve_bits_among_sixteen_are_warned_of(tmp_path):
+    notes = []
+    read(save_in_depths(tmp_path, [65_535, 4095]), notes=notes)
+    assert_noted(notes, "6 are nearly black", "6 are bright")
+
+
+def test_eight_bits_among_sixteen_need_no_word(tmp_path):
+    notes = []
+    assert_holds(read(save_in_depths(tmp_path, [65_535, 255]), notes=notes), ALL)
+    assert notes == []
+
+
+@pytest.mark.slow
+def test_new_images_of_twelve_bits_are_warned_of_and_read_as_set(pictured, tmp_path):
+    model = study.load(pictured[0]).model()
+    folders = {white: tmp_path / str(white) for white in (255, 4095)}
+    for white, folder in folders.items():
+        folder.mkdir()
+        save_in_depths(folder, [white])
+    notes = []
+    model.predict_table(folders[4095], on_note=notes.append)
+    assert_noted(notes, "nearly black", "images.white=4095")
+
+    as_set = model.predict_table(folders[4095], settings={"images": {"white": 4095}}, on_note=notes.append)
+    assert as_set.equals(model.predict_table(folders[255], on_note=notes.append))

@@ -4,7 +4,7 @@ import pytest
 
 from study.config.address import LOCAL
 from study.prepare import checked_request, prepared
-from study.reporting.console.account import account, plan
+from study.reporting.console.account import account, plan, print_opening
 from tests.helpers.studies import patients, planted
 
 
@@ -34,10 +34,10 @@ def test_groups_are_counted(account_of):
     assert "Folds keep each of the 30 groups of 'family' together." in lines
 
 
-def test_it_ends_with_the_warnings_about_the_data(tmp_path):
-    _, request = checked_request({"out": tmp_path / "study", "data": patients(), "target": "diagnosis"})
-    manifest = request.manifest.model_copy(update={"warnings": ("First.", "Second.")})
-    assert list(account(manifest, request.data))[-2:] == ["! First.", "! Second."]
+def test_a_run_opens_with_the_warnings_about_the_data(tmp_path, capsys):
+    with prepared({"out": tmp_path / "study", "data": patients().assign(same=1), "target": "diagnosis"}) as folder:
+        print_opening(folder, LOCAL, "local")
+    assert "\n! Constant features" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

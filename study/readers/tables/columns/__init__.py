@@ -1,0 +1,1 @@
+"""The role and the values of each column of a table."""

@@ -1,0 +1,1 @@
+"""From the lines of a file to a table with a row for each case."""
