@@ -6,7 +6,10 @@ import pytest
 
 import study
 from study import predict
+from study.reporting.paper.methods_text import methods
+from study.storage.folder import StudyFolder
 from tests.helpers.studies import FIXED, resume, run_here
+from tests.study.reporting.views import view_of
 
 pytestmark = pytest.mark.slow
 
@@ -46,15 +49,16 @@ def test_effects_and_profiles_find_the_feature_that_dilution_hid(home):
 
 
 def test_the_methods_text_states_each_step(home):
-    text = study.load(home / "s").methods
+    text = methods(view_of(home / "s"))
     for fact in ("In m1, cells marked -999", "over 30% missing", "quotient", "5 nearest training rows", "Pareto"):
         assert fact in text
 
 
 def test_other_steps_are_another_study_and_the_same_go_on(home):
     assert len(resume(home / "s").trials) == 1
-    with pytest.raises(study.StudyError, match="preprocess needs --data"):
-        resume(home / "s", preprocess={"scale": "standard"})
+    fields = StudyFolder(home / "s").spec.model_dump(exclude={"out"})
+    with pytest.raises(study.StudyError, match="its steps under preprocess differ"):
+        run_here(home / "s", **fields | {"preprocess": {**STEPS, "scale": "standard"}})
 
 
 def test_predict_reads_either_layout_with_the_studys_settings(home):

@@ -25,8 +25,10 @@ def test_features_that_are_all_constant_are_refused(refusal):
     assert "every feature is constant" in refusal("u,y\n1,a\n1,b\n1,a\n1,b\n")
 
 
-def test_empty_rows_that_a_spreadsheet_left_do_not_count(read):
-    assert len(read("u,y\n1,a\n2,b\n3,a\n4,b\n" + ",\n" * 1_000_001).data.rows) == 4
+def test_empty_rows_that_a_spreadsheet_left_do_not_count(read, monkeypatch):
+    for module in ("limits", "tables.formats.delimited"):
+        monkeypatch.setattr(f"study.readers.{module}.MAX_ROWS", 100)
+    assert len(read("u,y\n1,a\n2,b\n3,a\n4,b\n" + ",\n" * 200).data.rows) == 4
 
 
 def test_a_file_that_will_not_fit_is_refused_before_it_is_read(refusal, monkeypatch):

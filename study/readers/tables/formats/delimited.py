@@ -99,7 +99,7 @@ def _count_lines(path: Path, encoding: str) -> int:
         f"{path.name} is not text in {encoding}. Name its encoding: Excel on Windows writes CSV files that need "
         "--encoding cp1252, and Unicode text that needs --encoding utf-16."
     )
-    n_lines = 1
+    n_lines = 0
     try:
         with _open_text(path, encoding) as file:
             while text := file.read(BLOCK_CHARACTERS):
@@ -108,7 +108,7 @@ def _count_lines(path: Path, encoding: str) -> int:
                 n_lines += text.count("\n")
     except UnicodeError:
         raise StudyError(advice) from None
-    if n_lines <= MAX_ROWS:
+    if n_lines <= MAX_ROWS + 1:
         return n_lines
     with _open_text(path, encoding) as file:
         return sum(1 for line in file if line.lstrip(_FILLERS))
@@ -157,7 +157,10 @@ def _split_in_blocks(file_name: str, file: TextIO, delimiter: str) -> Iterator[t
     number = 1
     raw_lines: list[str] = []
     while delimiter != SPACE and (raw_lines := file.readlines(BLOCK_CHARACTERS)):
-        block = _without_quotes(pc.split_pattern(pa.array(raw_lines, pa.string()), delimiter))
+        texts = pa.array(raw_lines, pa.string())
+        block = pc.split_pattern(texts, delimiter)
+        if '"' in "".join(raw_lines):
+            block = _without_quotes(block)
         if block is None:
             break
         yield number + np.arange(len(raw_lines)), block
@@ -169,8 +172,6 @@ def _without_quotes(block: pa.ListArray) -> pa.ListArray | None:
     """The block without the quotation marks around whole cells; or None if it has any others."""
     cells = block.flatten()
     quoted = cells.filter(pc.match_substring(cells, '"'))
-    if len(quoted) == 0:
-        return block
     if not pc.all(pc.match_substring_regex(quoted, r'^ *"[^"\n]*"\n?$')).as_py():
         return None
     return pa.ListArray.from_arrays(block.offsets, pc.utf8_trim(cells, ' "\n'))

@@ -6,6 +6,7 @@ does, could give nothing else. All others stay text.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -37,6 +38,17 @@ class TypedFrame:
     shown_marks: dict[str, str]
 
 
+class _Survey(NamedTuple):
+    """For each column: whether all its cells are plain numbers or gaps, whether any has the mark, and whether one
+    leaves no doubt that it is a decimal mark. And whether any other cell has a comma between digits.
+    """
+
+    is_plain: Mask
+    has_mark: Mask
+    shows_mark: Mask
+    has_comma_number: bool
+
+
 def typed_frame(
     grid: Grid, names: Sequence[str], may_be_typed: Mask, options: TableOptions, point_is_safe: bool
 ) -> TypedFrame:
@@ -53,14 +65,31 @@ def typed_frame(
     point_is_safe : bool
         Whether 1.234 has a decimal point unless some cell of the table speaks for a comma.
     """
-    width = len(grid.header)
     used = np.array(grid.used)
     mark = options.decimal or _likelier_mark(grid.blocks[0])
     zeros = {cell.lower() for cell in options.below_limit}
     gaps = pa.array([gap for gap in (*PLAIN_GAPS, *options.missing) if gap.lower() not in zeros], pa.string())
 
-    is_plain = np.zeros(width, bool)
-    is_plain[used] = may_be_typed
+    candidates = np.zeros(len(grid.header), bool)
+    candidates[used] = may_be_typed
+    survey = _survey(grid, candidates, mark, gaps)
+
+    is_settled = options.decimal == "." or (mark == "." and point_is_safe and not survey.has_comma_number)
+    is_unambiguous = survey.shows_mark | ~survey.has_mark | is_settled
+    is_typed = (survey.is_plain & is_unambiguous)[used]
+    numbers, texts = _columns(grid, used[is_typed], used[~is_typed], mark, gaps)
+
+    index = pd.Index(grid.row_numbers)
+    labels = pd.Index(names)
+    number_frame = pd.DataFrame(numbers.T, index, labels[is_typed], copy=False)
+    text_frame = pd.DataFrame(dict(zip(labels[~is_typed], texts, strict=True)), index, copy=False)
+    frame = pd.concat([number_frame, text_frame], axis="columns")[labels]
+    return TypedFrame(frame, dict.fromkeys(labels[is_typed & survey.shows_mark[used]].tolist(), mark))
+
+
+def _survey(grid: Grid, candidates: Mask, mark: str, gaps: pa.StringArray) -> _Survey:
+    width = len(grid.header)
+    is_plain = candidates.copy()
     has_mark = np.zeros(width, bool)
     shows_mark = np.zeros(width, bool)
     has_comma_number = False
@@ -69,28 +98,18 @@ def typed_frame(
         if not is_plain.any():
             break
         is_number = _matches(block, _PLAIN[mark], width)
-        is_gap = _by_column(pc.is_in(block, gaps), width)
-        is_plain &= (is_number | is_gap).all(axis=0)
-        with_mark = _by_column(pc.match_substring(block, mark), width) & ~is_gap
-        has_mark |= with_mark.any(axis=0)
-        if n_seen < EVIDENCE_CELLS or n_seen < 20 * width:
-            shows_mark |= (with_mark & ~_matches(block, _DOUBTFUL[mark], width)).any(axis=0)
         others = block.filter((~is_number).ravel())
+        is_gap = np.zeros_like(is_number)
+        is_gap[~is_number] = pc.is_in(others, gaps).to_numpy(zero_copy_only=False)
+        is_plain &= (is_number | is_gap).all(axis=0)
+        if (is_plain & ~shows_mark).any():
+            with_mark = _by_column(pc.match_substring(block, mark), width) & is_number
+            has_mark |= with_mark.any(axis=0)
+            if n_seen < EVIDENCE_CELLS:
+                shows_mark |= (with_mark & ~_matches(block, _DOUBTFUL[mark], width)).any(axis=0)
         has_comma_number = has_comma_number or bool(pc.any(pc.match_substring_regex(others, "[0-9],[0-9]")).as_py())
         n_seen += len(block)
-
-    is_settled = options.decimal == "." or (mark == "." and point_is_safe and not has_comma_number)
-    if not is_settled:
-        is_plain &= shows_mark | ~has_mark
-    is_typed = is_plain[used]
-    numbers, texts = _columns(grid, used[is_typed], used[~is_typed], mark, gaps)
-
-    index = pd.Index(grid.row_numbers)
-    labels = pd.Index(names)
-    number_frame = pd.DataFrame(numbers.T, index, labels[is_typed], copy=False)
-    text_frame = pd.DataFrame(dict(zip(labels[~is_typed], texts, strict=True)), index, copy=False)
-    frame = pd.concat([number_frame, text_frame], axis="columns")[labels]
-    return TypedFrame(frame, dict.fromkeys(labels[is_typed & shows_mark[used]].tolist(), mark))
+    return _Survey(is_plain, has_mark, shows_mark, has_comma_number)
 
 
 def _by_column(flags: pa.BooleanArray, width: int) -> Mask:

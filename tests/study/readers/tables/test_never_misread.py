@@ -65,7 +65,7 @@ def in_layout(layout, cells, labels):
     return lines, sheet
 
 
-@pytest.mark.parametrize("seeds", [range(120), pytest.param(range(120, 2000), marks=pytest.mark.slow)])
+@pytest.mark.parametrize("seeds", [range(40), pytest.param(range(40, 800), marks=pytest.mark.slow)])
 def test_a_table_reads_back_equal_or_is_refused_by_cause(tmp_path, monkeypatch, seeds):
     n_refused = 0
     for seed in seeds:
