@@ -10,7 +10,7 @@ import streamlit as st
 
 from dashboards import loading
 from dashboards.controls import Context, draw_controls
-from dashboards.screens import cases, effects, fairness, overview, performance, prototypes, search, stability
+from dashboards.screens import cases, effects, fairness, images, overview, performance, prototypes, search, stability
 from dashboards.widgets import say
 from study.errors import StudyError
 from study.reporting.glossary import TERMS
@@ -24,6 +24,7 @@ SCREENS: dict[str, Callable[[Context], None]] = {
     "Effects": effects.draw,
     "Stability": stability.draw,
     "Prototypes": prototypes.draw,
+    "Maps": images.draw,
     "Fairness": fairness.draw,
     "Cases": cases.draw,
 }

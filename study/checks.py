@@ -24,7 +24,7 @@ def check_analysis(manifest: Manifest, data: Dataset) -> None:
         _check_data_serve(objective, data)
         _check_models_serve(objective, manifest)
     n_features = len(manifest.roles.features)
-    if spec.top_k is not None and spec.top_k >= n_features:
+    if spec.top_k is not None and manifest.kind.has_features and spec.top_k >= n_features:
         raise StudyError(f"top_k must be below the number of features, {n_features}; got {spec.top_k}")
     for name in ("prevalence", "risk_threshold"):
         if getattr(spec, name) is not None and len(data.classes) != 2:
@@ -70,6 +70,8 @@ def _difference(folder: StudyFolder, asked: Spec, data: Dataset) -> str | None:
     part = folder.data.difference(data)
     if part is not None:
         return f"its {part} differ"
+    if folder.spec.images.near_duplicates != asked.images.near_duplicates:
+        return f"it has images.near_duplicates = {folder.spec.images.near_duplicates}"
     for name in IDENTITY:
         stored_value = getattr(folder.spec, name)
         asked_value = getattr(asked, name)
@@ -108,5 +110,7 @@ def _check_models_serve(objective: Metric, manifest: Manifest) -> None:
     reasons = [reason for reason in answers if reason is not None]
     if reasons and Need.RELEVANCE_MATRIX in objective.needs:
         raise StudyError(f"the objective {objective.name} needs a CIP, but {reasons[0]}")
+    if reasons and Need.HEAT_MAPS in objective.needs:
+        raise StudyError(f"the objective {objective.name} needs heat maps, but {reasons[0]}")
     if len(reasons) == len(answers):
         raise StudyError(f"the objective {objective.name} needs a model with prototypes, but {reasons[0]}")

@@ -33,6 +33,8 @@ def _parser() -> argparse.ArgumentParser:
     add("--trial", type=int, metavar="N", help="refit this trial on all rows and use it (default: the recommended one)")
     add("--encoding", metavar="NAME", help="of a text table (default: as in the study)")
     add("--sheet", metavar="NAME", help="of a workbook (default: as in the study)")
+    add("--maps", type=Path, metavar="DIR", help="for images: a new folder, which gets each one's heat map")
+    add("--encoder", metavar="NAME|FOLDER", help="where the study's encoder is now; other weights are refused")
     add("--transpose", action="store_true", help="the table has a column for each sample")
     add("--samples", metavar="FILE", help="a sample sheet, if the study took features from one")
     add(
@@ -50,10 +52,9 @@ def _settings(flags: argparse.Namespace) -> dict[str, Any]:
     settings: dict[str, Any] = {}
     for setting in flags.set:
         settings = merged(settings, read_setting(setting))
-    if flags.transpose:
-        settings["transpose"] = True
-    if flags.samples:
-        settings["samples"] = flags.samples
+    for name in ("transpose", "samples", "encoder"):
+        if getattr(flags, name):
+            settings[name] = getattr(flags, name)
     return settings
 
 
@@ -69,7 +70,7 @@ def _predict(flags: argparse.Namespace) -> None:
     model = load_model(flags.folder) if is_saved_model else load(flags.folder).model(flags.trial)
     notes: list[str] = []
     table = model.predict_table(
-        flags.data, encoding=flags.encoding, sheet=flags.sheet, settings=settings, on_note=notes.append
+        flags.data, encoding=flags.encoding, sheet=flags.sheet, settings=settings, maps=flags.maps, on_note=notes.append
     )
     write_table(table, flags.to)
     for note in notes:

@@ -2,7 +2,7 @@
 
 import os
 import platform
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from importlib import metadata
@@ -18,6 +18,7 @@ from study.config.parsing import merged
 from study.config.space import check_feasible, planned_trials, resolve
 from study.config.spec import Spec
 from study.data.dataset import Dataset
+from study.data.encoder.files import require_transformers
 from study.data.sensitive import recoded
 from study.data.splits import Folds, draw_folds, splits_table
 from study.errors import StudyError
@@ -34,6 +35,7 @@ from study.storage.safe_write import source_files
 from study.user_models import check_importable, check_unchanged, examined
 
 LIBRARIES = ("protostudy", "torch", "numpy", "scipy", "numba", "pandas", "scikit-learn", "optuna", "ray")
+ENCODER_LIBRARY = "transformers"
 # The fields that say what to read. Without `data` they have nothing to act on.
 DATA_FIELDS = (
     "transpose",
@@ -59,6 +61,7 @@ DATA_FIELDS = (
     "table",
     "preprocess",
     "images",
+    "encoder",
 )
 
 
@@ -153,6 +156,8 @@ def _stored(folder: StudyFolder, fields: Mapping[str, Any]) -> Request:
 def _read(fields: Mapping[str, Any], frames: Mapping[str, pd.DataFrame]) -> Request:
     """The study of the data that the fields name. `frames` holds any that were given as DataFrames."""
     spec = Spec.parse(fields)
+    if spec.encoder is not None:
+        require_transformers()
     if "model" in fields:  # or else the kind of data decides it
         resolve(spec)  # a fault in the space should not wait for the data
         check_importable(spec.model)
@@ -166,7 +171,7 @@ def _read(fields: Mapping[str, Any], frames: Mapping[str, pd.DataFrame]) -> Requ
     user_models = examined(resolve(spec, data.kind), data) if "model" in fields else {}
     spec = with_defaults(fields, data.size, user_models.values())
     spaces = resolve(spec, data.kind)
-    notes += check_feasible(spaces, data.row_shape)
+    notes += check_feasible(spaces, data.row_shape, data.kind)
     folds = draw_folds(data.study_labels, data.groups, spec)
 
     sources = []
@@ -183,7 +188,8 @@ def _read(fields: Mapping[str, Any], frames: Mapping[str, pd.DataFrame]) -> Requ
         warnings=tuple(map(str, remarks)),
         warning_kinds=tuple(remark.kind for remark in remarks),
         versions=(),
-        image_shape=data.row_shape if data.kind.pixel_inputs else None,
+        image_shape=None if data.images is None else data.images.shape[1:],
+        encoder=None if data.encoder is None else data.encoder.record,
         user_models=user_models,
     )
     return Request(manifest, data, folds, remarks)
@@ -201,7 +207,8 @@ def _continued(stored: Manifest, asked: Manifest) -> Manifest:
     """The stored manifest, with the execution and analysis fields that are asked for now."""
     kept = {"space": stored.spec.space, "trials": asked.spec.trials or stored.spec.trials}
     sources = tuple(dict.fromkeys([*stored.sources, *asked.sources]))
-    return stored.model_copy(update={"spec": asked.spec.model_copy(update=kept), "sources": sources})
+    changes = {"spec": asked.spec.model_copy(update=kept), "sources": sources, "encoder": asked.encoder}
+    return stored.model_copy(update=changes)  # the same encoder may have moved
 
 
 def _settled(manifest: Manifest, n_proposed: int) -> Manifest:
@@ -214,7 +221,7 @@ def _settled(manifest: Manifest, n_proposed: int) -> Manifest:
         "address": str(where) if spec.address else None,  # a file's whole path, for a run from another folder
     }
     versions = manifest.versions
-    installed = _installed_versions()
+    installed = _installed_versions(LIBRARIES if manifest.encoder is None else (*LIBRARIES, ENCODER_LIBRARY))
     runs_here = not isinstance(where, Path)  # a cluster's head records its own
     if runs_here and installed not in versions:
         versions = (*versions, installed)
@@ -222,9 +229,9 @@ def _settled(manifest: Manifest, n_proposed: int) -> Manifest:
     return manifest.model_copy(update=changes)
 
 
-def _installed_versions() -> dict[str, str]:
+def _installed_versions(libraries: Iterable[str] = LIBRARIES) -> dict[str, str]:
     versions = {"python": platform.python_version()}
-    for name in LIBRARIES:
+    for name in libraries:
         for found in metadata.distributions(name=name):
             versions[found.name.lower()] = found.version
     return versions

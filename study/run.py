@@ -97,6 +97,7 @@ def _parser() -> argparse.ArgumentParser:
     add_value("--encoding", "NAME", "of a text table (default utf-8); Excel on Windows writes cp1252")
     parser.add_argument("--transpose", action="store_true", help="the table has a column for each sample")
     add_value("--samples", "FILE|SHEET", "a sample sheet to join, with the classes and what else is known of each")
+    add_value("--encoder", "NAME|FOLDER", "a frozen pretrained model for photographs, such as facebook/dinov2-small")
     add_value("--target", "COL", "the column of classes")
     add_list("--features", "COL", "the only columns to use as features")
     add_list("--drop", "COL", "columns to leave out")

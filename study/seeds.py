@@ -33,6 +33,9 @@ class Stream(IntEnum):
     INSTABILITY = 42
     COVARIATES = 43
     SITES = 44
+    MAPS = 50
+    MAP_HALVES = 51
+    HIDING = 52
 
 
 def seed_of(seed: int, stream: Stream, *position: int) -> int:

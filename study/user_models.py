@@ -19,6 +19,7 @@ from trainables.core.protocols import Params, TrainingData
 SAMPLE_ROWS = 100
 MIN_ROWS_A_CLASS = 10  # so that a model can cross-validate within the sample
 MAX_CONFIGURATIONS = 8
+STAND_IN_INPUTS = 64
 # The table of trials has these columns beside its figures and the parameters.
 OTHER_COLUMNS = (
     *("trial", "model", "complexity", "error_over_splits"),
@@ -45,8 +46,10 @@ def examined(spaces: Mapping[str, Space], data: Dataset) -> dict[str, UserModel]
                     f"space.{path}: {name!r} is also a column of the table of trials. "
                     "Name a function that takes that parameter under another name."
                 )
+        shaping_inputs = [parameter.name for parameter in data.kind.input_parameters]
+        of_model = {name: domain for name, domain in spaces[path].items() if name not in shaping_inputs}
         with _as_study_errors():
-            found[path] = examine(path, _sample(data), _configurations(spaces[path]))
+            found[path] = examine(path, _sample(data), _configurations(of_model))
     return found
 
 
@@ -67,6 +70,9 @@ def _sample(data: Dataset) -> TrainingData:
     rows_a_class = max(MIN_ROWS_A_CLASS, SAMPLE_ROWS // len(data.classes))
     by_class = [np.flatnonzero(data.study_labels == label) for label in range(len(data.classes))]
     positions = np.sort(np.concatenate([rows[sample(len(rows), rows_a_class, rng)] for rows in by_class]))
+    if data.encoder is not None:  # the images are not embedded yet, so numbers that tell their classes stand in
+        labels = data.labels[positions]
+        return TrainingData(rng.normal(size=(len(positions), STAND_IN_INPUTS)) + labels[:, None], labels, seed=0)
     return TrainingData(data.fit_preprocessor(positions).transform(data, positions), data.labels[positions], seed=0)
 
 

@@ -135,6 +135,39 @@ def baselines(tmp_path_factory, pictured):
 
 
 @pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    """The folder of a vision transformer with random weights."""
+    from tests.helpers.encoders import save_encoder
+
+    return save_encoder(tmp_path_factory.mktemp("tiny"))
+
+
+@pytest.fixture(scope="session")
+def encoded(tmp_path_factory, tiny_encoder):
+    """Of images whose class is the colour of a small mark, through the tiny encoder. A few have a near-duplicate."""
+    import numpy as np
+    import pandas as pd
+
+    from tests.helpers.encoders import COPIED, N_MARKED, marked
+    from tests.helpers.studies import run_here, save_image
+
+    def build(home):
+        images, labels, _ = marked(N_MARKED)
+        images = np.concatenate([images, images[list(COPIED)] | 1])
+        labels = np.concatenate([labels, labels[list(COPIED)]])
+        names = [f"photographs/{number:03d}.png" for number in range(len(images))]
+        for name, image in zip(names, images, strict=True):
+            save_image(home / name, image)
+        sites = np.resize(list("abc"), len(images))
+        table = pd.DataFrame({"file": names, "colour": np.array(["red", "green"])[labels], "site": sites})
+        table.to_csv(home / "labels.csv", index=False)
+        fields = {"data": home / "labels.csv", "target": "colour", "sensitive": "site", "encoder": tiny_encoder}
+        run_here(home / "study", **fields, trials=3, space={"max_steps": 100}, yardsticks=True)
+
+    return built_once(tmp_path_factory, "encoded", build)
+
+
+@pytest.fixture(scope="session")
 def rivals(tmp_path_factory):
     """Of four families with a trial each. All but one, which guesses, can use x0; only the forest can use `spread`."""
     import numpy as np

@@ -55,7 +55,7 @@ def gallery(title: str, tiles: Sequence[Tile]) -> Image.Image:
         tiles_by_class.setdefault(tile.label, []).append(tile)
     class_names = short(tiles_by_class, LONGEST_NAME)
     has_nearest = tiles[0].nearest is not None
-    width, height = _fitted_size(tiles[0].decoded, TILE_SIZE)
+    width, height = fitted_size(tiles[0].decoded, TILE_SIZE)
     font = ImageFont.load_default(FONT_SIZE)
 
     # From left to right: the names, a block of prototypes, and perhaps a block of nearest images.
@@ -89,19 +89,19 @@ def gallery(title: str, tiles: Sequence[Tile]) -> Image.Image:
         for position, tile in enumerate(class_tiles):
             left = names_width + position * (TILE_SIZE + GAP)
             right = left + width
-            page.paste(_resized(tile.decoded, width, height), (left, top))
+            page.paste(resized(tile.decoded, width, height), (left, top))
             write(left, bottom, tile.caption)
             if not tile.live:
                 draw.line((left, top, right, bottom), ORANGE, CROSS_WIDTH)
                 draw.line((left, bottom, right, top), ORANGE, CROSS_WIDTH)
             elif tile.nearest is not None:
-                page.paste(_resized(tile.nearest, width, height), (left + block_width, top))
+                page.paste(resized(tile.nearest, width, height), (left + block_width, top))
     return page
 
 
 def strip(images: Sequence[NDArray[np.uint8]], captions: Sequence[str]) -> Image.Image:
     """Draw images (height, width, channels) side by side, each above its caption."""
-    width, height = _fitted_size(images[0], STRIP_TILE_SIZE)
+    width, height = fitted_size(images[0], STRIP_TILE_SIZE)
     font = ImageFont.load_default(FONT_SIZE)
     captions = short(captions, LONGEST_NAME)
     longest_caption = max(font.getlength(caption) for caption in captions)
@@ -112,7 +112,7 @@ def strip(images: Sequence[NDArray[np.uint8]], captions: Sequence[str]) -> Image
     draw = ImageDraw.Draw(page)
     for position, (image, caption) in enumerate(zip(images, captions, strict=True)):
         left = LINE_HEIGHT + position * column_width
-        page.paste(_resized(image, width, height), (left, LINE_HEIGHT))
+        page.paste(resized(image, width, height), (left, LINE_HEIGHT))
         draw.text((left, captions_top), caption, "black", font)
     return page
 
@@ -124,14 +124,14 @@ def as_png(page: Image.Image) -> bytes:
         return file.getvalue()
 
 
-def _fitted_size(image: NDArray[np.uint8], size: int) -> tuple[int, int]:
+def fitted_size(image: NDArray[np.uint8], size: int) -> tuple[int, int]:
     """Return the width and height at which the image's longer side has that size."""
     height, width = image.shape[:2]
     longer_side = max(height, width)
     return max(1, size * width // longer_side), max(1, size * height // longer_side)
 
 
-def _resized(image: NDArray[np.uint8], width: int, height: int) -> Image.Image:
+def resized(image: NDArray[np.uint8], width: int, height: int) -> Image.Image:
     """Return the image at that size. Any number of channels but three shows as their mean."""
     _, source_width, n_channels = image.shape
     if n_channels != 3:

@@ -13,6 +13,7 @@ from analysis.arrays import Floats, Ints, Mask
 # stable because it says little.
 RANK_SHARE = 0.75
 COLLAPSED_RANK = 1.25  # under this effective rank, Λ has kept a single direction
+MIN_MAP_HALVES = 0.7  # the least agreement between two halves' heat maps at which they count as recurring
 ROUNDING = 1e-12  # a score this far under the limit of the close set is still on it
 
 
@@ -34,6 +35,7 @@ class Grounds(StrEnum):
     """Why a trial is recommended. Each value completes the words "It was recommended"."""
 
     SIMPLEST = "as the simplest close-to-optimum trial"
+    REPRODUCIBLE_MAPS = "as the simplest close-to-optimum trial whose heat maps recurred in the search"
     ONLY_CLOSE = "as the only close-to-optimum trial"
 
 
@@ -75,7 +77,7 @@ class Selection:
     `most_diverse` is the most diverse trial that is in both, if any of those has prototypes. `outdone_by` is a less
     simple trial that equals the recommended one in every objective or beats it, and beats it in some. The `rule` takes
     the scores of all complete trials, in the order of their numbers. `best_of_families` has the best trial of each
-    model family, best first.
+    model family, best first. The heat maps of the trials `to_map` are to be checked.
     """
 
     best: int
@@ -88,6 +90,7 @@ class Selection:
     front: tuple[int, ...]
     rule: Rule = field(compare=False, repr=False)
     best_of_families: tuple[int, ...] = ()
+    to_map: tuple[int, ...] = ()
 
     @property
     def reason(self) -> str:
@@ -117,7 +120,8 @@ def select(trials: pd.DataFrame, objectives: Sequence[Criterion], epsilon: float
     ----------
     trials
         One row a trial, with the objectives and `trial`, `diversity`, `error_over_splits`, `effective_rank`,
-        `rank_share`, `prototypes_per_class` and its family's `complexity`. It may name that family as `model`.
+        `rank_share`, `prototypes_per_class` and its family's `complexity`. It may name that family as `model`, and
+        have `components` and `map_halves`. A close trial whose heat maps recur goes before any whose maps do not.
     objectives
         The first is the score.
     epsilon
@@ -151,7 +155,7 @@ def select(trials: pd.DataFrame, objectives: Sequence[Criterion], epsilon: float
         recommended=int(by_number["trial"].iloc[chosen]),
         most_diverse=_most_diverse(close[close["trial"].isin(pareto)]),
         outdone_by=next((trial for trial in reversed(pareto) if trial in rivals.to_numpy()), None),
-        grounds=Grounds.SIMPLEST if len(close) > 1 else Grounds.ONLY_CLOSE,
+        grounds=_grounds(close),
         epsilon=epsilon,
         close=tuple(close["trial"].tolist()),
         front=pareto,
@@ -172,15 +176,37 @@ def tiers_by(*keys: pd.Series) -> Ints:
     return np.asarray(tiers, np.int64).ravel()
 
 
+def _maps_recur(trials: pd.DataFrame) -> pd.Series:
+    return trials.reindex(columns=["map_halves"])["map_halves"] >= MIN_MAP_HALVES
+
+
+def _grounds(close: pd.DataFrame) -> Grounds:
+    if len(close) == 1:
+        return Grounds.ONLY_CLOSE
+    return Grounds.REPRODUCIBLE_MAPS if _maps_recur(close).nunique() > 1 else Grounds.SIMPLEST
+
+
+def rivals_by_maps(trials: pd.DataFrame, score: str) -> tuple[int, ...]:
+    """The trials whose heat maps most deserve a check: the best of those whose maps recur, and the most reproducible.
+
+    The first passed the search narrowly, as the best tends to, so it may fail on fresh splits. Hence the second.
+    """
+    measured = trials.dropna(subset="map_halves").sort_values("trial")
+    best_recurring = measured[_maps_recur(measured)].nlargest(1, score)
+    most_reproducible = measured.nlargest(1, "map_halves")
+    return (*best_recurring["trial"].tolist(), *most_reproducible["trial"].tolist())
+
+
 def _simplest_first(trials: pd.DataFrame, objectives: Sequence[Criterion], epsilon: float) -> Rule:
-    """The simplest family, then the fewest prototypes, then a matrix from which features can be ranked."""
+    """The simplest family, then the fewest components and prototypes, then a matrix that can rank features."""
+    sizes = trials.reindex(columns=["components", "prototypes_per_class"]).fillna(0)
     others = objectives[1:]
     other_values = trials[[objective.name for objective in others]].to_numpy(float)
     is_collapsed = trials["effective_rank"] < COLLAPSED_RANK
     is_near_identity = trials["rank_share"] > RANK_SHARE
     return Rule(
         epsilon=epsilon,
-        tiers=tiers_by(trials["complexity"], trials["prototypes_per_class"].fillna(0)),
+        tiers=tiers_by(~_maps_recur(trials), trials["complexity"], sizes["components"], sizes["prototypes_per_class"]),
         other_gains=other_values * [objective.sign for objective in others],
         flaws=np.select([is_collapsed, is_near_identity], [2, 1], 0),  # a collapsed matrix also overfits wide tables
     )

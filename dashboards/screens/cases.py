@@ -1,5 +1,7 @@
 """Cases: the rows on which good models disagree, and why one row got its class."""
 
+from collections.abc import Callable, Hashable
+
 import streamlit as st
 
 from analysis.explanations.profiles import GAMES, LABELS
@@ -7,7 +9,8 @@ from dashboards import loading
 from dashboards.controls import Context
 from dashboards.widgets import draw_panel, say, show
 from study.reporting.panels import disagreement, one_row
-from study.reporting.panels.base import NotAvailable, StudyView
+from study.reporting.panels.base import NotAvailable, Panel, StudyView
+from study.reporting.panels.images import heat_maps
 
 MAX_LISTED_ROWS = 200
 
@@ -24,11 +27,15 @@ def draw(context: Context) -> None:
     with st.container(horizontal=True):
         row = _choose_disputed_row(context.at_epsilon)
         typed_name = st.text_input("Or any row, by its ID or line")
-        game = st.selectbox("Shapley game", GAMES[::-1], format_func=LABELS.__getitem__)
+        has_features = view.data.kind.has_features
+        game = st.selectbox("Shapley game", GAMES[::-1], format_func=LABELS.__getitem__) if has_features else None
     if typed_name.strip():
         row = one_row.find_row(view, typed_name)
     show(one_row.nearest_prototypes, view, trial=trial, row=row)
-    _show_shapley(view, trial, row, game)
+    if view.data.kind.has_pictures:
+        _show_on_request(heat_maps.of_row, view, "Draw its heat map", fold_table=True, trial=trial, row=row)
+    if game is not None:
+        _show_on_request(one_row.shapley, view, "Compute them now", fold_table=False, trial=trial, row=row, game=game)
 
 
 def _choose_disputed_row(view: StudyView) -> int:
@@ -40,14 +47,16 @@ def _choose_disputed_row(view: StudyView) -> int:
     return st.selectbox(title, labels, format_func=labels.__getitem__)
 
 
-def _show_shapley(view: StudyView, trial: int, row: int, game: str) -> None:
-    """Show the stored values. New ones can take long, so they wait for a click."""
+def _show_on_request(
+    make: Callable[..., Panel], view: StudyView, button: str, fold_table: bool, **options: Hashable
+) -> None:
+    """Show what is stored. What must be computed can take long, so it waits for a click."""
     try:
-        draw_panel(loading.panel(one_row.shapley, view, trial=trial, row=row, game=game))
+        draw_panel(loading.panel(make, view, **options))
     except one_row.Unexplained as reason:
         say("absent", str(reason))
-        if st.button("Compute them now"):
+        if st.button(button):
             with st.spinner():
-                show(one_row.shapley, view, trial=trial, row=row, game=game, compute=True)
+                show(make, view, compute=True, fold_table=fold_table, **options)
     except NotAvailable as reason:
         say("absent", str(reason))

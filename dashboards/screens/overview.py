@@ -30,7 +30,7 @@ def draw(context: Context) -> None:
     view = context.view
     if not view.snapshot.finished:
         _follow_run(view.snapshot, loading.last_changes(view.folder.path), time.monotonic())
-    context.say_findings("features", "reproducibility", "accuracy", "performance")
+    context.say_findings("features", "reproducibility", "accuracy", "performance", "maps")
     say("warning", *context.at_epsilon.summary["warnings"])
 
     trial = context.require_trial()

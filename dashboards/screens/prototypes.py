@@ -10,6 +10,7 @@ from dashboards.controls import Context
 from dashboards.widgets import say, show
 from study.reporting.panels import latent, prototypes
 from study.reporting.panels.base import Panel, StudyView
+from study.reporting.panels.images import examples
 
 
 def draw(context: Context) -> None:
@@ -18,8 +19,10 @@ def draw(context: Context) -> None:
     trial = context.require_trial()
     say("finding", prototypes.finding(view, trial))
 
-    if trial == view.trial():
+    if trial == view.trial() and view.data.kind.has_features:
         show(prototypes.refitted, view, fold_table=True)
+    if view.data.kind.has_pictures:
+        show(examples.nearest_to_prototypes, view, trial=trial, fold_table=True)
 
     with st.container(horizontal=True):
         second_trial = _choose_second_trial(view, trial)
@@ -30,7 +33,8 @@ def draw(context: Context) -> None:
         trials.append(second_trial)
         say("finding", prototypes.finding(view, second_trial))
 
-    _side_by_side(prototypes.decoded, view, trials, fold_table=False)
+    if view.data.kind.has_features or second_trial is not None:
+        _side_by_side(prototypes.decoded, view, trials, fold_table=False)
     _side_by_side(latent.latent_map, view, trials, fold_table=True, method=method)
     _side_by_side(prototypes.epochs, view, trials, fold_table=True, curve=curve)
 

@@ -17,6 +17,7 @@ def draw(context: Context) -> None:
     view = context.view
     at_epsilon = context.at_epsilon
     trial = context.require_trial()
+    view.require_features()
 
     context.say_findings("reproducibility", "orderings")
     show(stability.in_another_sample, view, fold_table=True)

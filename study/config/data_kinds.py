@@ -1,10 +1,17 @@
 """The kinds of data, and what follows from each. Code asks for a trait, and not for the kind."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from trainables.core.family import Family
+from analysis.explanations.profiles import KINDS
+from trainables.core.family import Family, Parameter
 from trainables.core.images import Shape
 from trainables.registry import family_named
+
+MAX_COMPONENTS = 512
+COMPONENTS = Parameter("components", 64, int, low=1, high=MAX_COMPONENTS, listed=(16, 32, 64, 128, 256))
+NO_FEATURES = "the dimensions of an embedding mean nothing one by one"
+# Few components give maps that recur, and many give accuracy, so a search opens with some of each.
+OPENING_COMPONENTS = (64, 256, 32, 128, 16)
 
 
 @dataclass(frozen=True)
@@ -26,6 +33,10 @@ class DataKind:
         Whether a model's inputs are pixels, for which a family has other defaults.
     has_pictures
         Whether rows are shown as pictures. Then a study's folder gets pictures of its prototypes.
+    has_features
+        Whether rows have features that users know, to rank and to give verdicts on.
+    input_parameters
+        What a search may vary in the models' inputs, for every family.
     """
 
     name: str
@@ -34,10 +45,33 @@ class DataKind:
     clusters_features: bool
     pixel_inputs: bool
     has_pictures: bool
+    has_features: bool = True
+    input_parameters: tuple[Parameter, ...] = ()
 
     def family(self, model: str) -> Family:
         """The model's family, with the defaults and the profiles that it has on this kind of data."""
-        return family_named(model).on(images=self.pixel_inputs)
+        return self.adapted(family_named(model))
+
+    def adapted(self, family: Family) -> Family:
+        """The same for any family, such as that of a user's model."""
+        if self.has_features:
+            return family.on(images=self.pixel_inputs)
+        names = tuple(parameter.name for parameter in self.input_parameters)
+        of_model = [
+            replace(parameter, searched=family.searched_on_embeddings.get(parameter.name, parameter.searched))
+            for parameter in family.parameters
+            if parameter.name not in names
+        ]
+        openings = family.openings_on_embeddings or [{COMPONENTS.name: count} for count in OPENING_COMPONENTS]
+        return replace(
+            family,
+            parameters=(*self.input_parameters, *of_model),
+            input_parameters=names,
+            missing=family.missing | dict.fromkeys(KINDS, NO_FEATURES),
+            initial_trials=tuple(openings) if family.initial_trials else (),
+            draws_maps=True,
+            class_matrices=False,
+        )
 
 
 TABLE = DataKind(
@@ -48,9 +82,22 @@ IMAGES = DataKind(
     "images", default_trials=10, long_fits=True, clusters_features=False, pixel_inputs=True, has_pictures=True
 )
 
+EMBEDDINGS = DataKind(
+    "embeddings",
+    default_trials=16,
+    long_fits=False,
+    clusters_features=False,
+    pixel_inputs=False,
+    has_pictures=True,
+    has_features=False,
+    input_parameters=(COMPONENTS,),
+)
 
-def kind_of(row_shape: Shape) -> DataKind:
+
+def kind_of(row_shape: Shape, has_encoder: bool = False) -> DataKind:
     """The kind whose rows have that shape: (features,) or (height, width, channels)."""
+    if has_encoder:
+        return EMBEDDINGS
     return TABLE if len(row_shape) == 1 else IMAGES
 
 

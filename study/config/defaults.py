@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
-from study.config.data_kinds import IMAGES, DataSize
+from study.config.data_kinds import EMBEDDINGS, IMAGES, DataSize
 from study.config.parsing import merged
 from study.config.space import entries_for
 from study.config.spec import Spec
@@ -27,6 +27,16 @@ ON_IMAGES: dict[str, Any] = {
     "explain_trials": 2,
     "verdict_trials": 4,
     "explain": {"background": 16, "rows": 128, "pairs": 2, "pfi_rows": 500, "pfi_repeats": 3, "exact_features": 7},
+}
+# Nothing is said of an embedding's dimensions, so the stages that serve features have nothing to do.
+ON_EMBEDDINGS: dict[str, Any] = {
+    "objectives": ["accuracy", "map_halves"],
+    "repeats": 1,
+    "shuffles": 0,
+    "halves": 0,
+    "panels": False,
+    "learning_curve": False,
+    "bootstraps": 0,
 }
 
 DEMO = {
@@ -55,6 +65,8 @@ def with_demo(fields: Mapping[str, Any]) -> dict[str, Any]:
 
 def with_defaults(fields: Mapping[str, Any], size: DataSize, user_models: Collection[UserModel] = ()) -> Spec:
     """The spec of those fields, with fitting values for the ones that they leave open."""
+    if size.kind == EMBEDDINGS:
+        return Spec.parse(merged(ON_EMBEDDINGS, fields))
     examined = {user_model.path: user_model.family() for user_model in user_models}
     families = [examined.get(model) or family_named(model) for model in Spec.parse(fields).model]
     if all("prototypes" in family.missing for family in families):
@@ -84,7 +96,7 @@ def describe_defaults(spec: Spec, size: DataSize) -> Iterator[str]:
         if in_force:
             settings = ", ".join(in_force)
             yield f"Defaults for images suit a CPU: {settings}. Raise them for firmer figures or a chance level."
-    elif _is_wide(size):
+    elif size.kind.has_features and _is_wide(size):
         for model in spec.model:
             for name, value in family_named(model).wide_defaults.items():
                 if entries_for(spec, model).get(name) == value:

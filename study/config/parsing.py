@@ -6,7 +6,7 @@ into False, `010` into 8, and leave `1e-3` a string.
 
 import os
 import re
-from collections.abc import Hashable, Mapping
+from collections.abc import Collection, Hashable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +34,9 @@ class _TextLoader(yaml.BaseLoader):
         for key, value in node.value:
             if key.value in seen:
                 raise yaml.MarkedYAMLError(problem=f"{key.value!r} is given twice", problem_mark=key.start_mark)
+            if node.flow_style and ":" in key.value and value.value == "" and not value.style:
+                problem = f"{key.value!r} needs a space after its colon"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
             seen.add(key.value)
             if value.value in NULLS and not value.style:  # in quotes it is text
                 mapping[key.value] = None
@@ -75,9 +78,9 @@ def _anchor_paths(fields: dict[str, Any], folder: Path) -> None:
     if held_back(fields.get("test"), folder) is None:
         anchor(fields, "test")
     anchor(fields, "out")
-    for section, key in ((fields, "samples"), (fields.get("table"), "feature_names")):
-        if isinstance(section, dict) and os.path.isfile(folder / str(section.get(key))):  # noqa: PTH113
-            anchor(section, key)  # what is no file names a sheet
+    for section, key in ((fields, "samples"), (fields, "encoder"), (fields.get("table"), "feature_names")):
+        if isinstance(section, dict) and os.path.exists(folder / str(section.get(key))):  # noqa: PTH110
+            anchor(section, key)  # anything else names a sheet, or a model on the hub
     if str(fields.get("address")).endswith((".yaml", ".yml")):
         anchor(fields, "address")
     if isinstance(fields.get("images"), dict):
@@ -127,12 +130,15 @@ def _levels(key: str) -> list[str]:
     return ["space", path, *rest.split(".")[1:]]
 
 
-def merged(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
-    """`base` with the fields of `over`, section by section."""
+def merged(base: Mapping[str, Any], over: Mapping[str, Any], extending: Collection[str] = ()) -> dict[str, Any]:
+    """`base` with the fields of `over`, section by section. The lists under the keys `extending` are joined."""
     result = dict(base)
     for key, value in over.items():
         if isinstance(value, Mapping) and isinstance(result.get(key), Mapping):
-            result[key] = merged(result[key], value)
+            result[key] = merged(result[key], value, extending)
+        elif key in extending and value and result.get(key):
+            added = value if isinstance(value, list | tuple) else [value]
+            result[key] = list(dict.fromkeys([*result[key], *added]))
         else:
             result[key] = value
     return result

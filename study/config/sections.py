@@ -78,6 +78,10 @@ class ImageOptions(SpecSection):
     """The folder from which those file names start."""
     classes: Many[str] = ()
     """The classes to keep. By default all."""
+    near_duplicates: Literal["keep", "group"] = "keep"
+    """With an encoder: whether images that nearly repeat another stay in its fold."""
+    in_report: bool = True
+    """Whether the report shows some of the study's images, with their heat maps and beside the prototypes."""
 
     @field_validator("sample", mode="before")
     @classmethod

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 from pydantic import ValidationError
 
-from study.config.data_kinds import TABLE, DataKind
+from study.config.data_kinds import EMBEDDINGS, TABLE, DataKind
 from study.config.sections import SpecSection, first_fault
 from study.config.spec import Spec
 from study.config.user_space import user_values
@@ -19,7 +19,7 @@ from trainables.adapters.user.family import is_import_path
 from trainables.core.family import Family, Parameter
 from trainables.core.images import Shape
 from trainables.core.protocols import Value
-from trainables.registry import FAMILIES, family_named
+from trainables.registry import FAMILIES
 
 MAX_COMBINATIONS = 10_000
 FLOOR = 100  # a range by ratio cannot reach 0, so one that starts there runs down to high / FLOOR, and then holds 0
@@ -54,11 +54,14 @@ Space: TypeAlias = dict[str, Domain]
 
 def resolve(spec: Spec, kind: DataKind = TABLE) -> dict[str, Space]:
     """Each model's space: the spec's entries over the family's defaults for that kind of data."""
+    if spec.encoder is not None:
+        kind = EMBEDDINGS  # which is known before the data are read
     _check_shared_entries(spec)
     spaces = {}
     for model in spec.model:
         if is_import_path(model):
-            spaces[model] = _user_space(spec, model)
+            shared = {parameter.name: _domain(parameter, spec, spec.space) for parameter in kind.input_parameters}
+            spaces[model] = shared | _user_space(spec, model)
         else:
             entries = entries_for(spec, model)
             parameters = _parameters(kind.family(model), spec, entries)
@@ -70,7 +73,7 @@ def resolve(spec: Spec, kind: DataKind = TABLE) -> dict[str, Space]:
 
 def entries_for(spec: Spec, model: str) -> dict[str, Any]:
     """The spec's entries that hold for a built-in model: those under its name, over those for all that have them."""
-    known = [parameter.name for parameter in FAMILIES[model].parameters]
+    known = _known_parameters(spec, model)
     of_model = _entries_under(spec, model)
     for name in of_model:
         if name not in known:
@@ -85,11 +88,12 @@ def corners(space: Space) -> Iterator[dict[str, Value]]:
         yield dict(zip(space, combination, strict=True))
 
 
-def check_feasible(spaces: Mapping[str, Space], shape: Shape) -> Iterator[str]:
+def check_feasible(spaces: Mapping[str, Space], shape: Shape, kind: DataKind = TABLE) -> Iterator[str]:
     """Refuse a space in which nothing can train on rows of that shape, and tell of one in which only some can."""
     for model, space in spaces.items():
         tried = itertools.islice(corners(space), MAX_COMBINATIONS)
-        answers = [family_named(model).why_infeasible(params, shape) for params in tried]
+        family = kind.family(model)
+        answers = [family.why_infeasible(family.model_params(params), shape) for params in tried]
         reasons = [reason for reason in answers if reason]
         if len(reasons) == len(answers):
             raise StudyError(f"{model}: {reasons[0]}")
@@ -127,6 +131,11 @@ def searched(spaces: Mapping[str, Space]) -> list[str]:
     return list(dict.fromkeys(name for space in spaces.values() for name in varying(space)))
 
 
+def _known_parameters(spec: Spec, model: str) -> list[str]:
+    kind = TABLE if spec.encoder is None else EMBEDDINGS
+    return [parameter.name for parameter in kind.family(model).parameters]
+
+
 def _grid_size(spaces: Mapping[str, Space]) -> int:
     size = 0
     for space in spaces.values():
@@ -136,7 +145,7 @@ def _grid_size(spaces: Mapping[str, Space]) -> int:
 
 def _check_shared_entries(spec: Spec) -> None:
     """Each key of the space must be one of the study's models, or a parameter of a built-in one."""
-    known = [parameter.name for model in spec.model for parameter in family_named(model).parameters]
+    known = [name for model in spec.model for name in _known_parameters(spec, model)]
     paths = [model for model in spec.model if is_import_path(model)]
     for name in spec.space:
         if name in known or name in spec.model:

@@ -89,6 +89,8 @@ class Spec(SpecSection):
     """How to prepare the measurements of an assay."""
     images: ImageOptions = ImageOptions()
     """How to read images."""
+    encoder: Location | None = None
+    """A pretrained vision model that turns each image into numbers: its name at Hugging Face, or its folder."""
 
     # What to search.
     model: Many[str] = Field(default=("gmlvq",), min_length=1)

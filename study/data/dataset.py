@@ -7,15 +7,20 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from analysis.arrays import Ints, Mask
 from analysis.fairness.attribute import Attribute
 from analysis.fairness.groups import groups
-from study.config.data_kinds import DataKind, DataSize, kind_of
+from analysis.images.near_duplicates import joined_groups
+from study.config.data_kinds import MAX_COMPONENTS, DataKind, DataSize, kind_of
+from study.data.encoder.embedded import Embedded, MappedImages
+from study.data.encoder.frozen import Encoder
 from study.data.preprocessing.assay import Assay
 from study.data.preprocessing.base import Preprocessor, Shown
 from study.data.preprocessing.registry import fit_preprocessor
 from study.data.preprocessing.table import input_widths
+from trainables.core.fit import Params
 from trainables.core.images import Bytes, Shape
 
 
@@ -26,6 +31,7 @@ class Dataset:
     `rows` has `row` (the position), `test`, `line` (in the source), `id`, `group`, `label`, and `site` if the spec
     names one. Where the rows are `images` (rows, height, width, channels), the features are patches, and hold their
     mean brightness. `covariates` is empty if there are none. `assay` has any further steps of preprocessing.
+    With an `encoder`, the patches only tell equal images apart, and models see what is `embedded`, once that is done.
     """
 
     features: pd.DataFrame
@@ -36,6 +42,8 @@ class Dataset:
     logged: tuple[str, ...] = ()
     covariates: pd.DataFrame = field(default_factory=pd.DataFrame)
     assay: Assay | None = None
+    encoder: Encoder | None = None
+    embedded: Embedded | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         """A worker gets the name of the images' file and maps it, so all workers share one copy."""
@@ -51,19 +59,21 @@ class Dataset:
 
     def in_memory(self) -> "Dataset":
         """The same data, naming no file: for workers on other machines."""
-        if isinstance(self.images, np.memmap):
-            return replace(self, images=np.asarray(self.images))
-        return self
+        if self.images is None:
+            return self
+        return replace(self, images=np.asarray(self.images), encoder=self.encoder and self.encoder.in_memory())
 
     @property
     def row_shape(self) -> Shape:
-        """(features,), or (height, width, channels)."""
+        """(features,), or (height, width, channels); with an encoder, the most (components,)."""
+        if self.encoder is not None:
+            return (min(self.encoder.record.width, MAX_COMPONENTS),)
         return self.features.shape[1:] if self.images is None else self.images.shape[1:]
 
     @property
     def kind(self) -> DataKind:
         """The kind of these data."""
-        return kind_of(self.row_shape)
+        return kind_of(self.row_shape, has_encoder=self.encoder is not None)
 
     @property
     def size(self) -> DataSize:
@@ -71,9 +81,25 @@ class Dataset:
         n_inputs = int(input_widths(self.study_features).sum())
         return DataSize(self.kind, self.n_study_rows, self.features.shape[1], n_inputs)
 
-    def fit_preprocessor(self, training: Ints) -> Preprocessor:
-        """One that has seen only the rows at those positions."""
-        return fit_preprocessor(self, training, self.logged, self.assay)
+    @property
+    def embeddings(self) -> NDArray[np.float32] | None:
+        """(rows, width)."""
+        return None if self.embedded is None else self.embedded.embeddings
+
+    def fit_preprocessor(self, training: Ints, params: Params | None = None) -> Preprocessor:
+        """One that has seen only the rows at those positions, for a trial with those parameters."""
+        return fit_preprocessor(self, training, self.logged, self.assay, params)
+
+    def for_maps(self, positions: Ints, device: str = "cpu") -> MappedImages:
+        """Those images, ready for heat maps. That runs the encoder, unless their patches are kept."""
+        assert self.images is not None
+        images = np.asarray(self.images[positions])
+        kept = None if self.embedded is None else self.embedded.patches_of(positions)
+        return self.as_mapped(images, device) if kept is None else MappedImages(images, kept)
+
+    def as_mapped(self, images: Bytes, device: str = "cpu") -> MappedImages:
+        """The same for any images of the study's size."""
+        return MappedImages(images, None if self.encoder is None else self.encoder.patches(images, device))
 
     def show(self, positions: Ints) -> Shown:
         """Those rows as users know them: their values, or their pictures."""
@@ -143,9 +169,9 @@ class Dataset:
     def groups(self) -> Ints:
         """The group number of each row of the study. Without `--group`, each row is a group of its own."""
         names = self.rows["group"].iloc[: self.n_study_rows]
-        if names.isna().all():
-            return np.arange(self.n_study_rows)
-        numbers, _ = pd.factorize(names)
+        numbers = np.arange(self.n_study_rows) if names.isna().all() else pd.factorize(names)[0]
+        if self.embedded is not None and self.embedded.are_grouped:
+            return joined_groups(numbers, self.embedded.near_duplicates)
         return np.asarray(numbers, np.int64)
 
     @cached_property
@@ -158,7 +184,7 @@ class Dataset:
     @cached_property
     def test_people_are_known(self) -> bool:
         """False if people have several rows in the study, and some test row does not say whose it is."""
-        has_repeated_people = len(np.unique(self.groups)) < self.n_study_rows
+        has_repeated_people = self.rows["group"].iloc[: self.n_study_rows].dropna().duplicated().any()
         return not (has_repeated_people and self.rows["group"].iloc[self.n_study_rows :].isna().any())
 
     @cached_property
@@ -204,6 +230,8 @@ class Dataset:
 
     def difference(self, other: "Dataset") -> str | None:
         """What differs between two data sets, if anything that affects a study does."""
+        if not _same_encoder(self.encoder, other.encoder):
+            return "encoder's weights or settings"
         if not _same_images(self.images, other.images):
             return "images"
         if self.logged != other.logged:
@@ -224,6 +252,12 @@ class Dataset:
             if not (both_empty or these.equals(those)):
                 return part
         return None
+
+
+def _same_encoder(this: Encoder | None, that: Encoder | None) -> bool:
+    if this is None or that is None:
+        return this is that
+    return this.record.computes_like(that.record)
 
 
 def _same_images(these: Bytes | None, those: Bytes | None) -> bool:

@@ -43,3 +43,4 @@ class Schema:
     ticked: dict[str, tuple[str, ...]] = field(default_factory=dict)  # the boxes of each column of ticks
     assayed: tuple[str, ...] = ()  # the features that the spec's `preprocess` acts on
     not_features: dict[str, str] = field(default_factory=dict)  # the columns that the reader left out, and why
+    has_long_header: bool = False  # of several lines

@@ -22,9 +22,10 @@ from study.execution.checkpoints import CheckpointFolder
 from study.execution.dispatch import BrokenNode
 from study.execution.engines import local_executor, local_workers, uses_gpu
 from study.execution.events import Event
-from study.execution.executor import MAX_REASON_LENGTH, Executor
+from study.execution.executor import MAX_REASON_LENGTH, Executor, Job, JobSource, Work
 from study.execution.processes import end_descendants
 from study.fitting.run_job import run_job, run_on_cpu
+from study.search.embedding import EmbeddingSource, embed
 from study.search.scheduler import Scheduler
 from study.storage.folder import CHECKPOINTS, GO_ON, LOG, PARTIAL, StudyFolder
 
@@ -87,13 +88,36 @@ def run_batches(folder: StudyFolder, engine: str, address: str, driver: Driver) 
     executor, on_gpu = _start_executor(folder.spec, engine, address, driver)
     data = folder.data.in_memory() if on_cluster else folder.data
     work = functools.partial(run_job if on_gpu else run_on_cpu, data)
+    _run(executor, scheduler, work, folder, driver, tell_nodes=on_cluster)
+    scheduler.check()
+
+
+def embed_images(folder: StudyFolder, engine: str, address: str, driver: Driver) -> None:
+    """Embed the images that are not embedded yet."""
+    source = EmbeddingSource(folder, lambda done, total: driver.send(Event(done, total, units="images embedded")))
+    encoder = folder.data.encoder
+    assert encoder is not None
+    if source.ready():
+        encoder.folder()  # a fault here is one message, where in the workers it would be tried again and again
+        executor, on_gpu = _start_executor(folder.spec, engine, address, driver)
+        work = functools.partial(
+            embed, encoder if address == LOCAL else encoder.in_memory(), "auto" if on_gpu else "cpu"
+        )
+        _run(executor, source, work, folder, driver, tell_nodes=address != LOCAL)
+    remark = source.finish()
+    if remark is not None:
+        driver.say(remark)
+
+
+def _run(
+    executor: Executor, source: JobSource[Job], work: Work[Job], folder: StudyFolder, driver: Driver, tell_nodes: bool
+) -> None:
     checkpoints = CheckpointFolder(folder.path / CHECKPOINTS, staging=folder.path / PARTIAL)
     try:
-        finished_by_node = executor.run(scheduler, work, checkpoints)
+        finished_by_node = executor.run(source, work, checkpoints)
     except BrokenNode as error:
         raise StudyError(f"{error}. {GO_ON}") from None
-    scheduler.check()
-    if on_cluster:
+    if tell_nodes:
         driver.say(_describe_nodes(finished_by_node))
 
 
@@ -117,11 +141,13 @@ def _describe_nodes(finished_by_node: Counter[str]) -> str:
 
 
 def main(path: str, engine: str, address: str, scratch: str) -> NoReturn:
-    """Run the study in the folder `path`, and end this process."""
+    """Embed the images of the study in the folder `path` if that is due, and else run it. Then end this process."""
     driver = Driver(Path(scratch))
     threading.Thread(target=driver.exit_when_input_closes, daemon=True).start()
     try:
-        run_batches(StudyFolder(path), engine, address, driver)
+        folder = StudyFolder(path)
+        step = embed_images if folder.awaits_embedding else run_batches
+        step(folder, engine, address, driver)
     except StudyError as error:
         driver.fail(str(error))
     except BaseException as error:

@@ -34,6 +34,13 @@ def drive(folder: StudyFolder, engine: Engine, address: str, on_event: OnEvent) 
     on_event
         Is called with each event of the driver.
     """
+    if folder.awaits_embedding:
+        # A driver of its own does that, since a run's workers get the data once, as they start.
+        _run_driver(folder, engine, address, on_event)
+    _run_driver(folder, engine, address, on_event)
+
+
+def _run_driver(folder: StudyFolder, engine: Engine, address: str, on_event: OnEvent) -> None:
     error = None
     with (
         scratch_folder() as scratch,

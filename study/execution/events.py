@@ -8,12 +8,13 @@ from typing import Self, TypeAlias
 
 @dataclass(frozen=True)
 class Event:
-    """How many batches are `done` of the `total`, or a `text` for the user, or the `error` that ends the run."""
+    """How many `units` are `done` of the `total`, or a `text` for the user, or the `error` that ends the run."""
 
     done: int | None = None
     total: int | None = None
     text: str | None = None
     error: str | None = None
+    units: str = "batches"
 
     def to_line(self) -> str:
         """Return the event as one line of JSON, without a line break."""

@@ -54,7 +54,7 @@ class Job:
         What to store, the configuration, and the fits to make.
     labels
         The class number of each row, which a stage may have shuffled.
-    device, score, explain
+    device, score, explain, objectives
         From the spec.
     stored
         The fits of the trial's search, for a stage that reads them.
@@ -74,10 +74,15 @@ class Job:
     stored: dict[FitKey, StoredFit]
     user_model: UserModel | None = None
     stopping: Stopping | None = None
+    objectives: tuple[str, ...] = ()
 
     def family(self, data: Dataset) -> Family:
         """The family of the trial's model, as it is on those data."""
-        return data.kind.family(self.trial.model) if self.user_model is None else self.user_model.family()
+        return (
+            data.kind.family(self.trial.model)
+            if self.user_model is None
+            else data.kind.adapted(self.user_model.family())
+        )
 
 
 def plan_folds(spec: Spec, stream: Stream, repeat: int, fold_of: Ints, seeds: Sequence[int]) -> list[FitPlan]:

@@ -24,7 +24,8 @@ def plan_job(folder: StudyFolder, batch: Batch, trial: Trial) -> Job:
         stored = folder.stored_fits(stage.search_behind(spec, batch))
     labels = stage.labels(folder, batch)
     user_model = folder.manifest.user_models.get(trial.model)
-    return Job(batch, trial, tuple(fits), labels, spec.device, spec.objectives[0], spec.explain, stored, user_model)
+    job = Job(batch, trial, tuple(fits), labels, spec.device, spec.objectives[0], spec.explain, stored, user_model)
+    return replace(job, objectives=spec.objectives)
 
 
 def run_job(data: Dataset, job: Job, checkpointer: Checkpointer | None = None) -> dict[str, bytes]:

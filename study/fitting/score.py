@@ -17,10 +17,12 @@ from trainables.core.family import Family
 from trainables.core.protocols import Fitted, FittedModel
 
 
-def record_fit(output: BatchOutput, family: Family, split: Split, fitted: Fitted) -> FitEvidence | None:
+def record_fit(
+    output: BatchOutput, family: Family, split: Split, fitted: Fitted, map_halves: float = np.nan
+) -> FitEvidence | None:
     """Record one fit. Returns the evidence that it was measured on, or None if it gave no model."""
     key = split.plan.key
-    evidence = _evidence(output.data, split, fitted)
+    evidence = _evidence(output.data, split, fitted, map_halves)
     if evidence is not None:
         on_all_rows = len(split.plan.training) == output.data.n_study_rows
         output.models[key] = arrays_to_store(family, evidence.model, split.training, on_all_rows)
@@ -64,7 +66,7 @@ def record_failure(output: BatchOutput, key: FitKey, reason: str) -> None:
     )
 
 
-def _evidence(data: Dataset, split: Split, fitted: Fitted) -> FitEvidence | None:
+def _evidence(data: Dataset, split: Split, fitted: Fitted, map_halves: float) -> FitEvidence | None:
     if fitted.model is None:
         return None
     return FitEvidence(
@@ -77,6 +79,7 @@ def _evidence(data: Dataset, split: Split, fitted: Fitted) -> FitEvidence | None
         labels=split.held_out_labels,
         groups=data.first_groups[split.plan.held_out],
         n_classes=len(data.classes),
+        map_halves=map_halves,
     )
 
 

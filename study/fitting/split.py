@@ -28,7 +28,7 @@ def make_split(data: Dataset, job: Job, plan: FitPlan) -> Split:
     if plan.key in job.stored:
         preprocessor = job.stored[plan.key].preprocessor
     else:
-        preprocessor = data.fit_preprocessor(plan.training)
+        preprocessor = data.fit_preprocessor(plan.training, job.trial.params)
     training = TrainingData(preprocessor.transform(data, plan.training), job.labels[plan.training], plan.seed)
     held_out = preprocessor.transform(data, plan.held_out)
     return Split(plan, preprocessor, training, held_out, job.labels[plan.held_out])

@@ -19,6 +19,7 @@ class Need(Enum):
 
     PROTOTYPES = auto()
     RELEVANCE_MATRIX = auto()
+    HEAT_MAPS = auto()
     SENSITIVE_COLUMN = auto()
     SOLID_GROUPS = auto()  # two groups of one sensitive column that are large enough to compare
     PROBABILITIES = auto()  # calibrating each trial takes time, so only a study that pursues such a metric does
@@ -45,6 +46,8 @@ class Metric(Criterion):
         """The reason that no model of this family has the metric, if there is one."""
         if Need.PROTOTYPES in self.needs and "prototypes" in family.missing:
             return family.missing["prototypes"]
+        if Need.HEAT_MAPS in self.needs and not family.draws_maps:
+            return f"{family.title} has none on these data"
         if Need.RELEVANCE_MATRIX in self.needs:
             return family.missing.get("cip")
         return None

@@ -70,6 +70,8 @@ class FitEvidence:
         Each held-out row's group in the first sensitive column, or −1.
     n_classes
         Of the whole study, since a fold may lack one.
+    map_halves
+        How alike two halves of the training rows draw the heat maps, where the stage has measured that.
     """
 
     model: FittedModel
@@ -81,6 +83,7 @@ class FitEvidence:
     labels: Ints
     groups: Ints
     n_classes: int
+    map_halves: float = np.nan
 
     @cached_property
     def predicted(self) -> Ints:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from study.metrics import fairness, probabilities, prototypes, relevance, scores
+from study.metrics import fairness, maps, probabilities, prototypes, relevance, scores
 from study.metrics.base import FitMetric, Metric, TrialMetric
 
 # In the order of their columns.
@@ -26,6 +26,7 @@ _ALL: tuple[Metric, ...] = (
     probabilities.AUC,
     probabilities.LOG_LOSS,
     probabilities.LIKELIHOOD,
+    maps.MAP_HALVES,
 )
 METRICS = {metric.name: metric for metric in _ALL}
 

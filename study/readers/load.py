@@ -109,6 +109,8 @@ def _read_features(
 ) -> tuple[Dataset, Schema]:
     """Make a dataset of a table whose columns are the features, and of any test rows."""
     spec = opened.spec
+    if spec.encoder is not None:
+        raise StudyError(f"encoder needs images, but {opened.table.name} is a table; see images.column")
     if spec.images != ImageOptions():
         raise StudyError(f"the images options need images, but {opened.table.name} is a table; see images.column")
     target = target_column(opened.table, asked_target)

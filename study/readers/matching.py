@@ -83,7 +83,8 @@ def read_like(
 
 def _read_in_fitting_layout(schema: Schema, source: str | pd.DataFrame, spec: Spec, notes: list[str]) -> Table:
     """Try the study's layout, and then the plain one. Columns are matched by name, so a wrong layout matches none."""
-    options = _with_header(spec.table, True)
+    # Without a class, a case whose results are pending looks like a line of units. So one header line is the rule.
+    options = spec.table if schema.has_long_header else _with_header(spec.table, True)
     layouts = [(options, spec.transpose)]
     if options.header_line is not None or spec.transpose:
         layouts.append((options.model_copy(update={"header_line": None}), False))

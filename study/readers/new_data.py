@@ -29,8 +29,9 @@ ColumnRanges: TypeAlias = dict[str, list[float] | list[str]]
 
 @dataclass(frozen=True)
 class NewRows:
-    """`features` or `images`. `source` says where each row came from, and `labels` is NaN where none is known.
+    """`features`, or `images` with any `embeddings`.
 
+    `source` says where each row came from, and `labels` is NaN where none is known.
     `damaged` counts the image files that could not be read, and are left out.
     """
 
@@ -39,6 +40,7 @@ class NewRows:
     features: pd.DataFrame | None = None
     images: Bytes | None = None
     damaged: int = 0
+    embeddings: NDArray[np.float32] | None = None
 
     @classmethod
     def from_study(cls, data: Dataset, positions: Ints) -> "NewRows":
@@ -71,7 +73,7 @@ def read_new(
 ) -> NewRows:
     """Read rows for a model with that preprocessor. Anything doubtful about them is added to `notes`."""
     if isinstance(preprocessor, PixelPreprocessor):
-        return _read_images(given, preprocessor.shape, schema, spec, notes)
+        return read_images_like(given, preprocessor.shape, schema, spec, notes)
     if not isinstance(given, str | pd.DataFrame):
         raise StudyError("columns are matched by name, so the rows must be a DataFrame or a table's path")
 
@@ -103,7 +105,8 @@ def _known_labels(table: Table, target: str, spec: Spec) -> pd.Series:
     return pd.Series(None, table.frame.index, "str")
 
 
-def _read_images(given: object, shape: Shape, schema: Schema, spec: Spec, notes: list[str]) -> NewRows:
+def read_images_like(given: object, shape: Shape, schema: Schema, spec: Spec, notes: list[str]) -> NewRows:
+    """Read images from a path, or take an array, in the shape that the study's had."""
     if isinstance(given, str):
         names, images, damaged = read_new_images(given, shape, schema, spec, notes)
     else:

@@ -18,6 +18,7 @@ from study.reporting.panels import (
 from study.reporting.panels.base import Panel
 from study.reporting.panels.clinical import confounders, few_features, performance, sample_size
 from study.reporting.panels.cohort import beeswarm, effects
+from study.reporting.panels.images import examples, heat_maps
 from study.results.model_file import SUFFIX
 
 # Each is a property of `Results`.
@@ -41,6 +42,8 @@ TABLES = (
     "predictions",
     "prototypes",
     "prototype_values",
+    "maps",
+    "near_duplicates",
     "epochs",
     "verdicts",
     "effects",
@@ -99,6 +102,10 @@ FIGURES: dict[str, Callable[..., Panel]] = {
     "strategies": stability.strategies,
     "prototypes": prototypes.decoded,
     "prototype_values": prototypes.refitted,
+    "nearest_images": examples.nearest_to_prototypes,
+    "maps": heat_maps.of_predictions,
+    "prototype_maps": heat_maps.of_prototypes,
+    "near_duplicates": examples.near_duplicates,
     "latent": latent.latent_map,
     "epochs": prototypes.epochs,
     "fairness": fairness.by_group,

@@ -33,5 +33,8 @@ TERMS = {
     "Differs": "A feature's own test tells the classes apart, at a false-discovery rate of 5%. No model is involved.",
     "Standardised difference": "How far two classes' means lie apart, in standard deviations within the classes.",
     "Fold change": "A feature's mean in one class, divided by that in the other.",
+    "Encoder, embedding": "A pretrained network that is kept frozen, and the numbers that it makes of an image.",
+    "Heat map": "Where in an image a model finds its reasons for a class, and against it.",
+    "Halves, faithful": "The checks of heat maps: do two halves' models agree, and does the hottest part matter?",
     "Family": "A kind of model, such as GMLVQ or a random forest. Families are compared by their best trials.",
 }

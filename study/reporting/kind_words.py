@@ -4,7 +4,8 @@ from abc import ABC, abstractmethod
 
 import pandas as pd
 
-from study.config.data_kinds import IMAGES, TABLE
+from analysis.images.near_duplicates import MAX_DISTANCE_SHARE
+from study.config.data_kinds import EMBEDDINGS, IMAGES, TABLE
 from study.data.dataset import Dataset
 from study.reporting.data.preparation import preprocessing_sentences, reading_sentences
 from study.storage.manifest import Manifest
@@ -95,7 +96,48 @@ class ImageWords(KindWords):
         return "the images' leading principal components"
 
 
-WORDS: dict[str, type[KindWords]] = {TABLE.name: TableWords, IMAGES.name: ImageWords}
+class EmbeddingWords(KindWords):
+    """For images that go through an encoder."""
+
+    def __init__(self, manifest: Manifest, data: Dataset) -> None:
+        super().__init__(manifest, data)
+        assert manifest.encoder is not None and manifest.image_shape is not None
+        self.encoder = manifest.encoder
+        self.images = describe_images(manifest.image_shape)
+
+    def rows_in_account(self) -> str:
+        return self.images
+
+    def features_in_account(self) -> list[str]:
+        encoder = self.encoder
+        return [
+            f"The encoder {encoder.title} makes {encoder.width} numbers of each image, from {encoder.grid**2} patches."
+        ]
+
+    def rows_in_methods(self) -> str:
+        return self.images
+
+    def features_in_methods(self) -> list[str]:
+        encoder = self.encoder
+        sentences = [
+            f"Each image was stretched to {encoder.side} pixels a side and embedded by the frozen, pretrained model "
+            f"{encoder.title} (SHA-256 of its weights: {encoder.weights_hash}), as the mean of the last layer over its "
+            f"{encoder.grid} × {encoder.grid} patches.",
+            "Within the training part of each split, the embeddings were reduced to their leading principal "
+            "components, without whitening.",
+        ]
+        if self.manifest.spec.images.near_duplicates == "group":
+            sentences.append(
+                f"Images whose embeddings were closer than {MAX_DISTANCE_SHARE} times the usual distance within a "
+                "class counted as near-duplicates, and stayed in one fold."
+            )
+        return sentences
+
+    def yardstick_inputs(self) -> str:
+        return "the components that the first trial had"
+
+
+WORDS: dict[str, type[KindWords]] = {TABLE.name: TableWords, IMAGES.name: ImageWords, EMBEDDINGS.name: EmbeddingWords}
 
 
 def words_for(manifest: Manifest, data: Dataset) -> KindWords:

@@ -7,13 +7,16 @@ from typing import Any
 import numpy as np
 
 from analysis.figures.gallery import Tile, as_png, gallery
+from analysis.figures.sheets import Group, sheet
 from study.config.space import varying
+from study.reporting.prototype_cells import prototype_name
 from study.results.snapshot import Snapshot
 from study.results.topics.prototypes import prototype_table
 from study.storage.folder import PICTURES
 from study.storage.keys import Batch, FitKey
 
 RECOMMENDED_PICTURE = "recommended.png"
+MAX_PROTOTYPES_IN_SHEET = 60
 
 
 def write_pictures(snapshot: Snapshot) -> None:
@@ -43,6 +46,8 @@ def picture(snapshot: Snapshot, batch: Batch, real_rows: bool = True) -> bytes |
     folder = snapshot.folder
     if "prototypes" in folder.manifest.family(snapshot.trials[batch.trial].model).missing:
         return None
+    if not folder.manifest.kind.pixel_inputs:  # no picture can be made of an embedding
+        return nearest_images(snapshot, batch) if real_rows else None
     fits = folder.stored_fits(folder.parts(batch)[0], only=["decoded"])
     if not fits:
         return None
@@ -61,6 +66,26 @@ def picture(snapshot: Snapshot, batch: Batch, real_rows: bool = True) -> bytes |
     return as_png(gallery(_title(snapshot, batch, key), tiles))
 
 
+def nearest_images(snapshot: Snapshot, batch: Batch) -> bytes | None:
+    """Draw the training images nearest to each live prototype of the batch's first fit, if that stored them."""
+    data = snapshot.folder.data
+    fits = snapshot.folder.stored_fits(snapshot.folder.parts(batch)[0], only=["nearest_rows"])
+    if not any(fit.arrays for fit in fits.values()):
+        return None
+    key, fit = next(iter(fits.items()))
+    prototypes = prototype_table(snapshot, [batch], first=True)
+    shown = prototypes[prototypes["rows"] > 0].nlargest(MAX_PROTOTYPES_IN_SHEET, "rows").sort_values("prototype")
+    groups = []
+    for prototype in shown.to_dict("records"):
+        rows = fit.arrays["nearest_rows"][prototype["prototype"]]
+        heading = f"{prototype_name(prototype['label'], prototype['prototype'])}: wins {prototype['rows']} images"
+        if not math.isnan(prototype["recurrence"]):
+            heading += f", and recurs in {prototype['recurrence']:.0%} of the other fits"
+        groups.append(Group(heading, list(np.asarray(data.show(rows))), data.rows["label"].iloc[rows].tolist()))
+    title = f"{_fit_in_words(snapshot, batch, key)}. Each prototype's nearest training images, with their true classes."
+    return as_png(sheet(title, groups))
+
+
 def _caption(prototype: dict[Hashable, Any]) -> str:
     caption = "pruned" if prototype["pruned"] else str(prototype["rows"])
     if not math.isnan(prototype["recurrence"]):
@@ -69,8 +94,12 @@ def _caption(prototype: dict[Hashable, Any]) -> str:
 
 
 def _title(snapshot: Snapshot, batch: Batch, key: FitKey) -> str:
+    return f"{_fit_in_words(snapshot, batch, key)}. Under each: training rows won | recurrence."
+
+
+def _fit_in_words(snapshot: Snapshot, batch: Batch, key: FitKey) -> str:
     trial = snapshot.trials[batch.trial]
     searched = varying(snapshot.folder.manifest.spaces[trial.model])
     model = ", ".join([trial.model, *(f"{name} {trial.params[name]}" for name in searched)])
     fit = "refitted on all rows" if batch.purpose == "refit" else f"fold {key.fold + 1}"
-    return f"Trial {trial.number}, {fit}: {model}. Under each: training rows won | recurrence."
+    return f"Trial {trial.number}, {fit}: {model}"

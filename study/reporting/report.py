@@ -1,6 +1,6 @@
 """`report.html`: a draft of a study's paper, in one file that opens offline.
 
-It is meant to be passed on, so it shows no row of the data and no ID.
+It is meant to be passed on, so it shows no row of a table and no ID. It shows some images, if the spec allows.
 """
 
 import contextlib
@@ -28,15 +28,17 @@ from study.reporting.panels import (
 from study.reporting.panels.base import NotAvailable, Panel, StudyView
 from study.reporting.panels.clinical import confounders, few_features, performance, sample_size
 from study.reporting.panels.cohort import beeswarm, effects, people
+from study.reporting.panels.images import examples, heat_maps
 from study.reporting.paper.checklist import checklist
 from study.reporting.paper.limits import limits
 from study.reporting.paper.methods_text import methods_by_heading
 from study.reporting.readable import as_texts
+from study.results.topics.images.heat_maps import HeatMaps
 
 TEMPLATE = "report.html.jinja"
 MAX_TABLE_ROWS = 30
 MAX_TABLE_COLUMNS = 14
-KEY_FINDINGS = ("performance", "features", "reproducibility")
+KEY_FINDINGS = ("performance", "maps", "features", "reproducibility")
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,7 @@ def report(view: StudyView) -> bytes:
         name=view.data_name,
         model=view.family_of(view.trial()).title,
         key_findings=view.findings(*KEY_FINDINGS),
+        shows_images=_shows_images(view),
         warnings=view.summary["warnings"],
         results=[section for section in filled if not section.for_supplement],
         supplement=[section for section in filled if section.for_supplement],
@@ -111,6 +114,8 @@ def sections(view: StudyView) -> Iterator[Section]:
         available(search.front, search.space_map, search.stopped, search.failed),
         for_supplement=True,
     )
+    if view.data.kind.has_pictures:
+        yield Section("Heat maps", view.findings("maps"), available(heat_maps.checks, *_pictures_of_maps(view)))
     yield Section(
         "Features", view.findings("features"), available(features.reliance, features.ranks, features.clusters)
     )
@@ -152,6 +157,10 @@ def sections(view: StudyView) -> Iterator[Section]:
     prototype_panels = available(partial(prototypes.refitted, real_rows=False))
     if not prototype_panels:
         prototype_panels = available(partial(prototypes.decoded, trial=shown_trial, real_rows=False))
+    if _shows_images(view):
+        prototype_panels += available(
+            partial(examples.nearest_to_prototypes, trial=shown_trial), heat_maps.of_prototypes
+        )
     if prototype_panels or "prototypes" in view.family_of(shown_trial).missing:
         yield Section("Prototypes", paragraphs, prototype_panels)
     yield Section("Disputed rows", view.findings("cases"), available(disagreement.multiplicity), for_supplement=True)
@@ -160,6 +169,19 @@ def sections(view: StudyView) -> Iterator[Section]:
     accuracies = [partial(fairness.by_group, attribute=column) for column in columns]
     fairness_panels = available(*recalls, *accuracies, fairness.gaps, fairness.gaps_on_test_rows)
     yield Section("Fairness", view.findings("fairness"), fairness_panels)
+
+
+def _shows_images(view: StudyView) -> bool:
+    return view.data.kind.has_pictures and view.spec.images.in_report
+
+
+def _pictures_of_maps(view: StudyView) -> list[Callable[[StudyView], Panel]]:
+    """Those of the recommended trial, and of one whose maps passed the checks."""
+    if not _shows_images(view):
+        return []
+    trusted = view.snapshot.topic(HeatMaps).best_trusted
+    trials = dict.fromkeys([view.trial(), view.trial() if trusted is None else trusted.trial])
+    return [partial(heat_maps.of_predictions, trial=trial) for trial in trials]
 
 
 def _trial_with_prototypes(view: StudyView) -> int:

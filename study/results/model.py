@@ -2,8 +2,10 @@
 
 import os
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property, partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -12,29 +14,37 @@ from numpy.typing import NDArray
 
 from analysis.arrays import Floats, Ints, by_block
 from analysis.explanations.profiles import GAMES
+from study.config.data_kinds import EMBEDDINGS, NO_FEATURES, TABLE
 from study.config.parsing import merged, with_sections_in_full
 from study.config.spec import Spec
 from study.data.dataset import Dataset
+from study.data.encoder.embedded import MappedImages
+from study.data.encoder.frozen import BLOCK_IMAGES, Encoder
 from study.data.names import respelled
-from study.data.preprocessing import read_preprocessor
+from study.data.preprocessing import PixelPreprocessor, read_preprocessor
 from study.data.preprocessing.base import Preprocessor
 from study.errors import StudyError
 from study.fitting.explain import shapley_values
+from study.fitting.maps import margin_maps
 from study.metrics.evidence import nearest_kept, scores_for_all_classes
-from study.readers.new_data import NewRows, read_new
+from study.readers.new_data import NewRows, read_images_like, read_new
 from study.results.flags import flag_notes, row_flags
+from study.results.map_files import check_map_folder, write_maps
+from study.results.map_verdict import UNCHECKED
 from study.results.model_file import ModelMetadata, read_model, write_model
 from study.results.shapley_direction import favoured_class, turned_towards
 from study.results.voting import Voters
 from study.seeds import sample
 from study.wording import in_prose
 from trainables.core.protocols import Arrays, FittedModel, Value
-from trainables.registry import FAMILIES
+from trainables.registry import family_named
 
 if TYPE_CHECKING:
     import shap
 
-READING_FIELDS = ("table", "images", "transpose", "samples")  # of the spec, which may differ for new rows
+READING_FIELDS = ("table", "images", "transpose", "samples", "encoder")  # of the spec, which may differ for new rows
+LISTS_OF_CELLS = ("missing", "not_missing", "below_limit")  # to which settings add
+DEVICE = "auto"  # for an encoder
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | NDArray[Any]
 
@@ -215,6 +225,7 @@ class Model:
         encoding: str | None = None,
         sheet: str | None = None,
         settings: Mapping[str, Any] | None = None,
+        maps: str | os.PathLike[str] | None = None,
         on_note: Callable[[str], object] | None = None,
     ) -> pd.DataFrame:
         """Classify rows or images, and give the table that `python -m study.predict` writes.
@@ -227,7 +238,9 @@ class Model:
             Of a text table and of a workbook. By default as in the study.
         settings : mapping, optional
             Other fields of the spec on how to read the rows, such as `{"table": {"limits": "half"}}`: those under
-            `table` and `images`, `transpose` and `samples`. They add to the study's.
+            `table` and `images`, `transpose`, `samples`, and `encoder` if that has moved. They add to the study's.
+        maps : str or Path, optional
+            A new or empty folder, which gets a picture of each image's heat map. The column `heat_map` names them.
         on_note : callable, optional
             Gets each sentence about anything doubtful in the rows. By default those are warnings.
 
@@ -250,8 +263,19 @@ class Model:
         0    setosa          setosa        1.0
         1    setosa          setosa        1.0
         """
-        new_rows, notes = self._read(rows, self._spec_with(settings or {}, encoding=encoding, sheet=sheet))
+        map_folder = None if maps is None else Path(maps).expanduser()
+        if map_folder is not None:
+            self._require_maps()
+            check_map_folder(map_folder)
+        spec = self._spec_with(settings or {}, encoding=encoding, sheet=sheet)
+        new_rows, notes = self._read(rows, spec)
         table = self._classify(new_rows)
+        if map_folder is not None and new_rows.images is not None:
+            drawn = self._maps(new_rows, spec)
+            names = table["id"].tolist()
+            classes = table["predicted"].tolist()
+            table["heat_map"] = write_maps(map_folder, names, classes, new_rows.images, drawn, self._verdict_on_maps)
+            notes += self._doubts_about_maps()
         for note in [*notes, *flag_notes(table["flag"])]:
             if on_note is None:
                 warnings.warn(note, stacklevel=2)
@@ -263,6 +287,40 @@ class Model:
             probabilities = self._metadata.calibrated.columns(self._class_scores(new_rows), self.classes)
             table = table.join(probabilities.set_axis(table.index))
         return table
+
+    def heat_maps(self, images: Source) -> Floats:
+        """Show where each image speaks for its predicted class. It warns unless such maps passed the study's checks.
+
+        Parameters
+        ----------
+        images : str, Path or array
+            As for `predict`.
+
+        Returns
+        -------
+        array of shape (images, height, width)
+            With an encoder, a value for each patch; they sum to the image's margin over the next best class. For a
+            model of pixels, a value for each pixel.
+
+        Raises
+        ------
+        StudyError
+            For a model of a table, and for one of pixels that has no gradient, such as a forest.
+
+        Examples
+        --------
+        >>> import study
+        >>> try:
+        ...     study.load("runs/iris").model().heat_maps("photographs")
+        ... except study.StudyError as error:
+        ...     print(error)
+        heat maps need a model of images: one with an encoder, or one of pixels with a gradient
+        """
+        self._require_maps()
+        maps = np.stack(list(self._maps(self._read_all(images), self._metadata.spec)))
+        for doubt in self._doubts_about_maps():
+            warnings.warn(doubt, stacklevel=2)
+        return maps
 
     def explain(
         self,
@@ -302,6 +360,8 @@ class Model:
         """
         import shap  # slow to import
 
+        if self._metadata.encoder is not None:
+            raise StudyError(f"a model with an encoder has no Shapley values, since {NO_FEATURES}; see heat_maps")
         if profile not in GAMES:
             raise StudyError(f"profile must be {' or '.join(GAMES)}; got {profile!r}")
         favoured = None if towards is None else favoured_class(towards, self.classes, profile)
@@ -367,14 +427,15 @@ class Model:
         if self._restore is not None:
             return self._restore()
         trial = self._metadata.trial
-        return FAMILIES[trial.model].restore(self._arrays, trial.params)
+        kind = TABLE if self._metadata.encoder is None else EMBEDDINGS  # which may add parameters to the family's own
+        return kind.family(trial.model).restore(self._arrays, trial.params)
 
     def _spec_with(self, settings: Mapping[str, Any], **table_fields: str | None) -> Spec:
         """The study's options for reading, with those that the caller gives."""
         for key in settings:
             if key not in READING_FIELDS:
                 raise StudyError(f"{key} cannot be set for predictions; only {in_prose(READING_FIELDS)} can")
-        fields = merged(self._metadata.spec.model_dump(), with_sections_in_full(settings))
+        fields = merged(self._metadata.spec.model_dump(), with_sections_in_full(settings), LISTS_OF_CELLS)
         given = {key: value for key, value in table_fields.items() if value}
         return Spec.parse(merged(fields, {"table": given}))
 
@@ -382,8 +443,48 @@ class Model:
         """The rows, and a note for anything doubtful about them."""
         given = os.fspath(source) if isinstance(source, os.PathLike) else source
         notes: list[str] = []
-        rows = read_new(given, self._preprocessor, self._metadata.roles, spec, self._metadata.outline, notes)
-        return rows, notes
+        roles = self._metadata.roles
+        encoder = self._encoder(spec)
+        if encoder is None:
+            return read_new(given, self._preprocessor, roles, spec, self._metadata.outline, notes), notes
+        assert self._metadata.image_shape is not None
+        encoder.folder(may_download=True)  # other weights are refused before the images are read
+        rows = read_images_like(given, self._metadata.image_shape, roles, spec, notes)
+        assert rows.images is not None
+        return replace(rows, embeddings=encoder.embeddings(rows.images, DEVICE)), notes
+
+    def _encoder(self, spec: Spec) -> Encoder | None:
+        """The model's own, or the same at the place that the caller names."""
+        record = self._metadata.encoder
+        is_elsewhere = spec.encoder != self._metadata.spec.encoder
+        if record is None and is_elsewhere:
+            raise StudyError("this model takes no encoder")
+        return None if record is None else Encoder(record, spec.encoder if is_elsewhere else None)
+
+    def _maps(self, rows: NewRows, spec: Spec) -> Iterator[Floats]:
+        """Each image's map for its predicted class. Only a few images' patches are in memory at a time."""
+        assert rows.images is not None
+        encoder = self._encoder(spec)
+        predicted = by_block(self._fitted.predict, self._preprocessor.transform(rows))
+        for start in range(0, len(rows.images), BLOCK_IMAGES):
+            block = slice(start, start + BLOCK_IMAGES)
+            images = np.asarray(rows.images[block])
+            shown = MappedImages(images, None if encoder is None else encoder.patches(images, DEVICE))
+            yield from margin_maps(self._fitted, self._preprocessor, shown, predicted[block])
+
+    def _require_maps(self) -> None:
+        has_gradient = family_named(self._metadata.trial.model).has_gradient
+        if self._metadata.encoder is None and not (isinstance(self._preprocessor, PixelPreprocessor) and has_gradient):
+            raise StudyError("heat maps need a model of images: one with an encoder, or one of pixels with a gradient")
+
+    def _doubts_about_maps(self) -> list[str]:
+        verdict = self._metadata.map_verdict
+        return [] if verdict is not None and verdict.trusted else [self._verdict_on_maps]
+
+    @property
+    def _verdict_on_maps(self) -> str:
+        verdict = self._metadata.map_verdict
+        return UNCHECKED if verdict is None else verdict.sentence
 
     def _read_all(self, source: Source) -> NewRows:
         """For answers without names, which would no longer line up with their rows if one were left out."""

@@ -7,8 +7,10 @@ import safetensors.numpy
 from pydantic import BaseModel
 
 from study.config.spec import Spec
+from study.data.encoder.record import EncoderRecord
 from study.data.schema import Schema
 from study.errors import StudyError
+from study.results.map_verdict import MapVerdict
 from study.results.probabilities import Calibrated
 from study.storage.keys import Trial
 from study.storage.safe_write import write_file
@@ -37,6 +39,10 @@ class ModelMetadata(BaseModel, frozen=True):
         How far a row may lie from its nearest prototype without a flag. Files of format 1 do not have it.
     calibrated
         What gives its probabilities. A model of format 1 has none.
+    encoder, image_shape
+        The frozen model that embeds its images, if it has one, and the shape in which that gets them.
+    map_verdict
+        What the checks of its heat maps gave, if they were checked.
     """
 
     format_version: int = MODEL_FORMAT
@@ -48,6 +54,9 @@ class ModelMetadata(BaseModel, frozen=True):
     outline: dict[str, list[float] | list[str]]
     farthest: float | None = None
     calibrated: Calibrated | None = None
+    encoder: EncoderRecord | None = None
+    image_shape: tuple[int, ...] | None = None
+    map_verdict: MapVerdict | None = None
 
 
 class _Versioned(BaseModel):
@@ -66,7 +75,7 @@ def write_model(path: str | os.PathLike[str], metadata: ModelMetadata, arrays: A
             f"{metadata.trial.model} cannot be saved, since a model's file holds no code. "
             "Predict from the study's folder, or name a trial of a built-in model."
         )
-    private = {"assigned"}  # each row's nearest prototype
+    private = {"assigned", "nearest_rows"}  # each row's nearest prototype, and the reverse
     if FAMILIES[metadata.trial.model].real_prototypes:
         private.add("decoded")
     tensors = {name: array.copy(order="C") for name, array in arrays.items() if name not in private}

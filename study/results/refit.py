@@ -18,6 +18,7 @@ from study.results.model import Model
 from study.results.model_file import ModelMetadata
 from study.results.probabilities import Calibrated
 from study.results.snapshot import Snapshot
+from study.results.topics.images.heat_maps import HeatMaps
 from study.results.voting import Voters
 from study.storage.class_scores import out_of_fold
 from study.storage.folder import StoredFit, StudyFolder
@@ -26,7 +27,7 @@ from study.storage.trial_scores import all_complete
 from trainables.core.protocols import TrainingData
 
 # The fields of the spec by which a model reads and explains rows. The others, such as paths, stay behind.
-MODEL_FIELDS = ("transpose", "table", "preprocess", "images", "explain", "classes", "threshold")
+MODEL_FIELDS = ("transpose", "table", "preprocess", "images", "encoder", "explain", "classes", "threshold")
 
 
 def refitted_model(study: Snapshot, number: int | None) -> Model:
@@ -43,6 +44,9 @@ def refitted_model(study: Snapshot, number: int | None) -> Model:
         outline=column_ranges(folder.data),
         farthest=farthest_usual_distance(folder, trial.number),
         calibrated=_calibrated(study, trial),
+        encoder=folder.manifest.encoder,
+        image_shape=folder.manifest.image_shape,
+        map_verdict=study.topic(HeatMaps).verdicts.get(trial.number),
     )
     voters = Voters.among(folder, [study.trials[close] for close in study.close])
     family = folder.manifest.family(trial.model)
@@ -93,7 +97,7 @@ def _train(folder: StudyFolder, batch: Batch, trial: Trial) -> StoredFit | None:
     """The fit that the batch would store, or None if it diverges."""
     data = folder.data
     [plan] = plan_job(folder, batch, trial).fits
-    preprocessor = data.fit_preprocessor(plan.training)
+    preprocessor = data.fit_preprocessor(plan.training, trial.params)
     training = TrainingData(preprocessor.transform(data, plan.training), data.study_labels, plan.seed)
     device = "cpu" if folder.spec.device == "cpu" else "auto"
     family = folder.manifest.family(trial.model)

@@ -34,10 +34,18 @@ class Statement(ABC):
         Names the kind of statement. Unlike the wording, it does not change between releases.
     severity : Severity
         "critical", "major" or "minor" for a warning, and "info" for a finding.
+    needs_features : bool
+        Whether it speaks of features, which the embeddings of images do not have.
     """
 
     code: ClassVar[str]
     severity: ClassVar[Severity]
+    needs_features: ClassVar[bool] = False
+
+    @classmethod
+    def applies_to(cls, study: Snapshot) -> bool:
+        """Whether a study of such data can have this kind of statement at all."""
+        return study.folder.manifest.kind.has_features or not cls.needs_features
 
     @property
     @abstractmethod

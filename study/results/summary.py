@@ -22,6 +22,7 @@ from study.results.topics.explanations.variation import Variation
 from study.results.topics.explanations.verdicts import Verdicts
 from study.results.topics.fairness import Fairness
 from study.results.topics.families import Families
+from study.results.topics.images.heat_maps import HeatMaps
 from study.results.topics.prototypes import Prototypes
 from study.results.topics.scores import Scores
 from study.results.topics.trials import Trials
@@ -45,6 +46,7 @@ TOPICS: tuple[type[Topic], ...] = (
     Stability,
     Variation,
     Prototypes,
+    HeatMaps,
     DiversityCost,
     Verdicts,
     Families,

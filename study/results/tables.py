@@ -33,6 +33,8 @@ from study.results.topics.explanations.verdicts import Verdicts
 from study.results.topics.fairness import Fairness
 from study.results.topics.families import Families
 from study.results.topics.fits import Fits
+from study.results.topics.images.heat_maps import HeatMaps
+from study.results.topics.images.near_duplicates import NearDuplicates
 from study.results.topics.prototypes import Prototypes
 from study.results.topics.scores import Scores
 from study.results.topics.trials import Trials
@@ -941,6 +943,41 @@ class Results:
         [1.46, 0.25, 5.01, 3.43]
         """
         return self._study.topic(Prototypes).values.copy()
+
+    @property
+    def maps(self) -> pd.DataFrame:
+        """The checks of the heat maps, in a study of images.
+
+        Returns
+        -------
+        DataFrame
+            One row for each trial whose maps were checked: `halves`, `faithful`, whether they are `trusted`, and the
+            trial's `cost` in the score against the recommended one. It is empty for a table.
+
+        Examples
+        --------
+        >>> import study
+        >>> study.load("runs/iris").maps.empty
+        True
+        """
+        return self._study.topic(HeatMaps).table
+
+    @property
+    def near_duplicates(self) -> pd.DataFrame:
+        """The images that nearly repeat another, in a study with an encoder.
+
+        Returns
+        -------
+        DataFrame
+            One row a pair, with their `distance` as a share of the usual one within a class. It is empty otherwise.
+
+        Examples
+        --------
+        >>> import study
+        >>> study.load("runs/iris").near_duplicates.empty
+        True
+        """
+        return self._study.topic(NearDuplicates).table.copy()
 
     @property
     def epochs(self) -> pd.DataFrame:

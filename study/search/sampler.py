@@ -59,11 +59,12 @@ def propose(
     number = len(earlier)
     for turn in range(len(spec.model)):
         model = spec.model[(number + turn) % len(spec.model)]
-        family = kind_of(shape).family(model)
+        family = kind_of(shape, has_encoder=spec.encoder is not None).family(model)
         of_model = [trial for trial in earlier if trial.model == model]
         tried = {frozenset(trial.params.items()) for trial in of_model}
         for params in _candidates(spec, family, spaces[model], of_model, gains, number):
-            if frozenset(params.items()) not in tried and family.why_infeasible(params, shape) is None:
+            is_new = frozenset(params.items()) not in tried
+            if is_new and family.why_infeasible(family.model_params(params), shape) is None:
                 return Trial(number, model, params)
     return None
 

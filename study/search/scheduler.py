@@ -162,7 +162,8 @@ class Scheduler:
         """About as many batches as will follow the search, for the progress bar while it runs."""
         spec = self._folder.spec
         explained = tuple(range(min(spec.explain_trials, self._n_wanted)))
-        return batches_for(spec, Shortlist(recommended=0, explained=explained, judged=()))
+        mapped = (0,) if self._folder.manifest.kind.has_pictures else ()
+        return batches_for(spec, Shortlist(recommended=0, explained=explained, judged=(), mapped=mapped))
 
     def _record_failed_trials(self) -> None:
         """Trials count as failed only once another has run, since a fault of the machines would fail them all."""

@@ -19,13 +19,17 @@ import safetensors.numpy
 from analysis.arrays import Ints
 from study.config.spec import Spec
 from study.data.dataset import Dataset
+from study.data.encoder.embedded import Embedded
+from study.data.encoder.frozen import Encoder
 from study.data.preprocessing.assay import assay_of
 from study.data.preprocessing.base import Preprocessor
 from study.data.preprocessing.registry import read_preprocessor
 from study.errors import StudyError
 from study.storage.batch_files import MODELS, READ_ERRORS, table_file, with_contents
+from study.storage.embedding_files import EMBEDDING, GROUPED_SPLITS, NEAR_DUPLICATES, joined_parts, part_files
 from study.storage.keys import KEY, Batch, FitKey, Trial
 from study.storage.manifest import FORMAT_VERSION, Manifest
+from trainables.core.images import Bytes
 from trainables.core.protocols import Arrays
 
 MANIFEST = "study.json"
@@ -42,7 +46,11 @@ TRIALS = "trials"
 BATCHES = "batches"
 PICTURES = "pictures"
 CHECKPOINTS = "checkpoints"
-OWN_NAMES = (MANIFEST, SUMMARY, REPORT, INDEX, LOG, LOCK, PARTIAL, REMOTE, DATA, TRIALS, BATCHES, PICTURES, CHECKPOINTS)
+ENCODER_COPY = ".encoder"  # only on a cluster's head, which may reach no hub
+OWN_NAMES = (
+    *(MANIFEST, SUMMARY, REPORT, INDEX, LOG, LOCK, PARTIAL, REMOTE),
+    *(DATA, EMBEDDING, TRIALS, BATCHES, PICTURES, CHECKPOINTS),
+)
 
 REMOTE_HOME = ".protostudy-runs"  # in the home folder of a cluster's head
 GO_ON = "Finished batches are kept, and the same command goes on from them."
@@ -100,12 +108,49 @@ class StudyFolder:
         roles = self.manifest.roles
         covariates = self._frame("data/covariates.parquet") if roles.covariates else pd.DataFrame()
         assay = assay_of(roles, self.spec)
-        return Dataset(features, rows, sensitive, self.manifest.classes, images, roles.logged, covariates, assay)
+        data = Dataset(features, rows, sensitive, self.manifest.classes, images, roles.logged, covariates, assay)
+        if self.manifest.encoder is None:
+            return data
+        copy = self.path.resolve() / ENCODER_COPY
+        encoder = Encoder(self.manifest.encoder, str(copy) if copy.is_dir() else None)
+        embedded = None if self.awaits_embedding else self.read_embedded(self._frame(NEAR_DUPLICATES))
+        return replace(data, encoder=encoder, embedded=embedded)
+
+    @property
+    def awaits_embedding(self) -> bool:
+        """Whether the study has an encoder, and lacks any file of its work."""
+        if self.manifest.encoder is None:
+            return False
+        files = [*part_files(self._n_rows), NEAR_DUPLICATES]
+        if self._groups_near_duplicates:
+            files.append(GROUPED_SPLITS)
+        return not all((self.path / file).exists() for file in files)
+
+    def read_embedded(self, near_duplicates: pd.DataFrame) -> Embedded:
+        """The work of the encoder, once all its parts are stored."""
+        parts = []
+        for file in part_files(self._n_rows):
+            with self._reading(file) as path:
+                parts.append(safetensors.numpy.load_file(path))
+        return joined_parts(parts, near_duplicates, self._groups_near_duplicates)
+
+    def read_images(self, positions: range) -> Bytes:
+        """A copy of some images. The file is mapped anew, so that what was read before does not stay in memory."""
+        with self._reading(IMAGES) as path:
+            return np.array(np.load(path, mmap_mode="r")[positions.start : positions.stop])
+
+    @cached_property
+    def _n_rows(self) -> int:
+        return len(self._frame("data/rows.parquet"))
+
+    @property
+    def _groups_near_duplicates(self) -> bool:
+        return self.spec.images.near_duplicates == "group"
 
     @cached_property
     def splits(self) -> pd.DataFrame:
         """As `splits_table` gave them."""
-        return self._frame("data/splits.parquet")
+        return self._frame(GROUPED_SPLITS if self._groups_near_duplicates else "data/splits.parquet")
 
     def folds(self, purpose: str) -> Ints:
         """(repeats, rows): the fold that holds each row out, in the search or the confirmation."""
@@ -275,6 +320,8 @@ class StudyFolder:
             message = f"{self.path / name} cannot be read: {str(error).splitlines()[0]}."
             if name.startswith(BATCHES):
                 message += f" {RUN_AGAIN}"
+            if name.startswith(EMBEDDING):
+                message += " Delete it and run the study again, which makes it anew."
             raise StudyError(message) from None
 
 

@@ -4,10 +4,11 @@ from typing import Any, Literal, TypeAlias
 
 from pydantic import BaseModel, field_validator, model_validator
 
-from study.config.data_kinds import DataKind, kind_of
+from study.config.data_kinds import MAX_COMPONENTS, DataKind, kind_of
 from study.config.defaults import ON_IMAGES
 from study.config.space import Space
 from study.config.spec import Spec
+from study.data.encoder.record import EncoderRecord
 from study.data.schema import Schema
 from trainables.adapters.user.family import UserModel
 from trainables.core.family import Family
@@ -35,6 +36,7 @@ class Manifest(BaseModel, frozen=True):
     versions: tuple[dict[str, str], ...]
     image_shape: tuple[int, ...] | None = None  # height, width, channels
     user_models: dict[str, UserModel] = {}  # by import path
+    encoder: EncoderRecord | None = None
 
     @field_validator("spec", mode="before")
     @classmethod
@@ -64,13 +66,15 @@ class Manifest(BaseModel, frozen=True):
 
     @property
     def shape(self) -> Shape:
-        """Of a row before it is preprocessed."""
+        """Of a row before it is preprocessed, as `Dataset.row_shape`."""
+        if self.encoder is not None:
+            return (min(self.encoder.width, MAX_COMPONENTS),)
         return self.image_shape or (len(self.roles.features),)
 
     @property
     def kind(self) -> DataKind:
         """The kind of the data."""
-        return kind_of(self.shape)
+        return kind_of(self.shape, has_encoder=self.encoder is not None)
 
     def warnings_of_kind(self, wanted: WarningKind) -> list[str]:
         """Those warnings about the data. Where no kinds are stored, all are doubts."""
@@ -80,5 +84,5 @@ class Manifest(BaseModel, frozen=True):
     def family(self, model: str) -> Family:
         """The model's family, as it is on these data."""
         if model in self.user_models:
-            return self.user_models[model].family(parameters=self.spaces[model])
+            return self.kind.adapted(self.user_models[model].family(parameters=self.spaces[model]))
         return self.kind.family(model)

@@ -1,6 +1,7 @@
 """From a batch's fits to the figures of its trial, and from those to a selection."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 
 from analysis.arrays import Classes, Floats
 from analysis.performance.score_intervals import ScoredRows
-from analysis.performance.selection import Selection, select
+from analysis.performance.selection import Selection, rivals_by_maps, select
 from study.data.dataset import Dataset
 from study.metrics.registry import fit_metrics, metrics_named
 from study.metrics.scores import ACCURACY, BALANCED_ACCURACY
@@ -79,9 +80,14 @@ def choose(folder: StudyFolder, rows: Iterable[dict[str, Any]], epsilon: float |
         complete["prototypes_per_class"] = np.nan
     # A user's model may take anything under that name.
     complete["prototypes_per_class"] = pd.to_numeric(complete["prototypes_per_class"], errors="coerce")
+    if folder.manifest.encoder is None:
+        complete["components"] = np.nan  # a user's model may have a parameter of that name too
     selection = select(complete, metrics_named(folder.spec.objectives), epsilon, folder.data.n_study_rows)
     if folder.manifest.format_version == 1:
         if STORED_CIP_STABILITY in complete:
             complete["cip_stability"] = complete[STORED_CIP_STABILITY]
         return as_in_format_1(selection, complete, folder.spec.objectives[0])
-    return selection
+    model = complete.loc[complete["trial"] == selection.recommended, "model"].item()
+    to_map = [selection.recommended] if folder.manifest.family(model).draws_maps else []
+    to_map += rivals_by_maps(complete, folder.spec.objectives[0])
+    return replace(selection, to_map=tuple(dict.fromkeys(to_map)))

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import study
+from tests.helpers.encoders import marked, save_encoder
 from tests.helpers.faults import KINDS, assert_same_as_here, suffer_faults
 from tests.helpers.hosts import hosts, obstacle, study_command
 from tests.helpers.problems import bars
@@ -74,6 +75,15 @@ def test_images_reach_the_nodes(cluster):
     fields = {**SMALL, "data": "bars.npz", "model": "gmlvq", "trials": 3, "explain": BRIEF_EXPLAIN}
     laptop.run(study_command(fields, "c"))
     assert study.load(laptop.checkout / "c").summary["trials"] == {"complete": 3, "failed": 0}
+
+
+def test_an_encoder_reaches_the_nodes(cluster):
+    laptop = cluster.laptop
+    images, labels, _ = marked(140)
+    np.savez(laptop.checkout / "marked.npz", images=images, labels=labels)
+    save_encoder(laptop.checkout / "tiny")
+    laptop.run(study_command({**QUICK, "data": "marked.npz", "encoder": "tiny", "trials": 1}, "encoded"))
+    assert study.load(laptop.checkout / "encoded").maps["images"].tolist() == [120]
 
 
 def test_the_users_own_model_reaches_the_nodes(cluster):

@@ -48,11 +48,12 @@ def browser():
 
 
 @pytest.fixture(scope="module")
-def home(tmp_path_factory, awkward, pictured, baselines, localised):
+def home(tmp_path_factory, awkward, pictured, baselines, localised, encoded):
     """A folder of studies."""
     home = tmp_path_factory.mktemp("site")
     shutil.copytree(awkward, home / "table")
     shutil.copytree(pictured[0], home / "deeper/images")
+    shutil.copytree(encoded, home / "encoded")
     shutil.copytree(baselines, home / "baselines")
     shutil.copytree(localised, home / "localised")
     fields = {"data": patients(), "target": "diagnosis"}
@@ -137,7 +138,7 @@ def addresses_in_use(server):
 def test_each_page_opens_with_its_finding(table_pages, awkward):
     view = view_of(awkward)
     findings = view.summary["findings"]
-    assert {title: page.findings[0] for title, page in table_pages.items()} == {
+    assert {title: page.findings[0] for title, page in table_pages.items() if title != "Maps"} == {
         "Overview": findings["features"],
         "Performance": findings["performance"],
         "Search": findings["search"],
@@ -149,7 +150,7 @@ def test_each_page_opens_with_its_finding(table_pages, awkward):
     }
 
 
-@pytest.mark.parametrize("title", PAGES)
+@pytest.mark.parametrize("title", [title for title in PAGES if title != "Maps"])
 @pytest.mark.parametrize("pages", ["table_pages", "image_pages"])
 def test_each_page_has_readable_charts_and_their_tables(request, pages, title):
     page = request.getfixturevalue(pages)[title]
@@ -171,7 +172,23 @@ def test_names_are_drawn_as_they_are(table_pages):
 
 def test_an_image_study_shows_pictures_of_its_prototypes_and_of_a_row(image_pages):
     n_pictures = {title: page.n_pictures for title, page in image_pages.items() if page.n_pictures}
-    assert n_pictures == {"Prototypes": 2, "Cases": 1}  # the prototypes of the refit, and of a fold
+    assert n_pictures == {"Prototypes": 3, "Maps": 2, "Cases": 1}
+
+
+def test_a_study_with_an_encoder_shows_its_maps_with_their_checks(browser, site, encoded):
+    pages = see_every_page(open_tab(browser, site, "encoded"))
+    assert [error for page in pages.values() for error in page.errors] == []
+    assert pages["Maps"].findings == [view_of(encoded).summary["findings"]["maps"]]
+    assert pages["Maps"].n_pictures >= 3  # of predictions, of prototypes, and of near-duplicates
+    assert pages["Prototypes"].n_pictures == 1
+
+
+def test_an_images_heat_map_is_drawn_on_request(opened):
+    reader = opened("encoded")
+    reader.visit("Cases")
+    n_before = reader.count("img")
+    reader.press("Draw its heat map")
+    assert reader.count("img") == n_before + 1
 
 
 def test_an_image_study_opens_without_torch(image_pages, site):
@@ -227,14 +244,14 @@ def test_a_second_trial_stands_beside_the_first(opened):
     reader = opened("deeper/images")
     reader.visit("Prototypes")
     reader.choose("Beside it", 0)
-    assert reader.count("img") == 3  # the refit, and a fold of each trial
+    assert reader.count("img") == 4  # the refit and its nearest images, and a fold of each trial
     assert reader.download("prototypes", "PNG").startswith(b"\x89PNG")
 
 
 def test_protopnet_shows_its_prototypes(opened):
     reader = opened("baselines")
     n_pictures = {title: reader.count("img") for title in reader.tour()}
-    assert n_pictures["Prototypes"] == 2  # of the refit, and of a fold
+    assert n_pictures["Prototypes"] == 3  # of the refit, its nearest images, and of a fold
 
 
 def test_a_black_box_has_every_page_and_says_what_it_lacks(opened, baselines):
@@ -242,8 +259,8 @@ def test_a_black_box_has_every_page_and_says_what_it_lacks(opened, baselines):
     reader.choose("Selected trial", "blackbox")
     for title in reader.tour():
         if title == "Prototypes":
-            assert reader.paragraphs("absent") == 3 * [why_not(prototypes.decoded, view_of(baselines), 1)]
-        elif title != "Effects":  # whose figures are for tables
+            assert reader.paragraphs("absent") == 4 * [why_not(prototypes.decoded, view_of(baselines), 1)]
+        elif title not in ("Effects", "Maps"):  # which have no charts for images
             assert reader.count(CHART) > 0, title
 
 
@@ -271,7 +288,7 @@ def test_before_the_explanations_the_pages_show_the_rest(opened, home):
             assert why_not(stability.folds, view) in reader.paragraphs("absent")
         elif title == "Performance":
             assert why_not(performance.roc, view) in reader.paragraphs("absent")
-        elif title != "Fairness":
+        elif title not in ("Fairness", "Maps"):
             assert reader.count(CHART) > 0, title
 
 

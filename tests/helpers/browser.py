@@ -13,7 +13,7 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 # The browser itself must not call home, or resolve any name but the server's address.
 QUIET_FLAGS = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-PAGES = ("Overview", "Performance", "Search", "Effects", "Stability", "Prototypes", "Fairness", "Cases")
+PAGES = ("Overview", "Performance", "Search", "Effects", "Stability", "Prototypes", "Maps", "Fairness", "Cases")
 TIMEOUT_SECONDS = 120
 UNSHOWN_SECONDS = 2  # after which a run that has ended is taken to have been too short for the page to show it
 

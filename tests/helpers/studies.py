@@ -1,5 +1,6 @@
 """Studies for the tests: the real scheduler and jobs, run in this process, and small data to run them on."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from study.execution.checkpoints import CheckpointFolder
 from study.execution.in_process import InProcessExecutor
 from study.fitting.run_job import run_job
 from study.prepare import prepared
+from study.search.embedding import EmbeddingSource, embed
 from study.search.scheduler import Scheduler
 from study.storage.batch_files import CONTENTS
 from study.storage.folder import CHECKPOINTS, PARTIAL, StudyFolder
@@ -33,6 +35,7 @@ BRIEF_EXPLAIN = {"background": 4, "rows": 8, "pairs": 2}
 # The tables and figures that need a study with something special, and the fixture that has it.
 FIXTURE_FOR = {
     "class_profiles": "localised",
+    **dict.fromkeys(["maps", "near_duplicates"], "encoded"),
     **dict.fromkeys(["families", "family_features"], "rivals"),
     **dict.fromkeys(["covariates", "sites", "panels", "panel_features", "learning_curve", "instability"], "confounded"),
 }
@@ -70,6 +73,9 @@ def run_here(out, at_once=1, stop_after=None, **fields):
     """
     executor = InProcessExecutor(at_once, pick=np.random.default_rng(at_once).integers)
     with prepared({**QUICK, "out": out, **fields}) as folder:
+        if folder.awaits_embedding:
+            embed_here(folder)
+            folder = StudyFolder(folder.path)
 
         def work(job, checkpointer):
             try:
@@ -83,6 +89,13 @@ def run_here(out, at_once=1, stop_after=None, **fields):
             if halt.__cause__ is not None:
                 raise halt.__cause__ from None
     return study.load(out)
+
+
+def embed_here(folder):
+    """Embed a prepared study's images in this process."""
+    source = EmbeddingSource(folder, lambda done, total: None)
+    InProcessExecutor(1).run(source, partial(embed, folder.data.encoder, "cpu"), checkpoints_of(folder))
+    source.finish()
 
 
 def resume(out, **changes):

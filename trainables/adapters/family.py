@@ -38,7 +38,7 @@ def _rival(name: str, title: str, parameters: tuple[Parameter, ...], model: str,
 
 def _linear(name: str, title: str, *parameters: Parameter, complexity: int) -> Family:
     family = _rival(name, title, parameters, "trainables.adapters.linear:LinearScores", complexity)
-    return replace(family, linear_margin=True)
+    return replace(family, linear_margin=True, has_gradient=True)
 
 
 def _trees(name: str, title: str, *parameters: Parameter, complexity: int) -> Family:

@@ -7,6 +7,7 @@ from scipy.special import softmax
 
 from analysis.arrays import Floats, Ints
 from trainables.adapters.additive import AdditiveModel
+from trainables.core.contrasts import Contrast
 from trainables.core.fit import Params
 from trainables.core.model import Arrays
 
@@ -39,6 +40,9 @@ class LinearScores(AdditiveModel):
 
     def class_scores(self, rows: Floats) -> Floats:
         return self.scores(rows)
+
+    def slopes(self, rows: Floats, contrast: Contrast, steps: Floats) -> Floats:
+        return contrast.weights @ self._weights.T
 
     def scores_along(self, row: Floats, background: Floats, feature_of: Ints, places: Ints) -> Floats:
         changes = _summed_by_feature((row - background)[:, :, None] * self._weights, feature_of)

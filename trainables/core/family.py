@@ -128,6 +128,16 @@ class Family:
         The defaults that hold on images.
     missing_on_images : dict
         What is added to `missing` on images.
+    openings_on_embeddings : tuple of dict
+        Takes the place of `initial_trials` on the embeddings of images. Each may name its `components`.
+    searched_on_embeddings : dict
+        The ranges that are searched by default there, besides the usual ones.
+    has_gradient : bool
+        Whether its models compute their `slopes` directly, which a heat map of pixels needs.
+    draws_maps : bool
+        Whether its models have heat maps on the data at hand.
+    input_parameters : tuple of str
+        Those of its parameters that shape its inputs. A study applies them, and its trainer never gets them.
     kept_fits : {"all", "refit", "none"}
         Which of its models a study stores: all, or only the one on all rows, or none. The others are fitted again
         from their seeds where they are needed.
@@ -151,6 +161,11 @@ class Family:
     image_side: int = 64
     image_defaults: Params = field(default_factory=dict)
     missing_on_images: dict[str, str] = field(default_factory=dict)
+    openings_on_embeddings: tuple[Params, ...] = ()
+    searched_on_embeddings: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    has_gradient: bool = False
+    draws_maps: bool = False
+    input_parameters: tuple[str, ...] = ()
     kept_fits: Literal["all", "refit", "none"] = "all"
 
     def on(self, images: bool) -> "Family":
@@ -161,7 +176,8 @@ class Family:
         for parameter in self.parameters:
             default = self.image_defaults.get(parameter.name, parameter.default)
             parameters.append(replace(parameter, default=default))
-        return replace(self, parameters=tuple(parameters), missing=self.missing | self.missing_on_images)
+        missing = self.missing | self.missing_on_images
+        return replace(self, parameters=tuple(parameters), missing=missing, draws_maps=self.has_gradient)
 
     @property
     def profiles(self) -> tuple[str, ...]:
@@ -170,7 +186,7 @@ class Family:
 
     def start(self, problem: TrainingData, params: Params, device: str) -> Fit:
         """Return a fit that has taken no step yet, for a caller that steps it itself. See `train`."""
-        return self._load_trainer().start(problem, params, device)
+        return self._load_trainer().start(problem, self.model_params(params), device)
 
     def train(self, problems: Sequence[TrainingData], params: Params, device: str) -> list[Fitted]:
         """Fit one model a problem. No fit's outcome depends on the others.
@@ -189,16 +205,20 @@ class Family:
         list of Fitted
             The outcomes, in the order of the problems.
         """
-        return self._load_trainer().train(problems, params, device)
+        return self._load_trainer().train(problems, self.model_params(params), device)
 
     def pace(self, problem: TrainingData, params: Params, device: str) -> TimeEstimate:
         """Time a few steps, and estimate from them how long the whole fit would take."""
-        return self._load_trainer().pace(problem, params, device)
+        return self._load_trainer().pace(problem, self.model_params(params), device)
 
     def restore(self, arrays: Arrays, params: Params, device: str = "cpu") -> FittedModel:
         """Return the model whose `arrays()` these are. `params` are those of its fit."""
-        model: FittedModel = pkgutil.resolve_name(self.model).restore(arrays, params, device)
+        model: FittedModel = pkgutil.resolve_name(self.model).restore(arrays, self.model_params(params), device)
         return model
+
+    def model_params(self, params: Params) -> Params:
+        """Return the parameters without the `input_parameters`."""
+        return {name: value for name, value in params.items() if name not in self.input_parameters}
 
     def _load_trainer(self) -> Trainer:
         trainer: Trainer = pkgutil.resolve_name(self.trainer)

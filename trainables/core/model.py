@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from analysis.arrays import Floats, Ints, Mask
 from analysis.explanations.permutation import make_loss_increase
+from trainables.core.contrasts import Contrast
 
 Arrays: TypeAlias = dict[str, NDArray[Any]]
 
@@ -197,6 +198,34 @@ class FittedModel(ABC):
         By default the scores that are compared are the `class_scores`.
         """
         return margin_of_scores(self.class_scores(rows), self.classes, labels)
+
+    def margin_contrast(self, rows: Floats, labels: Ints) -> Contrast:
+        """Return what a heat map of each row explains: how far the model favours its label over the best rival."""
+        return Contrast.over_best_rival(self.class_scores(rows), self.classes, labels)
+
+    def contrast_values(self, rows: Floats, contrast: Contrast) -> Floats:
+        """Return the contrast of each row."""
+        if contrast.of_distances:
+            model = self.as_prototypes()
+            assert model is not None
+            terms = model.distances(model.embed(rows))
+        else:
+            terms = self.class_scores(rows)
+        return np.asarray((terms * contrast.weights).sum(axis=1))
+
+    def slopes(self, rows: Floats, contrast: Contrast, steps: Floats) -> Floats:
+        """Return how fast each row's contrast rises with each input, as (rows, inputs).
+
+        By default that is measured over a step of `steps` to either side, which also serves a model of flat pieces
+        such as a forest. A model that knows its gradient gives that, and can then draw maps of pixels too.
+        """
+        moves = np.diag(steps)
+        slopes = np.zeros(rows.shape)
+        for position, row in enumerate(rows):
+            of_row = contrast.of_rows(np.full(len(moves), position))
+            rises = self.contrast_values(row + moves, of_row) - self.contrast_values(row - moves, of_row)
+            np.divide(rises, 2 * steps, out=slopes[position], where=steps > 0)
+        return slopes
 
     def losses(self, rows: Floats, labels: Ints) -> Floats:
         """Return each of `LOSSES`, as (losses, rows). A model that gets them from one pass overrides this."""

@@ -78,8 +78,18 @@ GMLVQ_FAMILY = Family(
     searched_with=_SEARCHED_WITH,
     linear_margin=True,
     image_side=IMAGE_SIDE,
+    has_gradient=True,
     image_defaults={"rank": LIMITED_RANK},
     wide_defaults={"rank": LIMITED_RANK},
+    # A steep sigmoid and more prototypes follow the sample closely: more accuracy, and maps that recur less.
+    openings_on_embeddings=(
+        {"components": 128, "prototypes_per_class": 4, "logdet_weight": 0.1, "steepness": 15.0},
+        {"components": 128, "prototypes_per_class": 3, "logdet_weight": 0.3, "steepness": 4.0},
+        {"components": 64, "prototypes_per_class": 1, "logdet_weight": 0.3, "steepness": 4.0},
+        {"components": 256, "prototypes_per_class": 4, "logdet_weight": 0.1, "steepness": 15.0},
+        {"components": 16, "prototypes_per_class": 2, "logdet_weight": 0.3},
+    ),
+    searched_on_embeddings={"steepness": (2, 30)},
 )
 
 LGMLVQ_FAMILY = replace(
@@ -109,4 +119,5 @@ GLVQ_FAMILY = Family(
     searched_with=_SEARCHED_WITH,
     linear_margin=True,
     image_side=IMAGE_SIDE,
+    has_gradient=True,
 )

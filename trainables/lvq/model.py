@@ -9,6 +9,7 @@ from scipy.spatial.distance import cdist
 from scipy.special import expit, softmax
 
 from analysis.arrays import Floats, Ints, Mask
+from trainables.core.contrasts import Contrast
 from trainables.core.fit import Params
 from trainables.core.model import Arrays, FittedModel, PrototypeModel, Shapley, margin_of_scores
 from trainables.lvq.settings import DISTANCE_FLOOR, LvqSettings
@@ -144,6 +145,25 @@ class Lvq(FittedModel):
         Unlike μ, it stays the same when a row moves away from all prototypes alike.
         """
         return margin_of_scores(-self._nearest_by_class(rows), self.classes, labels)
+
+    def margin_contrast(self, rows: Floats, labels: Ints) -> Contrast:
+        """Return d⁻ − d⁺. Unless each class has a matrix of its own, that is linear in the row."""
+        nearness = Contrast.over_best_rival(-self.distances(self.embed(rows)), self.prototype_labels, labels)
+        return Contrast(-nearness.weights, of_distances=True)
+
+    def slopes(self, rows: Floats, contrast: Contrast, steps: Floats) -> Floats:
+        """The gradient of |Ω(x − w)|² is 2ΩᵀΩ(x − w)."""
+        if not contrast.of_distances:
+            return super().slopes(rows, contrast, steps)
+        factors = self.class_factors()
+        slopes = np.zeros(rows.shape)
+        for position, label in enumerate(self.classes):
+            is_own = self.prototype_labels == label
+            weights = contrast.weights[:, is_own]
+            offsets = weights.sum(axis=1, keepdims=True) * rows - weights @ self.decoded[is_own]
+            omega = self.learned if factors is None else factors[position]
+            slopes += 2 * (offsets / rows.shape[1] if omega is None else offsets @ omega.T @ omega)
+        return slopes
 
     def _nearest_by_class(self, rows: Floats) -> Floats:
         """Return each row's distance to the nearest prototype of each class, as (rows, classes)."""

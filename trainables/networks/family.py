@@ -95,6 +95,7 @@ PANVAE_FAMILY = Family(
     why_infeasible=_why_vae_infeasible,
     explain=EXPLAIN_SETTINGS,
     image_defaults=IMAGE_DEFAULTS,
+    has_gradient=True,
     missing_on_images=_NO_CCM_ON_IMAGES,
 )
 
@@ -120,6 +121,7 @@ PROTOVAE_FAMILY = Family(
     why_infeasible=_why_vae_infeasible,
     explain=EXPLAIN_SETTINGS,
     image_defaults=IMAGE_DEFAULTS,
+    has_gradient=True,
     missing_on_images=_NO_CCM_ON_IMAGES,
 )
 
@@ -142,6 +144,7 @@ PROTOPNET_FAMILY = Family(
     explain=EXPLAIN_SETTINGS,
     real_prototypes=True,
     image_defaults=IMAGE_DEFAULTS,
+    has_gradient=True,
 )
 
 BLACK_BOX_FAMILY = Family(
@@ -155,4 +158,5 @@ BLACK_BOX_FAMILY = Family(
     why_infeasible=_why_network_infeasible,
     explain=EXPLAIN_SETTINGS,
     image_defaults=IMAGE_DEFAULTS,
+    has_gradient=True,
 )

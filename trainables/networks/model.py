@@ -10,13 +10,15 @@ import torch
 from scipy.spatial.distance import cdist
 from scipy.special import log_softmax, softmax
 
-from analysis.arrays import Floats, Ints, Mask, Rows, by_block
+from analysis.arrays import Floats, Ints, Mask, Rows, blocks, by_block
+from trainables.core.contrasts import Contrast
 from trainables.core.fit import Params
 from trainables.core.images import Shape, shape_of
 from trainables.core.model import UNSEEN_COST, Arrays, FittedModel, PrototypeModel, margin_of_scores
 from trainables.core.torch_utils import float32_convolutions, resolve_device
 from trainables.networks.network import Network, PrototypeNetwork
 from trainables.networks.settings import NetworkSettings
+from trainables.networks.similarity import squared_distances
 
 WEIGHT_PREFIX = "network."  # of the names of the network's weights among a model's arrays
 # The input values of one pass through the network. On a CPU the layers then stay in the cache.
@@ -116,6 +118,27 @@ class NetworkModel(FittedModel):
         logits = self.logits(self.embed(rows))
         cost, predicted = self._cost_and_prediction(logits, labels)
         return np.stack([cost, predicted != labels, -margin_of_scores(logits, self.classes, labels)])
+
+    @float32_convolutions()
+    def slopes(self, rows: Floats, contrast: Contrast, steps: Floats) -> Floats:
+        slopes = np.empty(rows.shape)
+        for block in blocks(rows, values_per_pass(self.network)):
+            inputs = _to_tensor(rows[block], self.network).requires_grad_()
+            embedded = self.network.embed(inputs.view(-1, *self.shape))
+            terms = self._distances_of(embedded) if contrast.of_distances else self.network.logits(embedded)
+            total = (terms * _to_tensor(contrast.weights[block], self.network)).sum()
+            [gradient] = torch.autograd.grad(total, inputs)
+            slopes[block] = _to_array(gradient)
+        return slopes
+
+    def _distances_of(self, embedded: torch.Tensor) -> torch.Tensor:
+        """As `PrototypeModel.distances`, but in torch."""
+        prototypes = self.network.prototypes
+        assert isinstance(prototypes, torch.Tensor)
+        latent_size = prototypes.shape[2]
+        if embedded.shape[1] > latent_size:
+            return embedded[:, latent_size:]
+        return squared_distances(embedded, prototypes).flatten(1)
 
     def _cost_and_prediction(self, logits: Floats, labels: Ints) -> tuple[Floats, Ints]:
         is_label = labels[:, None] == self.classes

@@ -3,11 +3,16 @@
 from abc import ABC, abstractmethod
 from typing import Protocol, TypeAlias
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from analysis.arrays import Floats, Ints
 from analysis.explanations.text_columns import FeatureMatrix, feature_matrix
+from study.data.encoder.embedded import MappedImages
+from trainables.core.contrasts import Contrast
 from trainables.core.images import Bytes, Pixels
+from trainables.core.model import FittedModel
 
 Inputs: TypeAlias = Floats | Pixels  # (rows, inputs), or a store that gives such arrays a block at a time
 Shown: TypeAlias = pd.DataFrame | Bytes  # values in their own units, or pictures (rows, height, width, channels)
@@ -23,6 +28,10 @@ class RawRows(Protocol):
     @property
     def images(self) -> Bytes | None:
         """(rows, height, width, channels)."""
+
+    @property
+    def embeddings(self) -> NDArray[np.float32] | None:
+        """(rows, width): what an encoder made of the images."""
 
 
 class Preprocessor(ABC):
@@ -53,6 +62,10 @@ class Preprocessor(ABC):
     @abstractmethod
     def to_json(self) -> str:
         """All that `read_preprocessor` needs to make it again."""
+
+    def heat_maps(self, model: FittedModel, shown: MappedImages, contrast: Contrast) -> Floats:
+        """(images, height, width): what each part of an image adds to its contrast. Only images have them."""
+        raise NotImplementedError
 
     def caveats(self, features: pd.DataFrame) -> list[str]:
         """What the user should know of how those new rows will be treated."""

@@ -6,12 +6,17 @@ from dataclasses import asdict, dataclass
 import numpy as np
 
 from analysis.arrays import Floats, Ints, by_block
+from analysis.images.map_checks import blurred
+from study.data.encoder.embedded import MappedImages
 from study.data.preprocessing.base import Inputs, Preprocessor, RawRows
 from study.seeds import Stream, generator, sample
+from trainables.core.contrasts import Contrast
 from trainables.core.images import COARSE_SIDE, Bytes, Pixels, Shape, as_images
+from trainables.core.model import FittedModel
 
 N_COMPONENTS = 64  # that the yardsticks get
 COMPONENT_ROWS = 2000  # from which those are found
+PATH_STEPS = 16  # from a blurred image to the image itself
 
 
 @dataclass(frozen=True)
@@ -48,6 +53,20 @@ class PixelPreprocessor(Preprocessor):
 
     def show(self, inputs: Floats) -> Bytes:
         return as_images(inputs, self.shape)
+
+    def heat_maps(self, model: FittedModel, shown: MappedImages, contrast: Contrast) -> Floats:
+        """Integrated gradients (Sundararajan et al. 2017), on the way from the blurred image to the image itself.
+
+        The pixels sum to what the details add to the contrast: exactly for GMLVQ, and nearly for a network.
+        """
+        maps = []
+        shares = (np.arange(PATH_STEPS)[:, None] + 0.5) / PATH_STEPS
+        for position, image in enumerate(shown.images):
+            start, end = Pixels.from_images(np.stack([blurred(image), image]))[:]
+            of_image = contrast.of_rows(np.full(PATH_STEPS, position))
+            slopes = model.slopes(start + shares * (end - start), of_image, steps=np.ones(len(end)))
+            maps.append(((end - start) * slopes.mean(axis=0)).reshape(self.shape).sum(axis=2))
+        return np.stack(maps)
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))

@@ -18,19 +18,21 @@ import uuid
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from study.data.encoder.files import model_files
 from study.errors import StudyError
 from study.execution.cluster.ssh import Head, Unreachable
 from study.execution.events import Event, OnEvent
 from study.execution.processes import PACKAGES
 from study.execution.user_code import gather_user_code
-from study.storage.folder import CHECKPOINTS, LOG, MANIFEST, REMOTE, REMOTE_HOME, StudyFolder
+from study.storage.embedding_files import EMBEDDING
+from study.storage.folder import CHECKPOINTS, ENCODER_COPY, LOG, MANIFEST, REMOTE, REMOTE_HOME, StudyFolder
 from study.storage.manifest import Manifest
 
 POLL_SECONDS = 3
 MAX_FAILED_LOOKS = 10  # in a row
 MAX_LOG_BYTES = 1_000_000
 # An entry is a file or a batch directly in one of these folders of a study. It is copied whole or not at all.
-ENTRY_FOLDERS = ("data", "trials", "batches", CHECKPOINTS)
+ENTRY_FOLDERS = ("data", EMBEDDING, "trials", "batches", CHECKPOINTS)
 
 
 @dataclass(frozen=True)
@@ -140,6 +142,11 @@ class RemoteRun:
         missing = sorted(self._entries_here() - self.look().entries)
         code = {f"code/{package.name}": package for package in self._code}
         study = {f"study/{name}": self._folder.path / name for name in [*missing, MANIFEST]}
+        encoder = self._folder.data.encoder
+        if encoder is not None:
+            study |= {
+                f"study/{ENCODER_COPY}/{file.name}": file for file in model_files(encoder.folder(may_download=True))
+            }
         self._head.put(self._run_folder, code | study)
         # The run inherits the lock, so it is held from now until the run ends in any way.
         self._head.run(f"""
@@ -224,11 +231,12 @@ class RemoteRun:
         self._folder.write_manifest(manifest)
 
     def _fetch_new_work(self, state: RunState) -> None:
-        """Fetch the trials first and in order, and then the batches, so that the folder opens at any moment."""
+        """Fetch embeddings, then trials in order, and then batches, so that the folder opens at any moment."""
         new = sorted(state.entries - self._entries_here())
         trials = [name for name in new if name.startswith("trials/")]
         batches = [name for name in new if name.startswith("batches/")]
-        self._fetch(trials + batches)
+        embeddings = [name for name in new if name.startswith(f"{EMBEDDING}/")]
+        self._fetch(embeddings + trials + batches)
 
     def _fetch(self, entries: list[str]) -> None:
         """Copy those entries here. Each is stored once the next one begins, or the transfer has ended cleanly."""

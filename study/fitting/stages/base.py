@@ -20,12 +20,13 @@ class Shortlist:
     """The trials that deserve more work after the search.
 
     The `explained` ones get Shapley values and PFI. The `judged` ones get PFI alone: the further close-to-optimum
-    trials, and the best of each family.
+    trials, and the best of each family. The heat maps of the `mapped` ones are checked.
     """
 
     recommended: int
     explained: tuple[int, ...]
     judged: tuple[int, ...]
+    mapped: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,8 @@ class Stage(ABC):
         Lower-case letters and `_`. It starts the name of each of its batches, and is their `purpose` in tables.
     explains
         Whether its output depends on the `explain` settings, so that a change of those runs it again.
+    needs_features, needs_pictures
+        Whether it has nothing to do unless the rows have features, or are images.
     reads_search
         Whether it works on the stored fits of the trial's search, which its jobs then carry.
     since_format, adds
@@ -62,6 +65,8 @@ class Stage(ABC):
 
     name: str
     explains = False
+    needs_features = False
+    needs_pictures = False
     reads_search = False
     since_format = 1
     adds = ""

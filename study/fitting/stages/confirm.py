@@ -31,7 +31,8 @@ class Confirm(TrainingStage):
         return plan_stored_splits(folder, Stream.CONFIRM, range(folder.spec.seeds))
 
     def tables(self, family: Family, data: Dataset) -> set[str]:
-        return super().tables(family, data) | detail_tables(family) | {"shapley"}
+        explanations = {"shapley"} if data.kind.has_features else set()
+        return super().tables(family, data) | detail_tables(family) | explanations
 
     def learning_curve(self, split: Split) -> LearningCurve:
         return LearningCurve(split.training, split.held_out, split.held_out_labels)

@@ -25,6 +25,7 @@ class ExplainingStage(Stage):
     """Works on each stored fit of a trial's search."""
 
     explains = True
+    needs_features = True
     reads_search = True
 
     def plan(self, folder: StudyFolder, batch: Batch) -> list[FitPlan]:

@@ -32,6 +32,7 @@ class Halves(Stage):
 
     name = "halves"
     explains = True
+    needs_features = True
     since_format = 2
     adds = "the reproducibility of its rankings"
 

@@ -3,13 +3,14 @@
 from study.config.spec import Spec
 from study.data.dataset import Dataset
 from study.fitting.curves import LearningCurve
-from study.fitting.jobs import FitPlan, plan_whole
+from study.fitting.jobs import FitPlan, Job, plan_whole
+from study.fitting.maps import record_nearest_images, record_prototype_maps
 from study.fitting.output import BatchOutput
 from study.fitting.prototypes import record_prototypes
 from study.fitting.split import Split
 from study.fitting.stages.base import Costs, Shortlist
 from study.fitting.stages.training import TrainingStage, detail_tables
-from study.metrics.evidence import Geometry
+from study.metrics.evidence import FitEvidence, Geometry
 from study.storage.class_scores import CLASS_SCORES
 from study.storage.folder import StudyFolder
 from study.storage.keys import Batch
@@ -46,3 +47,9 @@ class Refit(TrainingStage):
 
     def record_geometry(self, output: BatchOutput, split: Split, geometry: Geometry) -> None:
         record_prototypes(output, split.plan, geometry)
+
+    def record_pictures(self, output: BatchOutput, job: Job, split: Split, evidence: FitEvidence) -> None:
+        if output.data.kind.has_pictures:
+            record_nearest_images(output, split.plan, evidence.geometry)
+        if job.family(output.data).draws_maps:
+            record_prototype_maps(output, job, split, evidence.model, evidence.geometry)

@@ -19,6 +19,7 @@ class Reseed(TrainingStage):
 
     name = "reseed"
     explains = True
+    needs_features = True
 
     def batches(self, spec: Spec, shortlist: Shortlist) -> list[Batch]:
         return [self.batch(spec, shortlist.recommended)] if spec.verdict_trials else []

@@ -3,17 +3,21 @@
 from dataclasses import replace
 from itertools import groupby
 
+import numpy as np
+
 from analysis.performance.stopping import stopping_points
 from study.config.spec import Spec
 from study.data.dataset import Dataset
 from study.fitting.curves import LearningCurve
 from study.fitting.jobs import FitPlan, Job, Stopping, plan_stored_splits
+from study.fitting.maps import mean_agreement, record_nearest_images
 from study.fitting.output import BatchOutput
 from study.fitting.prototypes import record_latent_map, record_neighbours, record_prototypes
 from study.fitting.split import Split, splits_in_chunks
 from study.fitting.stages.base import Shortlist
 from study.fitting.stages.training import TrainingStage, detail_tables
-from study.metrics.evidence import Geometry
+from study.metrics.evidence import FitEvidence, Geometry
+from study.metrics.maps import MAP_HALVES
 from study.metrics.registry import metrics_named
 from study.seeds import Stream
 from study.storage.folder import StudyFolder
@@ -60,6 +64,14 @@ class Search(TrainingStage):
         record_neighbours(output, split.plan, geometry)
         if split.plan.key == FitKey(0, 0, 0):
             record_latent_map(output, split.plan, geometry)
+
+    def record_pictures(self, output: BatchOutput, job: Job, split: Split, evidence: FitEvidence) -> None:
+        if output.data.kind.has_pictures:
+            record_nearest_images(output, split.plan, evidence.geometry)
+
+    def map_halves(self, data: Dataset, job: Job, split: Split) -> float:
+        is_worth_its_time = not data.kind.long_fits or MAP_HALVES.name in job.objectives
+        return mean_agreement(data, job, split.plan) if is_worth_its_time and job.family(data).draws_maps else np.nan
 
 
 def _record_any_stop(output: BatchOutput, stopping: Stopping, n_seeds: int) -> bool:

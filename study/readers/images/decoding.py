@@ -24,12 +24,14 @@ from study.readers.images.levels import (
     value_type,
 )
 from study.readers.images.listing import Source
+from study.readers.remarks import Remark
 from study.wording import describe_images, listed
 from trainables.core.images import Bytes, Shape
 
 GIB = 2**30
 MAX_BYTES = 64 * GIB
 MAX_BYTES_IN_MEMORY = GIB // 2  # more are decoded into a temporary file
+MIN_PHOTOGRAPH_SIDE = 128
 BACKDROP = (128, 128, 128, 255)  # behind transparent pixels, so that both black and white strokes show
 SIDEWAYS_ORIENTATIONS = (5, 6, 7, 8)  # EXIF's codes that swap height and width
 DAMAGE_ERRORS = (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError)
@@ -43,21 +45,29 @@ class _RawImage(NamedTuple):
     has_more_frames: bool
 
 
-def common_shape(sources: Sequence[Source], options: ImageOptions, max_side: int, notes: list[str]) -> Shape:
+def common_shape(
+    sources: Sequence[Source],
+    options: ImageOptions,
+    max_side: int,
+    notes: list[str],
+    advice_if_large: str | None = None,
+) -> Shape:
     """Choose the (height, width, channels) that all images will take, from their headers alone.
 
     Unless the options say otherwise, it is the commonest size, reduced to a longest side of `max_side`, with the most
-    channels that any image has.
+    channels that any image has. Any `advice_if_large` is noted where the commonest size is that of a photograph.
     """
     shapes = Counter(shape for shape in map(_stored_shape, sources) if shape is not None)
     if not shapes:
         raise StudyError(f"none of the images can be read, such as {sources[0]}")
     channels = options.channels or max(shape[2] for shape in shapes)
+    commonest, _ = shapes.most_common(1)[0]
+    stored_height, stored_width, stored_channels = commonest
+    if advice_if_large and min(stored_height, stored_width) >= MIN_PHOTOGRAPH_SIDE and stored_channels <= 3:
+        notes.append(Remark(advice_if_large))
     if options.size:
         return options.size, options.size, channels
 
-    commonest, _ = shapes.most_common(1)[0]
-    stored_height, stored_width, _ = commonest
     shrink = min(1, max_side / max(stored_height, stored_width))
     height = max(1, round(stored_height * shrink))
     width = max(1, round(stored_width * shrink))
@@ -75,6 +85,7 @@ def decode(
     options: ImageOptions,
     levels: Mapping[str, Levels],
     notes: list[str],
+    on_disk: bool = False,
 ) -> tuple[Bytes, list[int]]:
     """Decode images to bytes of one shape, and leave out those that are damaged.
 
@@ -92,6 +103,8 @@ def decode(
         Black and white for arrays, from `array_levels`.
     notes : list of str
         Receives what the user should know.
+    on_disk : bool, optional
+        Whether to decode even a few images into a temporary file.
 
     Returns
     -------
@@ -99,11 +112,12 @@ def decode(
     positions : list of int
         The position of each of these images among the sources.
     """
-    images = _allocate(len(sources), shape)
+    images = _allocate(len(sources), shape, on_disk)
     positions: list[int] = []
     damaged = []
     with_more_frames = []
     peaks_by_depth: dict[bool, list[int]] = {False: [], True: []}  # by whether an image has over 8 bits
+    greatest_value = 0.0
     total_clipped_share = 0.0
     for position, (source, name) in enumerate(zip(sources, names, strict=True)):
         try:
@@ -116,6 +130,7 @@ def decode(
         positions.append(position)
         total_clipped_share += clipped_share
         peaks_by_depth[raw.levels[1] > EIGHT_BITS[1]].append(int(image.max()))
+        greatest_value = max(greatest_value, float(raw.values.max()))
         if raw.has_more_frames:
             with_more_frames.append(name)
 
@@ -129,16 +144,17 @@ def decode(
             f"Only the first frame was read of {len(with_more_frames)} files that have several: "
             f"{listed(with_more_frames, 3)}."
         )
-    notes += depth_notes(shallow_peaks=peaks_by_depth[False], deep_peaks=peaks_by_depth[True])
+    notes += depth_notes(
+        shallow_peaks=peaks_by_depth[False], deep_peaks=peaks_by_depth[True], greatest_value=greatest_value
+    )
     one_percent_of_images = count / 100
     if total_clipped_share > one_percent_of_images:
-        notes.append(
-            f"{total_clipped_share / count:.0%} of the pixels lay beyond black or white, and were cut off there."
-        )
+        share = total_clipped_share / count
+        notes.append(Remark(f"{share:.0%} of the pixels lay beyond black or white, and were cut off there."))
     return images[:count], positions
 
 
-def _allocate(count: int, shape: Shape) -> Bytes:
+def _allocate(count: int, shape: Shape, on_disk: bool) -> Bytes:
     """Make room for the images: in memory, or in a temporary file if they are many."""
     stack_shape = (count, *shape)
     byte_count = math.prod(stack_shape)
@@ -147,7 +163,7 @@ def _allocate(count: int, shape: Shape) -> Bytes:
             f"{count:,} {describe_images(shape)} take over {MAX_BYTES // GIB} GiB, which is the limit. "
             "Lower images.size or images.sample."
         )
-    if byte_count <= MAX_BYTES_IN_MEMORY:
+    if byte_count <= MAX_BYTES_IN_MEMORY and not on_disk:
         return np.empty(stack_shape, np.uint8)
     with tempfile.TemporaryFile() as file:  # the mapping outlives the closed file
         return np.asarray(np.memmap(file, np.uint8, "w+", shape=stack_shape))

@@ -47,7 +47,7 @@ def list_label_table(table: Table, home: Path, spec: Spec, notes: list[str]) -> 
     file_columns = _file_columns(table, spec)
     if not file_columns or spec.features:
         return None
-    if spec.images == ImageOptions():
+    if spec.images == ImageOptions() and spec.encoder is None:
         column = file_columns[0]
         named = [spec.target, spec.group, spec.site, *spec.covariates, *spec.sensitive, *spec.drop]
         with_role = _existing_columns(table, named)

@@ -21,6 +21,7 @@ ZERO_TO_ONE: Levels = (0, 1)
 MINUS_ONE_TO_ONE: Levels = (-1, 1)
 
 NEARLY_BLACK = 32  # of 255; images of 12 bits that are taken for 16 stay under it
+USUAL_DEPTHS = (8, 10, 12, 14, 16)
 OVERSHOOT = 0.125  # of a range: resampling and noise leave values a little outside it
 MIN_PEAK_OF_EIGHT_BITS = 16  # floats that stay under this, but pass 1, have been scaled in some other way
 BYTE_IMAGES_INSPECTED = 1000  # the first images of bytes tell enough, which spares a pass over a large file
@@ -71,15 +72,18 @@ def array_levels(sources: Sequence[Source], options: ImageOptions, known: Mappin
     return levels
 
 
-def depth_notes(shallow_peaks: Sequence[int], deep_peaks: Sequence[int]) -> list[str]:
+def depth_notes(shallow_peaks: Sequence[int], deep_peaks: Sequence[int], greatest_value: float) -> list[str]:
     """Warn if images seem to use few of their bits.
 
-    A peak is an image's brightest pixel as it was read, from 0 to 255. Deep images are stored in over 8 bits.
+    A peak is an image's brightest pixel as it was read, from 0 to 255. Deep images are stored in over 8 bits. The
+    `greatest_value` is as the files hold it.
     """
     n_dark = sum(peak < NEARLY_BLACK for peak in deep_peaks)
     n_bright = sum(peak > 2 * NEARLY_BLACK for peak in deep_peaks)
     if deep_peaks and max(deep_peaks) <= 2 * NEARLY_BLACK:  # which 14 bits reach
-        advice = "If they have 12 bits, add --set images.white=4095; for 10 it is 1023, and for 14 it is 16383."
+        bits = next(bits for bits in USUAL_DEPTHS if greatest_value < 2**bits or bits == USUAL_DEPTHS[-1])
+        advice = f"Their values reach {greatest_value:g}."
+        advice += f" If they have {bits} bits, --set images.white={2**bits - 1} says so."
         if shallow_peaks:
             advice += f" The {len(shallow_peaks):,} images of 8 bits keep their levels."
         how_dark = "nearly black" if n_dark == len(deep_peaks) else "dark"

@@ -13,6 +13,7 @@ from study.config.held_back import held_back
 from study.config.spec import Spec
 from study.config.table_options import Preprocess
 from study.data.dataset import Dataset
+from study.data.encoder.frozen import Encoder
 from study.data.preprocessing import PixelPreprocessor
 from study.data.schema import Schema
 from study.errors import StudyError
@@ -30,6 +31,12 @@ from study.readers.tables.columns.column_types import holds_numbers
 from study.readers.tables.columns.roles import find_confounders
 from trainables.core.images import Bytes, Pixels, Shape
 from trainables.registry import family_named
+
+USUAL_PROPORTION = 1.5  # of a photograph's longer side to its shorter one, at most
+ENCODER_ADVICE = (
+    "These images are far larger than the models take. For photographs and scans, a pretrained encoder usually does "
+    "much better: add --encoder facebook/dinov2-small"
+)
 
 
 def read_images(
@@ -58,8 +65,9 @@ def read_images(
     if held_back(test) is not None:
         raise StudyError("test: a filter needs a table of features. For images, give a share or a path.")
     schema = _column_roles(listing, spec)
+    encoder = None if spec.encoder is None else Encoder.examine(spec.encoder, spec.images.size)
     chosen = _choose_images(listing, test, schema.target, spec, notes)
-    images, parts, levels = _decode_parts(chosen, spec, notes)
+    images, parts, levels = _decode_parts(chosen, _choose_shape(chosen[0], spec, encoder, notes), spec, notes)
     study = parts[0]
     _check_contrast(images[: len(study.sources)])
     if spec.images.channels is None and _is_grey_stored_as_colour(images):
@@ -71,12 +79,12 @@ def read_images(
     features = pd.DataFrame(_patch_brightness(images, patches), columns=patches.names)
     schema = replace(
         schema,
-        features=tuple(patches.names),
+        features=tuple(patches.names) if encoder is None else (),
         numeric=(*patches.names, *schema.numeric),
         levels=levels,
         omitted=tuple(map(str, study.table.left_out)),
     )
-    return Dataset(features, rows, sensitive, classes, images, covariates=covariates), schema
+    return Dataset(features, rows, sensitive, classes, images, covariates=covariates, encoder=encoder), schema
 
 
 def read_new_images(
@@ -108,7 +116,7 @@ def read_new_images(
     found = _list_new_images(source, roles.identifier, spec, notes)
     names = found.names
     levels = array_levels(found.sources, spec.images, roles.levels)
-    images, positions = decode(found.sources, names, shape, spec.images, levels, notes)
+    images, positions = decode(found.sources, names, shape, spec.images, levels, notes, spec.encoder is not None)
     readable_names = [names[position] for position in positions]
     return readable_names, images, len(names) - len(positions)
 
@@ -162,6 +170,8 @@ def _refuse_table_fields(spec: Spec) -> None:
         raise StudyError("sensitive_as_features needs a table: the features of an image are its patches")
     if spec.features:
         raise StudyError("features needs a table: the features of an image are its patches")
+    if spec.images.near_duplicates == "group" and spec.encoder is None:
+        raise StudyError("images.near_duplicates needs --encoder, by whose embeddings they are found")
     if spec.log:
         raise StudyError("log needs a table")
     if spec.preprocess != Preprocess() or spec.transpose:
@@ -202,14 +212,13 @@ def _list_given_test(test: str | pd.DataFrame, listing: Listing, spec: Spec, not
 
 
 def _decode_parts(
-    parts: Sequence[ListedImages], spec: Spec, notes: list[str]
+    parts: Sequence[ListedImages], shape: Shape, spec: Spec, notes: list[str]
 ) -> tuple[Bytes, list[ListedImages], dict[str, Levels]]:
     """Decode all parts into one array. Also return the parts without their damaged images, and the arrays' levels.
 
-    The first part is the study's. It alone decides the shape, and its levels hold for the test images too.
+    The first part is the study's. Its levels hold for the test images too.
     """
     study = parts[0]
-    shape = _choose_shape(study, spec, notes)
     sources = list(study.sources)
     names = study.names
     for part in parts[1:]:
@@ -217,7 +226,7 @@ def _decode_parts(
         names += part.names
     study_levels = array_levels(study.sources, spec.images, {})
     levels = array_levels(sources, spec.images, study_levels)
-    images, positions = decode(sources, names, shape, spec.images, levels, notes)
+    images, positions = decode(sources, names, shape, spec.images, levels, notes, on_disk=spec.encoder is not None)
 
     readable_parts = []
     start = 0
@@ -230,11 +239,16 @@ def _decode_parts(
     return images, readable_parts, levels
 
 
-def _choose_shape(study: ListedImages, spec: Spec, notes: list[str]) -> Shape:
-    """The shape that suits the study's images and every model that will be trained on them."""
-    models = spec.model if "model" in spec.model_fields_set else ON_IMAGES["model"]
-    max_side = min(family_named(name).image_side for name in models)
-    shape = common_shape(study.sources, spec.images, max_side, notes)
+def _choose_shape(study: ListedImages, spec: Spec, encoder: Encoder | None, notes: list[str]) -> Shape:
+    """The shape that suits the study's images, and the encoder or every model that will be trained on them."""
+    if encoder is None:
+        models = spec.model if "model" in spec.model_fields_set else ON_IMAGES["model"]
+        max_side = min(family_named(name).image_side for name in models)
+        shape = common_shape(study.sources, spec.images, max_side, notes, advice_if_large=ENCODER_ADVICE)
+    else:
+        # The encoder stretches them itself, so they are stored, and shown, in their own proportions.
+        own_size = spec.images.model_copy(update={"size": None})
+        shape = common_shape(study.sources, own_size, round(USUAL_PROPORTION * encoder.record.side), notes)
     height, width, _ = shape
     if min(height, width) < spec.images.patches:
         raise StudyError(f"images of {width} × {height} are too small for images.patches = {spec.images.patches}")

@@ -142,6 +142,7 @@ def _from_grid(
         shown_marks=typed.shown_marks,
         unnamed=frozenset() if is_headless else unnamed,
         headless=is_headless,
+        has_long_header=grid.has_long_header,
         skipped=grid.skipped,
         aliases={SAMPLE_COLUMN: names[0]} if transposed else {},
         key=names[0] if transposed else None,

@@ -45,6 +45,8 @@ class Table:
         The columns that the header left without a name.
     headless : bool
         Whether the source has no header at all.
+    has_long_header : bool
+        Whether its header has several lines.
     skipped : tuple of Line
         The lines next to the header that were skipped, in which a user may have seen a name.
     aliases : mapping of str to str
@@ -68,6 +70,7 @@ class Table:
     categorical: frozenset[str] = frozenset()
     unnamed: frozenset[str] = frozenset()
     headless: bool = False
+    has_long_header: bool = False
     skipped: tuple[Line, ...] = ()
     aliases: Mapping[str, str] = field(default_factory=dict)
     variable_labels: Mapping[str, str] = field(default_factory=dict)

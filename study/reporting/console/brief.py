@@ -18,6 +18,8 @@ SHORT_NAMES = {
     "volume_scale": "volume",
     "orthonormality_scale": "ortho",
     "logdet_weight": "logdet",
+    "components": "comps",
+    "map_halves": "maps",
     "class_weight": "weights",
     "balanced_accuracy": "balanced",
     "majority class": "majority",
@@ -49,6 +51,7 @@ def brief_findings(summary: Summary) -> dict[str, list[str]]:
         "Sites": _sites(summary),
         "Yardsticks": _yardsticks(summary, score),
         "Diversity": _diversity_cost(summary, accuracy_beside(score)),
+        "Heat maps": _maps(summary, score),
         "Important": _verdicts(summary),
         "Families": _families(summary, accuracy_beside(score)),
         "Ranking": _reproducibility(summary),
@@ -117,7 +120,24 @@ def _diversity_cost(summary: Summary, score: str) -> list[str]:
     return [f"up to {found['diversity']:.2f}, {verdict}: {short_name(score)} {-found['cost']:+z.3f} ({interval})"]
 
 
+def _maps(summary: Summary, score: str) -> list[str]:
+    found = summary["maps"]
+    if found is None or found["trial"] is None:
+        return []
+
+    def figures(entry: Summary) -> str:
+        return f"halves {figure_text(entry['halves'], digits=2)}, faithful {entry['faithful']:.2f}"
+
+    phrases = [f"{'passed both checks' if found['trusted'] else 'not to be trusted'} ({figures(found)})"]
+    other = found["best_trusted"]
+    if other is not None and not found["trusted"]:
+        phrases.append(f"trial {other['trial']} passed ({figures(other)}), {short_name(score)} {-other['cost']:+z.3f}")
+    return phrases
+
+
 def _verdicts(summary: Summary) -> list[str]:
+    if not summary["data"]["features"]:
+        return []
     verdicts = summary["verdicts"]
     if verdicts["reason"]:
         return [f"no verdict: {verdicts['reason']}"]
@@ -144,6 +164,8 @@ def _families(summary: Summary, score: str) -> list[str]:
 
 
 def _reproducibility(summary: Summary) -> list[str]:
+    if not summary["data"]["features"]:
+        return []
     expected = summary["reproducibility"][HEADLINE_PROFILE]
     if expected["reason"]:
         return [f"not tested on halves: {expected['reason']}"]

@@ -21,7 +21,7 @@ def progress(clock: Callable[[], float] = time.monotonic) -> Iterator[OnEvent]:
     bar = Progress(
         BarColumn(),
         MofNCompleteColumn(),
-        TextColumn("batches"),
+        TextColumn("{task.fields[units]}"),
         TimeElapsedColumn(),
         TextColumn("{task.description}"),
         console=console,
@@ -42,26 +42,31 @@ class Pace:
     def __init__(self) -> None:
         self._counts_seen: set[int] = set()
         self._ends: list[float] = []
+        self._counts: list[int] = []  # at those moments
 
     def note(self, n_done: int, now: float) -> None:
         """Take note of how many batches are done. The first count is of those from earlier runs."""
         if self._counts_seen and n_done not in self._counts_seen:
             self._ends.append(now)
+            self._counts.append(n_done)
         self._counts_seen.add(n_done)
 
     def time_left(self, n_remaining: int) -> timedelta | None:
         """Return the time that so many more batches take, once enough have been timed."""
         if len(self._ends) < MIN_TIMED_BATCHES:
             return None
-        seconds_a_batch = (self._ends[-1] - self._ends[0]) / (len(self._ends) - 1)
+        seconds_a_batch = (self._ends[-1] - self._ends[0]) / max(
+            self._counts[-1] - self._counts[0], len(self._ends) - 1
+        )
         return timedelta(seconds=round(seconds_a_batch * n_remaining))
 
 
 class _Display:
     def __init__(self, bar: Progress, clock: Callable[[], float]) -> None:
         self._bar = bar
-        self._task = bar.add_task("starting", total=None)
+        self._task = bar.add_task("starting", total=None, units=Event.units)
         self._clock = clock
+        self._units = Event.units
         self._pace = Pace()
         self._last_line_at: float | None = None
 
@@ -69,6 +74,10 @@ class _Display:
         if event.text:
             print_line(self._bar.console, event.text)
         if event.done is not None and event.total is not None:
+            if event.units != self._units:  # the images are embedded first, at a pace of their own
+                self._units = event.units
+                self._pace = Pace()
+                self._bar.reset(self._task, units=event.units)
             self._show_count(event.done, event.total)
 
     def _show_count(self, n_done: int, n_total: int) -> None:
@@ -81,5 +90,5 @@ class _Display:
         if self._bar.console.is_terminal or time_left is None:
             return
         if self._last_line_at is None or now - self._last_line_at > SECONDS_BETWEEN_LINES:
-            self._bar.console.print(f"{n_done}/{n_total} batches, {outlook}")
+            self._bar.console.print(f"{n_done}/{n_total} {self._units}, {outlook}")
             self._last_line_at = now

@@ -36,7 +36,8 @@ def print_summary(summary: dict[str, Any], folder: StudyFolder) -> None:
     console.print(_headline(summary))
     console.print(_trials_table(summary, folder.manifest.spaces, n_front_rows, console.width))
     console.print(summary["recommended"]["reason"])
-    console.print(_stability_table(summary, console.width))
+    if folder.manifest.kind.has_features:
+        console.print(_stability_table(summary, console.width))
     console.print(_findings_grid(summary))
     if (folder.path / PICTURES).is_dir():
         print_line(console, f"Pictures: {folder.path / PICTURES}")

@@ -67,6 +67,7 @@ def _with_paths_from(folder: Path, given: dict[str, Any]) -> dict[str, Any]:
     move(given, "data", given.get("data") not in (*BUILTIN, *IMAGE_SETS))
     move(given, "test", held_back(given.get("test")) is None)
     move(given, "out", True)
+    move(given, "encoder", os.path.isdir(os.path.expanduser(given.get("encoder") or "")))  # noqa: PTH111, PTH112
     move(given.get("images", {}), "root", True)
     for section, key in ((given, "samples"), (given, "address"), (given.get("table", {}), "feature_names")):
         move(section, key, is_file(section, key))

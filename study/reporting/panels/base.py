@@ -9,6 +9,7 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
+from study.config.data_kinds import NO_FEATURES
 from study.config.spec import Spec
 from study.data.dataset import Dataset
 from study.errors import StudyError
@@ -79,6 +80,11 @@ class StudyView:
         if self.snapshot.finished:
             raise NotAvailable("Every trial failed; the Search page says why. Narrow the space, and use another --out.")
         raise NotAvailable(f"No trial is complete yet. {LET_IT_FINISH}")
+
+    def require_features(self) -> None:
+        """Raise `NotAvailable` for a study with an encoder."""
+        if not self.folder.manifest.kind.has_features:
+            raise NotAvailable(f"A study with an encoder ranks no features, since {NO_FEATURES}. See its heat maps.")
 
     def trial(self, asked: int | None = None) -> int:
         """Return the number of a complete trial: the one asked for, or else the recommended one."""

@@ -19,6 +19,7 @@ SHOWN_COLUMNS = ["feature", "features", "conclusion", *EFFECT, "p_holm", "q_valu
 
 def reliance(view: StudyView) -> Panel:
     """How much the close-to-optimum trials lose without each feature, with its verdict."""
+    view.require_features()
     view.require_trials()
     found = view.summary["verdicts"]
     if found["pooled_reason"] is not None:
@@ -46,6 +47,7 @@ def reliance(view: StudyView) -> Panel:
 
 def ranks(view: StudyView, profile: str = "pfi") -> Panel:
     """The range of each feature's rank among the close-to-optimum fits, with its verdict."""
+    view.require_features()
     view.require_trials()
     check_profile(profile)
     solutions = view.snapshot.solutions(profile)
@@ -76,6 +78,7 @@ def ranks(view: StudyView, profile: str = "pfi") -> Panel:
 
 def clusters(view: StudyView) -> Panel:
     """The clusters of correlated features, with their joint verdicts."""
+    view.require_features()
     view.require_trials()
     table = view.results.clusters
     if table.empty:

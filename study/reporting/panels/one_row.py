@@ -1,5 +1,7 @@
 """Panels that explain one row, by the first fit of a trial's search that held it out."""
 
+import math
+
 import numpy as np
 import pandas as pd
 
@@ -7,6 +9,8 @@ from analysis.arrays import Ints
 from analysis.explanations.profiles import LABELS
 from analysis.figures.bars import bars
 from analysis.figures.gallery import as_png, strip
+from analysis.figures.sheets import with_heat
+from study.data.preprocessing import PixelPreprocessor
 from study.fitting.explain import shapley_values
 from study.fitting.stored_models import model_of
 from study.reporting.panels.base import NotAvailable, Panel, StudyView
@@ -25,7 +29,7 @@ MEANING_OF_A_POSITIVE_VALUE = {
 
 
 class Unexplained(NotAvailable):
-    """No Shapley values are stored for a row, but they can be computed."""
+    """A row's Shapley values or heat map are not stored, but can be computed."""
 
 
 def find_row(view: StudyView, name: str) -> int:
@@ -46,8 +50,14 @@ def _fold_of_each_row(view: StudyView) -> Ints:
     return folds
 
 
-def _fit_that_held_out(view: StudyView, row: int) -> FitKey:
+def fit_that_held_out(view: StudyView, row: int) -> FitKey:
+    """Return the first such fit of a search."""
     return FitKey(repeat=0, fold=int(_fold_of_each_row(view)[row]), seed=0)
+
+
+def training_rows_of(view: StudyView, key: FitKey) -> Ints:
+    """Return the positions of the rows that such a fit learned from."""
+    return np.flatnonzero(_fold_of_each_row(view) != key.fold)
 
 
 def nearest_prototypes(view: StudyView, trial: int, row: int) -> Panel:
@@ -55,7 +65,7 @@ def nearest_prototypes(view: StudyView, trial: int, row: int) -> Panel:
     trial = trial_with_prototypes(view, trial)
     data = view.data
     classes = np.array(data.classes)
-    key = _fit_that_held_out(view, row)
+    key = fit_that_held_out(view, row)
     fit = stored_fit(view, trial, key, ["decoded", "prototype_labels", "assigned", "neighbours", "distances"])
 
     # A fit stores neighbours only for the rows that it held out, in their order.
@@ -82,7 +92,11 @@ def nearest_prototypes(view: StudyView, trial: int, row: int) -> Panel:
         chart = bars(pd.DataFrame({"": distances}, index=names), "distance", THREE_DIGITS)
         return Panel("resembled", title, caption, table, chart)
 
-    shown_prototypes = fit.preprocessor.show(fit.arrays["decoded"][nearest])
+    if data.kind.pixel_inputs:
+        shown_prototypes = fit.preprocessor.show(fit.arrays["decoded"][nearest])
+    else:
+        caption += " A prototype is shown by the training image nearest to it."
+        shown_prototypes = data.show(stored_fit(view, trial, key, ["nearest_rows"]).arrays["nearest_rows"][nearest, 0])
     image_captions = [f"{name}, at {distance:.3g}" for name, distance in zip(names, distances, strict=True)]
     images = strip([*shown_row, *np.asarray(shown_prototypes)], ["this image", *image_captions])
     table = pd.DataFrame({"prototype": nearest, "label": labels, "distance": distances})
@@ -91,6 +105,7 @@ def nearest_prototypes(view: StudyView, trial: int, row: int) -> Panel:
 
 def shapley(view: StudyView, trial: int, row: int, game: str, compute: bool = False) -> Panel:
     """The row's Shapley values. If none are stored, `compute` makes them, which for a network needs torch."""
+    view.require_features()
     table = _stored_shapley(view, trial, row, game)
     if table.empty and view.snapshot.trials[trial].model in view.folder.manifest.user_models:
         raise NotAvailable(
@@ -104,25 +119,37 @@ def shapley(view: StudyView, trial: int, row: int, game: str, compute: bool = Fa
     if table.empty:
         table = _computed_shapley(view, trial, row, game)
 
-    table = table.sort_values("value", key=abs, ascending=False, ignore_index=True)
-    leading = table.head(MAX_FEATURES).set_index("feature")["value"]
-    chart = bars(leading.to_frame(""), LABELS[game], THREE_DIGITS)
+    title = f"Shapley values of {view.data.names[row]}"
     caption = f"A positive value {MEANING_OF_A_POSITIVE_VALUE[game]}, against background rows from the training part."
-    return Panel("shapley", f"Shapley values of {view.data.names[row]}", caption, table, chart)
+    by_size = table.sort_values("value", key=abs, ascending=False, ignore_index=True)
+    if view.data.images is not None:
+        caption += " Positive patches are orange. The checks of the heat maps do not cover these values."
+        return Panel("shapley", title, caption, by_size, picture=_over_the_image(view, row, table))
+    leading = by_size.head(MAX_FEATURES).set_index("feature")["value"]
+    return Panel("shapley", title, caption, by_size, bars(leading.to_frame(""), LABELS[game], THREE_DIGITS))
+
+
+def _over_the_image(view: StudyView, row: int, table: pd.DataFrame) -> bytes:
+    """Colour each patch of the image by its value."""
+    [image] = np.asarray(view.data.show(np.array([row])))
+    patches = PixelPreprocessor(image.shape, math.isqrt(len(table)))
+    values = table.set_index("feature")["value"][patches.names].to_numpy(float)
+    heat = values[patches.feature_of].reshape(image.shape)[..., 0]
+    return as_png(strip([image, with_heat(image, heat)], ["this image", "its patches' values"]))
 
 
 def _stored_shapley(view: StudyView, trial: int, row: int, game: str) -> pd.DataFrame:
     columns = ["feature", "value", "error"]
     batches = [batch for batch in view.snapshot.batches_of("explain") if batch.trial == trial]
     stored = view.snapshot.gather("shapley", batches, ["row", "profile", *columns])
-    is_of_fit = (stored[KEY] == list(_fit_that_held_out(view, row))).all(axis=1)
+    is_of_fit = (stored[KEY] == list(fit_that_held_out(view, row))).all(axis=1)
     return stored.loc[is_of_fit & (stored["row"] == row) & (stored["profile"] == game), columns]
 
 
 def _computed_shapley(view: StudyView, trial: int, row: int, game: str) -> pd.DataFrame:
-    key = _fit_that_held_out(view, row)
+    key = fit_that_held_out(view, row)
     fit = stored_fit(view, trial, key)
-    training_rows = np.flatnonzero(_fold_of_each_row(view) != key.fold)
+    training_rows = training_rows_of(view, key)
     model = model_of(view.family_of(trial), view.snapshot.trials[trial].params, fit, view.data, training_rows)
     training = fit.preprocessor.transform(view.data, training_rows)
     inputs = fit.preprocessor.transform(view.data, np.array([row]))[:]

@@ -49,15 +49,15 @@ def refitted(view: StudyView, real_rows: bool = True) -> Panel:
     """As `decoded`, for the recommended trial on all rows: the model that predicts."""
     trial_with_prototypes(view, None)
     batch = view.snapshot.batch_of("refit")
-    if batch is None or view.snapshot.topic(Prototypes).values.empty:
+    if batch is None or view.folder.table(batch, "prototypes") is None:
         raise NotAvailable("The study has no refitted model: it is not finished, or that fit diverged.")
     return _panel(view, batch, real_rows, "prototype-values", "Of the model that was refitted on all rows.")
 
 
 def _panel(view: StudyView, batch: Batch, real_rows: bool, name: str, caption: str) -> Panel:
     trial = batch.trial
-    if not real_rows and view.family_of(trial).real_prototypes:
-        raise NotAvailable("This model's prototypes are training images.")
+    if not real_rows and (view.family_of(trial).real_prototypes or not view.data.kind.has_features):
+        raise NotAvailable("This model's prototypes can be shown only by training images.")
     prototypes = prototype_table(view.snapshot, [batch], first=True)
     if prototypes.empty:
         raise NotStored(trial, batch.purpose)
@@ -68,7 +68,8 @@ def _panel(view: StudyView, batch: Batch, real_rows: bool, name: str, caption: s
 
     title = f"The prototypes of trial {trial}"
     if view.folder.manifest.kind.has_pictures:
-        caption += " A prototype that is pruned or wins no row is crossed out."
+        is_decoded = view.data.kind.pixel_inputs
+        caption += f" A prototype that is pruned or wins no row is {'crossed' if is_decoded else 'left'} out."
         return Panel(name, title, caption, prototypes, picture=picture(view.snapshot, batch, real_rows))
 
     cells = _cells(view, batch)

@@ -21,6 +21,7 @@ SIMILARITY_COLUMNS = ["value", "low", "high", "chance", "p_value", "close_low", 
 
 def folds(view: StudyView, trial: int | None = None, repeat: int = 0, seed: int = 0) -> Panel:
     """The CCM and the profiles of each fold of one cross-validation, side by side."""
+    view.require_features()
     trial = view.trial(trial)
     cells = fold_cells(view, trial, repeat, seed)
 
@@ -70,6 +71,7 @@ def fold_cells(view: StudyView, trial: int, repeat: int, seed: int) -> FoldPanel
 
 def in_another_sample(view: StudyView) -> Panel:
     """The agreement to expect with another sample's ranking, beside that between this sample's folds."""
+    view.require_features()
     trial = view.trial()
     halves = view.snapshot.topic(Halves)
     if not halves.reproducibility:
@@ -98,6 +100,7 @@ def in_another_sample(view: StudyView) -> Panel:
 
 def against_chance(view: StudyView) -> Panel:
     """How alike the recommended trial's fresh folds are, beside the same figures under shuffled labels."""
+    view.require_features()
     trial = view.trial()
     top_measure = f"top {view.summary['top_k']} (Nogueira)"
     table = _similarities(view.summary, top_measure)
@@ -134,6 +137,7 @@ def _similarities(summary: dict[str, Any], top_measure: str) -> pd.DataFrame:
 
 def variation(view: StudyView) -> Panel:
     """The shares of each profile's variance that come from the split, the seed, the settings and sampling."""
+    view.require_features()
     view.require_trials()
     table = view.results.variation
     if table.empty:
@@ -151,6 +155,7 @@ def variation(view: StudyView) -> Panel:
 
 def strategies(view: StudyView, profile: str = "shap_cost") -> Panel:
     """The profiles of the two equally accurate solutions that differ most."""
+    view.require_features()
     view.require_trials()
     check_profile(profile)
     table = view.results.strategies

@@ -38,6 +38,9 @@ def _size(view: StudyView) -> Iterator[tuple[str, str]]:
     smallest = min(sizes, key=sizes.__getitem__)
     if sizes[smallest] < AMPLE_PEOPLE_A_CLASS:
         size = counted(sizes[smallest], "group" if view.spec.group else "row")
+        if not data.kind.has_features:
+            yield "size", f"The smallest class, {smallest!r}, has only {size}. Read the intervals, not the estimates."
+            return
         features = counted(len(view.snapshot.features), "feature")
         yield (
             "size",
@@ -69,6 +72,15 @@ def _groups(view: StudyView) -> Iterator[tuple[str, str]]:
 
 
 def _features(view: StudyView) -> Iterator[tuple[str, str]]:
+    if view.data.kind.has_pictures:
+        yield (
+            "maps",
+            "A heat map that passes its checks shows what the model uses, and not that it is right to. It may be a "
+            "ruler, a label or the background.",
+        )
+    if view.data.encoder is not None:
+        yield "encoder", "If these images are public, the encoder may have seen them in its own training."
+        return
     yield (
         "cause",
         "A feature that matters to a model, or differs between classes, need not be a cause. It may reflect treatment, "

@@ -18,6 +18,7 @@ from study.reporting.panels.clinical.few_features import panels_methods
 from study.reporting.panels.clinical.sample_size import sample_size_methods
 from study.reporting.panels.cohort.effects import effects_methods
 from study.reporting.paper.methods_clinical import clinical_measures
+from study.reporting.paper.methods_maps import heat_map_methods
 from study.reporting.paper.methods_sources import definitions_and_departures
 from study.results.topics.explanations.halves import Halves
 from study.results.topics.explanations.stability import Stability
@@ -40,6 +41,7 @@ def methods_by_heading(view: StudyView) -> dict[str, str]:
         "Search and choice": [_search, _scoring, _selection, _class_weights],
         "Evaluation": [_checks, clinical_measures, confounders_methods, sample_size_methods],
         "Analysis of the features": [_explanations, _rivals, _families, effects_methods, panels_methods],
+        "Heat maps": [heat_map_methods],
         "Analysis of fairness": [_fairness],
         "Definitions, and departures from the papers": [definitions_and_departures],
         "Software": [_software],
@@ -126,7 +128,7 @@ def _selection(view: StudyView) -> Iterator[str]:
     settings = ", ".join(f"{name} {value}" for name, value in trial.params.items() if value is not None)
     title = view.family_of(trial.number).title
     yield f"Trial {trial.number} ({title}; {settings}) was recommended {selection.grounds}."
-    if selection.grounds is Grounds.SIMPLEST:
+    if selection.grounds in (Grounds.SIMPLEST, Grounds.REPRODUCIBLE_MAPS):
         yield "Simplicity went by the model family, and then by the number of prototypes."
     yield (
         f"Its {label_of(view.score)} was corrected for that choice by repeating the choice on "
@@ -161,7 +163,7 @@ def _checks(view: StudyView) -> Iterator[str]:
 
 def _explanations(view: StudyView) -> Iterator[str]:
     summary = view.summary
-    if not summary["confirmation"]:
+    if not summary["confirmation"] or not view.data.kind.has_features:
         return
     explain = view.spec.explain
     if len(view.snapshot.features) <= explain.exact_features:
@@ -257,7 +259,9 @@ def _association(view: StudyView) -> Iterator[str]:
 def _rivals(view: StudyView) -> Iterator[str]:
     tried = {trial.model for trial in view.snapshot.trials.values()}
     titles = [family.title for family in RIVALS if family.name in tried]
-    if titles:
+    if titles and not view.data.kind.has_features:
+        yield f"The ordinary models ({joined(titles)}) were scikit-learn's."
+    elif titles:
         yield f"The ordinary models ({joined(titles)}) were scikit-learn's, and their cost was minus the margin."
         if len(view.snapshot.features) > view.spec.explain.exact_features:
             yield "The Shapley values of that cost were exact wherever shap's linear or tree explainer plays that game."

@@ -37,6 +37,7 @@ class EffectsFinding(Finding):
     """The features that differ by their own tests, the clearest first, among the `n_tested` that could be compared."""
 
     code = "effects"
+    needs_features = True
 
     differing: tuple[Difference, ...]
     n_tested: int

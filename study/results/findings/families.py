@@ -60,6 +60,7 @@ class FamiliesFinding(Finding):
     """
 
     code = "families"
+    needs_features = True
 
     withheld: StrEnum | None
     compared: tuple[str, ...]

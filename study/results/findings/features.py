@@ -36,6 +36,7 @@ class FeaturesFinding(Finding):
     """
 
     code = "features"
+    needs_features = True
 
     withheld: Reason | None
     matter: tuple[FeatureSet, ...]

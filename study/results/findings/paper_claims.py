@@ -23,6 +23,7 @@ class StrategiesFinding(Finding):
     """
 
     code = "strategies"
+    needs_features = True
 
     differ: bool | None
     trials: tuple[int, int]
@@ -81,6 +82,7 @@ class StandInFinding(Finding):
     """Whether CIP ranks features as Shapley values do: "yes", "partly" or "no". Plain relevance stands beside it."""
 
     code = "stand_in"
+    needs_features = True
 
     answer: str
     cip: tuple[Correlation, ...]

@@ -7,6 +7,7 @@ from study.results.findings import (
     fairness,
     families,
     features,
+    heat_maps,
     paper_claims,
     performance,
     reproducibility,
@@ -26,6 +27,7 @@ FINDINGS: list[type[Finding]] = [
     confounders.SitesFinding,
     trials.SearchFinding,
     diversity.DiversityFinding,
+    heat_maps.MapsFinding,
     features.FeaturesFinding,
     effects.EffectsFinding,
     families.PrototypeCostFinding,
@@ -49,5 +51,5 @@ def findings_of(study: Snapshot) -> dict[str, Finding]:
     """By code. There are none until a trial is complete."""
     if study.selection is None:
         return {}
-    found = [kind.find(study, study.selection) for kind in FINDINGS]
+    found = [kind.find(study, study.selection) for kind in FINDINGS if kind.applies_to(study)]
     return {finding.code: finding for finding in found if finding is not None}

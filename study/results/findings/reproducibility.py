@@ -37,6 +37,7 @@ class ReproducibilityFinding(Finding):
     """The agreement to expect for each of the recommended trial's `profiles`, unless it is `withheld`."""
 
     code = "reproducibility"
+    needs_features = True
 
     withheld: str | None
     profiles: tuple[ExpectedAgreement, ...]
@@ -82,6 +83,7 @@ class OrderingsFinding(Finding):
     """The `leaders` by one kind of profile, among the `n_features` that were compared. The clearest comes first."""
 
     code = "orderings"
+    needs_features = True
 
     profile: str
     leaders: tuple[Outranks, ...]

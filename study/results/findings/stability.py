@@ -37,6 +37,7 @@ class StabilityFinding(Finding):
     """The Spearman correlation of each of the recommended trial's `profiles`, and the cosine of its CCMs."""
 
     code = "stability"
+    needs_features = True
 
     profiles: tuple[BetweenFolds, ...]
     ccm: BetweenFolds | None
@@ -82,6 +83,7 @@ class VariationFinding(Finding):
     """The measured `sources` of one profile's variation, the largest first."""
 
     code = "variation"
+    needs_features = True
 
     profile: str
     sources: tuple[SourceShare, ...]

@@ -5,6 +5,7 @@ from typing import Any
 
 from analysis.explanations.conditional import MIN_PEOPLE_PER_INPUT
 from analysis.explanations.permutation import MIN_PEOPLE
+from study.config.data_kinds import NO_FEATURES
 from study.results.snapshot import Snapshot
 
 ROUNDING = 1e-12  # a score this far beyond ε is still within it
@@ -32,6 +33,7 @@ class Reason(StrEnum):
     DIVERGED = "fits of the confirmation diverged"
     NO_CLASS_SCORES = "a folder of format 1 has no scores by class; run the study again to add them"
     NO_SIGNAL = "the model is not shown to beat chance"
+    NO_FEATURES = NO_FEATURES
     NOT_TESTED = "the importance of features has not been tested"
     SMALL_FOLDS = f"no fold holds out {MIN_PEOPLE} rows or groups; use fewer folds"
     NO_EVIDENCE_BY_PERSON = "a folder of format 1 has no evidence by person; run the study again to add it"

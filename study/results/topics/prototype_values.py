@@ -27,7 +27,7 @@ def of_recommended(study: Snapshot) -> pd.DataFrame:
 def of_refit(study: Snapshot, trial: int, fit: StoredFit) -> pd.DataFrame:
     """For a fit of that trial on all of the study's rows, with all its arrays."""
     data = study.folder.data
-    if "prototype_labels" not in fit.arrays:
+    if "prototype_labels" not in fit.arrays or not data.kind.has_features:
         return pd.DataFrame(columns=COLUMNS)
     assigned = fit.arrays["assigned"] if "assigned" in fit.arrays else _assign(study, trial, fit)
     return _table(data, np.arange(data.n_study_rows), assigned, fit.arrays["prototype_labels"])

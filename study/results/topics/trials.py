@@ -133,7 +133,10 @@ class Trials(Topic):
 
     def _trial_entry(self, number: int) -> dict[str, Any]:
         trial = self._study.trials[number]
-        figures = {name: self._study.rows[number][name] for name in (*reported_scores(self._study.score), "diversity")}
+        names = [*reported_scores(self._study.score), "diversity"]
+        if self._study.folder.manifest.encoder is not None:
+            names.append("map_halves")
+        figures = {name: self._study.rows[number][name] for name in names}
         return {"trial": number, "model": trial.model, "params": trial.params, **figures}
 
     def _leader_entry(self, leader: Leader | None) -> dict[str, Any] | None:

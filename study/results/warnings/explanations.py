@@ -27,6 +27,7 @@ class StabilityAtChance(StudyWarning):
     """Some kinds of profile are about as stable when the labels are shuffled."""
 
     code = "stability_at_chance"
+    needs_features = True
     severity = Severity.MAJOR
 
     profiles: tuple[str, ...]
@@ -49,6 +50,7 @@ class MatricesAtChance(StudyWarning):
     """The CCMs of different folds are about as alike, by their `cosine`, when the labels are shuffled."""
 
     code = "matrices_at_chance"
+    needs_features = True
     severity = Severity.MAJOR
 
     cosine: float
@@ -73,6 +75,7 @@ class NonlinearVerdicts(StudyWarning):
     """Some feature is said to matter, by models of `families` for which the test's error rate does not hold."""
 
     code = "nonlinear_verdicts"
+    needs_features = True
     severity = Severity.MAJOR
 
     families: tuple[str, ...]
@@ -97,6 +100,7 @@ class MatrixNearIdentity(StudyWarning):
     """The relevance matrix weighs all directions alike. `has_penalty` says whether a parameter could change that."""
 
     code = "matrix_near_identity"
+    needs_features = True
     severity = Severity.MAJOR
 
     rank_share: float
@@ -119,6 +123,7 @@ class MatrixCollapsed(StudyWarning):
     """The relevance matrix has about one direction left, though it was allowed more."""
 
     code = "matrix_collapsed"
+    needs_features = True
     severity = Severity.MAJOR
 
     effective_rank: float
@@ -147,6 +152,7 @@ class DoubtfulTextColumns(StudyWarning):
     """Some text columns lead by CIP or relevance, perhaps only because the model has fitted their noise."""
 
     code = "doubtful_text_columns"
+    needs_features = True
     severity = Severity.MAJOR
 
     columns: tuple[str, ...]
@@ -178,6 +184,7 @@ class TiedPfi(StudyWarning):
     """Most features have the same permutation importance, when that is measured by `pfi_score`."""
 
     code = "tied_pfi"
+    needs_features = True
     severity = Severity.MAJOR
 
     pfi_score: str
@@ -199,6 +206,7 @@ class SmallFolds(StudyWarning):
     """Verdicts rest on each fold's own test, as in a folder of format 1, and a fold is too small for much power."""
 
     code = "small_folds"
+    needs_features = True
     severity = Severity.MAJOR
 
     n_held_out: int
@@ -229,6 +237,7 @@ class FewExplainedImages(StudyWarning):
     """Shapley values over pixels are slow, so they were taken of only some of the held-out images."""
 
     code = "few_explained_images"
+    needs_features = True
     severity = Severity.MINOR
 
     n_images: int

@@ -2,7 +2,7 @@
 
 from study.results.snapshot import Snapshot
 from study.results.statements import Severity, StudyWarning
-from study.results.warnings import data, explanations, prototypes, run, scores, search_space
+from study.results.warnings import data, explanations, images, prototypes, run, scores, search_space
 
 # Users read them by severity, and within one severity in this order.
 WARNINGS: list[type[StudyWarning]] = [
@@ -11,7 +11,10 @@ WARNINGS: list[type[StudyWarning]] = [
     scores.NoBetterThanChance,
     scores.NoBetterThanMajority,
     data.PossibleLeak,
+    images.NearDuplicatesCross,
+    images.NearDuplicatesInTest,
     data.SitePredictsClass,
+    images.UntrustedMaps,
     scores.MissedClasses,
     data.SmallGroups,
     run.OlderFormat,
@@ -40,5 +43,5 @@ WARNINGS: list[type[StudyWarning]] = [
 
 def warnings_of(study: Snapshot) -> list[StudyWarning]:
     """All that the study deserves, the gravest first."""
-    found = [warning for kind in WARNINGS for warning in kind.find(study)]
+    found = [warning for kind in WARNINGS if kind.applies_to(study) for warning in kind.find(study)]
     return sorted(found, key=lambda warning: list(Severity).index(warning.severity))

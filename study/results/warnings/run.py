@@ -138,7 +138,9 @@ class OlderFormat(StudyWarning):
     @classmethod
     def find(cls, study: Snapshot) -> Iterator[Self]:
         version = study.folder.manifest.format_version
-        lacks = [stage.adds for stage in STAGES.values() if stage.since_format > version and stage.adds]
+        has_pictures = study.folder.manifest.kind.has_pictures
+        later = [stage for stage in STAGES.values() if stage.since_format > version and stage.adds]
+        lacks = [stage.adds for stage in later if has_pictures or not stage.needs_pictures]
         if lacks:
             yield cls(tuple(lacks))
 

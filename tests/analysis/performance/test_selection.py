@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analysis.performance.selection import Criterion, on_front, select
+from analysis.performance.selection import Criterion, on_front, rivals_by_maps, select
 
 ACCURACY = Criterion("accuracy", "accuracy")
 OBJECTIVES = [ACCURACY, Criterion("diversity", "diversity")]
@@ -20,6 +20,16 @@ def trials(**changes):
         "prototypes_per_class": [1, 4, 3, 3, 2],
     }
     return pd.DataFrame(columns | changes)
+
+
+def test_a_close_trial_whose_maps_recur_is_recommended_before_a_simpler_one():
+    table = trials(map_halves=[0.9, 0.75, 0.5, 0.69, 0.5])
+    assert select(table, OBJECTIVES, 0.02, 100).recommended == 1
+    assert rivals_by_maps(table, "accuracy") == (1, 0)
+
+
+def test_fewer_components_go_before_fewer_prototypes():
+    assert select(trials(components=[16, 256, 64, 128, 128]), OBJECTIVES, 0.02, 100).recommended == 2
 
 
 def dominates(winner, loser):

@@ -8,7 +8,8 @@ from study.metrics.base import FitMetric, Need, TrialMetric
 from study.metrics.registry import METRICS, fit_metrics, label_of, objective_names, score_names
 from study.storage.keys import KEY
 from study.storage.trial_records import figure_columns
-from tests.helpers.studies import patients, run_here
+from tests.helpers.problems import bars
+from tests.helpers.studies import patients, run_here, save_classes
 from trainables.registry import FAMILIES
 
 every_metric = pytest.mark.parametrize("metric", METRICS.values(), ids=METRICS)
@@ -16,11 +17,13 @@ every_fit_metric = pytest.mark.parametrize("metric", fit_metrics(), ids=lambda m
 
 TWO_PROTOTYPES = {"prototypes_per_class": 2, "volume_scale": 0.01, "max_steps": 30}
 SEARCH_ALONE = {"data": patients(120), "target": "diagnosis", "trials": 1, "stop_after": 1, "space": TWO_PROTOTYPES}
-ALL_NEEDS = set(Need) - {Need.PROBABILITIES}
+ALL_NEEDS = set(Need) - {Need.PROBABILITIES, Need.HEAT_MAPS}
 EVERYTHING = {"sensitive": "sex", "objectives": ["accuracy", "log_loss"]}
+ON_IMAGES = {"model": "gmlvq", "target": None, "objectives": ["accuracy", "map_halves"], "stop_after": 3}
 # A study's fields, and the needs that its model and its data meet.
 SETTINGS = {
-    "everything": (EVERYTHING, set(Need)),
+    "everything": (EVERYTHING, ALL_NEEDS | {Need.PROBABILITIES}),
+    "images": (ON_IMAGES, {Need.PROTOTYPES, Need.RELEVANCE_MATRIX, Need.HEAT_MAPS}),
     "no matrix": ({"sensitive": "sex", "model": "glvq"}, ALL_NEEDS - {Need.RELEVANCE_MATRIX}),
     "no sensitive column": ({}, {Need.PROTOTYPES, Need.RELEVANCE_MATRIX}),
     "small groups": (
@@ -36,11 +39,16 @@ SETTINGS = {
 
 @pytest.fixture(
     scope="module",
-    params=[pytest.param(name, marks=[pytest.mark.slow] if name == "black box" else []) for name in SETTINGS],
+    params=[
+        pytest.param(name, marks=[pytest.mark.slow] if name in ("black box", "images") else []) for name in SETTINGS
+    ],
 )
 def measured(request, tmp_path_factory):
     """The row of one trial, and the needs that were met in it."""
     fields, met = SETTINGS[request.param]
+    if request.param == "images":
+        fields = fields | {"data": tmp_path_factory.mktemp("images")}
+        save_classes(fields["data"], *bars(36))
     results = run_here(tmp_path_factory.mktemp("measured"), **SEARCH_ALONE | fields)
     return results.trials.iloc[0], met
 
@@ -115,7 +123,7 @@ def test_an_objective_has_an_error_bar_wherever_it_has_a_value(name, measured):
 @every_metric
 def test_it_depends_neither_on_the_run_nor_on_the_other_metrics(metric, twice):
     first, second = twice
-    assert first.trials[metric.name].tolist() == second.trials[metric.name].tolist()
+    np.testing.assert_array_equal(first.trials[metric.name], second.trials[metric.name])
 
 
 @every_metric
@@ -127,4 +135,5 @@ def test_a_failed_trial_has_none(metric, diverged):
 @every_fit_metric
 def test_a_trial_has_the_mean_of_its_fits_where_every_fold_has_every_class(metric, twice):
     results, _ = twice
-    assert results.trials[metric.name][0] == pytest.approx(np.mean(results.fits[metric.name].tolist()))
+    of_fits = results.fits[metric.name].tolist()
+    assert results.trials[metric.name][0] == pytest.approx(np.mean(of_fits), nan_ok=Need.HEAT_MAPS in metric.needs)

@@ -100,7 +100,7 @@ def test_a_study_whose_only_trial_failed_has_no_findings(small_copy):
 def test_a_whole_study_has_every_finding_that_one_trial_allows(small):
     need_two_trials = {"strategies", "diversity", "costs", "prototype_cost", "families"}
     not_asked_for = {"covariates", "sites", "panels", "instability", "learning_curve"}
-    absent = need_two_trials | not_asked_for
+    absent = need_two_trials | not_asked_for | {"maps"}
     assert list(small.findings) == [kind.code for kind in FINDINGS if kind.code not in absent]
 
 

@@ -42,6 +42,7 @@ def test_it_has_every_table_whose_files_it_stored():
     empty = {name for name in TABLES if getattr(results, name).empty}
     of_later_formats = {"class_profiles", "performance", "confusion", "probabilities", "family_features"}
     of_later_formats |= {"covariates", "sites", "panels", "panel_features", "learning_curve", "instability"}
+    of_later_formats |= {"maps", "near_duplicates"}
     assert empty == {"prototypes", "epochs", "verdicts", "clusters", "variation"} | of_later_formats
 
 

@@ -246,3 +246,11 @@ def test_it_learns_on_a_gpu_and_then_answers_alike_on_the_cpu(family, kind, rows
     assert np.mean(fitted.model.predict(rows) == labels) > 0.95
     on_cpu = RECORDS[family].restore(fitted.model.arrays(), params_for(family, PROBLEMS[kind], SMALL), "cpu")
     np.testing.assert_allclose(on_cpu.cost(rows, labels), fitted.model.cost(rows, labels), atol=0.02)
+
+
+@every_built_in_case
+def test_a_models_own_slopes_are_those_that_differences_give(model, rows, labels):
+    contrast = model.margin_contrast(rows[:3], labels[:3])
+    steps = np.full(rows.shape[1], 1e-3)
+    expected = FittedModel.slopes(model, rows[:3], contrast, steps)
+    np.testing.assert_allclose(model.slopes(rows[:3], contrast, steps), expected, atol=0.1 * np.abs(expected).max())

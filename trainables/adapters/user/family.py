@@ -86,7 +86,7 @@ class UserFamily(Family):
         return [self._as_described(fitted) for fitted in super().train(problems, params, device)]
 
     def restore(self, arrays: Arrays, params: Params, device: str = "cpu") -> FittedModel:
-        model: FittedModel = pkgutil.resolve_name(self.model)(self.name, arrays, params, device)
+        model: FittedModel = pkgutil.resolve_name(self.model)(self.name, arrays, self.model_params(params), device)
         return model
 
     def _load_trainer(self) -> Trainer:

@@ -27,6 +27,7 @@ class Panels(Stage):
     """Scores a panel of each size on the confirmation's splits, and on any test rows. Its scores have a `size`."""
 
     name = "panels"
+    needs_features = True
     since_format = 2
     adds = "panels of few features"
 

@@ -17,6 +17,7 @@ SMALL_SERIALS = (10_957, 25_568)
 MAX_SMALL_SERIAL_YEARS = 6
 
 _DATE_NAME = re.compile(r"(?i:(^|[^a-z])(date|datum|dob|timestamp)($|[^a-z])|_dt$|dtc$|birthda(te|y))|[a-z]Date$")
+_SPAN_NAME = re.compile(r"(?i)days|weeks|months|years|since|until")  # days_since_date is no date
 _MONTH = r"(jan|feb|m[aä]r|mrz|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*\.?"
 _DATE_FORMS = (
     r"\d{4}(?P<year_first>[-/.])\d\d?(?P=year_first)\d\d?",  # 2024-01-31
@@ -57,7 +58,7 @@ def may_be_dates(name: str, distinct: Floats) -> bool:
     least = distinct[0]
     greatest = distinct[-1]
     are_whole = not (distinct % 1).any()
-    if _DATE_NAME.search(name) and are_whole and greatest - least > DAYS_A_YEAR:
+    if _DATE_NAME.search(name) and not _SPAN_NAME.search(name) and are_whole and greatest - least > DAYS_A_YEAR:
         return True
     if any(first <= least and greatest <= last for first, last in SERIAL_RANGES):
         return bool(greatest > 1e6 or np.mean(distinct % 10 == 0) < MAX_ROUND_SHARE)

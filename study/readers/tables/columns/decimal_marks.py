@@ -90,7 +90,11 @@ def _with_slips_mended(
     column = table.numbers(name, options)
     is_ambiguous = np.array([OTHER_MARK[mark] in cell and mark not in cell for cell in column.cells], bool)
     others = np.abs(values[~is_ambiguous])
-    if not is_ambiguous.any() or len(others) < max(MIN_VALUES_BESIDE_SLIP, is_ambiguous.sum()):
+    if (
+        not is_ambiguous.any()
+        or not (others % 1).any()
+        or len(others) < max(MIN_VALUES_BESIDE_SLIP, is_ambiguous.sum())
+    ):
         return values
     sizes = np.abs(values)
     is_far = sizes > MIN_SLIP_RATIO * others.max()

@@ -46,10 +46,12 @@ _SUBJECTS = "subjects"
 _RISING = "rising"
 
 # Names that suggest an ID even where its values repeat: `visit_id`, `USUBJID`, `MouseID`; `patient`, `Sample No.`.
-_ID_NAME = re.compile(r"(?i:(^|[^a-z])id$|^id[^a-z]|^(u?subj|pat|pt|study|[epsu])id$)|[a-z](ID|Id)$")
-_SUBJECT = r"(patient|pt|subject|subj|participant|person|proband|donor|animal|mouse|rat|sample|case|record|mrn)"
+_ID_NAME = re.compile(
+    r"(?i:(^|[^a-z])id$|^id[^a-z](?!.*(score|scale|level))|^(u?subj|pat|pt|study|[epsu])id$)|[a-z](ID|Id)$"
+)
+_SUBJECT = r"(patient|subject|subj|participant|person|proband|donor|animal|mouse|rat|sample|case|record|mrn)"
 _SUBJECT_NAME = re.compile(rf"(?i){_SUBJECT}[\W_]*(id|no|nr|num|number|code)?\W*")
-_SUBJECT_ID_NAME = re.compile(rf"(?i)u?{_SUBJECT}[\W_]*(id|no|nr|num|number|code)\W*")
+_SUBJECT_ID_NAME = re.compile(rf"(?i)u?({_SUBJECT}|pt)[\W_]*(id|no|nr|num|number|code)\W*")
 # Names that suggest one only where they do not: `Idx`, `row`, `VisitNo`.
 _COUNTER_NAME = re.compile(r"(?i:(^|[^a-z])(idx|index|no\.?|nr\.?|number|#|row)$)|[a-z](No|Nr)$")
 
@@ -114,7 +116,7 @@ def _suspect_text(name: str, column: pd.Series) -> str | None:
 
 
 def _has_id_name(name: str) -> bool:
-    return bool(_ID_NAME.search(name) or _SUBJECT_NAME.fullmatch(name))
+    return bool(_ID_NAME.search(name) or _SUBJECT_NAME.fullmatch(name) or _SUBJECT_ID_NAME.fullmatch(name))
 
 
 def _is_named_id(name: str, n_distinct: int, n_rows: int) -> bool:
@@ -201,7 +203,8 @@ def _may_be_ids(values: Floats, distinct: Floats) -> bool:
     are_round = np.mean(distinct % 10 == 0) > 0.5
     # Random numbers of six digits include a few of five, and the sizes of measurements differ far more.
     spread_evenly = distinct[len(distinct) // 2] - distinct[0] > (distinct[-1] - distinct[0]) / 3
-    have_many_digits = max(n_digits) >= MIN_ID_DIGITS and (len(n_digits) == 1 or spread_evenly) and not are_round
+    are_long = max(n_digits) >= MIN_ID_DIGITS if len(n_digits) == 1 else max(n_digits) > MIN_ID_DIGITS and spread_evenly
+    have_many_digits = are_long and not are_round
     return bool(have_many_digits or _repeats_too_seldom(values, distinct))
 
 

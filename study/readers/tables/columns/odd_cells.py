@@ -8,27 +8,38 @@ import numpy as np
 from study.config.spec import TableOptions
 from study.errors import StudyError
 from study.readers.remarks import set_flag
-from study.readers.tables.cells import ABOVE_LIMIT_WORD, BELOW_LIMIT_WORD, gives_limit, is_number
+from study.readers.tables.cells import ABOVE_LIMIT_WORD, BELOW_LIMIT_WORD, SYMBOLS, gives_limit, is_number
 from study.readers.tables.columns.dates import is_date
 from study.readers.tables.columns.decimal_marks import locate_cell
 from study.readers.tables.columns.units import unit_of
-from study.readers.tables.numbers import CLOCK_UNITS, DURATION
+from study.readers.tables.numbers import CLOCK_UNITS, DURATION, HOURS_MINUTES, MINUTES_SECONDS
 from study.readers.tables.table import Table
 from study.wording import listed
 
 MAX_CELLS_IN_REMEDY = 5
 INFINITE = re.compile(r"(?i)[+-]?(inf(inity)?|∞)")
+_CODE = re.compile(r"[A-Z]{1,2}[0-9][0-9.]*[A-Za-z]?")  # such as E11.9
 
 
 def unreadable_cell_error(table: Table, name: str, options: TableOptions) -> StudyError:
     """The error for the first cell of a column that has no value."""
     column = table.numbers(name, options)
     first_unread = int(np.isnan(column.likeliest).argmax())
+    for symbol in SYMBOLS:
+        lacks_symbol = [symbol not in cell for cell in column.cells]
+        if 0 < sum(lacks_symbol) < len(lacks_symbol) / 2 and not column.words:
+            first_unread = lacks_symbol.index(True)  # the rarer spelling is the fault
     cell, place = locate_cell(table, name, first_unread, options)
     rules = options.of_column(name)
     clock = next((unit for unit in rules.unit if unit in CLOCK_UNITS), None)
     if clock is not None and (is_number(cell) or DURATION.fullmatch(cell)):
-        return StudyError(f"{place}: {cell!r} is no duration in the form {clock}, as the column's others are.")
+        if is_number(cell):
+            return StudyError(f"{place}: {cell!r} is a bare number among durations. Write it as {clock}.")
+        flag = set_flag("table.unit", {name: MINUTES_SECONDS})
+        return StudyError(
+            f"{place}: {cell!r} has two parts, but other durations there have three. If it gives minutes and seconds, "
+            f"{flag} reads it; for hours and minutes, the unit is {HOURS_MINUTES}."
+        )
     if is_number(cell) or (rules.limits and gives_limit(cell)):
         return StudyError(f"{place}: {cell!r} has another decimal mark or unit than the other numbers. Correct it.")
     return StudyError(f"{place}: {describe_words(name, column.words, options)}")
@@ -49,6 +60,11 @@ def describe_words(name: str, words: Sequence[str], options: TableOptions) -> st
             return _describe_limits(alike)
         case "unit":
             return _describe_units(name, alike, options)
+        case "code":
+            as_codes = set_flag("table.kind", {name: "code"})
+            return f"{first!r} is not a number. If the column holds codes, such as diagnoses, {as_codes} reads them so."
+        case "bracketed":
+            return f"{first!r} is not a number. If it is negative, write it with a minus; or else without brackets."
         case "date":
             return (
                 f"{first!r} is a date among numbers. A spreadsheet may have made it of an entry such as 1.5 or 3-4. "
@@ -82,6 +98,10 @@ def _kind_of_word(word: str, known_units: Collection[str]) -> str:
         return "above limit"
     if is_date(word):
         return "date"
+    if _CODE.fullmatch(word):
+        return "code"
+    if word.startswith("(") and is_number(word.strip("()")):
+        return "bracketed"
     unit = unit_of(word)
     if unit is not None:
         return "limit" if word.startswith(("<", ">", "≤", "≥")) and unit in known_units else "unit"

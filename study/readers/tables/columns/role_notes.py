@@ -15,6 +15,7 @@ from study.wording import listed
 
 NAMED = 20  # columns in a note
 EMPTY = "empty"  # a reason to leave a column out, beside those of `non_feature_kind`
+MAX_CODE_LETTERS = 5
 MIN_MIXED_SHARE = 0.5  # of numbers in a column of text, for a note
 _ON_NUMBERS_IN_TEXT = "table.unit strips or converts units; a cell with two numbers must be split into two columns."
 
@@ -47,6 +48,8 @@ def doubts_about_kinds(
             continue
         cells = table.numbers(name, options).cells
         ticks = tick_lists(cells) if name not in numeric or not options.decimal else []
+        if name not in numeric:
+            yield from _note_code_read_as_gap(table, name, cells, options)
         if ticks:
             yield ticks_warning(name, ticks[0], name in numeric)
         elif name not in numeric and mostly_measurements_in_text(cells):
@@ -60,6 +63,18 @@ def doubts_about_kinds(
             f"gap, list it in table.missing. {set_flag('table.kind', {mixed[0]: 'number'})} asks for numbers."
         )
         yield Remark(text, mixed)
+
+
+def _note_code_read_as_gap(table: Table, name: str, cells: Sequence[str], options: TableOptions) -> Iterator[Remark]:
+    """Among codes such as EU and AS, NA may be one more."""
+    rules = options.of_column(name)
+    if cells and all(cell.isupper() and 1 < len(cell) <= MAX_CODE_LETTERS for cell in cells):
+        is_lost = table.frame[name] == "NA"
+        if is_lost.any() and "NA" not in (*rules.missing, *rules.not_missing):
+            flag = set_flag("table.not_missing", {name: ["NA"]})
+            yield Remark(
+                f"'NA' counts as a gap in {is_lost.sum():,} rows of {name!r}; if it is a name, {flag} keeps it.", [name]
+            )
 
 
 def _is_half_numbers(table: Table, name: str, options: TableOptions) -> bool:

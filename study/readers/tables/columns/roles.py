@@ -111,6 +111,7 @@ def assign_roles(table: Table, target: str, spec: Spec, notes: list[str], test_c
         covariates=given.covariates,
         site=given.site,
         units=units,
+        has_long_header=table.has_long_header,
         aliases=dict(table.aliases),
         assayed=() if spec.preprocess == Preprocess() else tuple(adjustable),
         not_features={name: reason for reason, names in left_out.items() for name in names},

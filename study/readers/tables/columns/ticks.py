@@ -1,6 +1,7 @@
 """Answers to a question with several boxes, which forms write as one cell such as `1,2` or `fever;cough`."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -14,7 +15,8 @@ from study.readers.tables.formats.frames import spelled
 from study.readers.tables.table import Table
 
 MAX_BOXES = 100
-_SEPARATOR = re.compile(r"\s*[,;|]\s*")
+MIN_LISTS = 3  # different ones, for a column of words to be doubted
+_SEPARATOR = re.compile(r"\s*[,;|]\s*(?![^(]*\))")  # but not within brackets
 _BOX_NUMBERS = re.compile(r"[1-9][0-9]?(\s*[,;|]\s*[1-9][0-9]?)*")
 
 
@@ -53,15 +55,25 @@ def with_boxes(
 
 
 def tick_lists(cells: Sequence[str]) -> list[str]:
-    """Those of a column's distinct cells that list several boxes, if all its cells could be numbers of boxes."""
+    """Those of a column's distinct cells that list several boxes, if that is what the column seems to hold."""
     if not all(map(_BOX_NUMBERS.fullmatch, cells)):
-        return []
+        return _lists_of_words(cells)
     lists = {cell: [int(box) for box in _SEPARATOR.split(cell)] for cell in cells}
     if any(boxes != sorted(set(boxes)) for boxes in lists.values()):
         return []  # a form writes the boxes in their order, which the digits of measurements do not keep
     several = [cell for cell, boxes in lists.items() if len(boxes) > 1]
     are_halves = all(boxes[1:] in ([], [5]) for boxes in lists.values())
     return [] if are_halves else several
+
+
+def _lists_of_words(cells: Sequence[str]) -> list[str]:
+    """Answers are lists if a few words make all of them, and each word occurs in several."""
+    several = [cell for cell in cells if _SEPARATOR.search(cell) and cell[0].isalpha()]
+    if len(several) < MIN_LISTS:
+        return []
+    n_uses = Counter(word for cell in cells for word in _SEPARATOR.split(cell))
+    words_recur = sum(count > 1 for count in n_uses.values()) > len(n_uses) / 2
+    return several if words_recur and len(n_uses) <= len(cells) else []
 
 
 def ticks_warning(name: str, example: str, is_numeric: bool) -> Remark:

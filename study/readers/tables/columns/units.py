@@ -12,13 +12,15 @@ from study.readers.tables.numbers import DURATION, HOURS_MINUTES_SECONDS, MINUTE
 from study.readers.tables.table import Table
 from study.wording import listed
 
+HALF_AN_HOUR = 30
 SAMPLE_CELLS = 5000  # of a column's distinct ones
 _QUANTITY = re.compile(
     rf"(?:[<>≤≥]=?\s*)?(?P<number>{NUMBER})(?P<space>\s?)(?P<unit>(?:[^\W\d_]|[°/*%])\S*(?: [^\W\d]\S*)?)"
 )
-_PAIR = re.compile(r"\d{2,3} ?/ ?\d{2,3}")  # a blood pressure
+# A blood pressure, the weeks and days of a pregnancy, or a span such as 2h 15min.
+_PAIR = re.compile(r"\d{2,3} ?/ ?\d{2,3}|\d\d\+[0-6]|\d+ ?[a-z]{1,5} \d+ ?[a-z]{1,5}")
 # Glued to a whole number, other letters are more likely part of a code, such as 12A.
-_USUAL_UNITS = re.compile(r"(?i)[kmµμun]?g|[kcmµμn]m|[mµμud]l|lbs?|y(rs?|ears?)|h(rs?)?|min|m?s|bpm|mmhg|°.|.*/.+")
+_USUAL_UNITS = re.compile(r"(?i)[kmµμun]?g|[kcmµμn]m|[mµμud]l|lbs?|y(rs?|ears?)?|h(rs?)?|min|m?s|bpm|mmhg|°.|.*/.+")
 
 
 def unit_of(cell: str) -> str | None:
@@ -76,7 +78,9 @@ def _clock_unit(cells: Sequence[str], is_meant_as_numbers: bool) -> str | None:
     if any(parts["third"] is not None for parts in durations):
         return HOURS_MINUTES_SECONDS
     # A few cells such as 1:20 and 1:40 are more likely titres, as are any that all start with 1.
+    # And in alleles such as 02:01 the second number stays small.
     is_varied = len(durations) > FEW_VALUES and len({parts["first"] for parts in durations}) > 1
+    is_varied = is_varied and max(int(parts["second"]) for parts in durations) >= HALF_AN_HOUR
     return MINUTES_SECONDS if is_varied or is_meant_as_numbers else None
 
 
@@ -104,5 +108,5 @@ def _describe(units: Mapping[str, str]) -> list[Remark]:
             text = f"Cells such as 7:13 were read as 433 seconds, or minutes if they give hours, in {listed(names)}."
         else:
             text = f"The unit {unit!r} was stripped from the numbers in {listed(names)}."
-        remarks.append(Remark(text, names, "note"))
+        remarks.append(Remark(f"{text} The kind `category` for a column keeps its text.", names, "note"))
     return remarks

@@ -15,7 +15,9 @@ from analysis.arrays import Floats
 from study.readers.tables.cells import FEW_VALUES
 
 MIN_VALUES = 10  # of the rest, for them to tell what is usual
-MAX_GROUPS = 4  # of wild values in one column
+MAX_FAMILY = 4  # codes at one end of a column
+MAX_GROUPS = 8  # of wild values in one column
+N_STRETCHES = 3  # the widest that are tried in each half of a column
 USUAL_COLUMNS = 20  # a wider table has more chances of a false alarm, so it needs wider stretches
 WIDE_TABLE = 200
 
@@ -28,12 +30,15 @@ MIN_RATIO_DOWNWARDS = 5  # of the least usual value to the wild ones, if the str
 MIN_RATIO_TO_TINY = 50  # if it is not
 MIN_RATIO_OF_CROWDS = 300  # of two groups' medians, for one standard deviation to be enough
 MIN_RATIO_AMONG_FEW = 8  # where the rest has only a few different values
+MIN_BREAK = 3  # between small negative codes and the other values, in their units
+MIN_CODE_SHARE = 0.08  # of the code itself
 MIN_CODE_RANGES = 0.25  # for a code that occurs several times; a single one needs a whole range
 
 MAX_STRAY_SHARE = 0.1  # of the usual values; more wild ones are a crowd
 MIN_CROWD = 4
 SPREADSHEET_DAYS = (25_569, 54_789)  # its numbers for 1970 and 2050
-_CODE = re.compile(r"9|9+[789](\.9+)?|8{2,}|7{2,}|6{3,}|-1|-[789]|-9+[0-9]?(\.9+)?|-8{2,}|-7{2,}|-6{2,}|-1000+")
+USUAL_NEGATIVE_CODES = (-1, -9)
+_CODE = re.compile(r"9*[789]|9+\.9+|-?(8{2,}|7{2,}|6{3,})|-9*[0-9]|-9+\.9+|-66|-1000+")
 
 
 class Cause(Enum):
@@ -84,13 +89,14 @@ def find_wild_values(values: Floats, n_columns: int = 1) -> list[WildGroup]:
     rest = np.sort(values[~np.isnan(values)])
     apart: list[tuple[Floats, bool]] = []
     while len(apart) < MAX_GROUPS and len(rest) > MIN_VALUES and rest[0] < rest[-1]:
-        split = _split_off_code(rest, n_columns)
+        split = _split_off_codes(rest, n_columns)
         is_code = split is not None
         split = split or _split_off_far_values(rest, n_columns) or _split_off_zeros(rest, n_columns)
         if split is None:
             break
         wild, rest = split
-        apart.append((wild, is_code))
+        parts = [wild[wild == code] for code in np.unique(wild)] if is_code else [wild]
+        apart += [(part, is_code) for part in parts]
     groups = [_explained(wild, rest, is_code) for wild, is_code in apart]
     return [replace(group, usual_low=float(rest[0]), usual_high=float(rest[-1])) for group in groups]
 
@@ -116,46 +122,74 @@ def _is_code(value: float) -> bool:
     return _CODE.fullmatch(f"{value:.15g}") is not None
 
 
-def _split_off_code(ordered: Floats, n_columns: int) -> tuple[Floats, Floats] | None:
-    """The code at either end, such as −999 or 99, and the other values."""
-    for end in (0, -1):
-        code = ordered[end]
-        if (code < 0) != (end == 0) or not _is_code(code):
-            continue
-        # Codes come in families, such as 98 for "not known" and 99 for "refused".
-        usual = ordered
-        while len(usual) and _is_code(usual[end]) and (usual[end] == code or abs(usual[end]) > 10 or code < -1):
-            usual = usual[usual != usual[end]]
-        is_code = ordered == code
-        if len(usual) >= MIN_VALUES and _stands_apart(code, int(is_code.sum()), usual, end, n_columns):
-            return ordered[is_code], ordered[~is_code]
+def _split_off_codes(ordered: Floats, n_columns: int) -> tuple[Floats, Floats] | None:
+    """The codes at either end, and the other values. They come in families, such as 8 and 9, or −1, −2 and −3."""
+    n_negative = int(np.searchsorted(ordered, 0))
+    negative = ordered[:n_negative]
+    if n_negative and _count_distinct(negative) <= MAX_FAMILY and all(map(_is_code, np.unique(negative))):
+        if _are_negative_codes(negative, ordered[n_negative:]):
+            return negative, ordered[n_negative:]
+    elif ordered[0] < -10 and _is_code(ordered[0]):
+        n_codes = int(np.searchsorted(ordered, ordered[0], side="right"))
+        usual = ordered[n_codes:]
+        if len(usual) >= MIN_VALUES and _stands_apart(
+            ordered[:n_codes], usual[0] - ordered[0], 4 * _deviation(usual), n_columns
+        ):
+            return ordered[:n_codes], usual
+
+    # The largest family first, since 9 does not stand apart from 8.
+    cuts = [len(ordered)]
+    while len(cuts) <= MAX_FAMILY and cuts[-1] > 0 and ordered[cuts[-1] - 1] > 0 and _is_code(ordered[cuts[-1] - 1]):
+        cuts.append(int(np.searchsorted(ordered, ordered[cuts[-1] - 1])))
+    for cut in reversed(cuts[1:]):
+        codes = ordered[cut:]
+        usual = ordered[:cut]
+        if len(usual) >= MIN_VALUES:
+            width = 2 * (usual[-1] - usual[len(usual) // 2]) or usual[-1] - usual[0]
+            if _stands_apart(codes, codes[0] - usual[-1], min(width, usual[-1] - usual[0]), n_columns):
+                return codes, usual
     return None
 
 
-def _stands_apart(code: float, count: int, usual: Floats, end: int, n_columns: int) -> bool:
-    stretch = abs(code - usual[end])
-    width = min(usual[-1] - usual[0], 8 * _deviation(usual) or math.inf)  # without wild values at the other end
+def _are_negative_codes(negative: Floats, usual: Floats) -> bool:
+    """Whether a few different negative values are codes, in a column that has no other negative one."""
+    if len(usual) < MIN_VALUES:
+        return False
+    if negative[-1] < -10:
+        return True
+    if usual[0] == usual[-1] or (negative[0] == -1 and usual[0] == 0 and _count_distinct(usual) == 2):
+        return False  # the signs −1 and 1, perhaps with 0
+    # Signed whole numbers run on through 0 with hardly a break. A tail reaches a rare code, such as −4, by chance.
+    stretch = usual[0] - negative[-1]
+    n_deviations = 1 if negative[-1] in USUAL_NEGATIVE_CODES else 3
+    if stretch > max(MIN_BREAK, n_deviations * _deviation(usual)):
+        return True
+    has_fractions = bool((usual % 1).any())
+    is_piled_up = len(negative) > max(2, np.sum(usual == 0)) and negative[0] == negative[-1]
+    return bool(len(negative) > 1 and (has_fractions or is_piled_up))
+
+
+def _stands_apart(codes: Floats, stretch: float, width: float, n_columns: int) -> bool:
+    """Whether the `stretch` between codes and the other values is wide enough, beside the `width` of those."""
+    size = float(np.abs(codes).min())
     if width == 0:
-        return abs(code) > 10  # two values, such as 1 and −1, are two categories
-    if -10 < code < 0 and usual[0] < 0:
-        return False  # signed values reach these by themselves
-    if code < 0 <= usual[0]:
-        if code < -1:
-            return bool(abs(code) > 10 or count > 1 or stretch > width / 2)
-        is_sign = _count_distinct(usual) <= 2 and usual[0] == 0  # −1, 0, 1
-        has_fractions = bool((usual % 1).any())
-        return not is_sign and count > 1 and (usual[0] > 0 or has_fractions or count > np.sum(usual == 0))
-    if end == -1:
-        width = usual[-1] - max(usual[0], usual[-1] - 2 * (usual[-1] - np.median(usual))) or width
+        return size > 10  # two values, such as 1 and 9, are two categories
+    if stretch <= max(2, MIN_CODE_SHARE * size):
+        return False  # as 99 is among oxygen saturations
     # A long tail reaches a small code by chance, though hardly ever several times.
     needed = 2 if n_columns <= WIDE_TABLE else 4
-    if abs(code) < 100 and count < needed:
-        return count == 1 and n_columns <= WIDE_TABLE and abs(code) > 10 and stretch > MIN_RANGES * width
-    return bool(stretch > (MIN_CODE_RANGES if count >= needed else 1) * width and stretch > 2)
+    if size < 10:
+        is_nine = size == 9
+        return len(codes) >= needed and stretch >= (width / 2 if is_nine else width) and codes[-1] >= 9
+    if len(codes) >= needed:
+        return stretch > MIN_CODE_RANGES * width
+    if size < 100:
+        return n_columns <= WIDE_TABLE and stretch > MIN_RANGES * width
+    return stretch > width
 
 
 def _split_off_far_values(ordered: Floats, n_columns: int) -> tuple[Floats, Floats] | None:
-    """The smaller part on one side of the column's widest empty stretch, if that is wide enough; and the others."""
+    """The smaller part on one side of a column's wide empty stretch, if it has one; and the others."""
     n_negative = int(np.searchsorted(ordered, 0))
     if n_negative:
         split = _split_signed(ordered, n_negative, n_columns)
@@ -169,7 +203,13 @@ def _split_off_far_values(ordered: Floats, n_columns: int) -> tuple[Floats, Floa
     stretches = np.diff(logarithms)
     # The widest stretch may lie among values close to 0, where it means nothing. So each half is searched alone.
     middle = len(stretches) // 2
-    for cut in (middle + 1 + int(stretches[middle:].argmax()), 1 + int(stretches[:middle].argmax())):
+    upper = middle + 1 + np.argsort(-stretches[middle:])[:N_STRETCHES]
+    lower = 1 + np.argsort(-stretches[:middle])[:N_STRETCHES]
+    quartile_width = min(np.diff(logarithms[np.arange(4) * len(logarithms) // 4]))
+    # From the inside outwards, since beyond one slip there may be a larger one.
+    for cut in (*np.sort(upper).tolist(), *np.sort(lower)[::-1].tolist()):
+        if stretches[cut - 1] <= quartile_width:
+            continue  # the usual answer, found quickly
         is_above = cut >= len(positive) / 2
         usual = slice(0, cut) if is_above else slice(cut, None)
         wild = positive[cut:] if is_above else positive[:cut]
@@ -252,7 +292,7 @@ def _split_off_zeros(ordered: Floats, n_columns: int) -> tuple[Floats, Floats] |
 def _explained(wild: Floats, usual: Floats, is_code: bool) -> WildGroup:
     low = float(wild[0])
     high = float(wild[-1])
-    if is_code or (low == high and (low == 0 or _is_code(low))):
+    if is_code or (low == high and (low == 0 or (abs(low) > 10 and _is_code(low)))):
         return WildGroup(Cause.CODE, low, high)
     factor = _power_of_ten(wild, usual)
     first_day, last_day = SPREADSHEET_DAYS

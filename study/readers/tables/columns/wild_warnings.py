@@ -21,7 +21,7 @@ MAX_VALUES_IN_SETTING = 10
 _CAUSE_IN_WORDS = {
     Cause.DATE: "That is how a spreadsheet stores a date, which it may have made of an entry such as 1.5 or 3-4.",
     Cause.SLIP: "A decimal or thousands mark may have slipped.",
-    Cause.UNIT: "The column may hold two units.",
+    Cause.UNIT: "The column may hold two units, unless its people really fall into two such groups.",
     Cause.UNKNOWN: "Look it up at the source.",
 }
 
@@ -46,6 +46,10 @@ def wild_value_warnings(table: Table, columns: Mapping[str, Floats], options: Ta
             else:
                 others.append(finding)
 
+    # A flag replaces a column's list, so each must name all the codes that any flag names for that column.
+    for code, findings in by_code.items():
+        for name in dict.fromkeys(finding.column for finding in findings):
+            options = options.with_column(name, missing=(*_set_already(options, name, "missing"), cell_text(code)))
     warnings = [_on_code(table, code, findings, columns, options) for code, findings in by_code.items()]
     warnings += [_on_far_values(table, finding, columns[finding.column], options) for finding in others]
     if len(warnings) <= MAX_WARNINGS + 1:
@@ -75,7 +79,7 @@ def _on_code(
     if len(findings) > len(shown):
         shown.append(f"{len(findings) - len(shown):,} more columns")
 
-    by_column = {name: [*_set_already(options, name, "missing"), spelling] for name in names}
+    by_column = {name: list(_set_already(options, name, "missing")) for name in names}
     flag = set_flag("table.missing", by_column)
     if len(names) > MAX_COLUMNS_WITH_LINES and abs(code) > 10:
         # Where it is apart in several columns, it may be a code in the others too, though there it cannot be seen.

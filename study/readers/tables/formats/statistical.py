@@ -12,7 +12,7 @@ from study.config.spec import TableOptions
 from study.errors import StudyError
 from study.readers.limits import check_extent, check_memory
 from study.readers.remarks import Remark
-from study.readers.tables.cells import cell_text
+from study.readers.tables.cells import GAPS, cell_text
 from study.readers.tables.formats.files import read_bytes, table_suffix
 from study.wording import listed
 
@@ -94,6 +94,10 @@ def _apply_value_labels(
 
 
 def _distinct(labels: Mapping[Any, str]) -> dict[Any, str]:
-    """Two codes with one label stay two categories."""
+    """Two codes with one label stay two categories, and a label such as NA does not become a gap."""
     n_uses = Counter(labels.values())
-    return {value: label if n_uses[label] == 1 else f"{label} ({cell_text(value)})" for value, label in labels.items()}
+    distinct = {}
+    for value, label in labels.items():
+        is_plain = n_uses[label] == 1 and label.strip().lower() not in GAPS
+        distinct[value] = label if is_plain else f"{label} ({cell_text(value)})"
+    return distinct

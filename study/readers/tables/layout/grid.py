@@ -19,6 +19,7 @@ from study.wording import joined
 MAX_LINES_IN_NOTE = 10
 MAX_HEADER_LINES = 5
 MIN_EMPTY_LINES_BEFORE_STRAYS = 2
+QUALTRICS_MARK = '{"ImportId"'  # starts the last line of that tool's header
 _SUMMARY_WORD = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 
 
@@ -38,6 +39,8 @@ class Grid:
         The columns from the first to the last that has a name or a cell.
     skipped : tuple of Line
         The titles and further header lines next to the header.
+    has_long_header : bool
+        Whether there are such further lines.
     """
 
     header: list[str]
@@ -45,6 +48,7 @@ class Grid:
     row_numbers: Ints
     used: range
     skipped: tuple[Line, ...] = ()
+    has_long_header: bool = False
 
 
 def find_grid(file_name: str, lines: Lines, options: TableOptions, notes: list[str], transposed: bool = False) -> Grid:
@@ -63,7 +67,7 @@ def find_grid(file_name: str, lines: Lines, options: TableOptions, notes: list[s
     if transposed:
         n_header_lines = int(options.header is not False)
     elif _starts_with_header(file_name, lines, options, notes):
-        n_header_lines = _count_header_lines(lines)
+        n_header_lines = 1 if options.header else _count_header_lines(lines)
     else:
         n_header_lines = 0
     header_lines = list(lines[:n_header_lines])
@@ -76,7 +80,7 @@ def find_grid(file_name: str, lines: Lines, options: TableOptions, notes: list[s
     has_cell = _columns_with_a_cell(blocks, width)
     names = _align_header(file_name, header, has_cell)
     skipped = [line for line in (*titles, *header_lines) if line.number != header.number]
-    return Grid(names, blocks, body.numbers, _between_margins(names, has_cell), tuple(skipped))
+    return Grid(names, blocks, body.numbers, _between_margins(names, has_cell), tuple(skipped), n_header_lines > 1)
 
 
 def _without_named_lines(file_name: str, lines: Lines, options: TableOptions, notes: list[str]) -> Lines:
@@ -134,14 +138,22 @@ def _first_stray(lines: Lines, start: int, usually_filled: int) -> int:
     for position in range(max(last_full, start + 1) + 1, len(lines)):
         n_empty_above = lines.numbers[position] - lines.numbers[position - 1] - 1
         if n_empty_above >= MIN_EMPTY_LINES_BEFORE_STRAYS:
-            return position
+            may_be_cases = any(_may_be_case(line, lines[start:position]) for line in lines[position:])
+            return len(lines) if may_be_cases else position
     return len(lines)
+
+
+def _may_be_case(line: Line, above: Lines) -> bool:
+    """Whether a line has several numbers, or a word beside other cells that the table has too, such as a class."""
+    cells = [cell for cell in line.cells if cell]
+    words = [cell for cell in cells if not is_number(cell)]
+    return len(cells) - len(words) > 1 or (len(cells) > 1 and any(len(above.holding(word)) for word in words))
 
 
 def _is_below_table(lines: Lines, start: int, position: int, usually_filled: int) -> bool:
     """Whether the line at `position` is a comment, a footnote or a total of the table that begins at `start`."""
     first_cell = next(cell for cell in lines[position].cells if cell)
-    if first_cell.startswith("# "):
+    if first_cell.startswith("# ") and not is_number(first_cell.removeprefix("# ")):
         return True
     is_set_apart = lines.numbers[position] > lines.numbers[position - 1] + 1
     if lines.n_filled[position] == 1 and usually_filled > 1 and (is_set_apart or not is_number(first_cell)):
@@ -173,6 +185,9 @@ def _starts_with_header(file_name: str, lines: Lines, options: TableOptions, not
 
 
 def _count_header_lines(lines: Lines) -> int:
+    for position, line in enumerate(lines[:MAX_HEADER_LINES]):
+        if line.cells[0].startswith(QUALTRICS_MARK):
+            return position + 1
     count = 1
     while count < min(MAX_HEADER_LINES, len(lines)) and is_further_header(lines[count].cells, lines[count + 1 :]):
         count += 1
@@ -185,10 +200,11 @@ def _one_header(file_name: str, header_lines: list[Line], options: TableOptions,
         return header_lines[0]
     chosen = header_lines[0]
     if options.header_line is None:
-        chosen = max(header_lines, key=lambda line: len(set(line.cells) - {""}))
+        chosen = max(header_lines, key=lambda line: (len(set(line.cells) - {""}), -line.cells.count("")))
     notes.append(
         f"{file_name} has a header of several lines ({places('line', [line.number for line in header_lines])}). The "
-        f"names are those of line {chosen.number}; table.header_line picks another."
+        f"names are those of line {chosen.number}; table.header_line picks another, and --set table.header=true "
+        "makes cases of the lines below it."
     )
     above = [line.cells for line in header_lines if line.number < chosen.number]
     return Line(chosen.number, joined_header(chosen.cells, above))

@@ -18,6 +18,7 @@ SAMPLE_CELLS = 20_000
 MIN_SAMPLE_ROWS = 10
 MAX_SAMPLE_ROWS = 200
 MIN_NUMBERED_COLUMNS = 3  # a row of data may well read 0, 1
+_NO_RESULT = re.compile(r"(?i)pending|not \w+|unknown|cancell?ed|failed|refused|insufficient|ha?emoly[sz]ed|qns|tbd")
 _UNNAMED_BY_PANDAS = re.compile(r"Unnamed: \d+")
 
 
@@ -41,7 +42,7 @@ class _Column(NamedTuple):
 
     def has_result_on_top(self) -> bool:
         """Whether the top cell could be a measurement, though not a plain one."""
-        if BELOW_LIMIT_WORD.fullmatch(self.top) or ABOVE_LIMIT_WORD.fullmatch(self.top):
+        if any(word.fullmatch(self.top) for word in (BELOW_LIMIT_WORD, ABOVE_LIMIT_WORD, _NO_RESULT)):
             return True
         return is_number(self.top) or gives_limit(self.top)
 

@@ -1,5 +1,6 @@
 """Join a sample sheet, which says of each sample what its class is and what else is known of it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -9,7 +10,7 @@ from study.config.table_options import NO_SETTINGS
 from study.data.schema import LeftOut
 from study.errors import StudyError
 from study.readers.remarks import Remark, places
-from study.readers.tables.cells import as_text
+from study.readers.tables.cells import as_text, is_number
 from study.readers.tables.table import Table
 from study.wording import counted, listed
 
@@ -34,6 +35,8 @@ def join_samples(table: Table, sheet: Table, identifier: str | None, notes: list
     Table
         Without the rows that the sheet does not have.
     """
+    if table.key is not None:
+        table = _with_sheet_names(table, table.key, sheet, notes)
     key, sheet_key = _choose_keys(table, sheet, identifier)
     names = _sample_names(table, key)
     sheet_names = _sample_names(sheet, sheet_key).dropna()
@@ -55,6 +58,8 @@ def join_samples(table: Table, sheet: Table, identifier: str | None, notes: list
     if not is_found.all():
         n_absent = int((~is_found).sum())
         where = places(table.unit, table.frame.index[~is_found])
+        if table.key is not None:
+            where += ". Columns that describe the features, such as a gene's length, count among them"
         notes.append(
             Remark(f"The sample sheet lacks {counted(n_absent, 'sample')} of {table.name}, left out: {where}.")
         )
@@ -74,6 +79,32 @@ def join_samples(table: Table, sheet: Table, identifier: str | None, notes: list
     # The corner of a transposed table names its features, such as `gene`. The sheet has a better name for the samples.
     takes_sheet_name = table.key is not None and not test and sheet_key not in joined.frame.columns
     return joined.renamed({key: sheet_key}) if takes_sheet_name and sheet_key not in sheet.unnamed else joined
+
+
+def _with_sheet_names(table: Table, key: str, sheet: Table, notes: list[str]) -> Table:
+    """Shorten names such as `bam/S01.sorted.bam` to the sheet's `S01`, if no sample has its name as it stands."""
+    names = _sample_names(table, key).fillna("")
+    columns = [column for column in sheet.frame.columns if _could_name_samples(sheet, column)]
+    if not columns or any(names.isin(_sample_names(sheet, column)).any() for column in columns):
+        return table
+    for column in columns:
+        short_names = [name for name in _sample_names(sheet, column).dropna().unique() if not is_number(name)]
+        whole_word = "|".join(map(re.escape, sorted(short_names, key=len, reverse=True)))
+        found = names.str.extract(rf"(?<![^\W_])({whole_word})(?![^\W_])", expand=False) if short_names else names[:0]
+        if found.nunique() <= len(short_names) / 2:
+            continue
+        repeated = found.dropna()[found.dropna().duplicated(keep=False)]
+        if len(repeated):
+            alike = names[repeated.index[repeated == repeated.iloc[0]]]
+            raise StudyError(
+                f"samples: several columns of {table.name} have one sample's name within theirs: {listed(alike, 3)}. "
+                "Keep one kind of them, or give their whole names in the sample sheet."
+            )
+        notes.append(
+            f"The names in the sample sheet's {column!r} were found within those of the columns of {table.name}."
+        )
+        return replace(table, frame=table.frame.assign(**{key: found.fillna(names)}))
+    return table
 
 
 def _sample_names(table: Table, column: str) -> pd.Series:
@@ -99,10 +130,13 @@ def _choose_keys(table: Table, sheet: Table, identifier: str | None) -> tuple[st
             if found:
                 break
     if not pairings:
-        examples = listed(_sample_names(table, columns[0]).dropna(), 2)
+        examples = listed(_sample_names(table, columns[0]).dropna().iloc[::-1], 2)  # annotations would come first
+        advice = (
+            "" if table.key else " --id names the column to match; and if each column is a sample, add --transpose."
+        )
         raise StudyError(
-            f"samples: no column of {sheet.name} has the names in {columns[0]!r} of {table.name}, such as {examples}. "
-            "--id names the column to match; and if each column of the data is a sample, add --transpose."
+            f"samples: no column of {sheet.name} has the names in {columns[0]!r} of {table.name}, such as {examples}."
+            + advice
         )
     if len(set(pairings.values())) > 1:
         options = listed(dict.fromkeys(sheet_column for _, sheet_column in pairings))

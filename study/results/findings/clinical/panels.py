@@ -33,6 +33,7 @@ class PanelsFinding(Finding):
     """
 
     code = "panels"
+    needs_features = True
 
     n_features: int
     largest: int

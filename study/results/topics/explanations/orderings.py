@@ -48,7 +48,7 @@ class Orderings(Topic):
         if self.withheld is None and by_half is not None:
             profiles = by_half.reshape(-1, len(study.features))
             pairs = orderings(by_half)
-        elif self.withheld is not None and study.topic(Scores).beats_chance:
+        elif self.withheld is not None and study.features and study.topic(Scores).beats_chance:
             profiles = study.stacked(kind)
             pairs = compare(profiles)
         else:

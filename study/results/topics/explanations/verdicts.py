@@ -122,6 +122,8 @@ class Verdicts(Topic):
     @cached_property
     def withheld(self) -> Reason | None:
         """Why there are no verdicts, if there are none."""
+        if not self._study.folder.manifest.kind.has_features:
+            return Reason.NO_FEATURES
         doubt = self._study.topic(Scores).why_no_claims
         if doubt is not None:
             return Reason.NOT_TESTED if doubt is Reason.NOT_CONFIRMED else doubt

@@ -11,6 +11,7 @@ import pytest
 
 from study.config.table_options import Preprocess
 from study.data.dataset import Dataset
+from study.data.encoder.embedded import Embedded
 from study.data.preprocessing import TablePreprocessor, read_preprocessor
 from study.data.preprocessing.assay import Assay
 from study.data.preprocessing.base import Preprocessor
@@ -72,7 +73,22 @@ def image_example():
     return Example(dataset(pd.DataFrame(np.zeros((N_ROWS, 4))), images=images), disturbed)
 
 
-EXAMPLES = {"table": table_example(), "assay": assay_example(), "pixels": image_example()}
+def embedding_example():
+    """Its one feature stands for the whole image."""
+    embeddings = np.random.default_rng(0).normal(size=(N_ROWS, 6)).astype(np.float32)
+
+    def disturbed(data, positions, feature):
+        embeddings = data.embeddings.copy()
+        embeddings[positions] += 1
+        return replace(data, embedded=replace(data.embedded, embeddings=embeddings))
+
+    embedded = Embedded(embeddings, kept_rows=None, kept_patches=None, near_duplicates=pd.DataFrame())
+    return Example(dataset(pd.DataFrame(np.zeros((N_ROWS, 1))), embedded=embedded), disturbed)
+
+
+WITH_FEATURES = {"table": table_example(), "assay": assay_example(), "pixels": image_example()}
+EXAMPLES = {**WITH_FEATURES, "embeddings": embedding_example()}
+with_features = pytest.mark.parametrize("example", WITH_FEATURES, indirect=True)
 
 
 @pytest.fixture(params=EXAMPLES)
@@ -137,6 +153,7 @@ def test_each_input_has_a_key_of_its_own(data, preprocessor):
     assert len(set(preprocessor.input_keys)) == len(preprocessor.input_keys) == inputs_of(preprocessor, data).shape[1]
 
 
+@with_features
 def test_a_feature_changes_exactly_the_inputs_that_are_said_to_be_its(example, data, preprocessor):
     before = inputs_of(preprocessor, data)
     for feature in range(data.features.shape[1]):
@@ -146,6 +163,7 @@ def test_a_feature_changes_exactly_the_inputs_that_are_said_to_be_its(example, d
         assert is_changed.tolist() == (preprocessor.feature_of == feature).tolist()
 
 
+@with_features
 def test_it_shows_a_rows_inputs_as_that_row(data, preprocessor):
     shown = preprocessor.show(inputs_of(preprocessor, data, HELD_OUT))
     rows = data.show(HELD_OUT)

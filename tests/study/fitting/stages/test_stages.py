@@ -19,7 +19,7 @@ from tests.helpers.studies import BRIEF, BRIEF_EXPLAIN, patients, run_here, save
 
 pytestmark = pytest.mark.parametrize("stage", STAGES.values(), ids=STAGES)
 
-SHORTLIST = Shortlist(recommended=0, explained=(0,), judged=(0,))
+SHORTLIST = Shortlist(recommended=0, explained=(0,), judged=(0,), mapped=(0,))
 EVERY_STAGE = {
     "folds": 2,
     "trials": 1,
@@ -74,7 +74,18 @@ def folder(request, tmp_path_factory):
 @pytest.fixture(scope="module")
 def outputs(folder):
     """The files of each stage's whole first batch."""
-    return {name: run_job(folder.data, job_of(folder, first_batch(stage, folder))) for name, stage in STAGES.items()}
+    stages = [stage for stage in STAGES.values() if has_work(stage, folder)]
+    return {stage.name: run_job(folder.data, job_of(folder, first_batch(stage, folder))) for stage in stages}
+
+
+@pytest.fixture(autouse=True)
+def _only_where_it_has_work(stage, folder):
+    if not has_work(stage, folder):
+        pytest.skip("the stage needs images")
+
+
+def has_work(stage, folder):
+    return folder.data.kind.has_pictures or not stage.needs_pictures
 
 
 def batches_of(stage, folder):

@@ -66,6 +66,7 @@ PLATELETS = np.sort(RNG.choice(np.arange(120, 4500), 90, replace=False))
         pytest.param("NO", PLATELETS, id="sorted by nitric oxide"),
         pytest.param("apnoea index", RNG.permutation(PLATELETS), id="an index"),
         pytest.param("SID", RNG.normal(40, 4, 90).round(), id="the strong ion difference"),
+        pytest.param("PT", RNG.normal(85, 15, 90).round().clip(max=100), id="the prothrombin time"),
     ],
 )
 def test_neither_its_order_nor_its_name_alone_costs_a_measurement_its_place(read, name, values):

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from study import StudyError
 from study.config.parsing import merged, read_setting
 from tests.study.readers.samples import following
 
@@ -95,7 +96,8 @@ def test_two_units_are_warned_of_and_converted_by_their_factors(read):
     ("cells", "settings", "values"),
     [
         (["0:07:13", "1 day, 2:00:00", "0 days 00:00:01.5"], {}, [433, 93_600, 1.5]),
-        ([f"{minute}:13" for minute in range(7, 20)], {}, [433, 493]),
+        ([f"{minute}:43" for minute in range(7, 20)], {}, [463, 523]),
+        ([f"{group:02d}:01" for group in range(1, 13)], {}, ["01:01", "02:01"]),
         (["59:30", "1:02:10"], {"unit": {"u": "mm:ss"}}, [3570, 3730]),
         (["7:30", "8:00:30"], {"unit": {"u": "h:mm"}}, [450, 480.5]),
         (["1:10", "1:20", "1:40"], {}, ["1:10", "1:20"]),
@@ -105,8 +107,9 @@ def test_durations_are_numbers_and_titres_are_not(read, cells, settings, values)
     assert start_of(read(table(u=cells), table=settings), len(values)) == values
 
 
-def test_durations_of_two_forms_are_refused(refusal):
-    assert "'59:30' is no duration in the form h:mm:ss" in refusal(table(u=["1:02:10", "59:30"]))
+def test_durations_of_two_forms_stop_the_study_until_their_unit_is_named(read, refusal):
+    text = table(u=["1:02:10", "59:30"])
+    assert start_of(read(text, **following(refusal(text))), 2) == [3730, 3570]
 
 
 @pytest.mark.parametrize("cells", [["1,2", "2", "2,5", "", "NA"], ["1,2", "2", "1,2,5", "", "NA"]])
@@ -155,3 +158,32 @@ def test_a_columns_kind_and_transform_override_the_guess(read):
 
 def test_full_width_digits_are_numbers(read):
     assert start_of(read(table(u=["\uff11\uff12\uff0e\uff15", "3"])), 2) == [12.5, 3]
+
+
+def test_a_thousands_mark_stays_one_among_whole_numbers(read):
+    assert start_of(read(table(u=[*range(1, N_ROWS), "1,250"]), table={"keep": "u"}), N_ROWS)[-1] == 1250
+
+
+def test_ticked_words_are_warned_of_and_keep_their_brackets(read):
+    text = table(u=["Fever;Cough", "Cough", "Fever;Pain (chest, back)", "Cough;Pain (chest, back)"])
+    features = read(text, **following(read(text).note_on("boxes"))).data.features
+    assert list(features) == ["other", "u: Cough", "u: Fever", "u: Pain (chest, back)"]
+
+
+def test_codes_of_diagnoses_are_not_advised_to_be_gaps(read, refusal):
+    text = table(u=["250", "250.0", "401.9", "E11.9"])
+    assert start_of(read(text, **following(refusal(text))), 4) == ["250", "250.0", "401.9", "E11.9"]
+
+
+def test_na_among_other_codes_is_named(read):
+    text = table(u=["EU", "NA", "AS"])
+    assert start_of(read(text, **following(read(text).note_on("'NA'", "8 rows"))), 3) == ["EU", "NA", "AS"]
+
+
+def test_the_one_cell_without_a_percent_sign_is_blamed(refusal):
+    assert "line 25, column 'u': '0.55'" in refusal(table(u=[*(f"{weight}%" for weight in WEIGHTS[:-1]), "0.55"]))
+
+
+def test_a_mapping_without_spaces_is_refused():
+    with pytest.raises(StudyError, match="needs a space after its colon"):
+        read_setting("classes={a:case,b:control}")

@@ -117,3 +117,30 @@ def test_sound_columns_hardly_ever_set_it_off(kind):
 @pytest.mark.parametrize("fault", FAULTS)
 def test_each_fault_is_found_in_a_narrow_column(fault):
     assert share_found(SOUND["normal, 10% spread"], size=80, n_draws=50, plant=FAULTS[fault]) == 1
+
+
+@pytest.mark.parametrize(
+    ("sound", "wild"),
+    [
+        pytest.param(POTASSIUM, [42, 420, 4200], id="slips of several sizes"),
+        pytest.param(AGES + 100, [14.1, 1.39], id="the same downwards"),
+        pytest.param(STAGES % 2, [7, 7, 9, 9], id="7 and 9 among answers"),
+        pytest.param(STAGES, [8, 8, 9, 9], id="8 and 9 among stages"),
+        pytest.param(AGES, [-1, -2, -3], id="small negative codes"),
+        pytest.param(AGES, [-1], id="a single one"),
+    ],
+)
+def test_wild_values_do_not_hide_each_other(sound, wild):
+    groups = find_wild_values(with_values(sound, range(len(wild)), wild))
+    assert all(any(group.low <= value <= group.high for group in groups) for value in wild)
+    assert not any(((group.low <= sound) & (sound <= group.high)).any() for group in groups)
+
+
+def test_the_settings_for_two_codes_can_be_pasted_one_after_the_other(read):
+    text = as_table(with_values(POTASSIUM, [3, 4], [-999, -99]))
+    fields = following(read(text).note_on("-99 may"), following(read(text).note_on("-999 may")))
+    assert read(text, **fields).data.features["u"].isna().sum() == 2
+
+
+def test_a_saturation_of_99_is_no_code():
+    assert find_wild_values(np.append(np.resize(np.arange(92.0, 97), 40), [99, 99])) == []

@@ -87,3 +87,22 @@ def test_stray_cells_below_the_table_are_skipped(read, stray):
     reading = read(PLAIN + stray)
     assert_is_plain_table(reading.data)
     assert reading.noted("skipped")
+
+
+def test_cases_with_many_gaps_are_no_strays(read):
+    rows = "".join(f"{row}.5,1,2,3,4,{'ab'[row % 2]}\n" for row in range(6))
+    assert len(read("u,v,w,x,z,y\n" + rows + "\n\n7.5,,,,,a\n8.5,,,,,b\n").data.rows) == 8
+
+
+def test_the_header_of_qualtrics_is_known_without_any_numbers(read):
+    header = 'smokes,y\nDo you smoke?,Are you ill?\n"{""ImportId"":""1""}","{""ImportId"":""2""}"\n'
+    assert read(header + "yes,a\nno,b\nno,a\nyes,b\n").data.class_sizes == {"a": 2, "b": 2}
+
+
+def test_names_that_repeat_under_headings_get_them(read):
+    text = "y,Day 1,,Day 8,\ny,ALT,AST,ALT,AST\n" + "a,1,2,3,4\nb,5,6,7,9\n" * 2
+    assert read(text).schema.features == ("Day 1 ALT", "Day 1 AST", "Day 8 ALT", "Day 8 AST")
+
+
+def test_a_further_files_first_row_is_never_taken_for_a_header(refusal):
+    assert "test.csv, line 2" in refusal(PLAIN, test=f"{HEADER}\nlost,lost,Ulm,b\n1,2,Bonn,a\n3,4,Bonn,a\n")

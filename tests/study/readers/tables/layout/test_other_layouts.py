@@ -119,3 +119,10 @@ def test_the_rows_of_a_record_can_be_merged(read, which, value):
     np.testing.assert_array_equal(data.features["hb"], [value, np.nan, 11.5, np.nan])
     assert data.features["age"].tolist() == [50, 61, 47, 38]
     assert data.rows["line"].tolist() == [2, 5, 6, 8]
+
+
+def test_a_samples_name_is_found_within_a_columns_unless_it_is_in_several(read, refusal, sheet):
+    counts = IN_COLUMNS.add_prefix("/bam/").add_suffix(".sorted.bam").assign(Length=[900, 1200, 400])
+    assert_is_the_table(read(counts, transpose=True, samples=sheet()).data)
+    both = pd.concat([IN_COLUMNS.add_prefix("Intensity "), IN_COLUMNS.add_prefix("LFQ intensity ")], axis="columns")
+    assert "'Intensity S0', 'LFQ intensity S0'" in refusal(both, transpose=True, samples=sheet())

@@ -1,0 +1,1 @@
+"""Checks of heat maps, and images that nearly repeat another."""

@@ -1,0 +1,1 @@
+"""A frozen, pretrained image encoder: where its files are, and what it makes of images. Only `network` needs torch."""

@@ -1,0 +1,1 @@
+"""Panels that show images: heat maps, the images nearest to prototypes, and near-duplicates."""

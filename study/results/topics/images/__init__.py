@@ -1,0 +1,1 @@
+"""Topics that only a study of images has."""
