@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterable, Mapping, Sequence
 
 from study.errors import StudyError
+from study.fitting.maps import PROTOTYPE_MAPS
 from study.fitting.stages.registry import STAGES
 from study.storage.batch_files import CONTENTS, MODELS, is_intact, read_contents, table_file
 from study.storage.class_scores import CLASS_SCORES
@@ -80,7 +81,7 @@ def _files_of_stage(folder: StudyFolder, part: Batch, trial: Trial) -> set[str]:
     tables = stage.tables(folder.manifest.family(trial.model), folder.data)
     if folder.manifest.format_version == 1:  # later on, nothing reads them
         tables |= stage.further_tables_in_format_1
-    files = {table_file(name) for name in tables - {CLASS_SCORES}}  # format 1 has none
+    files = {table_file(name) for name in tables - {CLASS_SCORES, PROTOTYPE_MAPS}}  # format 1 has neither
     if _FITS in files:
         files.add(MODELS)
     return files

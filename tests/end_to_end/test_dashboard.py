@@ -172,7 +172,7 @@ def test_names_are_drawn_as_they_are(table_pages):
 
 def test_an_image_study_shows_pictures_of_its_prototypes_and_of_a_row(image_pages):
     n_pictures = {title: page.n_pictures for title, page in image_pages.items() if page.n_pictures}
-    assert n_pictures == {"Prototypes": 3, "Maps": 2, "Cases": 1}
+    assert n_pictures == {"Prototypes": 3, "Maps": 2, "Cases": 2}
 
 
 def test_a_study_with_an_encoder_shows_its_maps_with_their_checks(browser, site, encoded):

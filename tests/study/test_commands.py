@@ -138,7 +138,7 @@ def test_a_folder_in_which_another_run_works_is_refused(refused, copied):
 def test_flags_override_settings_which_override_the_spec_file(tmp_path, monkeypatch):
     requests = []
 
-    def note_request(fields):
+    def note_request(fields, spec_file):
         requests.append(Spec.parse(fields))
         return []
 

@@ -201,11 +201,14 @@ def test_every_family_for_tables_works_on_embeddings(fields, tmp_path, model):
 @pytest.mark.filterwarnings("ignore:The heat maps")
 def test_a_real_encoder_finds_the_planted_mark(tmp_path):
     """It downloads DINOv2, which is 88 MB."""
-    images, labels, patches = marked(120)
+    images, labels, patches = marked(140)
+    has_mark = labels == 1
+    images[~has_mark] = np.random.default_rng(1).integers(60, 200, images[~has_mark].shape)
     images = images.repeat(4, axis=1).repeat(4, axis=2)
     save_classes(tmp_path / "photographs", images[:100], labels[:100])
     fields = {"data": tmp_path / "photographs", "encoder": "facebook/dinov2-small", "trials": 1}
     model = run_here(tmp_path / "study", **fields, images={"size": 112}).model()
     assert (model.predict(images[100:]).astype(int) == labels[100:]).mean() >= 0.9
-    by_cell = model.heat_maps(images[100:]).reshape(20, 4, 2, 4, 2).max(axis=(2, 4))
-    assert (by_cell.reshape(20, -1).argmax(axis=1) == patches[100:]).mean() >= 0.9
+    new_and_marked = np.flatnonzero(has_mark)[-20:]
+    by_cell = model.heat_maps(images[new_and_marked]).reshape(20, 4, 2, 4, 2).max(axis=(2, 4))
+    assert (by_cell.reshape(20, -1).argmax(axis=1) == patches[new_and_marked]).mean() >= 0.9

@@ -4,7 +4,7 @@ from study.config.spec import Spec
 from study.data.dataset import Dataset
 from study.fitting.curves import LearningCurve
 from study.fitting.jobs import FitPlan, Job, plan_whole
-from study.fitting.maps import record_nearest_images, record_prototype_maps
+from study.fitting.maps import PROTOTYPE_MAPS, record_nearest_images, record_prototype_maps
 from study.fitting.output import BatchOutput
 from study.fitting.prototypes import record_prototypes
 from study.fitting.split import Split
@@ -31,6 +31,8 @@ class Refit(TrainingStage):
 
     def tables(self, family: Family, data: Dataset) -> set[str]:
         tables = super().tables(family, data) | detail_tables(family)
+        if family.draws_maps and "prototypes" not in family.missing:
+            tables.add(PROTOTYPE_MAPS)
         if not data.n_test_rows:
             tables -= {"predictions", CLASS_SCORES}
         return tables

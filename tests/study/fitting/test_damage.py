@@ -60,7 +60,8 @@ def unnoticed_losses(path, parts):
     for part in parts:
         files = {file.name: file for file in folder.path_of(part).iterdir()}
         if files.pop(CONTENTS, None) is None:
-            files.pop("class_scores.parquet", None)  # format 1 has no such file to lose
+            for name in ("class_scores.parquet", "prototype_maps.parquet"):  # format 1 has no such files to lose
+                files.pop(name, None)
         for file in sorted(files.values()):
             aside = file.rename(path / "aside")
             try:
@@ -76,7 +77,7 @@ def unnoticed_losses(path, parts):
 def test_the_loss_of_any_file_of_any_stage_is_named(copy_of, finished):
     copied = copy_of(finished)
     parts = [part for part in StudyFolder(copied).stored_parts() if not part.shuffle]
-    assert {part.purpose for part in parts} == set(STAGES) - {"pfi"} - CLINICAL_STAGES
+    assert {part.purpose for part in parts} == set(STAGES) - {"pfi", "maps"} - CLINICAL_STAGES
     assert unnoticed_losses(copied, parts) == []
 
 
@@ -84,6 +85,13 @@ def test_the_loss_of_any_file_of_a_clinical_stage_is_named(confounded, tmp_path)
     copied = shutil.copytree(confounded, tmp_path / "study")
     parts = [part for part in StudyFolder(copied).stored_parts() if part.purpose in CLINICAL_STAGES]
     assert {part.purpose for part in parts} == CLINICAL_STAGES
+    assert unnoticed_losses(copied, parts) == []
+
+
+def test_the_loss_of_any_file_of_a_study_with_heat_maps_is_named(encoded, tmp_path):
+    copied = shutil.copytree(encoded, tmp_path / "study")
+    parts = StudyFolder(copied).stored_parts()
+    assert "maps" in {part.purpose for part in parts}
     assert unnoticed_losses(copied, parts) == []
 
 

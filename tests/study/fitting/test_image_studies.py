@@ -107,9 +107,8 @@ def test_the_baselines_find_the_planted_patches(baselines):
     assert set(ranks.nsmallest(2, "rank_median")["feature"]) == PLANTED
 
 
-def test_the_report_shows_prototypes_unless_they_are_training_images(folder, baselines):
+def test_the_report_shows_prototypes(folder):
     assert "The prototypes of trial" in (folder / "report.html").read_text()
-    assert "The prototypes of trial" not in (baselines / "report.html").read_text()
 
 
 @pytest.mark.parametrize("trial", [0, 1])

@@ -1,6 +1,8 @@
 """The report: one offline file that can be passed on."""
 
 import base64
+import json
+import shutil
 
 import pytest
 from bs4 import BeautifulSoup
@@ -99,7 +101,11 @@ def test_names_that_look_like_markup_are_drawn_as_they_are(awkward):
 
 
 @pytest.mark.slow
-def test_prototypes_that_are_training_images_are_left_out(baselines):
-    panels = [panel for section in sections(view_of(baselines)) for panel in section.panels]
-    assert view_of(baselines).summary["recommended"]["model"] == "protopnet"
-    assert [panel.name for panel in panels if panel.picture is not None] == []
+def test_a_report_without_images_leaves_out_prototypes_that_are_training_images(baselines, tmp_path):
+    folder = shutil.copytree(baselines, tmp_path / "study")
+    manifest = json.loads((folder / "study.json").read_text())
+    manifest["spec"]["images"]["in_report"] = False
+    (folder / "study.json").write_text(json.dumps(manifest))
+    view = view_of(folder)
+    assert view.summary["recommended"]["model"] == "protopnet"
+    assert [panel.name for section in sections(view) for panel in section.panels if panel.picture is not None] == []
