@@ -15,7 +15,7 @@ import torch
 
 from benchmarks.timing import peak, table, timed
 from trainables.core.protocols import TrainingData
-from trainables.lvq.descent import STEP_ROWS
+from trainables.lvq.settings import STEP_ROWS
 from trainables.registry import FAMILIES
 
 HERE = Path(__file__).parent

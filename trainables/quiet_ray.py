@@ -14,6 +14,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
+from trainables.kernel_folder import KERNEL_FOLDER_VARIABLE, kernel_folder
+
 TOKEN_BYTES = 32
 # Ray's sockets lie some 70 characters below its folder, and a socket's path may have about 100.
 MAX_TEMP_PATH_LENGTH = 20
@@ -76,6 +78,7 @@ def quiet_settings(scratch: Path) -> dict[str, str]:
     return {
         "HOME": str(scratch),
         "PYTHONUSERBASE": site.getuserbase(),  # packages in the real home must still import
+        KERNEL_FOLDER_VARIABLE: str(kernel_folder()),  # and so must the kernels that are compiled there
         "RAY_TMPDIR": str(scratch),
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # loopback only, on Linux too
         "RAY_USAGE_STATS_ENABLED": "0",

@@ -12,6 +12,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from trainables.adapters.outcome import failed, finished
+from trainables.core.devices import is_machines_fault
 from trainables.core.fit import Fit, Fitted, Params, TimeEstimate, Trainer, TrainingData
 from trainables.core.images import subset
 from trainables.core.model import FittedModel
@@ -76,9 +77,9 @@ class OneStepFit(Fit):
                 model = self._make_model(self._problem, self._params)
                 converged = not any(issubclass(warning.category, ConvergenceWarning) for warning in raised)
                 self._outcome = finished(model, self._problem, converged)
-            except MemoryError:
-                raise  # the machine's fault, so another attempt may succeed
             except Exception as error:
+                if is_machines_fault(error):
+                    raise
                 self._outcome = failed(error)
 
     def _result(self) -> Fitted:

@@ -1,15 +1,13 @@
 """Compiled walks through an ensemble of trees."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import NamedTuple
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from analysis.arrays import Floats, Ints
+from trainables.core.kernel_cache import compiled
 
-_Function = TypeVar("_Function", bound=Callable[..., Any])
 LEAF = -1  # in place of a node's children
 
 
@@ -36,12 +34,7 @@ class Trees(NamedTuple):
     values: Floats
 
 
-def _kernel(function: _Function) -> _Function:
-    """Compile a function on its first use, and keep it on disk."""
-    return cast(_Function, numba.njit(cache=True)(function))
-
-
-@_kernel
+@compiled
 def sum_of_leaves(trees: Trees, rows: Floats) -> Floats:
     """Return (rows, classes)."""
     roots, left, right, inputs, thresholds, values = trees
@@ -57,7 +50,7 @@ def sum_of_leaves(trees: Trees, rows: Floats) -> Floats:
     return sums
 
 
-@_kernel
+@compiled
 def changes_along(trees: Trees, row: Floats, background: Floats, feature_of: Ints, places: Ints) -> Floats:
     """Return the sum of the leaves at the start of each walk, and then its change at each step.
 

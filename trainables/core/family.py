@@ -84,6 +84,16 @@ def _always_feasible(params: Params, shape: Shape) -> str | None:
     return None
 
 
+def at_no_size(n_rows: int, n_inputs: int) -> bool:
+    """For `Family.gains_from_gpu`: its models have no use for a GPU."""
+    return False
+
+
+def at_any_size(n_rows: int, n_inputs: int) -> bool:
+    """For `Family.gains_from_gpu`: its models are networks."""
+    return True
+
+
 @dataclass(frozen=True)
 class Family:
     """A kind of model. Its trainer and its model are imported only when they are needed.
@@ -141,6 +151,8 @@ class Family:
     kept_fits : {"all", "refit", "none"}
         Which of its models a study stores: all, or only the one on all rows, or none. The others are fitted again
         from their seeds where they are needed.
+    gains_from_gpu : callable
+        Tells from the numbers of rows and of inputs whether a fit should be faster on a GPU.
     """
 
     name: str
@@ -167,6 +179,7 @@ class Family:
     draws_maps: bool = False
     input_parameters: tuple[str, ...] = ()
     kept_fits: Literal["all", "refit", "none"] = "all"
+    gains_from_gpu: Callable[[int, int], bool] = at_no_size
 
     def on(self, images: bool) -> "Family":
         """Return the record as it holds for images, or for a table."""

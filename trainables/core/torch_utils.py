@@ -14,6 +14,17 @@ def resolve_device(name: str) -> torch.device:
     return torch.device(name)
 
 
+def try_gpus() -> list[str]:
+    """Run a product and a convolution on each GPU that this process sees, and return their names."""
+    torch.cuda.init()  # type: ignore[no-untyped-call]
+    names = []
+    for number in range(torch.cuda.device_count()):
+        ones = torch.ones(1, 1, 2, 2, device=f"cuda:{number}")
+        torch.nn.functional.conv2d(ones @ ones, ones).item()
+        names.append(torch.cuda.get_device_name(number))
+    return names
+
+
 def release_device() -> None:
     """Give back the GPU memory that this process holds but no longer uses."""
     torch.cuda.empty_cache()

@@ -55,7 +55,7 @@ class GLVQ(_LvqClassifier):
         The step length halves whenever 20 steps lower the objective by less than this. A fit has converged once
         that has happened four times and the last change was within the tolerance.
     device : str, default="auto"
-        Where to train: "cpu", a device of torch such as "cuda", or "auto" for a GPU if there is one.
+        Where to train: "cpu", a device of torch such as "cuda", or "auto" for a GPU where that should be faster.
     random_state : int, RandomState or None, default=None
         Sets all the random numbers of a fit. With None, each fit draws its seed from NumPy's global generator.
 
@@ -154,7 +154,7 @@ class GMLVQ(GLVQ):
         The step length halves whenever 20 steps lower the objective by less than this. A fit has converged once
         that has happened four times and the last change was within the tolerance.
     device : str, default="auto"
-        Where to train: "cpu", a device of torch such as "cuda", or "auto" for a GPU if there is one.
+        Where to train: "cpu", a device of torch such as "cuda", or "auto" for a GPU where that should be faster.
     random_state : int, RandomState or None, default=None
         Sets all the random numbers of a fit. With None, each fit draws its seed from NumPy's global generator.
 

@@ -9,14 +9,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
+import numpy as np
+
 from analysis.arrays import Floats, Ints
 from trainables.core.model import Arrays
 from trainables.lvq.initialisation import InitialState
-from trainables.lvq.settings import LvqSettings
+from trainables.lvq.settings import STEP_ROWS, LvqSettings
 
 ROUND_STEPS = 20  # between two looks at the objective
 MIN_STALLS = 4  # rounds without progress, each halving the step size, before a fit can converge
-STEP_ROWS = 1024  # a fit with more rows draws this many for each step
 
 # Adam's β₁, β₂ and ε.
 MOMENTUM = 0.9
@@ -105,4 +106,7 @@ def draw_step_rows(start: InitialState, steps: int) -> Ints | None:
     """Draw (steps, STEP_ROWS) positions by row weight. Returns None for a small fit, whose steps take all its rows."""
     if len(start.rows) <= STEP_ROWS:
         return None
+    if np.ptp(start.weights) == 0:
+        # The rows that `choice` would give, but for rounding, without its search among the weights.
+        return (start.rng.random((steps, STEP_ROWS)) * len(start.rows)).astype(np.int64)
     return start.rng.choice(len(start.rows), (steps, STEP_ROWS), p=start.weights)

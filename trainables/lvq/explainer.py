@@ -10,6 +10,8 @@ from trainables.core.model import Shapley
 from trainables.lvq import shapley_kernels
 from trainables.lvq.model import Lvq
 
+VECTOR_WIDTH = 16  # a compiled loop takes so many numbers at once, and any rest slowly
+
 
 class LvqExplainer:
     """Explains one model. `FittedModel.shapley` and `FittedModel.loss_increase` describe the arguments."""
@@ -26,7 +28,8 @@ class LvqExplainer:
             effect = np.hstack([unused_z, np.vstack([effect_of_inputs, effect_of_squares])])
             feature_of = np.tile(feature_of, 2)
         else:
-            effect = np.hstack([model.learned.T, -2 * model.learned.T @ prototypes.T])
+            to_z = model.learned.T
+            effect = np.hstack([to_z, _padding(to_z), -2 * to_z @ prototypes.T])
 
         self._input_order = feature_of.argsort(kind="stable")
         inputs_per_feature = np.bincount(feature_of)
@@ -63,11 +66,13 @@ class LvqExplainer:
         """
         background = self._game_inputs(background)
         unshuffled = np.tile(np.arange(self._feature_count), (len(background), pairs, 1))
+        shuffled = rng.permuted(unshuffled, axis=-1)
         values = np.empty((2, len(rows), self._feature_count))
         variances = np.empty_like(values)
         explained = zip(self._game_inputs(rows), labels, self._model.predict(rows), strict=True)
         for position, (row, label, predicted) in enumerate(explained):
-            orders = rng.permuted(unshuffled, axis=-1)
+            # Renaming the features at random makes any two rows' permutations independent, at little cost.
+            orders = rng.permutation(self._feature_count).astype(np.uint32).take(shuffled)
             mean, variance = shapley_kernels.play_permutations(self._game, row, label, predicted, background, orders)
             values[:, position] = mean
             variances[:, position] = variance
@@ -91,3 +96,10 @@ class LvqExplainer:
         if self._model.learned is None:
             rows = np.hstack([rows, rows**2])
         return np.ascontiguousarray(rows[:, self._input_order])
+
+
+def _padding(to_z: Floats) -> Floats:
+    """Further coordinates of z that are always 0, where the kernels are faster with them."""
+    n_inputs, latent = to_z.shape
+    rest = latent % VECTOR_WIDTH
+    return np.zeros((n_inputs, VECTOR_WIDTH - rest if rest > VECTOR_WIDTH // 2 else 0))

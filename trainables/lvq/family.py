@@ -4,10 +4,10 @@ import math
 from dataclasses import replace
 
 from analysis.explanations.profiles import CCM_KINDS
-from trainables.core.family import CLASS_WEIGHT, Family, Parameter, has_one_prototype_a_class
+from trainables.core.family import CLASS_WEIGHT, Family, Parameter, at_no_size, has_one_prototype_a_class
 from trainables.core.fit import Params, Value
 from trainables.core.images import Shape
-from trainables.lvq.settings import ANCHORED, UNANCHORED, LvqSettings
+from trainables.lvq.settings import ANCHORED, UNANCHORED, LvqSettings, gains_from_gpu
 
 MAX_IMAGE_VALUES = 3072
 IMAGE_SIDE = 32  # a colour image of this side has MAX_IMAGE_VALUES values
@@ -72,6 +72,7 @@ GMLVQ_FAMILY = Family(
     trainer="trainables.lvq.trainer:GMLVQ_TRAINER",
     model="trainables.lvq.model:Lvq",
     complexity=40,
+    gains_from_gpu=gains_from_gpu,
     # One prototype a class is often the most accurate, but a search for diversity seldom goes there.
     initial_trials=({}, {"logdet_weight": 0.3}, {"logdet_weight": 1.0}),
     why_infeasible=_why_infeasible,
@@ -101,6 +102,7 @@ LGMLVQ_FAMILY = replace(
     trainer="trainables.lvq.trainer:LGMLVQ_TRAINER",
     model="trainables.lvq.localised.model:LocalisedLvq",
     complexity=45,
+    gains_from_gpu=at_no_size,
     searched_with={},
     explain={"exact_features": 7, "background": 20, "rows": 100},  # it has no compiled explainer
     linear_margin=False,

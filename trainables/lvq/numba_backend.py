@@ -1,8 +1,9 @@
 """GMLVQ's steps on a CPU: fit by fit, compiled, with gradients in closed form.
 
 `losses` states the same objective for autograd. Here Ω is (m, r), and the K = C · M prototypes are (K, r).
-Indices: n is a row, k a prototype, and i and j are coordinates. The compiler may reorder sums, so after any change
-here, compare both the speed and the last digits of the results.
+Indices: n is a row, k a prototype, and i and j are coordinates. The prediction loss's inner loops run along n, and
+have no branch, so that they vectorise. The compiler may reorder sums, so after any change here, compare both the
+speed and the last digits of the results.
 """
 
 import math
@@ -17,7 +18,7 @@ from trainables.core.model import Arrays
 from trainables.lvq.anchors import Anchors, anchors_for
 from trainables.lvq.descent import MEMORY, MOMENTUM, POWER_FLOOR, VARIABLES, Snapshot, draw_step_rows
 from trainables.lvq.initialisation import InitialState
-from trainables.lvq.jit import helper, kernel
+from trainables.lvq.jit import helper, inlined, kernel
 from trainables.lvq.settings import (
     ANCHORED,
     DISTANCE_FLOOR,
@@ -30,6 +31,7 @@ from trainables.lvq.settings import (
     UNANCHORED,
     LvqSettings,
 )
+from trainables.lvq.vector_maths import lesser, lowered, sigmoid
 
 DIVERGED = (math.nan, math.nan, math.nan)  # the terms of such a fit
 
@@ -140,64 +142,101 @@ def _blend(target: Floats, keep: float, source: Floats, weight: float) -> None:
 
 
 @helper
-def _prediction_loss(
-    points: Floats, labels: Ints, weights: Floats, projected: Floats, projected_gradient: Floats, objective: Objective
-) -> float:
-    """Return the weighted sum of f(μ) for the projected rows `points` and the `projected` prototypes.
+def _squared_lengths(vectors: Floats) -> Floats:
+    lengths = np.zeros(len(vectors))
+    for n in range(len(vectors)):
+        total = 0.0
+        for i in range(vectors.shape[1]):
+            total += vectors[n, i] ** 2
+        lengths[n] = total
+    return lengths
 
-    Its gradient for the points replaces them. That for the prototypes is added to `projected_gradient`.
+
+@helper
+def _to_offsets(products: Floats, prototypes: Floats) -> None:
+    """Turn each z·p of (prototypes, rows) into |p|² − 2 z·p: the squared distance less |z|², which all p share."""
+    lengths = _squared_lengths(prototypes)
+    for k in range(len(products)):
+        line = products[k]
+        length = lengths[k]
+        for n in range(len(line)):
+            line[n] = length - 2 * line[n]
+
+
+@helper
+def _least_offsets(offsets: Floats, labels: Ints, per_class: int, of_right_class: bool) -> Floats:
+    """Return each row's least offset among the prototypes of its class, or among all others."""
+    least = np.full(len(labels), np.inf)
+    for k in range(len(offsets)):
+        line = offsets[k]
+        label = k // per_class
+        for n in range(len(line)):
+            offset = line[n]
+            least[n] = lowered(least[n], offset if (labels[n] == label) == of_right_class else np.inf)
+    return least
+
+
+@inlined
+def _hand_over(
+    offsets: Floats, label: int, labels: Ints, of_right_class: bool, least: Floats, unclaimed: Floats, taken: Floats
+) -> None:
+    """Move each row's value from `unclaimed` to `taken` if this prototype has its `least`, and came first."""
+    for n in range(len(offsets)):
+        value = unclaimed[n]
+        claimed = value if (offsets[n] == least[n]) & ((labels[n] == label) == of_right_class) else 0.0
+        taken[n] += claimed
+        unclaimed[n] = value - claimed
+
+
+@helper
+def _prediction_loss(
+    z_squared: Floats, offsets: Floats, labels: Ints, weights: Floats, objective: Objective
+) -> tuple[float, Floats]:
+    """Return the weighted sum of f(μ), and twice its derivative by each row's |z|².
+
+    Twice its derivative by each squared distance replaces the `offsets`, which are (prototypes, rows).
     """
     per_class = objective.contrasts.shape[1]
-    rank = points.shape[1]
-    products = points @ projected.T
-    squared_lengths = np.zeros(len(projected))
+    slope = objective.slope
+    least_right = _least_offsets(offsets, labels, per_class, True)
+    least_wrong = _least_offsets(offsets, labels, per_class, False)
+    by_plus = np.empty(len(labels))
+    by_minus = np.empty(len(labels))
     total = 0.0
-    for k in range(len(projected)):
-        for i in range(rank):
-            squared_lengths[k] += projected[k, i] ** 2
-    for n in range(len(points)):
-        # Find the nearest prototype of the right class and of a wrong one. |z|² is the same for all, so it can wait.
-        first_of_class = labels[n] * per_class
-        d_plus = np.inf
-        d_minus = np.inf
-        right = 0
-        wrong = 0
-        z_squared = 0.0
-        for k in range(len(projected)):
-            offset = squared_lengths[k] - 2 * products[n, k]
-            if first_of_class <= k < first_of_class + per_class:
-                if offset < d_plus:
-                    d_plus = offset
-                    right = k
-            elif offset < d_minus:
-                d_minus = offset
-                wrong = k
-        for i in range(rank):
-            z_squared += points[n, i] ** 2
-        d_plus = max(d_plus + z_squared, 0.0)
-        d_minus = max(d_minus + z_squared, 0.0)
-
+    for n in range(len(labels)):
+        d_plus = -lesser(0.0, -(least_right[n] + z_squared[n]))
+        d_minus = -lesser(0.0, -(least_wrong[n] + z_squared[n]))
         inverse_sum = 1 / (d_plus + d_minus + DISTANCE_FLOOR)
         mu = (d_plus - d_minus) * inverse_sum
-        cost = mu
-        factor = 2 * weights[n] * inverse_sum
-        if objective.slope:
-            cost = 1 / (1 + math.exp(-objective.slope * mu))
-            factor *= objective.slope * cost * (1 - cost)
-        total += weights[n] * cost
+        squashed = sigmoid(slope * mu)
+        total += weights[n] * (squashed if slope else mu)
+        factor = 2 * weights[n] * inverse_sum * (slope * squashed * (1 - squashed) if slope else 1.0)
+        by_plus[n] = factor * (1 - mu)
+        by_minus[n] = -factor * (1 + mu)
 
-        # Twice the derivatives of the weighted cost by d⁺ and by d⁻.
-        by_plus = factor * (1 - mu)
-        by_minus = -factor * (1 + mu)
-        for i in range(rank):
-            projected_gradient[right, i] -= by_plus * (points[n, i] - projected[right, i])
-        for i in range(rank):
-            projected_gradient[wrong, i] -= by_minus * (points[n, i] - projected[wrong, i])
-        for i in range(rank):
-            through_plus = by_plus * (points[n, i] - projected[right, i])
-            through_minus = by_minus * (points[n, i] - projected[wrong, i])
-            points[n, i] = through_plus + through_minus
-    return total
+    by_z_squared = np.empty(len(labels))
+    for n in range(len(labels)):
+        by_z_squared[n] = by_plus[n] + by_minus[n]
+    taken = np.empty(len(labels))
+    for k in range(len(offsets)):
+        line = offsets[k]
+        taken.fill(0.0)
+        _hand_over(line, k // per_class, labels, True, least_right, by_plus, taken)
+        _hand_over(line, k // per_class, labels, False, least_wrong, by_minus, taken)
+        for n in range(len(line)):
+            line[n] = taken[n]
+    return total, by_z_squared
+
+
+@helper
+def _add_pulls(gradient: Floats, by_distance: Floats, prototypes: Floats, weighted_rows: Floats) -> None:
+    """Add the sum over rows x of by_distance · (p − x) for each p. `weighted_rows` has the sums of by_distance · x."""
+    for k in range(len(prototypes)):
+        total = 0.0
+        for n in range(by_distance.shape[1]):
+            total += by_distance[k, n]
+        for i in range(prototypes.shape[1]):
+            gradient[k, i] += total * prototypes[k, i] - weighted_rows[k, i]
 
 
 @helper
@@ -346,31 +385,71 @@ def _unanchored_loss(
 
 
 @helper
-def _projected_terms(
+def _glvq_terms(
+    objective: Objective, variables: Variables, rows: Floats, labels: Ints, weights: Floats
+) -> tuple[tuple[float, float, float], Floats, Floats]:
+    """As `_gmlvq_terms`, where Ω is a multiple of the identity. Nothing reads its gradient, so Ω itself stands in."""
+    omega = variables.omega
+    scale = omega[0, 0]
+    projected = variables.prototypes * scale
+    offsets = (projected * scale) @ rows.T
+    _to_offsets(offsets, projected)
+    prediction_loss, _ = _prediction_loss(_squared_lengths(rows) * scale**2, offsets, labels, weights, objective)
+    by_distance = offsets  # which that call has overwritten
+
+    projected_gradient = np.zeros(projected.shape)
+    _add_pulls(projected_gradient, by_distance, projected, (by_distance @ rows) * scale)
+    volume_loss = 0.0
+    if objective.unanchored_weight:  # the rows have a mean squared length of 1
+        volume_loss, _ = _unanchored_loss(projected, 1 / len(omega) + DISTANCE_FLOOR, projected_gradient, objective)
+    return (prediction_loss, 0.0, volume_loss), projected_gradient * scale, omega
+
+
+@helper
+def _gmlvq_prediction_loss(
+    objective: Objective, omega: Floats, projected: Floats, rows: Floats, labels: Ints, weights: Floats
+) -> tuple[float, Floats, Floats]:
+    """Return that loss, and its gradients for the `projected` prototypes and, as if those were fixed, for Ω."""
+    rank = len(omega)
+    # One product with the rows gives each z = Ωx, and each z·p below it. One more gives both gradients.
+    stacked = np.zeros((rank + len(projected), omega.shape[1]))
+    _blend(stacked[:rank], 0.0, omega, 1.0)
+    _blend(stacked[rank:], 0.0, projected @ omega, 1.0)
+    by_row = stacked @ rows.T
+    z_squared = np.zeros(len(rows))
+    for i in range(rank):
+        z = by_row[i]
+        for n in range(len(z)):
+            z_squared[n] += z[n] ** 2
+    _to_offsets(by_row[rank:], projected)
+    loss, by_z_squared = _prediction_loss(z_squared, by_row[rank:], labels, weights, objective)
+
+    for i in range(rank):
+        z = by_row[i]
+        for n in range(len(z)):
+            z[n] *= by_z_squared[n]
+    sums = by_row @ rows
+    omega_gradient = sums[:rank]
+    weighted_rows = sums[rank:]
+    _blend(omega_gradient, 1.0, projected.T @ weighted_rows, -1.0)
+    projected_gradient = np.zeros(projected.shape)
+    _add_pulls(projected_gradient, by_row[rank:], projected, weighted_rows @ omega.T)
+    return loss, projected_gradient, omega_gradient
+
+
+@helper
+def _gmlvq_terms(
     objective: Objective, variables: Variables, rows: Floats, labels: Ints, weights: Floats
 ) -> tuple[tuple[float, float, float], Floats, Floats]:
     """As `_terms_and_gradients`, for the terms that depend on Ω: all but the anchored loss."""
     omega = variables.omega
     rank = len(omega)
-    if objective.adaptive:
-        points = rows @ omega.T
-        projected = variables.prototypes @ omega.T
-    else:  # Ω is a multiple of the identity
-        points = rows * omega[0, 0]
-        projected = variables.prototypes * omega[0, 0]
-    projected_gradient = np.zeros(projected.shape)
+    projected = variables.prototypes @ omega.T
+    prediction_loss, projected_gradient, omega_gradient = _gmlvq_prediction_loss(
+        objective, omega, projected, rows, labels, weights
+    )
     logdet_loss = 0.0
     volume_loss = 0.0
-    prediction_loss = _prediction_loss(points, labels, weights, projected, projected_gradient, objective)
-    point_gradient = points  # which that call has overwritten
-
-    if not objective.adaptive:
-        if objective.unanchored_weight:  # the rows have a mean squared length of 1
-            volume_loss, _ = _unanchored_loss(projected, 1 / rank + DISTANCE_FLOOR, projected_gradient, objective)
-        # GLVQ never reads a gradient for Ω, so Ω itself stands in.
-        return (prediction_loss, logdet_loss, volume_loss), projected_gradient * omega[0, 0], omega
-
-    omega_gradient = point_gradient.T @ rows
     if objective.logdet_weight:
         logdet, half_gradient = _logdet(omega, 1.0, LOGDET_JITTER)
         logdet_loss = -logdet / rank - math.log(rank)
@@ -391,7 +470,10 @@ def _terms_and_gradients(
     objective: Objective, variables: Variables, rows: Floats, labels: Ints, weights: Floats
 ) -> tuple[tuple[float, float, float], Floats, Floats]:
     """Return the unweighted terms, and the objective's gradients for the prototypes and for Ω, which has length 1."""
-    terms, prototype_gradient, omega_gradient = _projected_terms(objective, variables, rows, labels, weights)
+    if objective.adaptive:
+        terms, prototype_gradient, omega_gradient = _gmlvq_terms(objective, variables, rows, labels, weights)
+    else:
+        terms, prototype_gradient, omega_gradient = _glvq_terms(objective, variables, rows, labels, weights)
     prediction_loss, logdet_loss, volume_loss = terms
     if objective.anchored_weight:
         volume_loss = anchored_loss(rows, labels, weights, variables.prototypes, prototype_gradient, objective)

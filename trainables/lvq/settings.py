@@ -17,6 +17,15 @@ FENCE_STIFFNESS = 10.0
 ANCHORED = "anchored"
 UNANCHORED = "unanchored"
 TERMS = ("prediction_loss", "logdet_loss", "diversity_loss")
+STEP_ROWS = 1024  # a fit with more rows draws this many for each step
+# A compiled step of so many products takes as long as torch needs just to launch a step's operations.
+MIN_GPU_PRODUCTS = 10_000_000
+
+
+def gains_from_gpu(n_rows: int, n_inputs: int) -> bool:
+    """Tell whether the steps of a full matrix on such data are long enough for a GPU to shorten them."""
+    span = min(n_rows, n_inputs)
+    return min(n_rows, STEP_ROWS) * span**2 >= MIN_GPU_PRODUCTS
 
 
 @dataclass(frozen=True)

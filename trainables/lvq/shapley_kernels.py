@@ -11,13 +11,17 @@ Indices: k is a feature, j a prototype, and i a coordinate of z. The loops are w
 compiler may reorder their sums. So after any change here, compare both the speed and the last digits of the results.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from analysis.arrays import Floats, Ints
 from trainables.lvq.jit import helper, inlined, kernel
 from trainables.lvq.settings import DISTANCE_FLOOR
+from trainables.lvq.vector_maths import lesser, lowered, sigmoid
+
+Orders: TypeAlias = NDArray[np.uint32]  # without a sign, an index needs no check for counting from the end
 
 BLOCK_BITS = 8  # so many players' coalitions make a block, whose tables fit the first-level cache
 
@@ -50,35 +54,13 @@ class Game(NamedTuple):
 
 
 @inlined
-def _sigmoid(x: float) -> float:
-    """Return the sigmoid within 10⁻¹⁴ for |x| up to 100, the most steepness. Unlike C's exp, this vectorises.
-
-    exp(x / 8) is `numerator` / `denominator`, its Padé approximant of degree 6. Squaring three times gives exp(x).
-    """
-    square = (x / 8) ** 2
-    even = 1 + square * (5 / 44 + square * (1 / 792 + square * (1 / 665280)))
-    odd = x / 8 * (1 / 2 + square * (1 / 66 + square * (1 / 15840)))
-    numerator = even + odd
-    denominator = even - odd
-    for _ in range(3):
-        numerator = numerator * numerator
-        denominator = denominator * denominator
-    return numerator / (numerator + denominator)
-
-
-@inlined
-def _least(first: float, second: float) -> float:
-    return first if first < second else second  # this form vectorises; min() does not
-
-
-@inlined
 def _cost(d_plus: float, d_minus: float, slope: float) -> float:
     """Return f(μ), as `Lvq.cost` does. Rounding may have made a distance negative."""
-    d_plus = -_least(-d_plus, 0.0)
-    d_minus = -_least(-d_minus, 0.0)
+    d_plus = -lesser(-d_plus, 0.0)
+    d_minus = -lesser(-d_minus, 0.0)
     mu = (d_plus - d_minus) / (d_plus + d_minus + DISTANCE_FLOOR)
     mu = 1.0 if d_plus == np.inf else mu
-    return _sigmoid(slope * mu) if slope else mu
+    return sigmoid(slope * mu) if slope else mu
 
 
 @inlined
@@ -100,15 +82,17 @@ def _feature_effects(game: Game, absent: Floats, row: Floats) -> tuple[Floats, F
     features = len(game.bounds) - 1
     latent = game.effect.shape[1] - len(game.labels)
     state = absent @ game.effect
-    moves = np.zeros((features, game.effect.shape[1]))
-    z_shifts = np.empty((features, latent))
-    offset_shifts = np.empty((len(game.labels), features))
+    z_shifts = np.zeros((features, latent))
+    offset_shifts = np.zeros((len(game.labels), features))
+    effect = game.effect
     for k in range(features):
-        _move(moves[k], game, k, absent, row)
-        for i in range(latent):
-            z_shifts[k, i] = moves[k, i]
-        for j in range(len(offset_shifts)):
-            offset_shifts[j, k] = moves[k, latent + j]
+        for column in range(game.bounds[k], game.bounds[k + 1]):
+            change = row[column] - absent[column]
+            if change:
+                for i in range(latent):
+                    z_shifts[k, i] += change * effect[column, i]
+                for j in range(len(offset_shifts)):
+                    offset_shifts[j, k] += change * effect[column, latent + j]
     for j in range(len(offset_shifts)):
         state[latent + j] += game.lengths[j]
     return state[:latent], z_shifts, state[latent:], offset_shifts
@@ -127,11 +111,12 @@ def _side(prototype_label: int, label: int, predicted: int) -> int:
 @inlined
 def _has_effect(z_shifts: Floats, offset_shifts: Floats, k: int) -> bool:
     """Tell whether feature k changes any distance."""
+    for j in range(len(offset_shifts)):
+        if offset_shifts[j, k] != 0:
+            return True
     has_effect = False
     for i in range(z_shifts.shape[1]):
         has_effect |= z_shifts[k, i] != 0
-    for j in range(len(offset_shifts)):
-        has_effect |= offset_shifts[j, k] != 0
     return has_effect
 
 
@@ -139,7 +124,7 @@ def _has_effect(z_shifts: Floats, offset_shifts: Floats, k: int) -> bool:
 def _add_costs(payoffs: Floats, z_squared: Floats, least: Floats, slope: float) -> None:
     """Add each coalition's cost to its payoff."""
     for place in range(len(payoffs)):
-        rival = _least(least[PREDICTED_SIDE, place], _least(least[EARLIER_SIDE, place], least[LATER_SIDE, place]))
+        rival = lesser(least[PREDICTED_SIDE, place], lesser(least[EARLIER_SIDE, place], least[LATER_SIDE, place]))
         payoffs[place] += _cost(z_squared[place] + least[TRUE_SIDE, place], z_squared[place] + rival, slope)
 
 
@@ -152,8 +137,8 @@ def _add_kept(payoffs: Floats, least: Floats, label_gap: int) -> None:
         earlier = least[EARLIER_SIDE, place]
         later = least[LATER_SIDE, place]
         predicted = other if label_gap else true
-        earlier = _least(earlier, true if label_gap < 0 else np.inf)
-        later = _least(later, true if label_gap > 0 else np.inf)
+        earlier = lesser(earlier, true if label_gap < 0 else np.inf)
+        later = lesser(later, true if label_gap > 0 else np.inf)
         payoffs[place] += 1.0 if (predicted < earlier) & (predicted <= later) else 0.0
 
 
@@ -213,7 +198,7 @@ def play_all_coalitions(game: Game, row: Floats, label: int, predicted: int, bac
                 side = _side(game.labels[j], label, predicted)
                 block_offset = offset_by_block[j, block]
                 for place in range(block_size):
-                    least[side, place] = _least(offset_by_place[j, place] + block_offset, least[side, place])
+                    least[side, place] = lowered(least[side, place], offset_by_place[j, place] + block_offset)
             coalitions = slice(block * block_size, (block + 1) * block_size)
             _add_costs(payoffs[COST_GAME, coalitions], z_squared[coalitions], least, game.slope)
             _add_kept(payoffs[OUT_GAME, coalitions], least, label - predicted)
@@ -242,31 +227,42 @@ def shapley_sum(payoffs: Floats, weights: Floats, features: int) -> Floats:
 
 
 @helper
-def _fill_path_squares(z_squared: Floats, z: Floats, z_shifts: Floats, orders: Ints) -> None:
+def _fill_path_squares(z_squared: Floats, z: Floats, z_shifts: Floats, orders: Orders) -> None:
     """Fill (2, places) with |z|² of each coalition along the permutations, and with that of its complement."""
-    empty_plus_full = z.copy()  # a coalition's z and its complement's always add up to this
-    current = z.copy()
-    place = 0
+    both = 2 * z  # a coalition's z and its complement's always add up to this
     for k in range(len(z_shifts)):
         for i in range(len(z)):
-            empty_plus_full[i] += z_shifts[k, i] + (0.0 if k else z[i])
+            both[i] += z_shifts[k, i]
+    # So |complement's z|² = |both|² − 2 both·z + |z|², and the first two terms change by a number for each feature.
+    gap_shifts = -2 * (z_shifts @ both)
+    empty_gap = both @ both - 2 * (both @ z)
+    empty_squared = z @ z
+    current = z.copy()
+    place = 0
     for pair in range(len(orders)):
-        for step in range(-1, len(z_shifts)):  # step −1 is the empty coalition
-            of_coalition = 0.0
-            of_complement = 0.0
+        for i in range(len(z)):
+            current[i] = z[i]
+        gap = empty_gap
+        z_squared[FORWARD, place] = empty_squared
+        z_squared[REVERSE, place] = empty_squared + gap
+        place += 1
+        for step in range(len(z_shifts)):
             k = orders[pair, step]
+            of_coalition = 0.0
             for i in range(len(z)):
-                moved = z[i] if step < 0 else current[i] + z_shifts[k, i]
+                moved = current[i] + z_shifts[k, i]
                 current[i] = moved
-                of_coalition = of_coalition + moved**2
-                of_complement = of_complement + (empty_plus_full[i] - moved) ** 2
+                of_coalition += moved * moved
+            gap += gap_shifts[k]
             z_squared[FORWARD, place] = of_coalition
-            z_squared[REVERSE, place] = of_complement
+            z_squared[REVERSE, place] = of_coalition + gap
             place += 1
 
 
 @kernel
-def play_permutations(game: Game, row: Floats, label: int, predicted: int, background: Floats, orders: Ints) -> Floats:
+def play_permutations(
+    game: Game, row: Floats, label: int, predicted: int, background: Floats, orders: Orders
+) -> Floats:
     """Return (2, games, features): a feature's mean gain along a permutation and its reverse, and then its variance.
 
     `orders` is (background rows, pairs, features). The reverse passes through the complements of the permutation's
@@ -297,9 +293,10 @@ def play_permutations(game: Game, row: Floats, label: int, predicted: int, backg
             side = _side(game.labels[j], label, predicted)
             empty_plus_full = path_offsets[0] + path_offsets[features]
             for place in range(places):
-                least[FORWARD, side, place] = _least(path_offsets[place], least[FORWARD, side, place])
+                least[FORWARD, side, place] = lowered(least[FORWARD, side, place], path_offsets[place])
             for place in range(places):
-                least[REVERSE, side, place] = _least(empty_plus_full - path_offsets[place], least[REVERSE, side, place])
+                of_complement = empty_plus_full - path_offsets[place]
+                least[REVERSE, side, place] = lowered(least[REVERSE, side, place], of_complement)
 
         payoffs.fill(0)
         sums.fill(0)

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from trainables.core.model import Arrays
 from trainables.lvq.anchors import anchors_for
-from trainables.lvq.descent import MEMORY, MOMENTUM, POWER_FLOOR, STEP_ROWS, VARIABLES, Snapshot, draw_step_rows
+from trainables.lvq.descent import MEMORY, MOMENTUM, POWER_FLOOR, VARIABLES, Snapshot, draw_step_rows
 from trainables.lvq.initialisation import InitialState
 from trainables.lvq.losses import (
     activate,
@@ -23,7 +23,7 @@ from trainables.lvq.losses import (
     relative_distance,
     unanchored_loss,
 )
-from trainables.lvq.settings import ANCHORED, UNANCHORED, LvqSettings
+from trainables.lvq.settings import ANCHORED, STEP_ROWS, UNANCHORED, LvqSettings
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import safetensors.numpy
 
+from trainables.core.devices import visible_gpus
 from trainables.core.fit import (
     ANSWERS_PER_STEP,
     Fit,
@@ -20,13 +21,13 @@ from trainables.core.fit import (
     Trainer,
     TrainingData,
 )
-from trainables.lvq.descent import ROUND_STEPS, STEP_ROWS, Descent, Progress, Snapshot, Stepper
+from trainables.lvq.descent import ROUND_STEPS, Descent, Progress, Snapshot, Stepper
 from trainables.lvq.initialisation import InitialState, draw_initial_state
 from trainables.lvq.localised.model import LocalisedLvq, stacked
 from trainables.lvq.localised.stepper import LocalisedStepper
 from trainables.lvq.model import Lvq
 from trainables.lvq.numba_backend import CompiledStepper
-from trainables.lvq.settings import LvqSettings
+from trainables.lvq.settings import STEP_ROWS, LvqSettings, gains_from_gpu
 
 USUAL_ROUNDS = 20  # of a whole fit
 TIMED_ROUNDS = 2  # only the last counts, since the first may wait for the compiler
@@ -148,11 +149,11 @@ class LvqTrainer(Trainer):
     adaptive: bool
 
     def start(self, problem: TrainingData, params: Params, device: str) -> Fit:
-        return LvqFit(problem, LvqSettings.from_params(params), self.adaptive, device)
+        return LvqFit(problem, LvqSettings.from_params(params), self.adaptive, self._chosen(device, problem))
 
     def train(self, problems: Sequence[TrainingData], params: Params, device: str) -> list[Fitted]:
         """Fit one model a problem. Several fits on a GPU take their rounds together, and keep no checkpoints."""
-        if len(problems) < 2 or _device_kind(device) == "cpu":
+        if len(problems) < 2 or _device_kind(self._chosen(device, problems[0])) == "cpu":
             return super().train(problems, params, device)
         group = FitGroup(problems, LvqSettings.from_params(params), self.adaptive, device)
         while not group.descent.done:
@@ -162,6 +163,7 @@ class LvqTrainer(Trainer):
     def pace(self, problem: TrainingData, params: Params, device: str) -> TimeEstimate:
         """Time the start and a round on as many rows as a step takes."""
         settings = LvqSettings.from_params(params)
+        device = self._chosen(device, problem)
         began = time.perf_counter()
         sample = np.random.default_rng(0).permutation(len(problem.rows))[:STEP_ROWS]
         sampled_problem = TrainingData(problem.rows[sample], problem.labels[sample], seed=0)
@@ -181,6 +183,14 @@ class LvqTrainer(Trainer):
             fit=start_seconds * len(problem.rows) / len(sample) + rounds * round_seconds,
             row=round_seconds / ROUND_STEPS / len(sample) / ANSWERS_PER_STEP,
         )
+
+    def _chosen(self, device: str, problem: TrainingData) -> str:
+        """Settle `auto` for the CPU where that can be done without torch: for a small fit, or without a GPU."""
+        if device != "auto":
+            return device
+        n_inputs = problem.rows[:1].shape[1]
+        may_gain = self.adaptive and gains_from_gpu(len(problem.rows), n_inputs)
+        return "auto" if may_gain and visible_gpus() else "cpu"
 
 
 class LocalisedTrainer(LvqTrainer):

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from analysis.explanations.profiles import CCM_KINDS
-from trainables.core.family import CLASS_WEIGHT, Family, Parameter, has_one_prototype_a_class
+from trainables.core.family import CLASS_WEIGHT, Family, Parameter, at_any_size, has_one_prototype_a_class
 from trainables.core.fit import Params
 from trainables.core.images import Shape
 from trainables.networks.settings import IMAGE_DEFAULTS, NetworkSettings
@@ -90,6 +90,7 @@ PANVAE_FAMILY = Family(
     ),
     trainer="trainables.networks.vae.training:PANVAE_TRAINER",
     model="trainables.networks.vae.training:Vae",
+    gains_from_gpu=at_any_size,
     complexity=70,
     initial_trials=({}, {"volume_scale": 0.0}),  # the second is ProtoVAE without its loss too
     why_infeasible=_why_vae_infeasible,
@@ -117,6 +118,7 @@ PROTOVAE_FAMILY = Family(
     ),
     trainer="trainables.networks.vae.training:PROTOVAE_TRAINER",
     model="trainables.networks.vae.training:Vae",
+    gains_from_gpu=at_any_size,
     complexity=70,
     why_infeasible=_why_vae_infeasible,
     explain=EXPLAIN_SETTINGS,
@@ -138,6 +140,7 @@ PROTOPNET_FAMILY = Family(
     ),
     trainer="trainables.networks.protopnet:PROTOPNET_TRAINER",
     model="trainables.networks.protopnet:ProtoPNet",
+    gains_from_gpu=at_any_size,
     complexity=80,
     missing=dict.fromkeys(CCM_KINDS, "ProtoPNet learns no matrix"),
     why_infeasible=_why_protopnet_infeasible,
@@ -153,6 +156,7 @@ BLACK_BOX_FAMILY = Family(
     parameters=(_BACKBONE, *_SHARED_PARAMETERS),
     trainer="trainables.networks.black_box:BLACK_BOX_TRAINER",
     model="trainables.networks.black_box:BlackBox",
+    gains_from_gpu=at_any_size,
     complexity=90,
     missing=dict.fromkeys((*CCM_KINDS, "prototypes"), "a black box has neither prototypes nor a matrix"),
     why_infeasible=_why_network_infeasible,

@@ -82,8 +82,12 @@ def test_a_constant_column_gets_exactly_nothing(family, pairs):
 def test_sampled_values_lie_within_their_stated_error():
     problem = wine(10)
     model = fit(problem, prototypes_per_class=2).model
-    truth, ours = (explain(model, problem, slice(0, None, 2), pairs) for pairs in (None, Explain().pairs))
-    for miss in ((ours.cost - truth.cost) / ours.cost_error, (ours.out - truth.out) / ours.out_error):
+    truth = explain(model, problem, slice(0, None, 2), None)
+    # The share within two errors varies by 0.01 from seed to seed, so several are pooled.
+    runs = [explain(model, problem, slice(0, None, 2), Explain().pairs, seed=seed) for seed in range(4)]
+    of_cost = np.array([(ours.cost - truth.cost) / ours.cost_error for ours in runs])
+    of_out = np.array([(ours.out - truth.out) / ours.out_error for ours in runs])
+    for miss in (of_cost, of_out):
         assert np.mean(np.abs(miss) < 2) > 0.93
         assert np.abs(miss).max() < 5
         assert 0.7 < miss.std() < 1.15  # nor is the stated error inflated
@@ -113,3 +117,14 @@ def test_coinciding_prototypes_and_an_unseen_class_stay_finite(pairs):
     np.testing.assert_array_equal(model.cost(rows, labels), [0, 1])
     values = model.shapley(rows, labels, np.zeros((3, 2)), np.arange(2), pairs, np.random.default_rng(0))
     np.testing.assert_array_equal([values.cost, values.out], 0)
+
+
+def test_the_errors_of_two_rows_are_uncorrelated_as_a_profiles_error_assumes():
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(40, 6))
+    model = Lvq(rng.normal(size=(6, 6)), rng.normal(size=(2, 6)), np.arange(2), slope=8.0)
+    same_row = rows[[0] * 30]
+    labels = np.zeros(30, np.int64)
+    runs = [model.shapley(same_row, labels, rows[1:5], np.arange(6), 2, rng).cost for _ in range(300)]
+    variance_of_the_mean = np.mean(runs, axis=1).var(axis=0)
+    np.testing.assert_allclose(variance_of_the_mean / (np.var(runs, axis=(0, 1)) / 30), 1, atol=0.3)

@@ -10,7 +10,7 @@ import numpy as np
 from analysis.arrays import Floats, Rows
 from analysis.explanations.profiles import CCM_KINDS
 from trainables.adapters.family import EXPLAIN_SETTINGS
-from trainables.core.family import Family, Parameter
+from trainables.core.family import Family, Parameter, at_any_size, at_no_size
 from trainables.core.fit import Fitted, Params, Trainer, TrainingData
 from trainables.core.model import Arrays, FittedModel
 
@@ -72,6 +72,7 @@ class UserModel:
             initial_trials=(),  # nothing is known of its defaults
             explain=EXPLAIN_SETTINGS,
             kept_fits="all" if self.is_network else "none",
+            gains_from_gpu=at_any_size if self.is_network else at_no_size,
         )
 
 

@@ -17,6 +17,7 @@ from trainables.adapters.outcome import failed, span
 from trainables.adapters.user.adapted import AdaptedModel
 from trainables.adapters.user.family import UnknownParameter, UserModelError
 from trainables.adapters.user.loading import TRAINING_PARAMETERS, build, named_arguments
+from trainables.core.devices import is_machines_fault
 from trainables.core.family import CLASS_WEIGHT, Parameter
 from trainables.core.fit import ANSWERS_PER_STEP, Fit, Fitted, History, Params, TimeEstimate, Trainer, TrainingData
 from trainables.core.images import Shape, shape_of, subset
@@ -198,8 +199,8 @@ class UserNetworkFit(Fit):
             self._history.append({"epoch": float(self._epoch), "loss": self._loss, **self._problem.on_epoch(model)})
 
     def _fail(self, error: Exception) -> None:
-        if isinstance(error, MemoryError | torch.OutOfMemoryError):
-            raise error  # the machine's fault, so another attempt may succeed
+        if is_machines_fault(error):
+            raise error
         self._failure = failed(error, self._device.type)
 
     def _model(self) -> UserNetwork:
