@@ -1,7 +1,8 @@
 # A Ray cluster of Linux machines that you reach by SSH. Fill in the four marked fields; then, in this folder:
 #   ray up cluster.yaml
 #   python -m study.run ...
-# Each machine needs Python 3.11 or later with venv, and rsync. docs/cluster.md says which ports must stay private.
+# Each machine needs rsync, and the same Python (3.11, or 3.12, ...) with venv.
+# docs/cluster.md says which ports must stay private.
 cluster_name: protostudy
 auth_mode: token
 
@@ -24,6 +25,7 @@ file_mounts:
   ~/protostudy/README.md: README.md
 rsync_exclude: [__pycache__]
 
+# For GPUs, the torch that this installs needs NVIDIA's driver 580 or later; docs/gpus.md has the way for an older one.
 setup_commands:
   - test -x ~/.protostudy/bin/pip || python3 -m venv ~/.protostudy
   - ~/.protostudy/bin/pip install --quiet --constraint ~/protostudy/constraints.txt ~/protostudy
@@ -37,4 +39,5 @@ head_start_ray_commands:
     --autoscaling-config=~/ray_bootstrap_config.yaml
 worker_start_ray_commands:
   - ray stop
-  - ray start --address=$RAY_HEAD_IP:6379 --disable-usage-stats
+  # Without this setting, a worker joins only if its Python has the same patch version as the head's.
+  - RAY_DEFAULT_PYTHON_VERSION_MATCH_LEVEL=minor ray start --address=$RAY_HEAD_IP:6379 --disable-usage-stats

@@ -1,8 +1,11 @@
-"""How quickly the command refuses, and how much of a default study's time goes into fits and explanations.
+"""How long a study of breast_cancer takes, how much of that goes into fits, and how quickly the command refuses.
 
-OMP_NUM_THREADS=1 python -m benchmarks.cores [cpu|cuda]
+OMP_NUM_THREADS=1 python -m benchmarks.cores [cpu|cuda] [CHECKOUT]
+
+With the CHECKOUT of another version, its default study is timed too.
 """
 
+import itertools
 import multiprocessing
 import subprocess
 import sys
@@ -12,7 +15,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-import numpy as np
+import pandas as pd
 
 from benchmarks.timing import timed
 from study.fitting.run_job import plan_job, run_job
@@ -21,11 +24,13 @@ from study.storage.folder import StudyFolder
 from study.storage.keys import Batch
 
 CORES = 2
+ROUNDS = 3
 
 
-def run_command(*flags: object) -> int:
+def run_command(*flags: object, checkout: str | None = None) -> int:
     """Run `python -m study.run` in silence, and return its exit status."""
-    return subprocess.run([sys.executable, "-m", "study.run", *map(str, flags)], capture_output=True).returncode
+    command = [sys.executable, "-m", "study.run", *map(str, flags)]
+    return subprocess.run(command, capture_output=True, cwd=checkout).returncode
 
 
 def time_refusals(home: Path) -> None:
@@ -61,34 +66,48 @@ def replay_all(out: Path, batches: list[Batch], workers: int) -> list[float]:
         return pool.map(partial(replay, out), batches, chunksize=1)
 
 
-def time_study(out: Path, engine: str, workers: int, device: str) -> None:
-    """Run a default study, and print where its time went. All moments are seconds since the command began."""
+def time_study(out: Path, *flags: object, checkout: str | None = None) -> dict[str, float]:
+    """Run a study, and return the seconds from the command's start to some moments."""
     start = time.time()
-    flags = ["--data", "breast_cancer", "--out", out, "--engine", engine, "--workers", workers]
-    assert run_command(*flags, "--set", f"device={device}") == 0
+    assert run_command("--data", "breast_cancer", "--out", out, *flags, checkout=checkout) == 0
     ended_at = time.time() - start
-
-    batches = Snapshot(StudyFolder(out)).batches
-    stored_at = [(out / "batches" / batch.name).stat().st_mtime - start for batch in batches]
-    work_seconds = replay_all(out, batches, workers)
-    first = np.argmin(stored_at)
-    began_at = stored_at[first] - work_seconds[first]
-    last_stored_at = max(stored_at)
-    seconds_per_worker = sum(work_seconds) / workers
-    print(
-        f"{engine}, {workers} at a time: {ended_at:.0f} s, of which start-up {began_at:.0f} s, "
-        f"and the summary and report {ended_at - last_stored_at:.0f} s. {sum(work_seconds):.0f} CPU s of work: "
-        f"{seconds_per_worker / (ended_at - began_at):.0%} of the time after start-up, "
-        f"and {seconds_per_worker / (last_stored_at - began_at):.0%} up to the last batch"
-    )
+    stored_at = [batch.stat().st_mtime - start for batch in out.glob("batches/*")]
+    answered_at = (out / "summary.json").stat().st_mtime - start
+    return {"first result": min(stored_at), "last batch": max(stored_at), "answer": answered_at, "end": ended_at}
 
 
-def main(device: str = "cpu") -> None:
+def busy_shares(out: Path, moments: dict[str, float]) -> dict[str, float]:
+    """The share of both cores that fits and explanations take after the start-up: to the end, and to the last batch."""
+    work_seconds = replay_all(out, Snapshot(StudyFolder(out)).batches, CORES)
+    began_at = moments["first result"] - work_seconds[0]
+    seconds_a_core = sum(work_seconds) / CORES
+    return {f"busy to {moment}": seconds_a_core / (moments[moment] - began_at) for moment in ("end", "last batch")}
+
+
+def time_script() -> dict[str, float]:
+    command = [sys.executable, "-m", "benchmarks.plain_script"]
+    seconds, _ = timed(partial(subprocess.run, command, capture_output=True, check=True))
+    return {"end": seconds}
+
+
+def main(device: str = "cpu", other_checkout: str | None = None) -> None:
+    """Print the medians of rounds in which the sides take turns, since a machine's speed drifts."""
+    on_device = ["--set", f"device={device}"]
+    lines = []
     with tempfile.TemporaryDirectory() as home:
         time_refusals(Path(home))
-        for engine in ("local", "ray"):
-            for workers in (CORES, 1):
-                time_study(Path(home, f"{engine}-{workers}"), engine, workers, device)
+        outs = (Path(home, str(number)) for number in itertools.count())
+        for _ in range(ROUNDS):
+            out = next(outs)
+            moments = time_study(out, *on_device)
+            lines.append({"run": "standard", **moments, **busy_shares(out, moments)})
+            if other_checkout is not None:
+                lines.append({"run": other_checkout, **time_study(next(outs), *on_device, checkout=other_checkout)})
+            lines.append({"run": "quick", **time_study(next(outs), *on_device, "--preset", "quick")})
+            lines.append({"run": "plain script", **time_script()})
+        lines.append({"run": "thorough", **time_study(next(outs), *on_device, "--preset", "thorough")})
+        lines.append({"run": "standard, on Ray", **time_study(next(outs), *on_device, "--engine", "ray")})
+    print(pd.DataFrame(lines).groupby("run", sort=False).median().round(2).to_string())
 
 
 if __name__ == "__main__":

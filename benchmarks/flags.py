@@ -14,9 +14,9 @@ import pandas as pd
 
 import study
 from study.config.parsing import read_spec
-from study.fitting.run_job import run_on_cpu
 from study.prepare import prepared
 from study.results.flags import FAR_FROM_PROTOTYPES
+from study.search.orders import carry_out
 from study.search.scheduler import Scheduler
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -41,7 +41,8 @@ def measure(name: str, data_folder: Path, out: Path) -> str:
     with prepared(fields | BRIEF) as folder:
         search = Scheduler(folder, lambda done, total: None)
         job = search.take()  # the model needs no later stage
-        search.deliver(job, run_on_cpu(folder.data, job))
+        search.deliver(job, carry_out(folder, job))
+        search.flush()
     model = study.load(out).model(trial=0)
     data = folder.data
     held_back = data.features.iloc[data.n_study_rows :]

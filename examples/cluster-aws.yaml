@@ -1,6 +1,6 @@
 # A CPU head on AWS, and up to four spot GPU workers that start when a study needs them. This file passes Ray's schema
-# but has not been run. Fill in the image: an Ubuntu with NVIDIA's driver and Python 3.11 or later. Then, at the top of
-# the checkout, with boto3 installed and your AWS credentials set:
+# but has not been run. Fill in the image: an Ubuntu with Python 3.11 or later and NVIDIA's driver, 580 or later
+# (docs/gpus.md has the way for an older one). Then, at the top of the checkout, with boto3 installed and your AWS credentials set:
 #   ray up examples/cluster-aws.yaml
 #   python -m study.run --address examples/cluster-aws.yaml ...
 cluster_name: protostudy
@@ -47,7 +47,7 @@ file_mounts:
 rsync_exclude: [__pycache__]
 
 setup_commands:
-  - sudo apt-get update && sudo apt-get install -y python3-venv
+  - sudo apt-get update && sudo apt-get -o DPkg::Lock::Timeout=600 install -y python3-venv
   - test -x ~/.protostudy/bin/pip || python3 -m venv ~/.protostudy
   - ~/.protostudy/bin/pip install --quiet --constraint ~/protostudy/constraints.txt ~/protostudy
   # `ray down` runs a bare `ray stop`.
@@ -61,4 +61,5 @@ head_start_ray_commands:
     --autoscaling-config=~/ray_bootstrap_config.yaml
 worker_start_ray_commands:
   - ray stop
-  - ray start --address=$RAY_HEAD_IP:6379 --disable-usage-stats
+  # Without this setting, a worker joins only if its Python has the same patch version as the head's.
+  - RAY_DEFAULT_PYTHON_VERSION_MATCH_LEVEL=minor ray start --address=$RAY_HEAD_IP:6379 --disable-usage-stats

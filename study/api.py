@@ -5,11 +5,14 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from study.checks import check_platform
 from study.config.address import LOCAL, place
 from study.errors import StudyError
 from study.execution.cluster.client import drive_remotely
-from study.execution.driver_process import drive
+from study.execution.driver_process import DriverProcess, drive
 from study.execution.engines import choose_engine, reconcile_engine_and_address
+from study.execution.gpus import wants_gpu
+from study.execution.local_processes import one_process
 from study.prepare import checked_request, prepared
 from study.reporting.console.account import account, print_opening
 from study.reporting.console.data_check import data_check
@@ -78,13 +81,29 @@ def run_study(**fields: Any) -> "Results":
     return results
 
 
-def run(fields: Mapping[str, Any]) -> tuple[StudyFolder, "Results"]:
-    """Do what `run_study` does, and return the study's folder beside its results."""
-    with prepared(reconcile_engine_and_address(fields)) as folder:
-        from study.reporting.outputs import conclude  # it is slow to import, and a refusal should be quick
+def run(
+    fields: Mapping[str, Any], prints_summary: bool = False, waiting: DriverProcess | None = None
+) -> tuple[StudyFolder, "Results"]:
+    """Do what `run_study` does, and return the study's folder beside its results.
 
-        _run_missing_batches(folder)
-        results = conclude(StudyFolder(folder.path))  # opened anew, since the driver may have shortened the search
+    The summary is printed as soon as it is known, while the report is still to be drawn. `waiting` is a driver that
+    the caller has started ahead.
+    """
+    check_platform()
+    with prepared(reconcile_engine_and_address(fields)) as folder:
+        _run_missing_batches(folder, waiting)
+
+        # These are slow to import, and the first trial should not wait for them.
+        from study.reporting.console.summary import print_summary
+        from study.reporting.outputs import conclude
+
+        def on_answer(results: "Results") -> None:
+            if prints_summary:
+                print_summary(results.summary, folder)
+
+        folder = StudyFolder(folder.path)  # opened anew, since the driver may have shortened the search
+        with one_process() as pool:
+            results = conclude(folder, on_answer, pool)
     if results.summary["best"] is None:
         reason = results.trials["reason"].iloc[0]
         raise StudyError(f"every trial failed. In the first, {reason} Narrow the space, and choose another --out.")
@@ -106,15 +125,13 @@ def dry_run(fields: Mapping[str, Any], spec_file: Path | None = None) -> Iterato
         yield f"Edit {spec_file}, and then run: python -m study.run {shlex.quote(str(spec_file))}"
 
 
-def _run_missing_batches(folder: StudyFolder) -> None:
+def _run_missing_batches(folder: StudyFolder, waiting: DriverProcess | None) -> None:
     """Say what will run and where, and run it. A finished study starts no engine and needs no cluster."""
-    from study.results.snapshot import Snapshot  # it is slow to import, too
-
     where = LOCAL if folder.spec.engine == "local" else place(folder.spec.address)
-    engine = choose_engine(folder.spec, folder.manifest.kind, where)
+    engine = choose_engine(folder.spec, folder.manifest.kind, where, wants_gpu(folder))
     print_opening(folder, where, engine)
     has_copy_on_head = (folder.path / REMOTE).exists()
-    if not has_copy_on_head and Snapshot(folder).finished:
+    if not has_copy_on_head and _is_finished(folder):
         return
 
     for name in (SUMMARY, REPORT):
@@ -123,4 +140,13 @@ def _run_missing_batches(folder: StudyFolder) -> None:
         if isinstance(where, Path):
             drive_remotely(folder, where, on_event)
         else:
-            drive(folder, engine, where, on_event)
+            drive(folder, engine, where, on_event, waiting)
+
+
+def _is_finished(folder: StudyFolder) -> bool:
+    if not folder.stored_parts():
+        return False
+
+    from study.results.snapshot import Snapshot  # a new study is spared this import
+
+    return Snapshot(folder).finished

@@ -1,5 +1,7 @@
 """Refuse, before anything runs, what a study could not do later."""
 
+import platform
+
 import pandas as pd
 
 from analysis.fairness.attribute import SOLID_GROUP
@@ -15,6 +17,7 @@ from study.storage.manifest import Manifest
 from trainables.registry import former_values
 
 MIN_ROWS_A_CATEGORY = 5  # of a covariate, on average
+RAY_WORKING_COPIES = "working_dir_files"
 
 
 def check_analysis(manifest: Manifest, data: Dataset) -> None:
@@ -48,6 +51,21 @@ def _check_confounders(manifest: Manifest, data: Dataset) -> None:
                 f"covariates: {name!r} is read as text with {n_values} categories, too many to learn from. If it holds "
                 "numbers, list its other cells in table.missing."
             )
+
+
+def check_platform() -> None:
+    """Refuse Windows. A driver's watch on its input would hang there, and Ray would not be kept from the network."""
+    if platform.system() == "Windows":
+        raise StudyError("studies do not run on Windows itself. Install protostudy in WSL2, and run it there")
+
+
+def check_outlasts_job(folder: StudyFolder) -> None:
+    """Refuse a folder in the copy that `ray job submit --working-dir` makes, which Ray deletes after the job."""
+    if RAY_WORKING_COPIES in folder.path.resolve().parts:
+        raise StudyError(
+            f"{str(folder.path)!r} lies in Ray's temporary copy of the working folder, and would be lost with it. "
+            "Give --out a whole path on storage that lasts"
+        )
 
 
 def check_device(spec: Spec) -> None:

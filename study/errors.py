@@ -6,6 +6,8 @@ from contextlib import contextmanager
 
 from study.wording import printable
 
+GO_ON = "Finished batches are kept, and the same command goes on from them."
+
 
 class StudyError(Exception):
     """Something is wrong with the spec, the data or the folder. The message says what, and how to mend it.

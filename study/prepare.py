@@ -11,7 +11,7 @@ from typing import Any
 
 import pandas as pd
 
-from study.checks import check_analysis, check_device, check_same_study
+from study.checks import check_analysis, check_device, check_outlasts_job, check_same_study
 from study.config.address import LOCAL, place
 from study.config.defaults import DEMO_OUT, with_defaults, with_demo
 from study.config.parsing import merged
@@ -99,6 +99,7 @@ def checked_request(fields: Mapping[str, Any]) -> tuple[StudyFolder, Request]:
     spec = Spec.parse(fields)
     folder = StudyFolder(spec.out or _default_out(spec))
     folder.check_free()
+    check_outlasts_job(folder)
 
     if spec.data is not None:
         with refusing_what_does_not_fit():

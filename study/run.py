@@ -4,6 +4,7 @@ Each step imports what it needs, so that --help and refusals are quick.
 """
 
 import argparse
+import gc
 import signal
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -26,13 +27,18 @@ def main(arguments: Sequence[str] | None = None) -> None:
     with exit_on_error(), warnings_on_stderr():
         fields = _spec_fields(flags)
 
-        from study.config.spec import Spec
-
-        Spec.parse(fields)  # a bad value is refused before the slow imports
         if is_dry_run:
+            _check_values(fields)
             _print_dry_run(fields, spec_to_write)
         else:
             _run_and_print_summary(fields)
+
+
+def _check_values(fields: Mapping[str, Any]) -> None:
+    """Refuse a bad value before the slow imports."""
+    from study.config.spec import Spec
+
+    Spec.parse(fields)
 
 
 def _spec_fields(flags: Mapping[str, Any]) -> dict[str, Any]:
@@ -56,13 +62,14 @@ def _print_dry_run(fields: Mapping[str, Any], spec_to_write: Path | None) -> Non
 
 
 def _run_and_print_summary(fields: Mapping[str, Any]) -> None:
-    from study.api import run
+    from study.execution.driver_process import started_driver
 
-    folder, results = run(fields)
+    with started_driver() as waiting:  # it loads its libraries on another core meanwhile
+        _check_values(fields)
 
-    from study.reporting.console.summary import print_summary
+        from study.api import run
 
-    print_summary(results.summary, folder)
+        run(fields, prints_summary=True, waiting=waiting)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -109,6 +116,7 @@ def _parser() -> argparse.ArgumentParser:
     add_value("--test", "PATH|SHARE|COL=VALUE", "rows that the search never sees: a file, 0.2 of the people, or site=B")
 
     # What to search
+    add_value("--preset", "quick|standard|thorough", "a first look, the default, or four times the evidence")
     add_list(
         "--model",
         "NAME",
@@ -127,7 +135,7 @@ def _parser() -> argparse.ArgumentParser:
         "auto|local|ray",
         "what runs the fits (default auto: local processes for tables on CPUs; Ray for images, GPUs and clusters)",
     )
-    add_value("--workers", "N", "batches that run at once (default: one a core, up to the window)")
+    add_value("--workers", "N", "batches that run at once (default: one a core, up to 6)")
     add_value("--address", "WHERE", "local, a cluster's YAML file, or on one of its nodes auto or HOST:PORT")
     add_value("--time-budget", "MINUTES", "start no trial after this time, and then finish the study")
     add_list("--set", "KEY=VALUE", "any other field, such as space.rank=2")
@@ -144,3 +152,4 @@ def _parser() -> argparse.ArgumentParser:
 if __name__ == "__main__":
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # a scheduler's stop is as clean as Ctrl-C
     main()
+    gc.freeze()  # or Python spends half a second on collecting what the exit frees anyway

@@ -36,6 +36,7 @@ class Stream(IntEnum):
     MAPS = 50
     MAP_HALVES = 51
     HIDING = 52
+    SPREAD = 60
 
 
 def seed_of(seed: int, stream: Stream, *position: int) -> int:

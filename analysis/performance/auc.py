@@ -1,7 +1,6 @@
 """The area under the ROC curve (AUC), split into a value for each row so that people can be resampled."""
 
 import numpy as np
-import scipy  # its parts load on first use
 
 from analysis.arrays import Floats, Ints, Mask
 
@@ -98,13 +97,15 @@ def _against_the_rest(in_class: Mask, scores: Floats, fold_of: Ints) -> tuple[fl
 
 def _placements(in_class: Mask, scores: Floats) -> Floats:
     """For each row, the share of the other side's rows against which it is ranked rightly. A tie counts half."""
-    rank_among_all = scipy.stats.rankdata(scores)
-    n_members = in_class.sum()
-    n_others = len(scores) - n_members
-    others_below = rank_among_all[in_class] - scipy.stats.rankdata(scores[in_class])
-    members_below = rank_among_all[~in_class] - scipy.stats.rankdata(scores[~in_class])
-
+    members = scores[in_class]
+    others = scores[~in_class]
     placements = np.empty(len(scores))
-    placements[in_class] = others_below / n_others
-    placements[~in_class] = 1 - members_below / n_members
+    placements[in_class] = _share_below(members, others)
+    placements[~in_class] = 1 - _share_below(others, members)
     return placements
+
+
+def _share_below(scores: Floats, others: Floats) -> Floats:
+    in_order = np.sort(others)
+    n_below = (in_order.searchsorted(scores, "left") + in_order.searchsorted(scores, "right")) / 2
+    return np.asarray(n_below / len(others))

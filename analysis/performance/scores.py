@@ -75,6 +75,11 @@ def corrected_error(by_split: Floats, folds: int) -> float:
     >>> round(corrected_error(np.array([0.8, 0.9, 1.0, 0.9, 0.9]), folds=5), 4)
     0.0474
     """
+    return float(corrected_errors(by_split, folds, axis=0))
+
+
+def corrected_errors(by_split: Floats, folds: int, axis: int) -> Floats:
+    """Compute `corrected_error` for many scores at once, whose splits lie along that axis."""
     held_out_per_training_row = 1 / (folds - 1)
-    variance_of_mean = (1 / len(by_split) + held_out_per_training_row) * by_split.var(ddof=1)
-    return float(np.sqrt(variance_of_mean))
+    variance_of_mean = (1 / by_split.shape[axis] + held_out_per_training_row) * by_split.var(axis=axis, ddof=1)
+    return np.asarray(np.sqrt(variance_of_mean))

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from analysis.arrays import Floats, Mask
-from analysis.performance.scores import corrected_error
+from analysis.performance.scores import corrected_errors
 from analysis.performance.selection import ROUNDING
 
 # These were chosen on replayed searches; docs/stopping.md has the test.
@@ -82,7 +82,7 @@ class Bar:
         -------
         Bar
         """
-        errors = np.apply_along_axis(corrected_error, 1, by_split, folds)
+        errors = corrected_errors(by_split, folds, axis=1)
         errors[:, 0] = errors[:, 0].clip(min=1 / n_rows)
         ease = _mean_of_defined(by_split - gains[:, None])
         return cls(gains, np.nan_to_num(errors), np.nan_to_num(ease), is_as_simple)

@@ -14,8 +14,8 @@ import study
 from analysis.fairness.gaps import DETECTED
 from benchmarks.error_rates.designs import DESIGNS, TARGET, Design, people_of
 from benchmarks.error_rates.lines import Line
-from study.fitting.run_job import run_on_cpu
 from study.prepare import prepared
+from study.search.orders import carry_out
 from study.search.scheduler import Scheduler
 
 TABLES_A_STUDY = 25
@@ -49,7 +49,7 @@ def run_whole_study(design: Design, seed: int, out: Path) -> "study.Results":
     with prepared({**FIELDS, **design.fields, "data": table, "seed": seed, "out": out}) as folder:
         scheduler = Scheduler(folder, lambda done, total: None)
         while job := scheduler.take():
-            scheduler.deliver(job, run_on_cpu(folder.data, job))
+            scheduler.deliver(job, carry_out(folder, job))
     return study.load(out)
 
 

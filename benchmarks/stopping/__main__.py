@@ -20,10 +20,10 @@ from analysis.performance.stopping import MARGIN, MIN_SPLITS_DONE
 from benchmarks.stopping.full_searches import FullSearch, stored_search
 from benchmarks.stopping.replay import BOTH, Replay, in_full, loses_best, loses_front, with_stopping
 from study.config.parsing import read_spec
-from study.config.spec import Spec
-from study.fitting.run_job import run_on_cpu
+from study.config.spec import USUAL_WINDOW
 from study.prepare import prepared
 from study.results.snapshot import Snapshot
+from study.search.orders import carry_out
 from study.search.scheduler import Scheduler
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -47,7 +47,7 @@ def replayed(search: FullSearch, objectives: tuple[str, ...], margin: float) -> 
     kept = stopped.gains[stopped.is_complete]
     chosen = full.selection
     recommended = [chosen.recommended, stopped.selection.recommended]
-    is_needless = ~np.isin(np.arange(len(full.gains)), [*range(Spec().window), *chosen.close, *chosen.front])
+    is_needless = ~np.isin(np.arange(len(full.gains)), [*range(USUAL_WINDOW), *chosen.close, *chosen.front])
     return {
         "fits saved": 1 - stopped.n_fits.sum() / full.n_fits.sum(),
         "best lost by over 1 SE": loses_best(full, kept),
@@ -76,7 +76,7 @@ def live(study: Mapping[str, Any], search: FullSearch) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as out, prepared({**study, "out": out}) as folder:
         scheduler = Scheduler(folder, lambda done, total: None)
         while (job := scheduler.take()).batch.purpose == "search":
-            scheduler.deliver(job, run_on_cpu(folder.data, job))
+            scheduler.deliver(job, carry_out(folder, job))
         snapshot = Snapshot(folder)
     kept = np.array([[snapshot.rows[trial][name] for name in BOTH] for trial in snapshot.complete])
     n_fits = np.array([np.isfinite(record.scores).sum() for record in snapshot.records.values()])

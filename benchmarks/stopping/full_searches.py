@@ -14,7 +14,8 @@ from study.fitting.jobs import FitPlan, plan_folds
 from study.metrics.evidence import FitEvidence
 from study.metrics.registry import METRICS
 from study.prepare import checked_request
-from study.search import sampler
+from study.search.sampler import Sampler
+from study.search.window import Window
 from study.seeds import Stream
 from study.storage.keys import FitKey, Trial
 from trainables.core.family import Family
@@ -83,13 +84,13 @@ def run_search(study: Mapping[str, Any]) -> FullSearch:
     ]
     inputs = [_inputs(data, plan) for plan in plans]
 
-    trials: list[Trial] = []
+    sampler = Sampler(spec, manifest.spaces, manifest.shape)
+    trials = sampler.trials
     gains = {}
     figures = np.empty((TRIALS, len(plans), len(FIGURES)))
     predicted = np.empty((TRIALS, spec.repeats, data.n_study_rows), np.int8)
     for number in range(TRIALS):
-        trial = sampler.propose(spec, manifest.spaces, trials, gains, manifest.shape)
-        trials.append(trial)
+        trial = sampler.propose({seen: gains[seen] for seen in Window.for_workers(spec).seen_by(number, gains)})
         for position, plan in enumerate(plans):
             fit = _fit(data, manifest.family(trial.model), trial, plan, *inputs[position])
             figures[number, position] = [_figure(name, fit) for name in FIGURES]

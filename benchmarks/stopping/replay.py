@@ -16,8 +16,8 @@ from analysis.performance.stopping import MARGIN, stopping_points
 from benchmarks.stopping.full_searches import FIGURES, FullSearch
 from study.config.spec import Spec
 from study.metrics.registry import metrics_named
-from study.search.sampler import visible
-from study.search.stopping import Rival, stopping_for
+from study.search.stopping import Standing, stopping_for
+from study.search.window import Window
 from study.storage.keys import Trial
 from study.storage.trial_scores import DIGITS
 
@@ -96,11 +96,12 @@ def with_stopping(search: FullSearch, objectives: tuple[str, ...] = BOTH, margin
     full = in_full(search, objectives)
     n_fits = full.n_fits.copy()
     figures = full.figures.copy()
-    rivals: list[Rival] = []
+    rivals: list[Standing] = []
     for number, count in enumerate(search.prototypes_per_class.tolist()):
         trial = Trial(number, "gmlvq", {"prototypes_per_class": count})
         by_split = search.figures[number, :, : len(objectives)]
-        earlier = [rival for rival in rivals if rival.trial.number in visible(spec, number)]
+        seen = Window.for_workers(spec).seen_by(number, ended=range(number))
+        earlier = [rival for rival in rivals if rival.trial.number in seen]
         stopping = stopping_for(trial, earlier, spec, len(search.labels))
         for n_done in stopping_points(search.n_splits) if stopping else ():
             estimate = stopping.bar.estimate(by_split[:n_done])
@@ -110,7 +111,7 @@ def with_stopping(search: FullSearch, objectives: tuple[str, ...] = BOTH, margin
                 figures[number, : len(objectives)] = estimate
                 break
         else:
-            rivals.append(Rival(trial, full.gains[number].tolist(), by_split))
+            rivals.append(Standing(trial, {}, full.gains[number].tolist(), by_split))
     return Replay(search, objectives, n_fits, figures)
 
 

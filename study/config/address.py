@@ -1,10 +1,13 @@
 """Where a study runs: on this machine, on a cluster that this machine is a node of, or behind a cluster file."""
 
+import ipaddress
 import os
 import re
+import socket
 from pathlib import Path
 from typing import Any
 
+import psutil
 import yaml
 
 from study.errors import StudyError
@@ -38,9 +41,10 @@ def place(asked: str | None) -> str | Path:
 
     path = Path(address).expanduser()
     if not path.is_file():
-        raise StudyError(
-            f"--address must be local, a cluster's YAML file, or on one of its nodes auto or HOST:PORT; got {address!r}"
-        )
+        forms = "local, a cluster's YAML file, or on one of its nodes auto or HOST:PORT"
+        if asked:
+            raise StudyError(f"--address must be {forms}; got {address!r}")
+        raise StudyError(f"RAY_ADDRESS is {address!r}, which no study can use. Unset it, or pass --address: {forms}")
     if not _names_a_head(path):
         raise StudyError(f"{address} is no Ray cluster file, or its head_ip is not filled in")
     return path.resolve()
@@ -50,7 +54,20 @@ def head_config() -> dict[str, Any]:
     """Return the content of the file of the cluster whose head this machine is. It is empty on any other machine."""
     path = Path(CONFIG_ON_HEAD).expanduser()
     config = read_config(path) if path.is_file() else {}
-    return config if "cluster_name" in config else {}
+    if "cluster_name" not in config:
+        return {}
+    # Where homes are shared, every machine sees the head's file.
+    head = config.get("provider", {}).get("head_ip")
+    return config if head is None or _is_this_machine(str(head)) else {}
+
+
+def _is_this_machine(host: str) -> bool:
+    addresses = {entry.address for entries in psutil.net_if_addrs().values() for entry in entries}
+    try:
+        address = socket.gethostbyname(host)
+    except OSError:
+        return False
+    return address in addresses or ipaddress.ip_address(address).is_loopback
 
 
 def read_config(path: Path) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from typing import Any
 
 from study.config.data_kinds import EMBEDDINGS, IMAGES, DataSize
 from study.config.parsing import merged
+from study.config.presets import preset_fields
 from study.config.space import entries_for
 from study.config.spec import Spec
 from trainables.adapters.user.family import UserModel
@@ -57,14 +58,15 @@ def with_demo(fields: Mapping[str, Any]) -> dict[str, Any]:
     demo: dict[str, Any] = dict(DEMO)
     if "model" not in fields:  # the user's choice of model may lack these parameters
         demo["space"] = DEMO_SPACE
-    trials = spec.trials
-    if trials is None and spec.search != "grid":
-        trials = DEMO_TRIALS
-    return {**merged(demo, fields), "data": DEMO["data"], "trials": trials}
+    asked = {**merged(demo, fields), "data": DEMO["data"]}
+    if spec.trials is None and spec.search != "grid" and spec.preset == "standard":
+        asked["trials"] = DEMO_TRIALS
+    return asked
 
 
 def with_defaults(fields: Mapping[str, Any], size: DataSize, user_models: Collection[UserModel] = ()) -> Spec:
     """The spec of those fields, with fitting values for the ones that they leave open."""
+    fields = preset_fields(Spec.parse(fields), size.kind) | dict(fields)
     if size.kind == EMBEDDINGS:
         return Spec.parse(merged(ON_EMBEDDINGS, fields))
     examined = {user_model.path: user_model.family() for user_model in user_models}

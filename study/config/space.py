@@ -88,6 +88,15 @@ def corners(space: Space) -> Iterator[dict[str, Value]]:
         yield dict(zip(space, combination, strict=True))
 
 
+def nearest_in(domain: Domain, value: Value) -> Value:
+    """The value itself if the domain holds it, and otherwise the nearest end of a range, or the first of a list."""
+    if not isinstance(domain, Range):
+        return value if value in domain else domain[0]
+    if not isinstance(value, int | float):
+        return domain.high  # null means no limit
+    return min(max(value, domain.low), domain.high)
+
+
 def check_feasible(spaces: Mapping[str, Space], shape: Shape, kind: DataKind = TABLE) -> Iterator[str]:
     """Refuse a space in which nothing can train on rows of that shape, and tell of one in which only some can."""
     for model, space in spaces.items():

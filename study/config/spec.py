@@ -18,8 +18,9 @@ from trainables.registry import FAMILIES
 __all__ = ["IDENTITY", "Explain", "ImageOptions", "Spec", "TableOptions"]
 
 # The fields that no later run in a folder may change. The data are compared too, by content.
-IDENTITY = ("id", "model", "space", "search", "objectives", "folds", "repeats", "seeds", "seed", "window", "stop_early")
+IDENTITY = ("id", "preset", "model", "space", "search", "objectives", "folds", "repeats", "seeds", "seed", "stop_early")
 MAX_FITS = 500
+USUAL_WINDOW = 6
 MIN_SHUFFLES = 19  # with fewer, no p-value reaches 0.05
 
 
@@ -93,6 +94,8 @@ class Spec(SpecSection):
     """A pretrained vision model that turns each image into numbers: its name at Hugging Face, or its folder."""
 
     # What to search.
+    preset: Literal["quick", "standard", "thorough"] = "standard"
+    """How much time to spend on evidence. It sets the defaults of other fields, such as `trials` and `repeats`."""
     model: Many[str] = Field(default=("gmlvq",), min_length=1)
     """The model families, by name or as `package.module:object`. Several take turns, and share one front."""
     space: dict[str, Any] = Field(default_factory=dict)
@@ -100,8 +103,8 @@ class Spec(SpecSection):
 
     Under a model's name stand the entries that hold for that model alone.
     """
-    search: Literal["tpe", "grid"] = "tpe"
-    """`tpe` learns from earlier trials; `grid` runs every combination of the lists."""
+    search: Literal["tpe", "sobol", "random", "grid"] = "tpe"
+    """`tpe` learns from earlier trials; `sobol` and `random` spread blindly; `grid` runs every combination."""
     objectives: Many[str] = ("accuracy", "diversity")
     """The metrics that the search pursues. The first is the score."""
     folds: int = Field(default=5, ge=2)
@@ -112,8 +115,6 @@ class Spec(SpecSection):
     """The fits of one split."""
     seed: int = Field(default=0, ge=0)
     """The source of every random number."""
-    window: int = Field(default=6, ge=1)
-    """How many trials can run at once: trial i is proposed from the scores of those up to i − window."""
     stop_early: bool | None = None
     """Whether to stop a trial that adds nothing to earlier ones. By default where possible, unless `epsilon` is set."""
 
@@ -124,8 +125,10 @@ class Spec(SpecSection):
     """Configurations to try. A larger number extends a study; a smaller one removes nothing."""
     engine: Literal["auto", "local", "ray"] = "auto"
     """What runs the fits. `auto` is local processes for tables on CPUs, and Ray for images, GPUs and clusters."""
-    workers: int | None = Field(default=None, ge=1, le=256)
-    """Batches that run at once, each on one thread. By default one a core, up to `window`."""
+    workers: int | None = Field(default=None, ge=1)
+    """Batches that run at once, each on one thread. By default one a core, up to 6 or `window`."""
+    window: int | None = Field(default=None, ge=1)
+    """Trial i is proposed from the scores of those up to i − window. By default it follows the workers."""
     address: Location | None = None
     """`local`, a cluster's YAML file, or on one of its nodes `auto` or HOST:PORT."""
     time_budget: float | None = Field(default=None, gt=0)
@@ -199,6 +202,11 @@ class Spec(SpecSection):
     def fits(self) -> int:
         """The number of fits in one trial."""
         return self.folds * self.repeats * self.seeds
+
+    @property
+    def learns(self) -> bool:
+        """Whether proposals depend on the scores of earlier trials, and so may have to wait for them."""
+        return self.search == "tpe"
 
     @classmethod
     def _hint(cls, key: str) -> str:

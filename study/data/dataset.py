@@ -48,6 +48,7 @@ class Dataset:
     def __getstate__(self) -> dict[str, Any]:
         """A worker gets the name of the images' file and maps it, so all workers share one copy."""
         state = dict(self.__dict__)
+        state.pop("prepared_splits", None)
         if isinstance(self.images, np.memmap):
             state["images"] = self.images.filename
         return state
@@ -89,6 +90,11 @@ class Dataset:
     def fit_preprocessor(self, training: Ints, params: Params | None = None) -> Preprocessor:
         """One that has seen only the rows at those positions, for a trial with those parameters."""
         return fit_preprocessor(self, training, self.logged, self.assay, params)
+
+    @cached_property
+    def prepared_splits(self) -> dict[object, Any]:
+        """Where this process keeps the model inputs of the splits that many batches share."""
+        return {}
 
     def for_maps(self, positions: Ints, device: str = "cpu") -> MappedImages:
         """Those images, ready for heat maps. That runs the encoder, unless their patches are kept."""

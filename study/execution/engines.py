@@ -1,8 +1,6 @@
 """Choose the engine of a run, and find out what this machine has to offer it."""
 
-import os
-import subprocess
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
@@ -10,12 +8,14 @@ import joblib
 
 from study.config.address import LOCAL
 from study.config.data_kinds import DataKind
-from study.config.spec import Spec
+from study.config.spec import USUAL_WINDOW, Spec
 from study.errors import StudyError
-from study.execution.local_processes import LocalProcessExecutor
+from study.execution.gpus import CPU_IS_FASTER, accept, demands_gpu, probe, wants_gpu
+from study.execution.local_processes import LocalProcessExecutor, in_another_process
+from study.storage.folder import StudyFolder
+from trainables.core.devices import visible_gpus
 
 Engine: TypeAlias = Literal["local", "ray"]
-GPU_QUERY_SECONDS = 30
 
 
 def reconcile_engine_and_address(fields: Mapping[str, Any]) -> dict[str, Any]:
@@ -38,7 +38,7 @@ def reconcile_engine_and_address(fields: Mapping[str, Any]) -> dict[str, Any]:
     return dict(fields)
 
 
-def choose_engine(spec: Spec, kind: DataKind, where: str | Path) -> Engine:
+def choose_engine(spec: Spec, kind: DataKind, where: str | Path, gpu_pays: bool = True) -> Engine:
     """Return the engine that the spec names, or the one that `auto` stands for.
 
     Ray takes many seconds to start. That pays on a cluster, on GPUs, which it shares out, and for long fits.
@@ -51,56 +51,40 @@ def choose_engine(spec: Spec, kind: DataKind, where: str | Path) -> Engine:
         The kind of its data.
     where
         Where it runs, as `study.config.address.place` gives it.
+    gpu_pays
+        Whether the study has a use for a GPU.
     """
     if spec.engine != "auto":
         return spec.engine
-    if where != LOCAL or kind.long_fits or uses_gpu(spec):
+    uses_gpu = demands_gpu(spec) or (spec.device == "auto" and gpu_pays and bool(visible_gpus()))
+    if where != LOCAL or kind.long_fits or uses_gpu:
         return "ray"
     return "local"
 
 
-def local_workers(spec: Spec) -> int:
-    """Return how many jobs run at once on this machine: by default one a core, up to the window."""
-    return spec.workers or min(int(joblib.cpu_count()), spec.window)
+def local_workers(spec: Spec, n_gpus: int = 0) -> int:
+    """Return how many jobs run at once on this machine: by default one a core, up to the window or the GPUs."""
+    return spec.workers or min(int(joblib.cpu_count()), max(spec.window or USUAL_WINDOW, n_gpus))
 
 
-def local_executor(spec: Spec) -> LocalProcessExecutor:
+def working_gpus(folder: StudyFolder, say: Callable[[str], None]) -> list[str]:
+    """List the GPUs of this machine that the study's next step will use, once they have been tried."""
+    spec = folder.spec
+    listed = visible_gpus() if spec.device != "cpu" else []
+    if not listed and not demands_gpu(spec):
+        return []
+    if not wants_gpu(folder):
+        say(CPU_IS_FASTER)
+        return []
+    found = in_another_process(probe)  # so that the driver holds no GPU memory
+    if not accept(found, spec, say):
+        return []
+    return listed or [str(number) for number in range(len(found.names))]  # only NVIDIA's GPUs are listed
+
+
+def local_executor(spec: Spec, gpus: Sequence[str] = ()) -> LocalProcessExecutor:
     """Return the executor of the engine `local`. As on Ray, no more workers use a GPU than `gpu_share` allows."""
-    workers = local_workers(spec)
-    gpus = visible_gpus() if uses_gpu(spec) else []
+    workers = local_workers(spec, len(gpus))
     if spec.gpu_share is not None:
-        workers_per_gpu = int(1 / spec.gpu_share)
-        workers = min(workers, workers_per_gpu * max(len(gpus), 1))  # only NVIDIA's GPUs are counted
+        workers = min(workers, int(1 / spec.gpu_share) * len(gpus))
     return LocalProcessExecutor(workers, tuple(gpus))
-
-
-def demands_gpu(spec: Spec) -> bool:
-    """Tell whether the spec refuses to run without a GPU."""
-    return spec.device == "cuda" or spec.gpu_share is not None
-
-
-def uses_gpu(spec: Spec) -> bool:
-    """Tell whether a run on this machine gives its workers a GPU."""
-    if spec.device == "cpu":
-        return False
-    return demands_gpu(spec) or bool(visible_gpus())
-
-
-def visible_gpus() -> list[str]:
-    """List the NVIDIA GPUs that this process may use, by the names that CUDA_VISIBLE_DEVICES takes.
-
-    It asks the driver's own tool, because torch takes seconds to import and a study on CPUs may never need it.
-    """
-    try:
-        listing = subprocess.run(
-            ["nvidia-smi", "--list-gpus"], capture_output=True, text=True, check=True, timeout=GPU_QUERY_SECONDS
-        )
-    except (OSError, subprocess.SubprocessError):
-        return []
-    n_installed = sum(line.startswith("GPU ") for line in listing.stdout.splitlines())
-    allowed = os.environ.get("CUDA_VISIBLE_DEVICES")
-    if allowed is None or n_installed == 0:
-        return [str(number) for number in range(n_installed)]
-    if allowed in ("", "-1", "NoDevFiles"):  # the last is Slurm's word for a job without a GPU
-        return []
-    return allowed.split(",")

@@ -4,9 +4,10 @@ import logging
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Protocol, TypeAlias, TypeVar
+from typing import Literal, Protocol, TypeAlias, TypeVar
 
 from study.execution.checkpoints import CheckpointStore, JobCheckpointer
+from trainables.core.devices import is_gpu_fault, is_gpu_full
 from trainables.core.protocols import Checkpointer
 
 logger = logging.getLogger(__name__)
@@ -21,9 +22,21 @@ MAX_REASON_LENGTH = 300
 
 @dataclass(frozen=True)
 class Failure:
-    """Why an attempt at a job gave no files."""
+    """Why an attempt at a job gave no files.
+
+    Attributes
+    ----------
+    reason
+        In words.
+    of_gpu
+        Whether its GPU has failed, or is full. The worker then ends, since only a new process can use that GPU again.
+    died_on
+        The machine of a worker that has died, where machines can be lost.
+    """
 
     reason: str
+    of_gpu: Literal["fault", "full"] | None = None
+    died_on: str | None = None
 
 
 Outcome: TypeAlias = Files | Failure
@@ -52,6 +65,9 @@ class Executor(Protocol):
     An executor only moves jobs to workers and outcomes back. It leaves the retries to a `dispatch.Dispatcher`, and
     its workers call `attempt_job`. Each one passes tests/study/execution/test_executors.py.
     """
+
+    def n_workers(self) -> int:
+        """Return how many jobs can run at once now."""
 
     def run(self, source: JobSource[Job], work: Work[Job], checkpoints: CheckpointStore) -> Counter[str]:
         """Run jobs until none is open and the source has no more.
@@ -84,5 +100,15 @@ def attempt_job(work: Work[Job], job: Job, name: str, checkpoints: CheckpointSto
         return work(job, checkpointer)
     except Exception as error:
         logger.exception("The batch %s failed.", name)
+        reason = repr(error)[:MAX_REASON_LENGTH]
+        if is_gpu_full(error):
+            return Failure(reason, of_gpu="full")
+        if is_gpu_fault(error):
+            return Failure(reason, of_gpu="fault")
         checkpointer.discard_if_resumed()
-        return Failure(repr(error)[:MAX_REASON_LENGTH])
+        return Failure(reason)
+
+
+def ends_its_worker(outcome: Outcome) -> bool:
+    """Tell whether a worker must not take another job. It would fail each in a moment, and so take them all."""
+    return isinstance(outcome, Failure) and outcome.of_gpu is not None

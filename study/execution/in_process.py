@@ -24,8 +24,11 @@ class InProcessExecutor:
     at_once: int = 1
     pick: Callable[[int], int] = lambda n_open: 0
 
+    def n_workers(self) -> int:
+        return self.at_once
+
     def run(self, source: JobSource[Job], work: Work[Job], checkpoints: CheckpointStore) -> Counter[str]:
-        dispatcher = Dispatcher(source, self.at_once)
+        dispatcher = Dispatcher(source, self.n_workers)
         waiting = dispatcher.open_attempts()
         while waiting:
             attempt = waiting.pop(self.pick(len(waiting)))

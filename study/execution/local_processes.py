@@ -5,24 +5,25 @@ shared pool a job that runs out of memory would use up the attempts of the jobs 
 """
 
 import concurrent.futures
+import contextlib
 import logging
+import multiprocessing
 import os
-import threading
-import time
 from collections import Counter, deque
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, Generic
+from typing import Any, Generic, TypeVar
 
 from joblib.externals import loky
 
 from study.execution.checkpoints import CheckpointStore
 from study.execution.dispatch import Attempt, Dispatcher
-from study.execution.executor import THIS_NODE, WORKER_DIED, Job, JobSource, Outcome, Work, attempt_job
-from study.execution.processes import ONE_THREAD
+from study.execution.executor import THIS_NODE, WORKER_DIED, Job, JobSource, Outcome, Work, attempt_job, ends_its_worker
+from study.execution.processes import ONE_THREAD, end_with_parent
 
 logger = logging.getLogger(__name__)
 
-PARENT_CHECK_SECONDS = 0.5
+Answer = TypeVar("Answer")
 
 
 @dataclass(frozen=True)
@@ -35,20 +36,27 @@ class LocalProcessExecutor:
         How many jobs run at once, at most.
     gpus
         The GPUs to deal out to the workers in turn, by the names that CUDA_VISIBLE_DEVICES takes. Without any,
-        each worker sees what this process sees.
+        the workers see none, so that torch leaves them alone.
+    forks
+        Whether workers are copies of this process, which start at once and share its data. Its libraries must then
+        have been loaded with one thread.
     """
 
     workers: int
     gpus: tuple[str, ...] = ()
+    forks: bool = False
+
+    def n_workers(self) -> int:
+        return self.workers
 
     def run(self, source: JobSource[Job], work: Work[Job], checkpoints: CheckpointStore) -> Counter[str]:
-        dispatcher = Dispatcher(source, self.workers)
+        dispatcher = Dispatcher(source, self.n_workers, len(self.gpus))
         waiting = deque(dispatcher.open_attempts())
         workers: list[_Worker[Job]] = []
         try:
             while dispatcher.n_open:
                 while len(workers) < dispatcher.n_open:
-                    workers.append(_Worker(work, checkpoints, self._least_used_gpu(workers)))
+                    workers.append(_Worker(work, checkpoints, self._least_used_gpu(workers), self.forks))
                 for worker in workers:
                     if waiting and worker.is_idle:
                         worker.take_from(waiting)
@@ -76,16 +84,20 @@ class _Worker(Generic[Job]):
         What the parent waits for: the end of the start, or an attempt's outcome. None while the worker is idle.
     """
 
-    def __init__(self, work: Work[Job], checkpoints: CheckpointStore, gpu: str | None) -> None:
-        environment = dict(ONE_THREAD)
-        if gpu is not None:
-            environment["CUDA_VISIBLE_DEVICES"] = gpu
-        self._pool = loky.ProcessPoolExecutor(1, initializer=_set_up_process, initargs=(os.getpid(),), env=environment)
+    def __init__(self, work: Work[Job], checkpoints: CheckpointStore, gpu: str | None, forks: bool) -> None:
         self._attempt: Attempt[Job] | None = None
         self.gpu = gpu
         self.has_ended = False
-        # The work holds the data. As an argument of the initializer it would block the parent until it was read.
-        self.answer: concurrent.futures.Future[Any] | None = self._pool.submit(_keep_work, work, checkpoints)
+        self.answer: concurrent.futures.Future[Any] | None
+        set_up = {"initializer": _set_up_process, "initargs": (os.getpid(), gpu)}
+        if forks:
+            _keep_work(work, checkpoints)  # so that the fork finds it
+            self._pool = loky.ProcessPoolExecutor(1, context=multiprocessing.get_context("fork"), **set_up)
+            self.answer = self._pool.submit(os.getpid)
+        else:
+            self._pool = loky.ProcessPoolExecutor(1, env=ONE_THREAD, **set_up)
+            # The work holds the data. As an argument of the initializer it would block the parent until it was read.
+            self.answer = self._pool.submit(_keep_work, work, checkpoints)
 
     @property
     def is_idle(self) -> bool:
@@ -113,7 +125,10 @@ class _Worker(Generic[Job]):
             else:
                 dispatcher.settle(self._attempt.name, WORKER_DIED, node=None)
         elif self._attempt is not None:
-            dispatcher.settle(self._attempt.name, self.answer.result(), THIS_NODE)
+            outcome = self.answer.result()
+            if ends_its_worker(outcome):
+                self.end()
+            dispatcher.settle(self._attempt.name, outcome, THIS_NODE)
         self.answer = None
         self._attempt = None
 
@@ -121,6 +136,22 @@ class _Worker(Generic[Job]):
         """Kill the process. It holds nothing worth saving, and an orderly exit would wait for its job."""
         self._pool.shutdown(kill_workers=True)
         self.has_ended = True
+
+
+@contextlib.contextmanager
+def one_process() -> Iterator[concurrent.futures.Executor]:
+    """Give a pool of one new process, which ends with the block, or with this process."""
+    pool = loky.ProcessPoolExecutor(1, initializer=end_with_parent, initargs=(os.getpid(),))
+    try:
+        yield pool
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
+def in_another_process(function: Callable[[], Answer]) -> Answer:
+    """Call a function in a process that ends with it."""
+    with one_process() as pool:
+        return pool.submit(function).result()
 
 
 def _wait_for_answers(workers: list[_Worker[Job]]) -> list[_Worker[Job]]:
@@ -135,18 +166,12 @@ def _wait_for_answers(workers: list[_Worker[Job]]) -> list[_Worker[Job]]:
 _kept: dict[str, Any] = {}
 
 
-def _set_up_process(parent_id: int) -> None:
+def _set_up_process(parent_id: int, gpu: str | None) -> None:
+    os.environ["CUDA_VISIBLE_DEVICES"] = gpu or ""
     # loky takes a process that grows by 300 MB after its first call for a leaking one, and replaces it. Ours grow
     # that much by importing numba, shap and torch.
     loky.process_executor._MAX_MEMORY_LEAK_SIZE = float("inf")
-    threading.Thread(target=_end_with_parent, args=(parent_id,), daemon=True).start()
-
-
-def _end_with_parent(parent_id: int) -> None:
-    """End this process once it is an orphan. A parent that is killed outright cannot end its workers."""
-    while os.getppid() == parent_id:
-        time.sleep(PARENT_CHECK_SECONDS)
-    os._exit(1)
+    end_with_parent(parent_id)
 
 
 def _keep_work(work: Work[Job], checkpoints: CheckpointStore) -> None:

@@ -4,6 +4,8 @@ import contextlib
 import gc
 import os
 import sys
+import threading
+import time
 from pathlib import Path
 
 import psutil
@@ -13,12 +15,28 @@ PACKAGES = tuple(Path(__file__).resolve().parents[2] / name for name in ("analys
 # One thread a fit, for the one CPU that it is granted. Sums then have one order, whatever the number of workers.
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
 KILL_WAIT_SECONDS = 5
+PARENT_CHECK_SECONDS = 0.5
+
+
+def import_path() -> list[str]:
+    """Return where this process finds its modules, in a form that holds in any working folder."""
+    return [str(Path(entry).resolve()) for entry in sys.path]
 
 
 def driver_environment() -> dict[str, str]:
     """Return the environment of any driver: that of this process, with its import path and one thread."""
-    import_path = [str(Path(entry).resolve()) for entry in sys.path]
-    return {**os.environ, **ONE_THREAD, "PYTHONPATH": os.pathsep.join(import_path)}
+    return {**os.environ, **ONE_THREAD, "PYTHONPATH": os.pathsep.join(import_path())}
+
+
+def end_with_parent(parent_id: int) -> None:
+    """Have this process end once it is an orphan. A parent that is killed outright cannot end its workers."""
+
+    def watch() -> None:
+        while os.getppid() == parent_id:
+            time.sleep(PARENT_CHECK_SECONDS)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def end_descendants() -> None:

@@ -6,7 +6,7 @@ from study.fitting.output import BatchOutput
 from study.fitting.score import record_class_scores
 from study.fitting.stages.registry import STAGES
 from study.fitting.stored_models import model_of
-from study.storage.batch_files import CONTENTS, table_file
+from study.storage.batch_files import table_file
 from study.storage.class_scores import CLASS_SCORES
 from study.storage.folder import BATCHES, StudyFolder
 from study.storage.keys import Batch
@@ -24,8 +24,8 @@ def add_class_scores(folder: StudyFolder) -> None:
     """Migrate a folder of format 1: its confirmation and its refit each gain the table, and lose nothing."""
     for part in folder.stored_parts():
         path = folder.path_of(part)
-        is_of_format_1 = not (path / CONTENTS).exists()
-        if part.purpose in JUDGED_STAGES and is_of_format_1 and not (path / table_file(CLASS_SCORES)).exists():
+        has_table = (path / table_file(CLASS_SCORES)).exists()
+        if part.purpose in JUDGED_STAGES and folder.is_of_format_1(part) and not has_table:
             table = _from_models(folder, part)
             if table is not None:
                 folder.write(f"{BATCHES}/{part.name}/{table_file(CLASS_SCORES)}", table.to_parquet(index=False))

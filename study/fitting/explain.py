@@ -75,7 +75,7 @@ class Explainer:
         reliance, scrambled = measure_reliance(self.split, self.model, self.settings, self.seed, questions)
         self._record_pfi_profile(scrambled)
 
-        names = self.output.data.features.columns.to_numpy(object)
+        names = self.output.feature_names
         of_cost = scrambled.of_loss("cost", len(questions.feature_sets))
         self.output.add(
             "importance",
@@ -87,13 +87,13 @@ class Explainer:
         return reliance
 
     def _record_rows(self, game: str, positions: Ints, values: Floats, errors: Floats) -> None:
-        names = self.output.data.features.columns
+        names = self.output.feature_names
         self.output.add(
             "shapley",
             self.split.plan.key,
             profile=game,
             row=positions.repeat(len(names)),
-            feature=names[np.tile(np.arange(len(names)), len(positions))],
+            feature=np.tile(names, len(positions)),
             value=values.ravel(),
             error=errors.ravel(),
         )

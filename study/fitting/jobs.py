@@ -1,7 +1,8 @@
 """A batch spelled out as a job: everything that a worker needs beside the data."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import groupby
 
 import numpy as np
 
@@ -20,7 +21,8 @@ from trainables.core.family import Family
 class FitPlan:
     """One fit: its rows by position, and the seed of its random numbers.
 
-    Its explanation draws from the seed `sampling` instead, if that is given.
+    Its explanation draws from the seed `sampling` instead, if that is given. `recurs` tells that other batches have
+    the same rows, so that a worker does well to keep them.
     """
 
     key: FitKey
@@ -28,6 +30,7 @@ class FitPlan:
     training: Ints
     held_out: Ints
     sampling: int | None = None
+    recurs: bool = False
 
     @property
     def explanation_seed(self) -> int:
@@ -85,6 +88,12 @@ class Job:
         )
 
 
+def by_split(job: Job) -> list[Job]:
+    """The job cut into one for each split, with all the seeds of that split."""
+    splits = groupby(job.fits, lambda plan: (plan.key.repeat, plan.key.fold))
+    return [replace(job, fits=tuple(fits)) for _, fits in splits]
+
+
 def plan_folds(spec: Spec, stream: Stream, repeat: int, fold_of: Ints, seeds: Sequence[int]) -> list[FitPlan]:
     """The fits of one cross-validation, in which `fold_of` gives the fold that holds each row out."""
     fits = []
@@ -102,7 +111,7 @@ def plan_stored_splits(folder: StudyFolder, stream: Stream, seeds: Sequence[int]
     fits = []
     for repeat, fold_of in enumerate(folder.folds(stream.name.lower())):
         fits += plan_folds(folder.spec, stream, repeat, fold_of, seeds)
-    return fits
+    return [replace(fit, recurs=True) for fit in fits]
 
 
 def plan_whole(folder: StudyFolder) -> FitPlan:

@@ -1,7 +1,9 @@
 """The rows of each fit as model inputs, and the models that they train."""
 
+import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from analysis.arrays import Ints
 from study.data.dataset import Dataset
@@ -10,6 +12,7 @@ from study.fitting.jobs import FitPlan, Job
 from trainables.core.protocols import Checkpointer, FittedModel, TrainingData
 
 CHUNK_CELLS = 30_000_000  # of the training rows of fits that are in memory together
+KEPT_CELLS = 20_000_000  # of the rows that a worker keeps for later batches
 
 
 @dataclass(frozen=True)
@@ -26,12 +29,39 @@ class Split:
 def make_split(data: Dataset, job: Job, plan: FitPlan) -> Split:
     """A stored fit keeps the preprocessor that it was trained with."""
     if plan.key in job.stored:
-        preprocessor = job.stored[plan.key].preprocessor
+        prepared = _prepare(data, plan, job.stored[plan.key].preprocessor)
+    elif plan.recurs and not data.kind.pixel_inputs:
+        prepared = _prepare_once(data, job, plan)
     else:
-        preprocessor = data.fit_preprocessor(plan.training, job.trial.params)
-    training = TrainingData(preprocessor.transform(data, plan.training), job.labels[plan.training], plan.seed)
-    held_out = preprocessor.transform(data, plan.held_out)
-    return Split(plan, preprocessor, training, held_out, job.labels[plan.held_out])
+        prepared = _prepare(data, plan, data.fit_preprocessor(plan.training, job.trial.params))
+    training = TrainingData(prepared.training, job.labels[plan.training], plan.seed)
+    return Split(plan, prepared.preprocessor, training, prepared.held_out, job.labels[plan.held_out])
+
+
+class _Prepared(NamedTuple):
+    preprocessor: Preprocessor
+    training: Inputs
+    held_out: Inputs
+
+
+def _prepare(data: Dataset, plan: FitPlan, preprocessor: Preprocessor) -> _Prepared:
+    training = preprocessor.transform(data, plan.training)
+    return _Prepared(preprocessor, training, preprocessor.transform(data, plan.held_out))
+
+
+def _prepare_once(data: Dataset, job: Job, plan: FitPlan) -> _Prepared:
+    """Keep the splits that come first, while there is room. They recur in a cycle, so evicting one gains nothing."""
+    settings = [job.trial.params.get(parameter.name) for parameter in data.kind.input_parameters]
+    key = (hashlib.sha256(plan.training.tobytes() + plan.held_out.tobytes()).digest(), len(plan.training), *settings)
+    kept = data.prepared_splits
+    if key not in kept:
+        prepared = _prepare(data, plan, data.fit_preprocessor(plan.training, job.trial.params))
+        n_inputs = sum(len(split.preprocessor.feature_of) for split in (prepared, *kept.values()))
+        if n_inputs * len(data.rows) > KEPT_CELLS:
+            return prepared
+        kept[key] = prepared
+    preprocessor, training, held_out = kept[key]
+    return _Prepared(preprocessor, training.copy("K"), held_out.copy("K"))  # a user's model may write to its rows
 
 
 def splits_in_chunks(data: Dataset, job: Job) -> Iterator[list[Split]]:

@@ -2,6 +2,9 @@
 
 import base64
 import io
+from collections.abc import Callable
+from concurrent.futures import Executor, Future
+from functools import partial
 from typing import Any
 
 from PIL import Image
@@ -24,6 +27,39 @@ def figure_file(panel: Panel, suffix: str) -> bytes:
     raise NotAvailable(f"{panel.title}: there is nothing to draw, only a table")
 
 
+class Draughtsman:
+    """Draws the charts of panels as SVG, each when it is asked for."""
+
+    def prepare(self, panel: Panel) -> None:
+        """Take note that the panel's chart will be asked for."""
+
+    def svg(self, panel: Panel) -> bytes:
+        """Return the content of the file."""
+        return figure_file(panel, ".svg")
+
+
+class ParallelDraughtsman(Draughtsman):
+    """Draws on another core, while the caller makes further panels. It takes a process, as vl-convert holds the GIL."""
+
+    def __init__(self, pool: Executor) -> None:
+        self._pool = pool
+        self._drawings: dict[Panel, Future[str]] = {}
+        self._pool.submit(_svg_maker(), {"mark": "point"})  # the first chart takes half a second more
+
+    def prepare(self, panel: Panel) -> None:
+        self._drawings[panel] = self._pool.submit(_svg_maker(), panel.spec)
+
+    def svg(self, panel: Panel) -> bytes:
+        return self._drawings[panel].result().encode()
+
+
+def _svg_maker() -> Callable[[dict[str, Any]], str]:
+    """A function that another process can call without importing any of this package."""
+    import vl_convert
+
+    return partial(vl_convert.vegalite_to_svg, config={"font": SVG_FONT}, allowed_base_urls=[])
+
+
 def data_url(content: bytes, suffix: str) -> str:
     """Return an address that holds the file itself."""
     return f"data:{FORMATS[suffix]};base64,{base64.b64encode(content).decode()}"
@@ -33,7 +69,7 @@ def _draw_chart(spec: dict[str, Any], suffix: str) -> bytes:
     import vl_convert  # it is slow to import, and the dashboard needs it only for a download
 
     if suffix == ".svg":
-        return vl_convert.vegalite_to_svg(spec, config={"font": SVG_FONT}, allowed_base_urls=[]).encode()
+        return _svg_maker()(spec).encode()
     if suffix == ".pdf":
         return vl_convert.vegalite_to_pdf(spec, allowed_base_urls=[])
     return vl_convert.vegalite_to_png(spec, ppi=PNG_DOTS_AN_INCH, allowed_base_urls=[])

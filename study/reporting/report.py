@@ -12,7 +12,7 @@ from importlib import resources
 import jinja2
 import pandas as pd
 
-from study.reporting.figure_files import data_url, figure_file
+from study.reporting.figure_files import Draughtsman, data_url
 from study.reporting.glossary import TERMS
 from study.reporting.panels import (
     class_profiles,
@@ -51,13 +51,20 @@ class Section:
     for_supplement: bool = False
 
 
-def report(view: StudyView) -> bytes:
+def report(view: StudyView, draughtsman: Draughtsman | None = None) -> bytes:
     """Return the content of the file."""
     view.require_trials()
     source = resources.files("study.reporting").joinpath(TEMPLATE).read_text("utf-8")
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
-    environment.filters.update(image_url=_image_url, beginning=_beginning, as_html=_as_html)
-    filled = [section for section in sections(view) if section.paragraphs or section.panels]
+    draughtsman = draughtsman or Draughtsman()
+    environment.filters.update(image_url=partial(_image_url, draughtsman), beginning=_beginning, as_html=_as_html)
+    filled = []
+    for section in sections(view):
+        if section.paragraphs or section.panels:
+            filled.append(section)
+        for panel in section.panels:
+            if panel.chart is not None:
+                draughtsman.prepare(panel)
     methods = methods_by_heading(view)
     page = environment.from_string(source).render(
         name=view.data_name,
@@ -193,10 +200,11 @@ def _trial_with_prototypes(view: StudyView) -> int:
     return view.trial()
 
 
-def _image_url(panel: Panel) -> str:
+def _image_url(draughtsman: Draughtsman, panel: Panel) -> str:
     """As an image, an SVG can run no script and clash with no other."""
-    suffix = ".svg" if panel.picture is None else ".png"
-    return data_url(figure_file(panel, suffix), suffix)
+    if panel.picture is not None:
+        return data_url(panel.picture, ".png")
+    return data_url(draughtsman.svg(panel), ".svg")
 
 
 def _beginning(panel: Panel) -> pd.DataFrame:

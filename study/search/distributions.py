@@ -6,7 +6,7 @@ a stretch below the least positive value, all of which stands for 0.
 
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
 
-from study.config.space import Domain, Range
+from study.config.space import Domain, Range, nearest_in
 from trainables.core.fit import Scalar, Value
 
 ZERO_STRETCH = 2  # the factor below `Range.least` that stands for exactly 0
@@ -43,15 +43,6 @@ def from_optuna(domain: Domain, value: Value) -> Value:
         return 0.0
     # Three digits, so that the printed value is the one that ran.
     return nearest_in(domain, float(f"{value:.3g}"))
-
-
-def nearest_in(domain: Domain, value: Value) -> Value:
-    """The value itself if the domain holds it, and otherwise the nearest end of a range, or the first of a list."""
-    if not isinstance(domain, Range):
-        return value if value in domain else domain[0]
-    if not isinstance(value, int | float):
-        return domain.high  # null means no limit
-    return min(max(value, domain.low), domain.high)
 
 
 def _as_choice(value: Value) -> Scalar:

@@ -11,11 +11,11 @@ from analysis.images.near_duplicates import near_duplicates
 from study.data.dataset import Dataset
 from study.data.encoder.frozen import Encoder
 from study.data.splits import draw_folds, splits_table
-from study.errors import StudyError
+from study.errors import GO_ON, StudyError
 from study.fitting.maps import CHECKED_IMAGES
 from study.seeds import Stream, generator, sample
 from study.storage.embedding_files import GROUPED_SPLITS, NEAR_DUPLICATES, part_content, part_files
-from study.storage.folder import GO_ON, StudyFolder
+from study.storage.folder import StudyFolder
 from trainables.core.images import Bytes
 from trainables.core.protocols import Checkpointer
 

@@ -1,18 +1,12 @@
-"""Propose trials. Optuna keeps no state here: each proposal rebuilds its study from earlier trials."""
+"""Propose trials. A proposal depends only on the seed, the earlier trials and the scores that it is shown."""
 
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
-import numpy as np
-import optuna
-from optuna.trial import FrozenTrial, TrialState, create_trial
-
-from analysis.arrays import Floats
 from study.config.data_kinds import kind_of
-from study.config.space import Range, Space, corners
+from study.config.space import Range, Space, corners, nearest_in
 from study.config.spec import Spec
-from study.search.distributions import distribution, from_optuna, nearest_in, to_optuna
 from study.seeds import Stream, seed_of
 from study.storage.keys import Trial
 from trainables.core.family import Family
@@ -20,53 +14,112 @@ from trainables.core.images import Shape
 from trainables.core.protocols import Params, Value
 from trainables.registry import family_named
 
-STARTUP = 8  # finished trials before TPE takes over from random proposals
-TPE_TRIES = 8
-RANDOM_TRIES = 200
+if TYPE_CHECKING:
+    from study.search.tpe import Tpe
 
 Gains: TypeAlias = Mapping[int, Sequence[float] | None]
+Configuration: TypeAlias = dict[str, Value]
 
 
-def visible(spec: Spec, number: int) -> range:
-    """The trials whose scores the proposal of trial `number` waits for and uses."""
-    if spec.search == "grid":
-        return range(0)
-    return range(max(0, number - spec.window + 1))
-
-
-def propose(
-    spec: Spec, spaces: Mapping[str, Space], earlier: Sequence[Trial], gains: Gains, shape: Shape
-) -> Trial | None:
-    """The next trial. Models take turns.
+class Sampler:
+    """The search of one study, in which the models take turns.
 
     Parameters
     ----------
     spec, spaces
         The study, and each model's space.
-    earlier
-        Every trial so far.
-    gains
-        The objectives of at least the visible trials, each signed so that more is better. A trial that failed has
-        None, and an objective that is undefined is NaN.
     shape
         Of one row. Configurations that cannot train on such rows are passed over.
+    earlier
+        The trials of earlier runs.
 
-    Returns
-    -------
-    Trial or None
-        None if every configuration has been tried.
+    Attributes
+    ----------
+    trials
+        Every trial so far.
     """
-    number = len(earlier)
-    for turn in range(len(spec.model)):
-        model = spec.model[(number + turn) % len(spec.model)]
-        family = kind_of(shape, has_encoder=spec.encoder is not None).family(model)
-        of_model = [trial for trial in earlier if trial.model == model]
-        tried = {frozenset(trial.params.items()) for trial in of_model}
-        for params in _candidates(spec, family, spaces[model], of_model, gains, number):
-            is_new = frozenset(params.items()) not in tried
-            if is_new and family.why_infeasible(family.model_params(params), shape) is None:
-                return Trial(number, model, params)
-    return None
+
+    def __init__(self, spec: Spec, spaces: Mapping[str, Space], shape: Shape, earlier: Sequence[Trial] = ()) -> None:
+        self._spec = spec
+        self._searches = {model: _ModelSearch(spec, model, spaces[model], shape) for model in spec.model}
+        self.trials: list[Trial] = []
+        for trial in earlier:
+            self._add(trial)
+
+    def propose(self, gains: Gains) -> Trial | None:
+        """Add the next trial and return it, or return None if every configuration has been tried.
+
+        `gains` has the objectives of the trials that this proposal may see, each signed so that more is better. A
+        trial that failed has None, and an objective that is undefined is NaN.
+        """
+        number = len(self.trials)
+        models = self._spec.model
+        unseen = tuple(earlier for earlier in range(number) if earlier not in gains) if self._spec.learns else None
+        for turn in range(len(models)):
+            model = models[(number + turn) % len(models)]
+            params = self._searches[model].next_configuration(number, gains)
+            if params is not None:
+                self._add(Trial(number, model, params, unseen))
+                return self.trials[-1]
+        return None
+
+    def _add(self, trial: Trial) -> None:
+        self.trials.append(trial)
+        self._searches[trial.model].add(trial)
+
+
+class _ModelSearch:
+    """The part of a search that is one model's."""
+
+    def __init__(self, spec: Spec, model: str, space: Space, shape: Shape) -> None:
+        self._spec = spec
+        self._space = space
+        self._shape = shape
+        self._family = kind_of(shape, has_encoder=spec.encoder is not None).family(model)
+        self._trials: list[Trial] = []
+        self._tried: set[frozenset[tuple[str, Value]]] = set()
+        self._tpe: Tpe | None = None
+        # A resumed search walks this from its start, and passes over what it has tried.
+        self._sequence = corners(space) if spec.search == "grid" else self._settled(self._blind_sequence())
+
+    def add(self, trial: Trial) -> None:
+        self._trials.append(trial)
+        self._tried.add(frozenset(trial.params.items()))
+
+    def next_configuration(self, number: int, gains: Gains) -> Configuration | None:
+        candidates = self._settled(self._learned_candidates(number, gains)) if self._spec.learns else self._sequence
+        for params in candidates:
+            is_new = frozenset(params.items()) not in self._tried
+            if is_new and self._family.why_infeasible(self._family.model_params(params), self._shape) is None:
+                return params
+        return None
+
+    def _learned_candidates(self, number: int, gains: Gains) -> Iterator[Configuration]:
+        """Configurations for trial `number`, the most wanted first."""
+        yield from _initial(self._family, self._space)
+
+        from study.search.tpe import Tpe  # the opening trials need not wait for Optuna's import
+
+        self._tpe = self._tpe or Tpe(self._space, len(self._spec.objectives))
+        yield from self._tpe.candidates(self._trials, gains, seed_of(self._spec.seed, Stream.PROPOSAL, number))
+        yield from corners(self._space)
+
+    def _blind_sequence(self) -> Iterator[Configuration]:
+        """Every configuration of a Sobol or a random search, in order."""
+        from study.search.spread import spread_over  # it needs Optuna and SciPy's statistics, too
+
+        seed = seed_of(self._spec.seed, Stream.SPREAD, self._spec.model.index(self._family.name))
+        points = spread_over(self._space, seed, evenly=self._spec.search == "sobol")
+        yield from itertools.chain(_initial(self._family, self._space), points, corners(self._space))
+
+    def _settled(self, candidates: Iterator[Configuration]) -> Iterator[Configuration]:
+        """Give each parameter without effect its first value, so that equal models count as one configuration."""
+        for params in candidates:
+            settled = dict(params)
+            for name in inactive_parameters(self._family.name, params):
+                domain = self._space[name]
+                settled[name] = domain.low if isinstance(domain, Range) else domain[0]
+            yield settled
 
 
 def inactive_parameters(model: str, params: Params) -> list[str]:
@@ -75,74 +128,8 @@ def inactive_parameters(model: str, params: Params) -> list[str]:
     return [parameter.name for parameter in parameters if parameter.inactive_if and parameter.inactive_if(params)]
 
 
-def comparable(gains: Floats) -> Floats:
-    """(trials, objectives) of one model, without NaN, so that TPE learns from every complete trial.
-
-    An objective that no trial has, such as a black box's diversity, is left out. Where only some trials lack it, as
-    those with a single live prototype lack Davies-Bouldin, they count as no better than the worst.
-
-    Examples
-    --------
-    >>> comparable(np.array([[0.9, np.nan, 2.0], [0.8, np.nan, np.nan], [0.7, np.nan, 5.0]])).tolist()
-    [[0.9, 2.0], [0.8, 2.0], [0.7, 5.0]]
-    """
-    if not len(gains):
-        return gains
-    defined = gains[:, ~np.isnan(gains).all(axis=0)]
-    return np.where(np.isnan(defined), np.nanmin(defined, axis=0), defined)
-
-
-def _candidates(
-    spec: Spec, family: Family, space: Space, earlier: Sequence[Trial], gains: Gains, number: int
-) -> Iterator[dict[str, Value]]:
-    """Configurations for trial `number`, the most wanted first. `earlier` are the trials of this family."""
-    if spec.search == "grid":
-        yield from corners(space)
-        return
-    known = visible(spec, number)
-    complete = [trial for trial in earlier if trial.number in known and gains[trial.number] is not None]
-    pending = [trial for trial in earlier if trial.number not in known]
-    values = np.array([gains[trial.number] for trial in complete], float).reshape(-1, len(spec.objectives))
-    sampled = _sampled(space, complete, comparable(values), pending, seed_of(spec.seed, Stream.PROPOSAL, number))
-    for params in itertools.chain(_initial(family, space), sampled, corners(space)):
-        yield _without_idle_choices(family.name, space, params)
-
-
-def _initial(family: Family, space: Space) -> Iterator[dict[str, Value]]:
+def _initial(family: Family, space: Space) -> Iterator[Configuration]:
     """The family's first trials, moved into the space."""
     defaults = {parameter.name: parameter.default for parameter in family.parameters}
     for changes in family.initial_trials:
         yield {name: nearest_in(space[name], changes.get(name, default)) for name, default in defaults.items()}
-
-
-def _sampled(
-    space: Space, complete: Sequence[Trial], gains: Floats, pending: Sequence[Trial], seed: int
-) -> Iterator[dict[str, Value]]:
-    """TPE's proposals, which keep away from pending trials; then random ones, since TPE repeats itself."""
-    optuna.logging.set_verbosity(optuna.logging.WARNING)
-    distributions = {name: distribution(domain) for name, domain in space.items()}
-
-    def as_optuna(trial: Trial, state: TrialState, values: list[float] | None) -> FrozenTrial:
-        params = {name: to_optuna(space[name], value) for name, value in trial.params.items()}
-        return create_trial(state=state, params=params, distributions=distributions, values=values)
-
-    history = [as_optuna(trial, TrialState.COMPLETE, row) for trial, row in zip(complete, gains.tolist(), strict=True)]
-    history += [as_optuna(trial, TrialState.RUNNING, None) for trial in pending]
-
-    tpe = optuna.samplers.TPESampler(seed=seed, n_startup_trials=STARTUP, constant_liar=True)
-    for sampler, tries in ((tpe, TPE_TRIES), (optuna.samplers.RandomSampler(seed), RANDOM_TRIES)):
-        study = optuna.create_study(directions=["maximize"] * gains.shape[1], sampler=sampler)
-        study.add_trials(history)
-        for _ in range(tries):
-            asked = study.ask(distributions)
-            study.tell(asked, state=TrialState.FAIL)  # so that the next try does not count it as pending
-            yield {name: from_optuna(domain, asked.params[name]) for name, domain in space.items()}
-
-
-def _without_idle_choices(model: str, space: Space, params: dict[str, Value]) -> dict[str, Value]:
-    """Give each parameter without effect its first value, so that equal models count as one configuration."""
-    settled = dict(params)
-    for name in inactive_parameters(model, params):
-        domain = space[name]
-        settled[name] = domain.low if isinstance(domain, Range) else domain[0]
-    return settled

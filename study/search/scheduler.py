@@ -1,28 +1,34 @@
 """Which batch comes next. All state comes from the folder, so resuming is starting again."""
 
 import math
+import pickle
 import time
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
-from typing import Any
 
-from study.errors import StudyError
-from study.fitting.jobs import Job
-from study.fitting.run_job import failed_files, plan_job
+from study.errors import GO_ON, StudyError
+from study.fitting.run_job import failed_files, job_for, stored_fits_for
 from study.fitting.stages.base import Shortlist
-from study.fitting.stages.registry import batches_for, follow_up
-from study.search import sampler
-from study.search.stopping import Rival, gains_of, stopping_for
-from study.storage.folder import GO_ON, StudyFolder
+from study.fitting.stages.registry import STAGES, batches_for, follow_up
+from study.search.orders import PIECE, STANDING, Order
+from study.search.pieces import Pieces
+from study.search.sampler import Sampler
+from study.search.stopping import Standing, stopping_for
+from study.search.window import Window
+from study.storage.batch_writer import BatchWriter
+from study.storage.folder import StudyFolder
 from study.storage.keys import Batch
-from study.storage.trial_records import read_trial
-from study.storage.trial_scores import as_if_complete, choose
+from study.storage.trial_scores import choose
 from study.wording import counted
+
+FOLLOWS_THE_WORKERS = (
+    "To keep the workers busy, each proposal sees whichever trials have ended, so another run may differ. "
+    "--set window={width} makes a search repeatable."
+)
 
 
 class Scheduler:
-    """Hands out a study's jobs, first those of the search and then those that follow, and stores their files.
+    """Hands out a study's orders, first those of the search and then those that follow, and stores their files.
 
     Parameters
     ----------
@@ -32,6 +38,11 @@ class Scheduler:
         Is told how many batches are done, and of how many.
     say
         Is given any line for the user.
+
+    Attributes
+    ----------
+    workers
+        Tells how many there are now. The window follows it, and idle workers share a batch.
     """
 
     def __init__(
@@ -40,68 +51,90 @@ class Scheduler:
         self._folder = folder
         self._report = report
         self._say = say
+        self.workers: Callable[[], int] = lambda: 1
         minutes = folder.spec.time_budget or math.inf
         self._deadline = time.monotonic() + 60 * minutes
+        self._writer = BatchWriter(folder)
+        self._pieces = Pieces()
+        self._n_open = 0  # orders that workers have
 
-        self._trials = folder.trials()
-        self._rows: dict[int, dict[str, Any]] = {}  # the figures of each trial whose search is stored
-        self._rivals: dict[int, Rival] = {}  # the complete trials, where later ones are held against them
+        self._sampler = Sampler(folder.spec, folder.manifest.spaces, folder.manifest.shape, folder.trials())
+        self._trials = self._sampler.trials
+        self._standings: dict[int, Standing] = {}  # of each trial whose search is done
         for trial in self._trials:
             self._read_if_stored(trial.number)
-        self._waiting = self._missing(Batch("search", trial.number) for trial in self._trials)
-        self._abandoned: dict[str, tuple[Job, str]] = {}  # by name, with the reason
-        self._follow_up: list[Batch] | None = None  # known once the search has ended
+        self._waiting: deque[Batch] = deque()
+        self._unfinished: Counter[str] = Counter()  # the batches that are waiting or running, by stage
+        self._enqueue(Batch("search", trial.number) for trial in self._trials)
+        self._abandoned: dict[str, tuple[Order, str]] = {}  # by the name of the batch, with the reason
+        self._search_has_ended = False
+        self._has_warned = False
+        self._follow_up = self._parts(self._likely_follow_up())
         self._report_progress()
 
     def ready(self) -> bool:
-        """Whether a batch can start now."""
+        """Whether an order can start now."""
+        if self._pieces.waiting:
+            return True
         if not self._waiting and len(self._trials) < self._n_wanted:
             self._propose()
-        if self._follow_up is None and len(self._rows) == self._n_wanted:
+        if not self._search_has_ended and len(self._standings) == self._n_wanted:
             self._end_search()
         return bool(self._waiting) and self._knows_rivals_of(self._waiting[0])
 
-    def take(self) -> Job | None:
-        """A job that can start now, if there is one."""
+    def take(self) -> Order | None:
+        """An order that can start now, if there is one."""
         if not self.ready():
+            if self._n_open == 0:
+                self.flush()  # the run is over
             return None
-        batch = self._waiting.pop(0)
-        job = plan_job(self._folder, batch, self._trials[batch.trial])
-        spec = self._folder.spec
-        earlier = [self._rivals[number] for number in self._held_against(batch) if number in self._rivals]
-        return replace(job, stopping=stopping_for(job.trial, earlier, spec, self._folder.data.n_study_rows))
+        self._n_open += 1
+        if self._pieces.waiting:
+            return self._pieces.waiting.popleft()
+        n_pieces = self._n_pieces(self._waiting[0])
+        order = self._order_for(self._waiting.popleft())
+        if n_pieces == 1:
+            return order
+        self._pieces.cut(order, n_pieces)
+        return self._pieces.waiting.popleft()
 
-    def name(self, job: Job) -> str:
+    def name(self, job: Order) -> str:
         """A name that is the same in every run, and fit for a file."""
-        return job.batch.name
+        return job.name
 
-    def deliver(self, job: Job, files: Mapping[str, bytes]) -> None:
-        """Store a job's files, which may make further jobs possible."""
-        self._store(job, files)
+    def deliver(self, job: Order, files: Mapping[str, bytes]) -> None:
+        """Take an order's files, which may make further orders possible. They are stored by `flush` at the latest."""
+        self._n_open -= 1
+        if job.piece is not None:
+            self._pieces.accept(job, files[PIECE])
+            return
+        self._store(job.batch, files)
         self._record_failed_trials()
 
-    def give_up(self, job: Job, reason: str) -> None:
-        """Accept that every attempt at a job has failed."""
-        self._abandoned[job.batch.name] = (job, reason)
-        self._record_failed_trials()
+    def give_up(self, job: Order, reason: str) -> None:
+        """Accept that every attempt at an order has failed."""
+        self._n_open -= 1
+        if job.piece is None or self._pieces.drop(job):
+            self._abandoned[job.batch.name] = (job, reason)
+            self._record_failed_trials()
+
+    def flush(self) -> None:
+        """Return once all that was delivered is in the folder."""
+        self._writer.flush()
 
     def check(self) -> None:
-        """Once no job is left, refuse a study that lacks a batch."""
+        """Once no order is left, refuse a study that lacks a batch."""
         if self._abandoned:
-            job, reason = next(iter(self._abandoned.values()))
-            raise StudyError(f"the batch {job.batch.name} keeps failing: {reason}. {GO_ON}")
+            order, reason = next(iter(self._abandoned.values()))
+            raise StudyError(f"the batch {order.batch.name} keeps failing: {reason}. {GO_ON}")
 
     def left(self) -> Counter[str]:
-        """How many jobs of each stage are not done."""
-        unfinished = [Batch("search", trial.number) for trial in self._trials if trial.number not in self._rows]
-        parts = self._missing(unfinished)
-        if self._follow_up is None:
-            parts += self._parts(self._likely_follow_up())
-        else:
-            parts += self._missing(self._follow_up)
-        left = Counter(part.purpose for part in parts)
+        """How many batches of each stage are not done."""
+        left = self._unfinished.copy()
+        if not self._search_has_ended:
+            left.update(part.purpose for part in self._follow_up)
         left["search"] += (self._n_wanted - len(self._trials)) * self._jobs_a_trial
-        return left
+        return +left
 
     @property
     def _n_wanted(self) -> int:
@@ -111,40 +144,54 @@ class Scheduler:
     def _jobs_a_trial(self) -> int:
         return len(self._folder.parts(Batch("search", 0)))
 
-    def _held_against(self, batch: Batch) -> range:
-        """The trials that may stop a batch: those that its proposal saw, however many more have ended by now."""
+    @property
+    def _window(self) -> Window:
+        return Window.for_workers(self._folder.spec, self.workers(), self._jobs_a_trial)
+
+    def _order_for(self, batch: Batch) -> Order:
         spec = self._folder.spec
-        return sampler.visible(spec, batch.trial) if spec.stop_early and batch.purpose == "search" else range(0)
+        trial = self._trials[batch.trial]
+        earlier = [self._standings[number] for number in self._held_against(batch)]
+        stopping = stopping_for(trial, earlier, spec, self._folder.data.n_study_rows)
+        return Order(batch, trial, stored_fits_for(self._folder, batch), stopping)
+
+    def _n_pieces(self, batch: Batch) -> int:
+        """How many workers share a batch. That is more than one only if there are too few batches to go round."""
+        if batch.part is not None:
+            return 1
+        n_batches = len(self._waiting)
+        if not self._search_has_ended:
+            n_batches = min(n_batches + self._n_wanted - len(self._trials), self._window.width)
+        most = STAGES[batch.purpose].max_pieces(self._folder.spec)
+        return max(1, min(self.workers() // n_batches, most))
+
+    def _held_against(self, batch: Batch) -> list[int]:
+        """The trials that may stop a batch: those that its proposal saw, however many more have ended by now."""
+        return self._trials[batch.trial].seen if self._folder.spec.stop_early and batch.purpose == "search" else []
 
     def _knows_rivals_of(self, batch: Batch) -> bool:
         """A proposal has waited for them. But a batch that is made again may have to wait for an earlier one."""
-        return all(number in self._rows for number in self._held_against(batch))
+        return all(number in self._standings for number in self._held_against(batch))
 
     def _propose(self) -> None:
         """Add a trial, unless it has to wait for scores, or the search should end."""
-        spec = self._folder.spec
-        manifest = self._folder.manifest
         if self._trials and time.monotonic() > self._deadline:
             self._say(f"The time budget is spent, so the search ends with {counted(len(self._trials), 'trial')}.")
             self._shorten()
             return
-        visible = sampler.visible(spec, len(self._trials))
-        if any(number not in self._rows for number in visible):
+        window = self._window
+        seen = window.seen_by(len(self._trials), ended=self._standings)
+        if seen is None:
             return
-        gains = {number: self._gains(self._rows[number]) for number in visible}
-        trial = sampler.propose(spec, manifest.spaces, self._trials, gains, manifest.shape)
+        if not window.is_fixed and not self._has_warned:
+            self._say(FOLLOWS_THE_WORKERS.format(width=window.width))
+            self._has_warned = True
+        trial = self._sampler.propose({number: self._standings[number].gains for number in seen})
         if trial is None:
             self._shorten()  # the space is used up
             return
         self._folder.write_trial(trial)
-        self._trials.append(trial)
-        self._waiting += self._missing([Batch("search", trial.number)])
-
-    def _gains(self, row: Mapping[str, Any]) -> list[float] | None:
-        """A trial's objectives, signed so that more is better: estimates if it was stopped, and None if it failed."""
-        if row["status"] == "failed":
-            return None
-        return gains_of(self._folder.spec, as_if_complete(row))
+        self._enqueue([Batch("search", trial.number)])
 
     def _shorten(self) -> None:
         """Make the study no larger than it is."""
@@ -152,10 +199,13 @@ class Scheduler:
         self._folder.write_manifest(self._folder.manifest.model_copy(update={"spec": shorter}))
 
     def _end_search(self) -> None:
+        self.flush()  # later stages read the search's fits
         spec = self._folder.spec
-        selection = choose(self._folder, self._rows.values(), spec.epsilon)
-        self._follow_up = [] if selection is None else follow_up(spec, selection)
-        self._waiting = self._missing(self._follow_up)
+        rows = [self._standings[number].row for number in range(self._n_wanted)]
+        selection = choose(self._folder, rows, spec.epsilon)
+        self._search_has_ended = True
+        self._follow_up = [] if selection is None else self._parts(follow_up(spec, selection))
+        self._enqueue(self._follow_up)
         self._report_progress()
 
     def _likely_follow_up(self) -> list[Batch]:
@@ -167,36 +217,39 @@ class Scheduler:
 
     def _record_failed_trials(self) -> None:
         """Trials count as failed only once another has run, since a fault of the machines would fail them all."""
-        if not self._rows:
+        if not self._standings:
             return
-        for name, (job, reason) in list(self._abandoned.items()):
-            if job.batch.purpose == "search":
+        for name, (order, reason) in list(self._abandoned.items()):
+            if order.batch.purpose == "search":
                 del self._abandoned[name]
-                self._store(job, failed_files(self._folder.data, job, f"the fits kept failing: {reason}."))
-                self._say(f"! Trial {job.trial.number} keeps failing, and is left out: {reason}.")
+                job = job_for(self._folder, order.batch, order.trial, stored={})
+                self._store(order.batch, failed_files(self._folder.data, job, f"the fits kept failing: {reason}."))
+                self._say(f"! Trial {order.trial.number} keeps failing, and is left out: {reason}.")
 
-    def _store(self, job: Job, files: Mapping[str, bytes]) -> None:
-        self._folder.write_batch(job.batch, files)
-        if job.trial.number not in self._rows:
-            self._read_if_stored(job.trial.number)
+    def _store(self, batch: Batch, answer: Mapping[str, bytes]) -> None:
+        files = dict(answer)
+        standing = files.pop(STANDING, None)
+        self._writer.write(batch, files)
+        self._unfinished[batch.purpose] -= 1
+        if standing is not None:
+            self._standings[batch.trial] = pickle.loads(standing)
+        elif batch.purpose == "search":  # no worker has seen the whole trial
+            self.flush()
+            self._read_if_stored(batch.trial)
         self._report_progress()
 
     def _read_if_stored(self, number: int) -> None:
-        if not self._folder.has(Batch("search", number)):
-            return
-        trial = self._trials[number]
-        row = read_trial(self._folder, trial).row
-        self._rows[number] = row
-        if self._folder.spec.stop_early and row["status"] == "complete":
-            self._rivals[number] = Rival.read(self._folder, trial, row)
+        if self._folder.has(Batch("search", number)):
+            self._standings[number] = Standing.read(self._folder, self._trials[number])
 
     def _parts(self, batches: Iterable[Batch]) -> list[Batch]:
         return [part for batch in batches for part in self._folder.parts(batch)]
 
-    def _missing(self, batches: Iterable[Batch]) -> list[Batch]:
-        return [part for part in self._parts(batches) if not self._folder.has(part)]
+    def _enqueue(self, batches: Iterable[Batch]) -> None:
+        missing = [part for part in self._parts(batches) if not self._folder.has(part)]
+        self._waiting.extend(missing)
+        self._unfinished.update(part.purpose for part in missing)
 
     def _report_progress(self) -> None:
-        later = self._likely_follow_up() if self._follow_up is None else self._follow_up
-        total = self._n_wanted * self._jobs_a_trial + len(self._parts(later))
+        total = self._n_wanted * self._jobs_a_trial + len(self._follow_up)
         self._report(total - self.left().total(), total)

@@ -6,18 +6,17 @@ import numpy as np
 
 from study.fitting.stages.base import Costs
 from study.fitting.stages.registry import STAGES
-from study.search.sampler import propose
+from study.search.sampler import Sampler
 from study.storage.folder import StudyFolder
 from trainables.core.protocols import TrainingData
-from trainables.core.torch_utils import release_device
 
 START_SECONDS = 40  # of Ray, and of shap in each worker
 MEASURING = 1.3  # a fit with its measures and history, against its steps alone
 
 
-def forecast(folder: StudyFolder, left: Mapping[str, int], workers: int) -> str:
+def forecast(folder: StudyFolder, left: Mapping[str, int], workers: int, gpu_models: tuple[str, ...] = ()) -> str:
     """One line for the user. `left` counts the jobs of each stage."""
-    costs = _measure_costs(folder)
+    costs = _measure_costs(folder, gpu_models)
     work = sum(count * STAGES[name].seconds(folder.spec, costs) for name, count in left.items())
     busy_workers = min(workers, sum(left.values()))
     minutes = max(1, round((START_SECONDS + work / busy_workers) / 60))
@@ -25,7 +24,7 @@ def forecast(folder: StudyFolder, left: Mapping[str, int], workers: int) -> str:
     return f"Judged by a few steps, this will take roughly {duration}. Ctrl-C keeps what is done."
 
 
-def _measure_costs(folder: StudyFolder) -> Costs:
+def _measure_costs(folder: StudyFolder, gpu_models: tuple[str, ...]) -> Costs:
     """Time a few steps of each model's first configuration, which stands for all of them."""
     spec = folder.spec
     data = folder.data
@@ -36,10 +35,9 @@ def _measure_costs(folder: StudyFolder) -> Costs:
 
     paces = []
     for model in spec.model:
-        first = propose(spec.model_copy(update={"model": (model,)}), manifest.spaces, [], {}, manifest.shape)
+        first = Sampler(spec.model_copy(update={"model": (model,)}), manifest.spaces, manifest.shape).propose({})
         if first is not None:
-            paces.append(manifest.family(model).pace(problem, first.params, spec.device))
-    release_device()
+            paces.append(manifest.family(model).pace(problem, first.params, "cuda" if model in gpu_models else "cpu"))
     seconds_a_fit = MEASURING * float(np.mean([pace.fit for pace in paces]))
     seconds_an_answer = float(np.mean([pace.row for pace in paces]))
 

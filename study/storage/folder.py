@@ -24,8 +24,8 @@ from study.data.encoder.frozen import Encoder
 from study.data.preprocessing.assay import assay_of
 from study.data.preprocessing.base import Preprocessor
 from study.data.preprocessing.registry import read_preprocessor
-from study.errors import StudyError
-from study.storage.batch_files import MODELS, READ_ERRORS, table_file, with_contents
+from study.errors import GO_ON, StudyError
+from study.storage.batch_files import CONTENTS, MODELS, READ_ERRORS, table_file, with_contents
 from study.storage.embedding_files import EMBEDDING, GROUPED_SPLITS, NEAR_DUPLICATES, joined_parts, part_files
 from study.storage.keys import KEY, Batch, FitKey, Trial
 from study.storage.manifest import FORMAT_VERSION, Manifest
@@ -53,7 +53,6 @@ OWN_NAMES = (
 )
 
 REMOTE_HOME = ".protostudy-runs"  # in the home folder of a cluster's head
-GO_ON = "Finished batches are kept, and the same command goes on from them."
 RUN_AGAIN = "Run the study again, and it makes that batch anew."
 
 
@@ -154,8 +153,12 @@ class StudyFolder:
 
     def folds(self, purpose: str) -> Ints:
         """(repeats, rows): the fold that holds each row out, in the search or the confirmation."""
-        folds = self.splits.loc[self.splits["purpose"] == purpose, "fold"]
-        return folds.to_numpy().reshape(self.spec.repeats, -1)
+        return self._folds[purpose]
+
+    @cached_property
+    def _folds(self) -> dict[str, Ints]:
+        by_purpose = self.splits.groupby("purpose")["fold"]
+        return {str(purpose): folds.to_numpy().reshape(self.spec.repeats, -1) for purpose, folds in by_purpose}
 
     def trials(self) -> list[Trial]:
         """Every trial proposed so far, in order."""
@@ -179,6 +182,10 @@ class StudyFolder:
         """Whether every part of the batch is stored."""
         return all(self.path_of(part).is_dir() for part in self.parts(batch))
 
+    def is_of_format_1(self, batch: Batch) -> bool:
+        """Whether a stored batch is that old. Such a one has no list of its files."""
+        return not any((self.path_of(part) / CONTENTS).exists() for part in self.parts(batch))
+
     def stored_parts(self) -> list[Batch]:
         """All that the folder holds, also of an earlier recommendation."""
         parsed = [Batch.parse(path.name) for path in sorted(self.path.glob(f"{BATCHES}/*/"))]
@@ -186,13 +193,13 @@ class StudyFolder:
 
     def table(self, batch: Batch, name: str) -> pd.DataFrame | None:
         """A batch's table of that name, if it has one."""
-        files = [_batch_file(part, table_file(name)) for part in self.parts(batch)]
-        found = [self._frame(file) for file in files if (self.path / file).exists()]
+        files = [batch_file(part, table_file(name)) for part in self.parts(batch)]
+        found = [self._frame(file) for file in files if self._holds(file)]
         return pd.concat(found, ignore_index=True) if found else None
 
     def fits(self, batch: Batch) -> pd.DataFrame:
         """One row for each fit of a batch that trains."""
-        tables = [self._frame(_batch_file(part, table_file("fits"))) for part in self.parts(batch)]
+        tables = [self._frame(batch_file(part, table_file("fits"))) for part in self.parts(batch)]
         return pd.concat(tables, ignore_index=True)
 
     def stored_fits(self, batch: Batch, only: Collection[str] | None = None) -> dict[FitKey, StoredFit]:
@@ -205,7 +212,7 @@ class StudyFolder:
             if complete.empty:
                 continue
             keys = [FitKey(*numbers) for numbers in complete[KEY].to_numpy().tolist()]
-            with self._reading(_batch_file(part, MODELS)) as path:
+            with self._reading(batch_file(part, MODELS)) as path:
                 arrays = _read_arrays(path, keys, only)
                 for key, text in zip(keys, complete["coding"], strict=True):
                     stored[key] = StoredFit(read_preprocessor(text, neighbours), arrays[key])
@@ -242,6 +249,11 @@ class StudyFolder:
             held = filelock.FileLock(self.path / LOCK).acquire(timeout=1)
         except filelock.Timeout:
             raise StudyError(f"another run is working in {str(self.path)!r}") from None
+        except (OSError, NotImplementedError) as error:
+            raise StudyError(
+                f"{str(self.path)!r} cannot be locked against a second run ({error}). Some network drives have no "
+                "locks; choose another --out"
+            ) from None
         with held:
             self.__dict__.pop("manifest", None)  # another run may have changed it
             shutil.rmtree(self.path / PARTIAL, ignore_errors=True)
@@ -307,6 +319,9 @@ class StudyFolder:
             shutil.rmtree(staged.parent, ignore_errors=True)
             raise StudyError(f"{final} cannot be written: {error.strerror or error}. {GO_ON}") from None
 
+    def _holds(self, name: str) -> bool:
+        return (self.path / name).exists()
+
     def _frame(self, name: str) -> pd.DataFrame:
         with self._reading(name) as path:
             return pd.read_parquet(path)
@@ -329,7 +344,8 @@ def _trial_file(number: int) -> str:
     return f"{TRIALS}/{number:04d}.json"
 
 
-def _batch_file(part: Batch, name: str) -> str:
+def batch_file(part: Batch, name: str) -> str:
+    """The path of a batch's file, within the study folder."""
     return f"{BATCHES}/{part.name}/{name}"
 
 

@@ -6,7 +6,6 @@ The batch also stored each fit's matrix and coding, so they are computed anew wh
 import pandas as pd
 
 from analysis.explanations.profiles import CCM_KINDS
-from study.storage.batch_files import CONTENTS
 from study.storage.folder import StudyFolder
 from study.storage.keys import KEY, Batch
 
@@ -16,8 +15,7 @@ STORED_CIP_STABILITY = "stored_cip_stability"
 
 def overrates_text(folder: StudyFolder, batch: Batch) -> bool:
     """Whether the batch is of format 1, and of a table with a text column."""
-    is_format_1 = not any((folder.path_of(part) / CONTENTS).exists() for part in folder.parts(batch))
-    return is_format_1 and not folder.data.features.select_dtypes("str").empty
+    return folder.is_of_format_1(batch) and not folder.data.features.select_dtypes("str").empty
 
 
 def on_one_scale(folder: StudyFolder, batch: Batch, stored: pd.DataFrame) -> pd.DataFrame:

@@ -16,16 +16,26 @@ _BATCH_NAME = re.compile(
 
 @dataclass(frozen=True)
 class Trial:
-    """One configuration: a model family, and a value for each of its parameters."""
+    """One configuration: a model family, and a value for each of its parameters.
+
+    Its proposal used the scores of all earlier trials but the `unseen`. That is None if it used none, or is old.
+    """
 
     number: int
     model: str
     params: dict[str, Value]
+    unseen: tuple[int, ...] | None = None
 
     def __post_init__(self) -> None:
         """JSON has no tuples, so a stored trial has lists in their place."""
         as_given = {name: tuple(value) if isinstance(value, list) else value for name, value in self.params.items()}
         object.__setattr__(self, "params", as_given)
+        object.__setattr__(self, "unseen", None if self.unseen is None else tuple(self.unseen))
+
+    @property
+    def seen(self) -> list[int]:
+        """The trials whose scores its proposal is recorded to have used."""
+        return [] if self.unseen is None else sorted(set(range(self.number)).difference(self.unseen))
 
     def with_former_values(self) -> "Trial":
         """A stored trial as it ran, with a value for each parameter that is younger than it."""

@@ -1,6 +1,7 @@
 """The repository's cluster.yaml through a real `ray up`, studies and `ray down`. The tests run in this order."""
 
 import re
+import shutil
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ import pytest
 import study
 from tests.helpers.encoders import marked, save_encoder
 from tests.helpers.faults import KINDS, assert_same_as_here, suffer_faults
-from tests.helpers.hosts import hosts, obstacle, study_command
+from tests.helpers.hosts import CHECKOUT, hosts, obstacle, study_command
 from tests.helpers.problems import bars
 from tests.helpers.processes import kill, wait_until
 from tests.helpers.studies import BRIEF_EXPLAIN, QUICK
@@ -60,6 +61,10 @@ def test_a_study_outlives_its_command_uses_both_nodes_and_equals_a_local_one(
     assert_same_as_here(laptop.checkout / "a", LARGE, tmp_path)
     assert (laptop.checkout / "a/report.html").exists()
     assert head.study_copies() == []
+
+
+def test_a_node_keeps_its_kernels_for_later_clusters(cluster):
+    assert list(cluster.worker.home.glob(".cache/protostudy/kernels/*/*_take_steps*"))
 
 
 def test_a_killed_worker_node_and_driver_lose_nothing(cluster, tmp_path):
@@ -122,6 +127,32 @@ def test_without_ray_a_new_study_is_refused_and_leaves_no_data_on_the_head(clust
 
 def test_a_finished_study_needs_no_cluster(cluster):
     assert "Sending the study" not in cluster.laptop.run(study_command(LARGE, "a"))
+
+
+# Stands in for Slurm's srun. It hands on the job's environment as srun does, and starts late, as a node may.
+SRUN = """#!/bin/bash
+shift 6
+until ls slurm/batches/search-0000 >/dev/null 2>&1; do sleep 0.5; done
+exec ssh -i ~/key -o StrictHostKeyChecking=no worker $(env | grep ^RAY_) .protostudy/bin/"$@" >/dev/null 2>&1
+"""
+
+
+def test_the_script_for_slurm_starts_a_cluster_and_uses_a_node_that_joins_late(cluster, tmp_path):
+    _, head, worker = cluster
+    kill(worker.processes("ray"))
+    (head.home / "ray_bootstrap_config.yaml").write_text("provider: {type: local}")  # as before `ray up`
+    shutil.copy(CHECKOUT / "deploy/study.sbatch", head.home)
+    (head.home / ".protostudy/bin/srun").write_text(SRUN)
+    (head.home / ".protostudy/bin/srun").chmod(0o755)
+    fields = {**SMALL, "trials": 150, "search": "sobol"}
+    flags = study_command(fields, "slurm").partition("study.run")[2]
+    job = "SLURM_JOB_ID=7 SLURM_JOB_NUM_NODES=2 SLURM_CPUS_PER_TASK=1 SLURMD_NODENAME=head"
+
+    output = head.run(f"{job} bash study.sbatch {flags} >slurm.log 2>&1; cat slurm.log")
+    kill(head.processes("ray") + worker.processes("ray"))  # as Slurm does when the job ends
+
+    assert re.search(rf"has 1 node, 1 CPU.*by node: {head.address} \d+, {worker.address} \d+", output, re.S), output
+    assert_same_as_here(head.home / "slurm", fields, tmp_path)
 
 
 def test_no_host_has_tried_to_reach_the_outside(cluster):

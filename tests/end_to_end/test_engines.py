@@ -14,9 +14,8 @@ import numpy as np
 import pytest
 
 import study
-from study.execution.driver_process import DRIVER_MODULE
 from tests.helpers.problems import bars
-from tests.helpers.processes import marked_environment, marked_processes, wait_until
+from tests.helpers.processes import driver_of, marked_environment, marked_processes, wait_until, workers_of
 from tests.helpers.studies import BRIEF_EXPLAIN, QUICK, assert_same_results, run_here
 
 pytestmark = pytest.mark.slow
@@ -125,11 +124,6 @@ def running(out, engine, environment, until):
             process.kill()
 
 
-def semaphores_of(process):
-    """Return the named semaphores that the process has made for its pools, which Linux shows as files."""
-    return list(Path("/dev/shm").glob(f"sem.loky-{process.pid}-*"))
-
-
 @pytest.mark.parametrize(
     ("engine", "stop", "status"),
     [
@@ -143,7 +137,7 @@ def semaphores_of(process):
 def test_a_stopped_command_leaves_nothing_but_its_unfinished_study(tmp_path, engine, stop, status):
     environment = marked_environment()
     with running(tmp_path, engine, environment, until="search-0001") as command:
-        [driver] = marked_processes(environment, DRIVER_MODULE)
+        driver = driver_of(command)
         scratch = Path(driver.cwd())
         assert driver.children()
         command.send_signal(stop)
@@ -151,26 +145,23 @@ def test_a_stopped_command_leaves_nothing_but_its_unfinished_study(tmp_path, eng
     assert command.returncode == status
     wait_until(lambda: not marked_processes(environment), 60)
     assert not scratch.exists()
-    assert semaphores_of(driver) == []
     assert not study.load(tmp_path).finished
 
 
 def test_local_workers_end_when_their_driver_is_killed(tmp_path):
     environment = marked_environment()
     with running(tmp_path, "local", environment, until="search-0001") as command:
-        [driver] = marked_processes(environment, DRIVER_MODULE)
-        assert semaphores_of(driver)
+        driver = driver_of(command)
         driver.kill()
 
     assert command.returncode == 2
     wait_until(lambda: not marked_processes(environment), 60)
-    assert semaphores_of(driver) == []
 
 
 def test_a_killed_local_worker_changes_no_result(tmp_path, local_run):
     environment = marked_environment()
     with running(tmp_path, "local", environment, until="search-0001") as command:
-        [worker] = marked_processes(environment, "LokyProcess")
+        [worker] = workers_of(driver_of(command))
         worker.kill()
 
     assert command.returncode == 0

@@ -7,6 +7,8 @@ import uuid
 
 import psutil
 
+from study.execution.driver_process import DRIVER_MODULE
+
 MARK = "STUDY_TEST_MARK"
 
 
@@ -42,3 +44,14 @@ def kill(processes):
     for process in processes:
         with contextlib.suppress(psutil.NoSuchProcess):
             process.kill()
+
+
+def driver_of(command):
+    """Return the driver that a running command has given its study to, which is the last that it started."""
+    drivers = [child for child in psutil.Process(command.pid).children() if DRIVER_MODULE in child.cmdline()]
+    return max(drivers, key=psutil.Process.create_time)
+
+
+def workers_of(driver):
+    """Return the workers of a driver of the engine `local`: its forks, or else the processes that loky started."""
+    return [child for child in driver.children() if "resource_tracker" not in " ".join(child.cmdline())]

@@ -10,9 +10,9 @@ from PIL import Image
 import study
 from study.execution.checkpoints import CheckpointFolder
 from study.execution.in_process import InProcessExecutor
-from study.fitting.run_job import run_job
 from study.prepare import prepared
 from study.search.embedding import EmbeddingSource, embed
+from study.search.orders import carry_out
 from study.search.scheduler import Scheduler
 from study.storage.batch_files import CONTENTS
 from study.storage.folder import CHECKPOINTS, PARTIAL, StudyFolder
@@ -48,7 +48,7 @@ class _Halt(BaseException):
 
 
 class _StoppingScheduler(Scheduler):
-    """Halts the run once `stop_after` jobs are stored, before a further trial is proposed."""
+    """Halts the run once `stop_after` batches are stored, before a further trial is proposed."""
 
     def __init__(self, folder, stop_after):
         super().__init__(folder, lambda done, total: None)
@@ -57,12 +57,13 @@ class _StoppingScheduler(Scheduler):
 
     def take(self):
         if self.n_delivered == self.stop_after:
+            self.flush()
             raise _Halt
         return super().take()
 
     def deliver(self, job, files):
         super().deliver(job, files)
-        self.n_delivered += 1
+        self.n_delivered += job.piece is None
 
 
 def run_here(out, at_once=1, stop_after=None, **fields):
@@ -79,12 +80,14 @@ def run_here(out, at_once=1, stop_after=None, **fields):
 
         def work(job, checkpointer):
             try:
-                return run_job(folder.data, job)
+                return carry_out(folder, job)
             except Exception as error:
                 raise _Halt from error
 
+        scheduler = _StoppingScheduler(folder, stop_after)
+        scheduler.workers = executor.n_workers
         try:
-            executor.run(_StoppingScheduler(folder, stop_after), work, checkpoints_of(folder))
+            executor.run(scheduler, work, checkpoints_of(folder))
         except _Halt as halt:
             if halt.__cause__ is not None:
                 raise halt.__cause__ from None

@@ -1,17 +1,17 @@
 import pytest
 
-from study.search import sampler
+from study.search.sampler import Sampler
 
 
 @pytest.fixture
 def told(monkeypatch):
     """The gains that the sampler is given, by trial."""
     told = {}
-    propose = sampler.propose
+    propose = Sampler.propose
 
-    def listening(spec, spaces, earlier, gains, shape):
+    def listening(sampler, gains):
         told.update(gains)
-        return propose(spec, spaces, earlier, gains, shape)
+        return propose(sampler, gains)
 
-    monkeypatch.setattr(sampler, "propose", listening)
+    monkeypatch.setattr(Sampler, "propose", listening)
     return told

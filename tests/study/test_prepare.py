@@ -1,5 +1,6 @@
 """A request becomes a new study, goes on with an old one, or is refused before anything is written."""
 
+import errno
 import shutil
 
 import numpy as np
@@ -29,7 +30,7 @@ OTHER_IDENTITY = {
     "repeats": 2,
     "seeds": 2,
     "seed": 1,
-    "window": 2,
+    "preset": "quick",
     "stop_early": False,
 }
 OTHER_DATA = {
@@ -149,3 +150,17 @@ def test_diversity_is_refused_where_no_model_has_prototypes(tmp_path):
     with pytest.raises(StudyError, match=r"diversity.*prototypes"):
         prepare(tmp_path / "study", **FIELDS, model="blackbox", objectives=["accuracy", "diversity"])
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_drive_without_locks_is_named(tmp_path, monkeypatch):
+    def no_locks(*arguments, **options):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    monkeypatch.setattr("filelock.FileLock.acquire", no_locks)
+    with pytest.raises(StudyError, match=r"cannot be locked.*another --out"):
+        prepare(tmp_path, **FIELDS)
+
+
+def test_a_folder_that_would_vanish_with_a_ray_job_is_refused(tmp_path):
+    with pytest.raises(StudyError, match="temporary copy"):
+        prepare(tmp_path / "runtime_resources/working_dir_files/_ray_pkg_1/runs/a", **FIELDS)

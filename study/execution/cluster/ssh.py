@@ -44,7 +44,10 @@ class Head:
             raise StudyError(f"{path.name} runs Ray in Docker; run the study inside the head's container")
         provider = config["provider"]
         address = provider.get("external_head_ip") or provider.get("head_ip")
+        of_cloud: tuple[str, ...] = ()
         if not address:
+            # A cloud gives old addresses to new machines, whose keys the user's own list would refuse.
+            of_cloud = ("-o", f"UserKnownHostsFile={sockets}/known_hosts")
             from ray.autoscaler import sdk  # only the cloud knows the address and the key
 
             try:
@@ -52,7 +55,7 @@ class Head:
                 address = sdk.get_head_node_ip(str(path))
             except Exception as error:  # each cloud's library has errors of its own
                 raise Unreachable(f"the head of {path.name} was not found ({error})") from None
-        return cls(str(address), _ssh_arguments(config.get("auth") or {}, sockets))
+        return cls(str(address), _ssh_arguments(config.get("auth") or {}, sockets) + of_cloud)
 
     def run(self, script: str) -> bytes:
         """Run a shell script on the head, and return what it prints."""

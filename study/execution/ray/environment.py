@@ -12,6 +12,7 @@ from trainables.quiet_ray import quiet_settings
 SETTINGS = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+    "RAY_OVERRIDE_JOB_RUNTIME_ENV": "1",  # under `ray job submit`, our settings win where the job has the same
     "TUNE_DISABLE_SIGINT_HANDLER": "1",
     "TUNE_GLOBAL_CHECKPOINT_S": "1000000",  # the study folder is the checkpoint
 }

@@ -1,15 +1,14 @@
 """What a cluster has and could have, and what a study asks of it. This module does not import Ray."""
 
-import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
-from study.config.spec import Spec
+from study.config.spec import USUAL_WINDOW, Spec
 from study.errors import StudyError
-from study.execution.engines import demands_gpu
+from study.execution.gpus import demands_gpu, even_share
 
-GPU_STEPS = 10_000  # Ray keeps four decimals of a share
+MONITOR_LOG = "/tmp/ray/session_latest/logs/monitor.log"
 
 
 @dataclass(frozen=True)
@@ -31,13 +30,6 @@ class Node:
         return min(self.cpus, self.gpus * int(1 / gpu_share))
 
 
-class Request(NamedTuple):
-    """How many batches run at once, and the part of a GPU that each asks for beside one CPU."""
-
-    workers: int
-    gpu_share: float
-
-
 @dataclass(frozen=True)
 class Capacity:
     """The nodes of a cluster.
@@ -50,15 +42,18 @@ class Capacity:
         The nodes that an autoscaler may start.
     n_listed
         How many machines the cluster's file lists by their address, so that they should all join.
+    may_grow
+        Whether nodes may come of which no file tells, as under KubeRay or Slurm.
     """
 
     live: tuple[Node, ...]
     startable: tuple[Node, ...] = ()
     n_listed: int = 0
+    may_grow: bool = False
 
     @classmethod
     def from_ray(cls, nodes: Iterable[Mapping[str, Any]], config: Mapping[str, Any]) -> Self:
-        """Read `ray.nodes()` and the content of the cluster's file, which may be empty."""
+        """Read `ray.nodes()` and the content of the cluster's file, which is empty unless `ray up` started it."""
         live = tuple(Node.from_resources(node["Resources"]) for node in nodes if node["Alive"])
         worker_addresses = config.get("provider", {}).get("worker_ips")
         if worker_addresses is not None:
@@ -69,7 +64,7 @@ class Capacity:
         for node_type in config.get("available_node_types", {}).values():
             node = Node.from_resources(node_type.get("resources", {}), default_cpus=1)
             startable += [node] * node_type.get("max_workers", 0)
-        return cls(live, tuple(startable))
+        return cls(live, tuple(startable), may_grow=not config)
 
     @property
     def n_absent(self) -> int:
@@ -84,35 +79,42 @@ class Capacity:
         clauses = [f"The cluster has {nodes}, {cpus}, {gpus}"]
         if self.n_absent:
             verb = "has" if self.n_absent == 1 else "have"
-            clauses.append(f"{self.n_absent} of its {self.n_listed} machines {verb} not joined")
+            clauses.append(f"{self.n_absent} of its {self.n_listed} machines {verb} not joined (see {MONITOR_LOG})")
         if self.startable:
             clauses.append(f"it can grow to {len(self.startable)} workers")
         return "; ".join(clauses) + "."
 
-    def request(self, spec: Spec, sharers: int) -> Request:
-        """Work out what the study asks for, and refuse what no node could meet.
-
-        Unless the spec gives a share, the GPUs are divided so that `sharers` batches can run at once. Each gets a
-        whole GPU if there are enough.
-        """
-        live = [node for node in self.live if node.cpus >= 1]
-        startable = [node for node in self.startable if node.cpus >= 1]
-        usable = live + startable
+    @property
+    def n_gpus(self) -> int:
+        """The number of GPUs that have a CPU beside them."""
         # The nodes that an autoscaler has started already are in both lists.
-        n_gpus = int(max(sum(node.gpus for node in live), sum(node.gpus for node in startable)))
-        if not usable:
-            raise StudyError(f"no node has a CPU to give, so no fit could ever start. {self.describe()}")
-        if n_gpus == 0 and demands_gpu(spec):
+        return int(max(sum(node.gpus for node in nodes if node.cpus >= 1) for nodes in (self.live, self.startable)))
+
+    def check(self, spec: Spec) -> None:
+        """Refuse what no node could meet. Where nodes may come, one who asks for workers or a GPU waits for them."""
+        if self.may_grow and (spec.workers or demands_gpu(spec)):
+            return
+        if not self._usable:
+            advice = " To wait for nodes that start on demand, pass --workers." if self.may_grow else ""
+            raise StudyError(f"no node has a CPU to give, so no fit could ever start. {self.describe()}{advice}")
+        if self.n_gpus == 0 and demands_gpu(spec):
             raise StudyError(f"the spec asks for a GPU, but no node has one beside a CPU. {self.describe()}")
 
-        gpu_share = 0.0
-        if n_gpus > 0 and spec.device != "cpu":
-            sharers_per_gpu = math.ceil(sharers / n_gpus)
-            gpu_share = spec.gpu_share or (GPU_STEPS // sharers_per_gpu) / GPU_STEPS
+    def gpu_share(self, spec: Spec) -> float:
+        """The part of a GPU that each worker asks for, in a study that uses them. Without any yet, a whole one."""
+        sharers = spec.workers or spec.window or USUAL_WINDOW
+        return spec.gpu_share or (even_share(self.n_gpus, sharers) if self.n_gpus else 1.0)
 
-        room = sum(node.room(gpu_share) for node in usable)
-        room_on_absent = self.n_absent * max(node.cpus for node in usable)
-        return Request(spec.workers or int(room + room_on_absent), gpu_share)
+    def workers(self, spec: Spec, gpu_share: float) -> int:
+        """How many workers to ask for now. An unknown autoscaler sees a demand only if some must wait."""
+        room = sum(node.room(gpu_share) for node in self._usable)
+        room += self.n_absent * max((node.cpus for node in self._usable), default=0)
+        least = (spec.window or USUAL_WINDOW) if self.may_grow else 1
+        return spec.workers or max(int(room), least)
+
+    @property
+    def _usable(self) -> list[Node]:
+        return [node for node in (*self.live, *self.startable) if node.cpus >= 1]
 
 
 def _amount(number: float, noun: str) -> str:

@@ -8,22 +8,24 @@ workers need no access to the study folder.
 """
 
 import contextlib
+import os
 import time
 from collections import Counter, deque
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import ray
-from ray import cloudpickle, tune
+from ray import tune
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from study.execution.checkpoints import CheckpointStore
 from study.execution.dispatch import Dispatcher
-from study.execution.executor import WORKER_DIED, Job, JobSource, Outcome, Work, attempt_job
+from study.execution.executor import WORKER_DIED, Job, JobSource, Outcome, Work, attempt_job, ends_its_worker
 
 IDLE_SECONDS = 60  # after which a worker ends, so that an autoscaled node can go
+NO_LIMIT = 10**6  # the searcher sets the limit. Given none, Tune would start one worker at a time
 MIN_POLL_SECONDS = 0.02
 POLL_SLOWDOWN = 50  # the pause between two looks for a job grows by the idle time over this
 
@@ -34,28 +36,33 @@ class TuneExecutor:
 
     Attributes
     ----------
-    workers
-        How many jobs run at once, at most.
+    n_workers
+        Tells how many jobs can run at once now.
     gpu_share
         The part of a GPU that each worker asks for beside one CPU.
     scratch
         A folder for Tune's own files.
+    n_gpus
+        How many the workers share.
     """
 
-    workers: int
+    n_workers: Callable[[], int]
     gpu_share: float
     scratch: Path
+    n_gpus: int = 0
 
     def run(self, source: JobSource[Job], work: Work[Job], checkpoints: CheckpointStore) -> Counter[str]:
         this_node = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
         queue = ray.remote(JobQueue).options(num_cpus=0, scheduling_strategy=this_node).remote(checkpoints)
         remote_checkpoints = _RemoteCheckpoints(queue, checkpoints.interval_seconds)
-        trainable = tune.with_parameters(_Worker, work=work, queue=queue, checkpoints=remote_checkpoints)
-        dispatcher = Dispatcher(source, self.workers)
+        trainable = tune.with_parameters(
+            _Worker, work=work, queue=queue, checkpoints=remote_checkpoints, has_gpu=self.gpu_share > 0
+        )
+        dispatcher = Dispatcher(source, self.n_workers, self.n_gpus, _has_left)
         tuner = tune.Tuner(
             tune.with_resources(trainable, {"cpu": 1, "gpu": self.gpu_share}),
             tune_config=tune.TuneConfig(
-                search_alg=JobSearcher(dispatcher, queue), num_samples=-1, max_concurrent_trials=self.workers
+                search_alg=JobSearcher(dispatcher, queue), num_samples=-1, max_concurrent_trials=NO_LIMIT
             ),
             run_config=tune.RunConfig(
                 name="tune",
@@ -72,29 +79,41 @@ class TuneExecutor:
         return dispatcher.finished_by_node
 
 
+def _has_left(node_id: str) -> bool:
+    """Tell whether a node is gone, as when a spot machine is taken back."""
+    return not any(node["NodeID"] == node_id and node["Alive"] for node in ray.nodes())  # type: ignore[no-untyped-call]
+
+
 class _StopTune(BaseException):
     """Ends Tune at once, with any error of the source as its cause. Tune would take an Exception for a trial's."""
 
 
+class _QueuedJob(NamedTuple):
+    """A job's name, and where it lies in Ray's object store."""
+
+    name: str
+    reference: Any
+
+
 class JobQueue:
-    """The actor that holds jobs and outcomes, and writes checkpoints. Jobs stay pickled, so it imports little."""
+    """The actor that holds jobs and outcomes, and writes checkpoints. Of a job it has only a reference."""
 
     def __init__(self, checkpoints: CheckpointStore) -> None:
         self._checkpoints = checkpoints
-        self._waiting: deque[tuple[str, bytes]] = deque()
+        self._waiting: deque[_QueuedJob] = deque()
         self._outcome_by_worker: dict[str, tuple[str, Outcome]] = {}
         self._ended_workers: set[str] = set()
 
-    def put(self, name: str, pickled_job: bytes) -> None:
-        self._waiting.append((name, pickled_job))
+    def put(self, queued: _QueuedJob) -> None:
+        self._waiting.append(queued)
 
-    def take(self, worker: str) -> tuple[str, bytes] | None:
-        """Give the worker the next job, with its name, if there is one."""
+    def take(self, worker: str, node_id: str) -> _QueuedJob | None:
+        """Give the worker the next job, if there is one."""
         if not self._waiting or worker in self._ended_workers:
             return None
-        name, pickled_job = self._waiting.popleft()
-        self._outcome_by_worker[worker] = (name, WORKER_DIED)  # until it answers
-        return name, pickled_job
+        queued = self._waiting.popleft()
+        self._outcome_by_worker[worker] = (queued.name, replace(WORKER_DIED, died_on=node_id))  # until it answers
+        return queued
 
     def answer(self, worker: str, outcome: Outcome) -> None:
         if worker in self._outcome_by_worker:
@@ -135,7 +154,17 @@ class _RemoteCheckpoints:
 class _Worker(tune.Trainable):
     """Takes one job from the queue in each step, and ends when none has come for a while."""
 
-    def setup(self, config: dict[str, Any], work: Any = None, queue: Any = None, checkpoints: Any = None) -> None:
+    def setup(
+        self,
+        config: dict[str, Any],
+        work: Any = None,
+        queue: Any = None,
+        checkpoints: Any = None,
+        has_gpu: bool = False,
+    ) -> None:
+        if not has_gpu:
+            os.environ["CUDA_VISIBLE_DEVICES"] = ""  # Ray leaves all GPUs in sight, and torch would open one
+        self._node_id = ray.get_runtime_context().get_node_id()
         self._name = config["worker"]
         self._work = work
         self._queue = queue
@@ -145,15 +174,14 @@ class _Worker(tune.Trainable):
         taken = self._wait_for_job()
         if taken is None:
             return {"done": True}
-        name, pickled_job = taken
-        outcome = attempt_job(self._work, cloudpickle.loads(pickled_job), name, self._checkpoints)
+        outcome = attempt_job(self._work, ray.get(taken.reference), taken.name, self._checkpoints)
         ray.get(self._queue.answer.remote(self._name, outcome))
-        return {"done": False}
+        return {"done": ends_its_worker(outcome)}
 
-    def _wait_for_job(self) -> tuple[str, bytes] | None:
+    def _wait_for_job(self) -> _QueuedJob | None:
         idle_since = time.monotonic()
         while True:
-            taken: tuple[str, bytes] | None = ray.get(self._queue.take.remote(self._name))
+            taken: _QueuedJob | None = ray.get(self._queue.take.remote(self._name, self._node_id))
             idle_seconds = time.monotonic() - idle_since
             if taken is not None or idle_seconds > IDLE_SECONDS:
                 return taken
@@ -204,8 +232,7 @@ class JobSearcher(tune.search.Searcher):
 
     def _queue_attempts(self) -> None:
         for attempt in self._dispatcher.open_attempts():
-            pickled_job = cloudpickle.dumps(attempt.job)  # type: ignore[no-untyped-call]
-            ray.get(self._queue.put.remote(attempt.name, pickled_job))
+            ray.get(self._queue.put.remote(_QueuedJob(attempt.name, ray.put(attempt.job))))
         if self._dispatcher.n_open == 0:
             raise _StopTune
 

@@ -1,13 +1,14 @@
 """The interface of a stage: which batches it wants, how to plan their fits, and what to store."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from analysis.arrays import Ints
 from study.config.spec import Spec
 from study.data.dataset import Dataset
 from study.fitting.jobs import FitPlan, Job
-from study.fitting.output import BatchOutput
+from study.fitting.output import BatchOutput, Findings
 from study.storage.folder import StudyFolder
 from study.storage.keys import Batch, explain_key
 from study.storage.manifest import FORMAT_VERSION
@@ -97,6 +98,17 @@ class Stage(ABC):
     def n_parts(self, spec: Spec) -> int:
         """The number of jobs that a batch makes where fits are long: one for each of its fits, or 1 for all."""
         return spec.fits
+
+    def max_pieces(self, spec: Spec) -> int:
+        """How many idle workers can share a batch of short fits: its splits, if each gives rows of its own, or 1."""
+        return 1
+
+    def join(self, data: Dataset, job: Job, of_splits: Iterable[Findings]) -> BatchOutput:
+        """Give what `run` would, from what it found of each split alone."""
+        output = BatchOutput(data)
+        for findings in of_splits:
+            output.extend(findings)
+        return output
 
     def seconds(self, spec: Spec, costs: Costs) -> float:
         """Roughly how long one of those jobs takes."""

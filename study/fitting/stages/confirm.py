@@ -30,6 +30,9 @@ class Confirm(TrainingStage):
     def plan(self, folder: StudyFolder, batch: Batch) -> list[FitPlan]:
         return plan_stored_splits(folder, Stream.CONFIRM, range(folder.spec.seeds))
 
+    def max_pieces(self, spec: Spec) -> int:
+        return spec.folds * spec.repeats
+
     def tables(self, family: Family, data: Dataset) -> set[str]:
         explanations = {"shapley"} if data.kind.has_features else set()
         return super().tables(family, data) | detail_tables(family) | explanations

@@ -54,6 +54,9 @@ class ShapleyValues(ExplainingStage):
             explainer.record_shapley(by_row=True)
         return output
 
+    def max_pieces(self, spec: Spec) -> int:
+        return spec.folds * spec.repeats
+
     def tables(self, family: Family, data: Dataset) -> set[str]:
         return {"profiles", "shapley"}
 

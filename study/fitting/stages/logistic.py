@@ -44,6 +44,9 @@ class Logistic(Stage):
             record_class_scores(output, plan, fitted.model, held_out)
         return output
 
+    def max_pieces(self, spec: Spec) -> int:
+        return spec.folds * spec.repeats
+
     def tables(self, family: Family, data: Dataset) -> set[str]:
         return {CLASS_SCORES}
 

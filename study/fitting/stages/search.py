@@ -1,7 +1,6 @@
 """The search: each trial is cross-validated on the same splits, unless the first few show that it adds nothing."""
 
-from dataclasses import replace
-from itertools import groupby
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -9,11 +8,11 @@ from analysis.performance.stopping import stopping_points
 from study.config.spec import Spec
 from study.data.dataset import Dataset
 from study.fitting.curves import LearningCurve
-from study.fitting.jobs import FitPlan, Job, Stopping, plan_stored_splits
+from study.fitting.jobs import FitPlan, Job, Stopping, by_split, plan_stored_splits
 from study.fitting.maps import mean_agreement, record_nearest_images
-from study.fitting.output import BatchOutput
+from study.fitting.output import BatchOutput, Findings
 from study.fitting.prototypes import record_latent_map, record_neighbours, record_prototypes
-from study.fitting.split import Split, splits_in_chunks
+from study.fitting.split import Split
 from study.fitting.stages.base import Shortlist
 from study.fitting.stages.training import TrainingStage, detail_tables
 from study.metrics.evidence import FitEvidence, Geometry
@@ -44,12 +43,20 @@ class Search(TrainingStage):
     def run(self, data: Dataset, job: Job, checkpointer: Checkpointer | None) -> BatchOutput:
         if job.stopping is None:
             return super().run(data, job, checkpointer)
+        run_split = super().run
+        # A generator, so that the splits after a stop are never run.
+        return self.join(data, job, (run_split(data, split, checkpointer).findings for split in by_split(job)))
+
+    def max_pieces(self, spec: Spec) -> int:
+        return spec.folds * spec.repeats
+
+    def join(self, data: Dataset, job: Job, of_splits: Iterable[Findings]) -> BatchOutput:
         output = BatchOutput(data)
-        by_split = [tuple(fits) for _, fits in groupby(job.fits, lambda plan: (plan.key.repeat, plan.key.fold))]
-        for n_done, fits in enumerate(by_split, start=1):
-            for chunk in splits_in_chunks(data, replace(job, fits=fits)):
-                self._run_chunk(output, job, chunk, checkpointer)
-            if n_done in stopping_points(len(by_split)) and _record_any_stop(output, job.stopping, n_seeds=len(fits)):
+        splits = by_split(job)
+        for n_done, findings in enumerate(of_splits, start=1):
+            output.extend(findings)
+            may_stop = n_done in stopping_points(len(splits))
+            if job.stopping and may_stop and _record_any_stop(output, job.stopping, n_seeds=len(splits[0].fits)):
                 break
         return output
 

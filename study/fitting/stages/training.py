@@ -48,7 +48,6 @@ class TrainingStage(Stage):
         outcomes = family.train(problems, job.trial.params, job.device)
         for split, fitted in zip(splits, outcomes, strict=True):
             self._score(output, job, split, fitted)
-        for split, fitted in zip(splits, outcomes, strict=True):
             if self.explains and fitted.model is not None and output.data.kind.has_features:
                 self.explain(Explainer(output, split, fitted.model, job.explain, split.plan.explanation_seed))
 

@@ -44,6 +44,9 @@ class Yardsticks(Stage):
             _score_split(output, make_split(data, job, plan), class_weight)
         return output
 
+    def max_pieces(self, spec: Spec) -> int:
+        return spec.folds * spec.repeats
+
     def tables(self, family: Family, data: Dataset) -> set[str]:
         return {"yardsticks", CLASS_SCORES}
 

@@ -69,7 +69,3 @@ def plan(folder: StudyFolder, where: str | Path, engine: Engine) -> Iterator[str
     yield f"Up to {trials} of {spec.fits} fits, {place} (engine {engine}), in {folder.path}."
     if spec.stop_early:
         yield "A trial that promises no gain is stopped early. In a new study, --set stop_early=false finishes all."
-
-    waits_for_scores = spec.search != "grid"
-    if where == LOCAL and waits_for_scores and n_workers > spec.window:
-        yield f"! window = {spec.window} leaves {n_workers - spec.window} workers idle during the search."

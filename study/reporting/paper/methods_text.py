@@ -27,6 +27,12 @@ from study.wording import counted, joined
 from trainables.adapters.family import RIVALS
 
 MAX_NAMED_CLASSES = 12
+SEARCHES = {
+    "tpe": "by Optuna (fixed opening trials, random ones, then TPE)",
+    "sobol": "from a scrambled Sobol sequence (after fixed opening trials)",
+    "random": "at random (after fixed opening trials)",
+    "grid": "on a grid",
+}
 
 
 def methods(view: StudyView) -> str:
@@ -88,7 +94,7 @@ def _search(view: StudyView) -> Iterator[str]:
             text += f" ({describe_space(manifest.spaces[model])})"
         tried.append(text)
 
-    how = "on a grid" if view.spec.search == "grid" else "by Optuna (fixed opening trials, random ones, then TPE)"
+    how = SEARCHES[view.spec.search]
     objectives = " and ".join(map(label_of, view.spec.objectives))
     yield f"Configurations were chosen {how} for {objectives}: {' and '.join(tried)}."
     n_failed = view.summary["trials"]["failed"]

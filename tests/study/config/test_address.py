@@ -46,8 +46,21 @@ def test_a_named_address_wins_over_a_cluster_file(home, address):
 
 
 def test_a_head_uses_its_cluster(home):
-    (home / "ray_bootstrap_config.yaml").write_text(FILLED)
+    (home / "ray_bootstrap_config.yaml").write_text(UNFILLED.replace("HEAD_ADDRESS", "127.0.0.1"))
     assert place(None) == "auto"
+
+
+def test_a_machine_that_only_shares_the_heads_home_uses_the_cluster_file(home):
+    elsewhere = UNFILLED.replace("HEAD_ADDRESS", "203.0.113.7")  # an address that is kept for documentation
+    (home / "ray_bootstrap_config.yaml").write_text(elsewhere)
+    (home / "cluster.yaml").write_text(elsewhere)
+    assert place(None) == (home / "cluster.yaml").resolve()
+
+
+def test_an_unusable_address_from_the_environment_is_named_as_that(home, monkeypatch):
+    monkeypatch.setenv("RAY_ADDRESS", "http://head:8265")
+    with pytest.raises(StudyError, match=r"^RAY_ADDRESS is 'http://head:8265'"):
+        place(None)
 
 
 def test_an_address_of_another_form_is_refused(home):

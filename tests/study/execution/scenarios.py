@@ -16,6 +16,8 @@ from study.execution.checkpoints import CheckpointFolder
 from study.execution.dispatch import MAX_ATTEMPTS
 
 PATIENCE_SECONDS = 200
+CUDA_FAULT = "CUDA error: unspecified launch failure"
+_has_broken_gpu = []  # as CUDA does, a process then fails all further work
 
 
 class ToySource:
@@ -58,7 +60,12 @@ def toy_work(home, job, checkpointer):
     state = checkpointer.load()
     result = state.decode() if state else "from the start"
 
+    if _has_broken_gpu:
+        raise RuntimeError(CUDA_FAULT)
     match job.split()[0]:
+        case "breaks-the-gpu-once" if is_first_attempt:
+            _has_broken_gpu.append(True)
+            raise RuntimeError(CUDA_FAULT)
         case "raises":
             raise MemoryError("too large")
         case "dies":
@@ -121,7 +128,7 @@ def serve_on_ray():
     workers, stages = pickle.loads((home / "request").read_bytes())
     try:
         ray.init(address="local", num_cpus=workers, include_dashboard=False, object_store_memory=2**27)
-        report = run_stages(TuneExecutor(workers, gpu_share=0, scratch=Path.home()), stages, home)
+        report = run_stages(TuneExecutor(lambda: workers, gpu_share=0, scratch=Path.home()), stages, home)
         (home / "report").write_bytes(pickle.dumps(report))
     finally:
         end_descendants()

@@ -2,16 +2,22 @@
 
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import study
 from study import api
 from study.config.data_kinds import IMAGES, TABLE
 from study.config.spec import Spec
-from study.execution.engines import choose_engine, local_executor, visible_gpus
+from study.execution import engines
+from study.execution.engines import choose_engine, local_executor, working_gpus
+from study.execution.gpus import Probe, models_for_gpu, probe
 from study.execution.local_processes import LocalProcessExecutor
+from study.prepare import prepared
 from study.storage.folder import StudyFolder
 from tests.helpers.studies import QUICK, run_here
+from trainables.core.devices import visible_gpus
 
 FIELDS = {**QUICK, "data": "iris", "trials": 2}
 
@@ -63,16 +69,62 @@ def test_a_tool_that_finds_no_driver_means_no_gpu(two_gpus):
     assert visible_gpus() == []
 
 
+@pytest.mark.parametrize(("fields", "workers"), [({"device": "cuda"}, 6), ({"gpu_share": 0.5}, 4)])
+def test_local_workers_share_the_gpus_as_the_spec_says(fields, workers):
+    assert local_executor(Spec(workers=6, **fields), ["0", "1"]) == LocalProcessExecutor(workers, ("0", "1"))
+
+
+def test_a_gpu_that_would_not_pay_does_not_call_for_ray(two_gpus):
+    assert choose_engine(Spec(), TABLE, "local", gpu_pays=False) == "local"
+
+
+def folder_of(tmp_path, **fields):
+    with prepared({**FIELDS, "out": tmp_path / "study", **fields}) as folder:
+        return folder
+
+
+def test_on_a_small_table_only_the_networks_go_to_a_gpu(tmp_path):
+    assert models_for_gpu(folder_of(tmp_path, model=["gmlvq", "panvae", "forest"])) == ("panvae",)
+
+
+def test_on_a_large_table_gmlvq_goes_to_a_gpu(tmp_path):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(1000, 100))).add_prefix("x").assign(y=[0, 1] * 500)
+    assert models_for_gpu(folder_of(tmp_path, data=table, target="y", model=["gmlvq", "lgmlvq"])) == ("gmlvq",)
+
+
 @pytest.mark.parametrize(
-    ("fields", "executor"),
+    ("model", "found", "gpus", "said"),
     [
-        ({"device": "cuda"}, LocalProcessExecutor(6, ("0", "1"))),
-        ({"gpu_share": 0.5}, LocalProcessExecutor(4, ("0", "1"))),
-        ({"device": "cpu"}, LocalProcessExecutor(6)),
+        ("panvae", Probe(("A100", "A100")), ["0", "1"], "Device: A100."),
+        ("panvae", Probe(fault="no kernel image"), [], "! Device: the CPU, since torch cannot use the GPU (no kernel"),
+        ("gmlvq", None, [], "Device: the CPU, since a GPU should not"),
     ],
 )
-def test_local_workers_share_the_gpus_as_the_spec_says(two_gpus, fields, executor):
-    assert local_executor(Spec(workers=6, **fields)) == executor
+def test_auto_tries_the_gpus_and_names_its_device(two_gpus, tmp_path, monkeypatch, model, found, gpus, said):
+    monkeypatch.setattr(engines, "in_another_process", lambda function: found)
+    lines = []
+    assert working_gpus(folder_of(tmp_path, model=model), lines.append) == gpus
+    assert [line[: len(said)] for line in lines] == [said]
+
+
+def test_cuda_refuses_a_gpu_that_fails_the_trial(two_gpus, tmp_path, monkeypatch):
+    monkeypatch.setattr(engines, "in_another_process", lambda function: Probe(fault="no kernel image"))
+    folder = folder_of(tmp_path)
+    folder.manifest = folder.manifest.model_copy(update={"spec": Spec(device="cuda")})
+    with pytest.raises(study.StudyError, match=r"no kernel image.*device=cpu"):
+        working_gpus(folder, print)
+
+
+def test_the_trial_of_the_gpus_agrees_with_torch():
+    import torch
+
+    assert (probe().fault is None) == torch.cuda.is_available()
+
+
+def test_windows_is_refused_with_the_way_out(monkeypatch):
+    monkeypatch.setattr("platform.system", lambda: "Windows")
+    with pytest.raises(study.StudyError, match="WSL2"):
+        study.run_study(**FIELDS)
 
 
 class Started(Exception):
@@ -83,7 +135,7 @@ class Started(Exception):
 def start(tmp_path, monkeypatch, no_gpu):
     """Returns the engine and the address with which a request would run, in the folder `study`."""
 
-    def drive(folder, engine, address, on_event):
+    def drive(folder, engine, address, on_event, waiting):
         raise Started(engine, address)
 
     def drive_remotely(folder, cluster_file, on_event):

@@ -21,6 +21,7 @@ from trainables.quiet_ray import scratch_folder
 pytestmark = pytest.mark.slow
 
 WORKERS = 2
+AFTER_THE_FAULT = [f"sound {number}" for number in range(8)]
 
 
 def run_in_process(stages, home):
@@ -55,7 +56,8 @@ def mixed(request, tmp_path_factory):
 @pytest.fixture(scope="module", params=RUNNERS_WITH_WORKERS)
 def deadly(request, tmp_path_factory):
     """The report of a run in which workers die."""
-    stages = [["outlasts-the-deaths", "dies"], ["dies-once", "reads OMP_NUM_THREADS"]]
+    stages = [["outlasts-the-deaths", "dies"], ["dies-once", "reads OMP_NUM_THREADS", "reads CUDA_VISIBLE_DEVICES"]]
+    stages += [["breaks-the-gpu-once", *AFTER_THE_FAULT]]
     return request.param(stages, tmp_path_factory.mktemp("deadly"))
 
 
@@ -101,6 +103,16 @@ def test_a_job_that_kills_every_worker_is_given_up(deadly):
 def test_dying_workers_cost_the_job_beside_them_no_attempt(deadly):
     assert "outlasts-the-deaths" in deadly.delivered
     assert deadly.attempts["outlasts-the-deaths"] == 1
+
+
+def test_one_cuda_fault_costs_one_attempt_and_no_other_job_any(deadly):
+    assert "breaks-the-gpu-once" in deadly.delivered
+    assert deadly.attempts["breaks-the-gpu-once"] == 2
+    assert [deadly.attempts[job] for job in AFTER_THE_FAULT] == [1] * len(AFTER_THE_FAULT)
+
+
+def test_a_worker_that_was_granted_no_gpu_sees_none(deadly):
+    assert deadly.delivered["reads CUDA_VISIBLE_DEVICES"] == ""
 
 
 def test_a_worker_has_one_thread(deadly):

@@ -6,9 +6,9 @@ import pytest
 
 import study
 from study.execution.in_process import InProcessExecutor
-from study.fitting.run_job import run_job
 from study.prepare import prepared
 from study.reporting.outputs import conclude
+from study.search.orders import carry_out
 from study.search.scheduler import Scheduler
 from tests.helpers.studies import QUICK, checkpoints_of, patients, run_here
 
@@ -24,7 +24,7 @@ def run_failing(out, fails, **fields):
         def work(job, checkpointer):
             if fails(job.batch):
                 raise MemoryError
-            return run_job(folder.data, job)
+            return carry_out(folder, job)
 
         scheduler = Scheduler(folder, lambda done, total: None)
         InProcessExecutor().run(scheduler, work, checkpoints_of(folder))

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 import study
-from study.fitting.run_job import plan_job, run_on_cpu
+from study.fitting.run_job import plan_job, run_job
 from study.results.snapshot import Snapshot
 from study.results.statements import Severity
 from study.storage.folder import StudyFolder
@@ -45,7 +45,7 @@ def rerun_diverging(path, purpose, n_fits, monkeypatch):
 
     with monkeypatch.context() as patch:
         patch.setattr(Family, "train", diverging)
-        files = run_on_cpu(folder.data, job)
+        files = run_job(folder.data, job)
     folder.remove_batch(batch)
     folder.write_batch(batch, files)
     return study.load(path)

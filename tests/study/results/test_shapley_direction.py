@@ -35,3 +35,14 @@ def test_the_values_lead_from_the_backgrounds_share_of_the_class_to_the_rows_pre
 def test_an_unknown_class_and_shap_out_of_three_classes_are_refused(name, message):
     with pytest.raises(study.StudyError, match=message):
         favoured_class(name, ("a", "b", "c"), "shap_out")
+
+
+@pytest.mark.slow
+def test_the_documented_plots_of_shap_draw(small):
+    import matplotlib.pyplot as plt
+    import shap
+
+    for plot in (shap.plots.bar, shap.plots.beeswarm):
+        axes = plot(small.explanation(towards="1"), show=False)
+        assert "x0" in [label.get_text() for label in axes.get_yticklabels()]
+        plt.close("all")

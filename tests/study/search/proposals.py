@@ -3,7 +3,8 @@
 from study.config.data_kinds import kind_of
 from study.config.space import resolve
 from study.config.spec import Spec
-from study.search.sampler import propose
+from study.search.sampler import Sampler
+from study.search.window import Window
 
 TABLE_ROW = (9,)
 
@@ -11,16 +12,15 @@ TABLE_ROW = (9,)
 def search(count, gains_of=lambda trial: [0.0, 0.0], shape=TABLE_ROW, **fields):
     """Up to `count` trials, each of which `gains_of` scores at once."""
     spec = Spec.parse(fields)
-    spaces = resolve(spec, kind_of(shape))
-    trials = []
+    sampler = Sampler(spec, resolve(spec, kind_of(shape)), shape)
     gains = {}
-    while len(trials) < count:
-        trial = propose(spec, spaces, trials, gains, shape)
+    for number in range(count):
+        seen = Window.for_workers(spec).seen_by(number, ended=gains) if spec.learns else []
+        trial = sampler.propose({earlier: gains[earlier] for earlier in seen})
         if trial is None:
             break
-        trials.append(trial)
-        gains[trial.number] = gains_of(trial)
-    return trials
+        gains[number] = gains_of(trial)
+    return sampler.trials
 
 
 def values_of(name, trials):

@@ -5,7 +5,8 @@ import pytest
 
 from study.config.space import resolve
 from study.config.spec import Spec
-from study.search.sampler import comparable, propose
+from study.search.sampler import Sampler
+from study.search.tpe import comparable
 from tests.study.search.proposals import TABLE_ROW, search, values_of
 
 
@@ -53,13 +54,53 @@ def test_the_opening_models_are_moved_into_the_space():
     assert values_of("logdet_weight", trials) == [0.1, 0.3, 0.5]
 
 
-def test_a_proposal_ignores_the_scores_inside_its_window():
-    spec = Spec(window=3)
-    trials = search(14, window=3)
-    all_gains = {number: [number / 14, number % 3] for number in range(14)}
-    older_gains = {number: all_gains[number] for number in range(12)}
-    knowing_all = propose(spec, resolve(spec), trials, all_gains, TABLE_ROW)
-    assert knowing_all == propose(spec, resolve(spec), trials, older_gains, TABLE_ROW)
+def uneven_gains(trial):
+    """Some trials fail, and some lack an objective, whose worst value keeps falling."""
+    if trial.number % 7 == 3:
+        return None
+    return [-trial.params["logdet_weight"], np.nan if trial.number % 5 == 0 else -(trial.number // 12)]
+
+
+@pytest.mark.parametrize("kind", ["tpe", "sobol", "random"])
+def test_a_sampler_that_replays_the_trials_proposes_what_one_did_that_stayed_alive(kind):
+    spec = Spec(search=kind)
+    trials = search(30, uneven_gains, search=kind)
+    for trial in trials[::4]:
+        resumed = Sampler(spec, resolve(spec), TABLE_ROW, trials[: trial.number])
+        assert resumed.propose({number: uneven_gains(trials[number]) for number in trial.seen}) == trial
+
+
+def test_a_trial_records_which_scores_its_proposal_saw():
+    sampler = Sampler(Spec(), resolve(Spec()), TABLE_ROW, search(5))
+    trial = sampler.propose({0: [0.9, 0.1], 3: None})
+    assert (trial.seen, trial.unseen) == ([0, 3], (1, 2, 4))
+
+
+@pytest.mark.parametrize("kind", ["sobol", "random"])
+def test_a_blind_search_does_not_depend_on_any_score(kind):
+    trials = search(20, uneven_gains, search=kind)
+    assert trials == search(20, search=kind)
+    assert trials != search(20, search=kind, seed=1)
+    assert trials[-1].seen == []
+
+
+def test_sobol_puts_one_of_64_trials_in_each_64th_of_a_range():
+    space = {"learning_rate": {"low": 0.1, "high": 0.74, "log": False}}
+    trials = search(65, search="sobol", model="glvq", space=space | {"prototypes_per_class": 1})
+    rates = np.sort(values_of("learning_rate", trials[1:]))  # the first is the opening trial
+    np.testing.assert_allclose(rates, 0.105 + 0.01 * np.arange(64), atol=0.0056)
+
+
+def test_a_random_search_gives_each_whole_number_the_same_chance():
+    space = {"prototypes_per_class": {"low": 2, "high": 5}}
+    counts = np.bincount(values_of("prototypes_per_class", search(1000, search="random", space=space)))
+    np.testing.assert_allclose(counts[2:], 250, atol=45)
+
+
+@pytest.mark.parametrize("kind", ["sobol", "random"])
+def test_a_blind_search_uses_up_a_finite_space(kind):
+    space = {"prototypes_per_class": [1, 2], "volume_scale": [0, 0.01], "logdet_weight": 0}
+    assert len(search(9, search=kind, space=space)) == 3
 
 
 def test_a_finite_space_is_used_up_without_equal_models():

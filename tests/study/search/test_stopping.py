@@ -14,7 +14,7 @@ from study.prepare import checked_request
 from study.reporting.console.summary import print_summary
 from study.reporting.panels import search
 from study.results.snapshot import Snapshot
-from study.search.stopping import Rival, stopping_for
+from study.search.stopping import Standing, stopping_for
 from study.storage.folder import INDEX, REPORT, StudyFolder
 from study.storage.keys import Batch, Trial
 from tests.conftest import built_once
@@ -83,7 +83,9 @@ def test_a_study_of_format_1_goes_on_without_stopping():
 
 
 def test_only_trials_of_its_own_family_are_a_trials_rivals():
-    earlier = [Rival(Trial(number, model, {}), [0.9], np.full((15, 1), 0.9)) for number, model in enumerate("aba")]
+    earlier = [
+        Standing(Trial(number, model, {}), {}, [0.9], np.full((15, 1), 0.9)) for number, model in enumerate("aba")
+    ]
     spec = Spec(objectives="accuracy")
     assert stopping_for(Trial(9, "a", {}), earlier, spec, n_rows=100).rivals == (0, 2)
     assert stopping_for(Trial(9, "c", {}), earlier, spec, n_rows=100) is None

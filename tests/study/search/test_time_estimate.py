@@ -28,7 +28,7 @@ def folder(tmp_path):
 )
 def test_it_adds_up_the_jobs_and_shares_them_among_the_workers(folder, monkeypatch, left, workers, duration):
     costs = Costs(fit=60, shapley=90, pfi=30, training_share=0.5)
-    monkeypatch.setattr(time_estimate, "_measure_costs", lambda folder: costs)
+    monkeypatch.setattr(time_estimate, "_measure_costs", lambda folder, gpu_models: costs)
     assert duration in time_estimate.forecast(folder, left, workers)
 
 

@@ -1,6 +1,8 @@
 """Read a sheet of a workbook as lines of cells."""
 
 import io
+import re
+import zipfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -9,6 +11,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 from study.config.spec import TableOptions
 from study.errors import StudyError
 from study.readers.limits import check_extent
+from study.readers.remarks import Remark
 from study.readers.tables.cells import cell_text
 from study.readers.tables.formats.files import read_bytes
 from study.readers.tables.lines import Line, Lines
@@ -16,6 +19,9 @@ from study.wording import counted, hint, listed
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 STRAY_CELL_ADVICE = ". A stray cell far from the table may be the cause: Ctrl+End leads to it."
+SAVE_AGAIN = "Open it in a spreadsheet program and save it, which computes them."
+# A cell with a formula and no value. One of the type `str` is left out, since its result may well be the empty text.
+UNCOMPUTED_FORMULA = re.compile(rb'<c (?![^>]*t="str")[^>]*><f[^<]*</f>(<v ?/>|<v></v>)?</c>')
 
 
 def read_workbook(path: Path, options: TableOptions, notes: list[str], transposed: bool = False) -> Lines:
@@ -38,6 +44,8 @@ def read_workbook(path: Path, options: TableOptions, notes: list[str], transpose
     except CalamineError as error:
         advice = STRAY_CELL_ADVICE if "limit" in str(error) else ""
         raise StudyError(f"{path.name} is not a readable workbook: {error}{advice}") from None
+    if _has_uncomputed_formulas(path):
+        notes.append(Remark(f"{path.name} has formulas without results, which read as gaps. {SAVE_AGAIN}"))
     if n_spread:
         notes.append(f"In {path.name}, the value of {counted(n_spread, 'merged cell')} was given to all that it spans.")
     return Lines.from_lines(Line(number, rows[number]) for number in sorted(rows))
@@ -51,6 +59,16 @@ def sheet_names(path: Path) -> Sequence[str]:
 
 def _open(path: Path) -> CalamineWorkbook:
     return CalamineWorkbook.from_filelike(io.BytesIO(read_bytes(path)))
+
+
+def _has_uncomputed_formulas(path: Path) -> bool:
+    """A library that writes a workbook computes nothing, and the reader cannot tell such a cell from an empty one."""
+    content = io.BytesIO(read_bytes(path))
+    if not zipfile.is_zipfile(content):
+        return False
+    with zipfile.ZipFile(content) as archive:
+        sheets = [name for name in archive.namelist() if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name)]
+        return any(UNCOMPUTED_FORMULA.search(archive.read(name)) for name in sheets)
 
 
 def _candidates(file_name: str, book: CalamineWorkbook, asked: str | None, notes: list[str]) -> Sequence[str]:

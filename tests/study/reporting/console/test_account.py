@@ -40,12 +40,9 @@ def test_a_run_opens_with_the_warnings_about_the_data(tmp_path, capsys):
     assert "\n! Constant features" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize(
-    ("workers", "warnings"), [(2, []), (5, ["! window = 2 leaves 3 workers idle during the search."])]
-)
-def test_the_plan_warns_of_workers_beyond_the_window(tmp_path, workers, warnings):
-    fields = {"data": planted(1, 1.0, 60), "target": "y", "trials": 7, "window": 2, "workers": workers}
+def test_the_plan_says_how_much_runs_and_where(tmp_path):
+    fields = {"data": planted(1, 1.0, 60), "target": "y", "trials": 7, "workers": 300}
     with prepared({"out": tmp_path, "stop_early": False, **fields}) as folder:
         lines = list(plan(folder, LOCAL, "local"))
-    expected = f"Up to 7 trials of 15 fits, {workers} at a time on this machine (engine local), in {tmp_path}."
-    assert lines == [expected, *warnings]
+    expected = f"Up to 7 trials of 15 fits, 300 at a time on this machine (engine local), in {tmp_path}."
+    assert lines == [expected]

@@ -84,3 +84,10 @@ def test_durations_are_seconds(read, saved):
     rows += [[datetime.time(0, 7, row), datetime.timedelta(hours=23 + row), "ab"[row % 2]] for row in range(4)]
     features = read(saved(rows)).data.features
     assert features.to_dict("list") == {"walk": [420, 421, 422, 423], "sleep": [82_800, 86_400, 90_000, 93_600]}
+
+
+def test_formulas_that_were_never_computed_are_named(read, saved):
+    rows = whole_rows()
+    assert not read(saved(rows)).noted("formulas")
+    rows[1][0] = "=B2/2"
+    assert read(saved(rows)).noted("formulas without results")
