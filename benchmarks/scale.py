@@ -1,10 +1,11 @@
 """How time and memory grow with a table. Linux only.
 
-python benchmarks/scale.py long DIR    one fit on DIR/adult.data, and on ten times its rows
-python benchmarks/scale.py wide OUT [ARGUMENTS OF study.run]    a study of 200 rows by 5,000 features
+python -m benchmarks.scale studies     whole studies, and the same with ten times the rows, the features or the trials
+python -m benchmarks.scale long DIR    one fit on DIR/adult.data, and on ten times its rows
 """
 
 import contextlib
+import subprocess
 import sys
 import tempfile
 import time
@@ -21,10 +22,15 @@ from study.prepare import prepared
 from study.storage.keys import Batch, Trial
 
 WARM_UP_ROWS = 500
-WIDE_ROWS = 200
-WIDE_FEATURES = 5000
-WIDE_INFORMATIVE = 50
 SAMPLE_SECONDS = 0.5
+N_INFORMATIVE = 5
+# What grows tenfold, and from which size. Each is large enough that the command's start-up does not hide the growth.
+GROWTHS = (
+    ("rows", {"rows": 3000, "features": 20, "trials": 12}),
+    ("features", {"rows": 1000, "features": 20, "trials": 12}),
+    ("features", {"rows": 200, "features": 500, "trials": 12}),
+    ("trials", {"rows": 200, "features": 20, "trials": 100}),
+)
 
 
 def long(tables: Path) -> None:
@@ -55,23 +61,33 @@ def measure_one_fit(adult_text: str) -> dict[str, float]:
     return {"reading (CPU s)": reading_seconds, "a fit (CPU s)": fit_seconds, "a fit (MB)": peak_bytes / 1e6}
 
 
-def wide(out: Path, *arguments: str) -> None:
-    """Print the time and the peak memory of a whole study of a wide table."""
-    labels = np.arange(WIDE_ROWS) % 2
-    rows = np.random.default_rng(0).normal(size=(WIDE_ROWS, WIDE_FEATURES))
-    rows[:, :WIDE_INFORMATIVE] += labels[:, None]
-    out.mkdir(parents=True, exist_ok=True)
-    pd.DataFrame(rows.round(4)).add_prefix("x").assign(y=labels).to_csv(out / "wide.csv", index=False)
+def studies() -> None:
+    """Print the time and the peak memory of quick studies, at two sizes each."""
+    for what, size in GROWTHS:
+        larger = size | {what: 10 * size[what]}
+        costs = pd.DataFrame({"1": measure_study(**size), "10": measure_study(**larger)})
+        print(f"Ten times the {what} of {size}")
+        print(costs.assign(ratio=costs["10"] / costs["1"]).round(1), flush=True)
 
-    flags = ["--data", str(out / "wide.csv"), "--target", "y", "--out", str(out / "study"), *arguments]
-    start = time.perf_counter()
-    command = psutil.Popen([sys.executable, "-m", "study.run", *flags])
-    peak_bytes = 0
-    while command.poll() is None:
-        with contextlib.suppress(psutil.Error):
-            peak_bytes = max(peak_bytes, memory_with_descendants(command))
-        time.sleep(SAMPLE_SECONDS)
-    print(f"{time.perf_counter() - start:.0f} s, at most {peak_bytes / 1e9:.2f} GB")
+
+def measure_study(rows: int, features: int, trials: int) -> dict[str, float]:
+    """Measure the whole command on normal numbers, of which a few columns tell two classes apart."""
+    labels = np.arange(rows) % 2
+    values = np.random.default_rng(0).normal(size=(rows, features))
+    values[:, :N_INFORMATIVE] += labels[:, None]
+    with tempfile.TemporaryDirectory() as home:
+        pd.DataFrame(values.round(4)).add_prefix("x").assign(y=labels).to_csv(f"{home}/table.csv", index=False)
+        flags = ["--data", f"{home}/table.csv", "--target", "y", "--out", f"{home}/study"]
+        flags += ["--preset", "quick", "--trials", str(trials)]
+        start = time.perf_counter()
+        command = psutil.Popen([sys.executable, "-m", "study.run", *flags], stdout=subprocess.DEVNULL)
+        peak_bytes = 0
+        while command.poll() is None:
+            with contextlib.suppress(psutil.Error):
+                peak_bytes = max(peak_bytes, memory_with_descendants(command))
+            time.sleep(SAMPLE_SECONDS)
+        assert command.returncode == 0
+        return {"seconds": time.perf_counter() - start, "MB": peak_bytes / 1e6}
 
 
 def memory_with_descendants(parent: psutil.Process) -> int:
@@ -81,5 +97,7 @@ def memory_with_descendants(parent: psutil.Process) -> int:
 
 
 if __name__ == "__main__":
-    benchmark = {"long": long, "wide": wide}[sys.argv[1]]
-    benchmark(Path(sys.argv[2]), *sys.argv[3:])
+    if sys.argv[1] == "long":
+        long(Path(sys.argv[2]))
+    else:
+        studies()

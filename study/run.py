@@ -116,7 +116,7 @@ def _parser() -> argparse.ArgumentParser:
     add_value("--test", "PATH|SHARE|COL=VALUE", "rows that the search never sees: a file, 0.2 of the people, or site=B")
 
     # What to search
-    add_value("--preset", "quick|standard|thorough", "a first look, the default, or four times the evidence")
+    add_value("--preset", "quick|standard|thorough", "a first look, the default, or more of every kind of evidence")
     add_list(
         "--model",
         "NAME",

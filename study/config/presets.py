@@ -1,4 +1,4 @@
-"""Sets of defaults that trade time against evidence. docs/speed.md has what each costs and gives up."""
+"""Sets of defaults that trade time against evidence. docs/spec.md has what each gives up."""
 
 from typing import Any
 

@@ -134,7 +134,7 @@ class Spec(SpecSection):
     time_budget: float | None = Field(default=None, gt=0)
     """Minutes after which no trial starts, and the study is finished with those that it has."""
     device: Literal["auto", "cpu", "cuda"] = "auto"
-    """`auto` uses GPUs if there are any; `cuda` refuses to start without one."""
+    """`auto` uses a GPU where that should be faster; `cuda` refuses to start without one."""
     gpu_share: float | None = Field(default=None, ge=0.01, le=1)
     """The part of a GPU that each worker asks Ray for. By default even shares."""
 
