@@ -146,7 +146,8 @@ def test_the_script_for_slurm_starts_a_cluster_and_uses_a_node_that_joins_late(c
     (head.home / ".protostudy/bin/srun").chmod(0o755)
     fields = {**SMALL, "trials": 150, "search": "sobol"}
     flags = study_command(fields, "slurm").partition("study.run")[2]
-    job = "SLURM_JOB_ID=7 SLURM_JOB_NUM_NODES=2 SLURM_CPUS_PER_TASK=1 SLURMD_NODENAME=head"
+    # The node goes by its address, since Ray would ask a name server for a name, and this network has none.
+    job = f"SLURM_JOB_ID=7 SLURM_JOB_NUM_NODES=2 SLURM_CPUS_PER_TASK=1 SLURMD_NODENAME={head.address}"
 
     output = head.run(f"{job} bash study.sbatch {flags} >slurm.log 2>&1; cat slurm.log")
     kill(head.processes("ray") + worker.processes("ray"))  # as Slurm does when the job ends
