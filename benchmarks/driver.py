@@ -70,8 +70,8 @@ def cost_a_trial(counts: tuple[int, ...]) -> list[float]:
     return [float(np.median(seconds[count - MEDIAN_OVER : count])) for count in counts]
 
 
-def busy_share(workers: int, n_trials: int, **fields: object) -> float:
-    """The share of the workers' time, from the first proposal to the search's last result, that goes into fits.
+def busy_share(workers: int, n_trials: int, **fields: object) -> tuple[float, float]:
+    """The share of the workers' time that goes into fits: up to the search's last result, and up to its last proposal.
 
     The clock moves on by the real time that the driver takes, and else jumps to the next result.
     """
@@ -87,12 +87,19 @@ def busy_share(workers: int, n_trials: int, **fields: object) -> float:
         answers = Answers(folder)
         running: list[tuple[float, str, Order]] = []
         now = 0.0
+        spans = []  # of the work: when it begins, and how long it takes
+        last_proposed_at = 0.0
         while scheduler.left()["search"]:
             start = time.perf_counter()
             opened = dispatcher.open_attempts()
             now += time.perf_counter() - start
             for attempt in opened:
-                heapq.heappush(running, (now + _seconds_of(attempt.job, lengths), attempt.name, attempt.job))
+                seconds = _seconds_of(attempt.job, lengths)
+                heapq.heappush(running, (now + seconds, attempt.name, attempt.job))
+                if not attempt.job.made_pieces:
+                    spans.append((now, seconds))
+                if attempt.job.trial.number == n_trials - 1:
+                    last_proposed_at = last_proposed_at or now
 
             ends_at, name, order = heapq.heappop(running)
             files = answers.to(order)
@@ -100,7 +107,9 @@ def busy_share(workers: int, n_trials: int, **fields: object) -> float:
             dispatcher.settle(name, files, node=None)
             now = max(now, ends_at) + time.perf_counter() - start
         scheduler.flush()
-    return float(lengths.sum() / (workers * now))
+    begins, seconds = np.array(spans).T
+    done_by_then = np.clip(last_proposed_at - begins, 0, seconds).sum()
+    return float(lengths.sum() / (workers * now)), float(done_by_then / (workers * last_proposed_at))
 
 
 def _seconds_of(order: Order, lengths: np.ndarray, n_splits: int = 15) -> float:
@@ -117,8 +126,10 @@ def main() -> None:
     counts = (100, 1000)
     for count, seconds in zip(counts, cost_a_trial(counts), strict=True):
         print(f"At {count} trials: {1000 * seconds:.0f} ms of CPU a trial")
-    for fields in ({}, {"window": 256}, {"search": "sobol"}):
-        print(f"256 workers, 2,000 trials, {fields or 'defaults'}: {busy_share(256, 2000, **fields):.1%} busy")
+    for fields in ({}, {"stop_early": False}, {"search": "sobol"}, {"window": 256}):
+        to_the_end, to_last_proposal = busy_share(256, 2000, **fields)
+        print(f"256 workers, 2,000 trials, {fields or 'defaults'}: {to_the_end:.1%} busy", end="; ")
+        print(f"{to_last_proposal:.1%} up to the last proposal", flush=True)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Mapping
 
+from study.config.spec import USUAL_WINDOW
 from study.errors import GO_ON, StudyError
 from study.fitting.run_job import failed_files, job_for, stored_fits_for
 from study.fitting.stages.base import Shortlist
@@ -21,6 +22,7 @@ from study.storage.keys import Batch
 from study.storage.trial_scores import choose
 from study.wording import counted
 
+LAST_PIECES = 6  # of a trial, when one trial is left for each worker
 FOLLOWS_THE_WORKERS = (
     "To keep the workers busy, each proposal sees whichever trials have ended, so another run may differ. "
     "--set window={width} makes a search repeatable."
@@ -156,14 +158,21 @@ class Scheduler:
         return Order(batch, trial, stored_fits_for(self._folder, batch), stopping)
 
     def _n_pieces(self, batch: Batch) -> int:
-        """How many workers share a batch. That is more than one only if there are too few batches to go round."""
+        """How many workers share a batch. That is one, unless batches are or will soon be too few to go round."""
         if batch.part is not None:
             return 1
-        n_batches = len(self._waiting)
-        if not self._search_has_ended:
-            n_batches = min(n_batches + self._n_wanted - len(self._trials), self._window.width)
-        most = STAGES[batch.purpose].max_pieces(self._folder.spec)
-        return max(1, min(self.workers() // n_batches, most))
+        spec = self._folder.spec
+        workers = self.workers()
+        if self._search_has_ended:
+            wanted = workers // len(self._waiting)
+        else:
+            n_left = len(self._waiting) + self._n_wanted - len(self._trials)
+            wanted = workers // min(n_left, self._window.width)
+            # Among many workers one gets a long trial last, and all wait for it. So the last trials are cut smaller and
+            # smaller. But a trial in pieces runs all its fits, which costs more than that wait if it might be stopped.
+            if workers > USUAL_WINDOW and not spec.stop_early:
+                wanted = max(wanted, LAST_PIECES * workers // n_left)
+        return max(1, min(wanted, STAGES[batch.purpose].max_pieces(spec)))
 
     def _held_against(self, batch: Batch) -> list[int]:
         """The trials that may stop a batch: those that its proposal saw, however many more have ended by now."""

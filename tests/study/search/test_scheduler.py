@@ -124,6 +124,12 @@ def test_idle_workers_get_pieces_of_the_trials_in_the_window(tmp_path):
     assert [(order.trial.number, *order.piece) for order in orders] == [(t, p, 3) for t in range(6) for p in range(3)]
 
 
+@pytest.mark.parametrize(("trials", "is_cut"), [(24, True), (25, False)])
+def test_many_workers_share_the_last_three_trials_of_each(tmp_path, trials, is_cut):
+    with scheduler_with(8, tmp_path, search="sobol", trials=trials) as (scheduler, _):
+        assert (scheduler.take().piece is not None) == is_cut
+
+
 def test_a_piece_that_is_given_up_fails_its_trial_once(tmp_path):
     with scheduler_with(6, tmp_path, trials=2) as (scheduler, folder):
         first, second, third, *others = take_all(scheduler)
