@@ -22,7 +22,7 @@ from study.storage.folder import StudyFolder
 
 MEDIAN_OVER = 20  # the trials just before each reported number
 MEAN_SECONDS = 60
-SPREAD = 0.5  # of the logarithm of a trial's time: one in twenty takes under 23 s, and one over 120 s
+SPREAD = 0.5  # of the logarithm of a trial's time: a tenth take under 28 s, and a tenth over 100 s
 JOIN_SECONDS = 0.2
 
 

@@ -24,7 +24,7 @@ from study.storage.keys import Batch, Trial
 WARM_UP_ROWS = 500
 SAMPLE_SECONDS = 0.5
 N_INFORMATIVE = 5
-# What grows tenfold, and from which size. Each is large enough that the command's start-up does not hide the growth.
+# What grows tenfold, and from which size.
 GROWTHS = (
     ("rows", {"rows": 3000, "features": 20, "trials": 12}),
     ("features", {"rows": 1000, "features": 20, "trials": 12}),
@@ -80,7 +80,8 @@ def measure_study(rows: int, features: int, trials: int) -> dict[str, float]:
         flags = ["--data", f"{home}/table.csv", "--target", "y", "--out", f"{home}/study"]
         flags += ["--preset", "quick", "--trials", str(trials)]
         start = time.perf_counter()
-        command = psutil.Popen([sys.executable, "-m", "study.run", *flags], stdout=subprocess.DEVNULL)
+        silent = subprocess.DEVNULL
+        command = psutil.Popen([sys.executable, "-m", "study.run", *flags], stdout=silent, stderr=silent)
         peak_bytes = 0
         while command.poll() is None:
             with contextlib.suppress(psutil.Error):
