@@ -115,11 +115,12 @@ class EmbeddingWords(KindWords):
         ]
 
     def rows_in_methods(self) -> str:
-        return self.images
+        return "images"
 
     def features_in_methods(self) -> list[str]:
         encoder = self.encoder
         sentences = [
+            f"They were brought to a common form, as {self.images}.",
             f"Each image was stretched to {encoder.side} pixels a side and embedded by the frozen, pretrained model "
             f"{encoder.title} (SHA-256 of its weights: {encoder.weights_hash}), as the mean of the last layer over its "
             f"{encoder.grid} × {encoder.grid} patches.",
