@@ -11,6 +11,7 @@ import pickle
 import tempfile
 import time
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,6 +25,14 @@ MEDIAN_OVER = 20  # the trials just before each reported number
 MEAN_SECONDS = 60
 SPREAD = 0.5  # of the logarithm of a trial's time: a tenth take under 28 s, and a tenth over 100 s
 JOIN_SECONDS = 0.2
+
+
+class Span(NamedTuple):
+    """One worker's time on the fits of a trial, or of a piece of it."""
+
+    trial: int
+    begins_at: float
+    seconds: float
 
 
 class Answers:
@@ -87,8 +96,7 @@ def busy_share(workers: int, n_trials: int, **fields: object) -> tuple[float, fl
         answers = Answers(folder)
         running: list[tuple[float, str, Order]] = []
         now = 0.0
-        spans = []  # of the work: when it begins, and how long it takes
-        last_proposed_at = 0.0
+        spans: list[Span] = []
         while scheduler.left()["search"]:
             start = time.perf_counter()
             opened = dispatcher.open_attempts()
@@ -97,9 +105,7 @@ def busy_share(workers: int, n_trials: int, **fields: object) -> tuple[float, fl
                 seconds = _seconds_of(attempt.job, lengths)
                 heapq.heappush(running, (now + seconds, attempt.name, attempt.job))
                 if not attempt.job.made_pieces:
-                    spans.append((now, seconds))
-                if attempt.job.trial.number == n_trials - 1:
-                    last_proposed_at = last_proposed_at or now
+                    spans.append(Span(attempt.job.trial.number, now, seconds))
 
             ends_at, name, order = heapq.heappop(running)
             files = answers.to(order)
@@ -107,9 +113,13 @@ def busy_share(workers: int, n_trials: int, **fields: object) -> tuple[float, fl
             dispatcher.settle(name, files, node=None)
             now = max(now, ends_at) + time.perf_counter() - start
         scheduler.flush()
-    begins, seconds = np.array(spans).T
-    done_by_then = np.clip(last_proposed_at - begins, 0, seconds).sum()
-    return float(lengths.sum() / (workers * now)), float(done_by_then / (workers * last_proposed_at))
+    last_proposed_at = min(span.begins_at for span in spans if span.trial == n_trials - 1)
+    return _share_until(now, spans, workers), _share_until(last_proposed_at, spans, workers)
+
+
+def _share_until(moment: float, spans: list[Span], workers: int) -> float:
+    worked = sum(min(span.seconds, moment - span.begins_at) for span in spans if span.begins_at < moment)
+    return float(worked / (workers * moment))
 
 
 def _seconds_of(order: Order, lengths: np.ndarray, n_splits: int = 15) -> float:

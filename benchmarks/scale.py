@@ -98,7 +98,5 @@ def memory_with_descendants(parent: psutil.Process) -> int:
 
 
 if __name__ == "__main__":
-    if sys.argv[1] == "long":
-        long(Path(sys.argv[2]))
-    else:
-        studies()
+    benchmark = {"long": long, "studies": studies}[sys.argv[1]]
+    benchmark(*map(Path, sys.argv[2:]))

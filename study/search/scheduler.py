@@ -169,7 +169,7 @@ class Scheduler:
             n_left = len(self._waiting) + self._n_wanted - len(self._trials)
             wanted = workers // min(n_left, self._window.width)
             # Among many workers one gets a long trial last, and all wait for it. So the last trials are cut smaller and
-            # smaller. But a trial in pieces runs all its fits, which costs more than that wait if it might be stopped.
+            # smaller. But a trial in pieces runs all its fits, so it loses what stopping it early would have saved.
             if workers > USUAL_WINDOW and not spec.stop_early:
                 wanted = max(wanted, LAST_PIECES * workers // n_left)
         return max(1, min(wanted, STAGES[batch.purpose].max_pieces(spec)))
