@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 
 from study.storage.folder import StudyFolder
 from study.storage.keys import Batch
@@ -22,9 +22,17 @@ class BatchWriter:
         """Have a batch stored soon."""
         self._backlog.append(self._thread.submit(self._folder.write_batch, part, files))
         while self._backlog and (self._backlog[0].done() or len(self._backlog) > MAX_BACKLOG):
-            self._backlog.popleft().result()
+            self._await_oldest()
 
     def flush(self) -> None:
         """Return once every batch is stored."""
         while self._backlog:
-            self._backlog.popleft().result()
+            self._await_oldest()
+
+    def _await_oldest(self) -> None:
+        oldest = self._backlog.popleft()
+        if oldest.exception() is not None:
+            # The error ends the run, which gives up the folder's lock. Nothing may be written after that.
+            wait(self._backlog)
+            self._backlog.clear()
+        oldest.result()

@@ -5,7 +5,7 @@ import os
 import shutil
 import uuid
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -257,8 +257,10 @@ class StudyFolder:
         with held:
             self.__dict__.pop("manifest", None)  # another run may have changed it
             shutil.rmtree(self.path / PARTIAL, ignore_errors=True)
-            yield
-            shutil.rmtree(self.path / PARTIAL, ignore_errors=True)
+            try:
+                yield
+            finally:
+                shutil.rmtree(self.path / PARTIAL, ignore_errors=True)
 
     def write_data(self, data: Dataset, splits: pd.DataFrame) -> None:
         """Store the rows and their folds."""
@@ -316,7 +318,7 @@ class StudyFolder:
             yield staged
             staged.replace(final)
         except OSError as error:
-            shutil.rmtree(staged.parent, ignore_errors=True)
+            _discard(staged)  # and nothing beside it, which another thread may be writing
             raise StudyError(f"{final} cannot be written: {error.strerror or error}. {GO_ON}") from None
 
     def _holds(self, name: str) -> bool:
@@ -338,6 +340,14 @@ class StudyFolder:
             if name.startswith(EMBEDDING):
                 message += " Delete it and run the study again, which makes it anew."
             raise StudyError(message) from None
+
+
+def _discard(path: Path) -> None:
+    with suppress(OSError):
+        if path.is_dir():
+            shutil.rmtree(path)
+        else:
+            path.unlink()
 
 
 def _trial_file(number: int) -> str:

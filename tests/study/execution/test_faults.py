@@ -1,6 +1,7 @@
 """What a study makes of failing jobs, a time budget and a full disk. tests/cluster kills real processes."""
 
 import errno
+from pathlib import Path
 
 import pytest
 
@@ -57,7 +58,7 @@ def test_a_time_budget_ends_a_study_with_the_results_of_a_smaller_one(tmp_path):
 
 def test_a_full_disk_is_named_and_the_folder_opens_and_goes_on(tmp_path, monkeypatch):
     def fail_within_a_batch(descriptor):
-        if list(tmp_path.glob(".partial/*/profiles.parquet")):
+        if Path(f"/proc/self/fd/{descriptor}").readlink().name == "profiles.parquet":
             raise OSError(errno.ENOSPC, "No space left on device")
 
     run_here(tmp_path, stop_after=1, **FIELDS)
