@@ -1,10 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: study test test-slow test-cluster lint speed
+.PHONY: study dashboard docs test test-slow test-cluster lint speed
 
 study: .venv/installed
 	$(BIN)/python -m study.run $(ARGS)
+
+dashboard: .venv/installed
+	$(BIN)/python -m dashboards runs --allow-run $(ARGS)
+
+docs: .venv/installed
+	$(BIN)/mkdocs build --strict
 
 test: .venv/installed
 	$(BIN)/python -m pytest -n 2 --dist loadfile --ignore tests/cluster -m "not slow" $(ARGS)

@@ -1,21 +1,22 @@
-"""The controls above every screen: which study, which trial and which ε."""
+"""The controls above the screens: which study, which trial and which ε."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import streamlit as st
 
 from analysis.performance.selection import Selection
-from dashboards import loading
-from dashboards.widgets import TRIAL_KEY, say
-from study.reporting.panels.base import StudyView
+from dashboards import access, address, loading
+from dashboards.runs.workspace import is_inside
+from dashboards.widgets import draw_menu, say, say_findings
+from study.errors import StudyError
+from study.reporting.panels.base import NotAvailable, StudyView
 from study.results.snapshot import Snapshot
 
-STUDY_KEY = "study"
-EPSILON_KEY = "epsilon"
-EPSILON_STEPS = 40
+EPSILON_STEP = 0.005
+TRIAL_MENU_WIDTH = 360  # pixels
 
 
 @dataclass(frozen=True)
@@ -24,14 +25,18 @@ class Context:
 
     Attributes
     ----------
+    place, name
+        The dashboard's folder, and the study's name below it.
     view
-        The study at its own ε. A panel that no ε changes takes this, so that the slider does not make it again.
+        The study at its own ε. A panel that no ε changes takes this, so that a new ε does not make it again.
     at_epsilon
-        The study at the ε of the slider.
+        The study at the chosen ε.
     trial
         The selected trial, or None while none is complete.
     """
 
+    place: Path
+    name: str
     view: StudyView
     at_epsilon: StudyView
     trial: int | None
@@ -42,102 +47,135 @@ class Context:
 
     def say_findings(self, *topics: str) -> None:
         """Show the study's sentences on those topics, at the chosen ε."""
-        say("finding", *self.at_epsilon.findings(*topics))
+        say_findings(*self.at_epsilon.findings(*topics))
 
 
-def draw_controls(place: Path) -> Context:
-    """Draw the controls for the study or the folder of studies at that place, and a line on what is shown."""
-    with st.container(horizontal=True, gap="large", vertical_alignment="center"):
-        view = loading.open_study(_choose_study(place))
-        selection = view.snapshot.selection
-        if selection is None:
-            context = Context(view, view, trial=None)
-        else:
-            trial = _choose_trial(view.snapshot, selection)
-            epsilon = _choose_epsilon(view, selection)
-            context = Context(view, loading.at_epsilon(view, epsilon), trial)
-    say("caption", _describe(context.at_epsilon))
-    return context
+def studies_in(place: Path) -> dict[str, Path]:
+    """Return the studies by their names below the place, the latest first."""
+    paths = loading.find_studies(place)
+    if access.may_run():
+        paths = [path for path in paths if is_inside(place, path)]
+    return {path.name if path == place else str(path.relative_to(place)): path for path in paths}
 
 
-def _choose_study(place: Path) -> Path:
-    place = place.expanduser().resolve()
-    studies = loading.find_studies(place)
-    if studies == [place]:
-        path = place
-    else:
-        by_name = {str(study.relative_to(place)): study for study in studies}
-        latest = next(iter(by_name))
-        st.session_state.setdefault(STUDY_KEY, latest)
-        path = by_name[st.selectbox("Study", sorted(by_name), key=STUDY_KEY)]
-
-    # The trial and the ε of one study mean nothing in another.
-    if st.session_state.setdefault("path", path) != path:
-        st.session_state["path"] = path
-        st.session_state.pop(TRIAL_KEY, None)
-        st.session_state.pop(EPSILON_KEY, None)
-    return path
+def settle_study(studies: dict[str, Path]) -> str | None:
+    """Return the name of the study in the address. If it has none, it gets the latest one that opens."""
+    if address.chosen(address.STUDY) is None and studies:
+        readable = (name for name, path in studies.items() if _opens(path))
+        address.choose(address.STUDY, next(readable, next(iter(studies))))
+    return address.chosen(address.STUDY)
 
 
-def _choose_trial(snapshot: Snapshot, selection: Selection) -> int:
+def _opens(path: Path) -> bool:
+    try:
+        loading.open_study(path)
+    except StudyError:
+        return False
+    return True
+
+
+def draw_controls(place: Path, studies: dict[str, Path], with_trial: bool, with_epsilon: bool) -> Context:
+    """Draw the controls that a screen heeds. The address's trial and ε hold even where theirs are not drawn."""
+    name = settle_study(studies)
+    row = st.container(horizontal=True, gap="medium", vertical_alignment="bottom")
+    if list(studies) != [name]:
+        with row:
+            current = name if name in studies else None
+            draw_menu("Study", "study", {each: each for each in sorted(studies)}, current, address.choose_study)
+    if name is None or name not in studies:
+        raise NotAvailable(f"There is no study {name!r} here. It may still be queued, or have moved.")
+    view = loading.open_study(studies[name])
+    selection = view.snapshot.selection
+    if selection is None:
+        return Context(place, name, view, view, trial=None)
+
+    trial = _chosen_trial(view.snapshot, selection)
+    epsilon = _chosen_epsilon(selection)
+    with row:
+        if with_trial:
+            _draw_trial_menu(view.snapshot, selection, trial)
+        if with_epsilon or epsilon != selection.epsilon:
+            _draw_epsilon(epsilon, selection.epsilon)
+    return Context(place, name, view, loading.at_epsilon(view, epsilon), trial)
+
+
+def _chosen_trial(snapshot: Snapshot, selection: Selection) -> int:
+    """Until the reader picks one it is the recommended trial, which moves during a run."""
+    asked = address.chosen(address.TRIAL)
+    if asked is None:
+        return selection.recommended
+    if asked in map(str, snapshot.complete):
+        return int(asked)
+    say("warning", f"The address names trial {asked!r}, which is not complete here. The recommended one is shown.")
+    return selection.recommended
+
+
+def _chosen_epsilon(selection: Selection) -> float:
+    asked = address.chosen(address.EPSILON)
+    if asked is None:
+        return selection.epsilon
+    try:
+        epsilon = float(asked)
+    except ValueError:
+        epsilon = math.nan
+    if 0 <= epsilon <= 1:
+        return epsilon
+    say("warning", f"The address has ε = {asked!r}, which is no number from 0 to 1. The study's own is used.")
+    return selection.epsilon
+
+
+def trial_labels(snapshot: Snapshot, selection: Selection) -> dict[str, str]:
+    """By number as text, each complete trial with its model and its roles. Those with a role come first."""
     trials_by_role: dict[str, Sequence[int | None]] = {
         "recommended": [selection.recommended],
         "best": [selection.best],
         "most diverse close": [selection.most_diverse],
         "on the front": selection.front,
     }
+    titles = {model: snapshot.folder.manifest.family(model).title for model in snapshot.folder.spec.model}
     labels = {}
     for number in dict.fromkeys([selection.recommended, selection.best, *selection.front, *snapshot.complete]):
         roles = [role for role, trials in trials_by_role.items() if number in trials]
-        labels[number] = ", ".join([f"Trial {number}", snapshot.trials[number].model, *roles])
-    _follow_default(TRIAL_KEY, selection.recommended, list(labels))
-    return st.selectbox("Selected trial", labels, format_func=labels.__getitem__, key=TRIAL_KEY)
+        labels[str(number)] = ", ".join([f"Trial {number}", titles[snapshot.trials[number].model], *roles])
+    return labels
 
 
-def _choose_epsilon(view: StudyView, selection: Selection) -> float:
-    scores = [view.snapshot.rows[number][view.score] for number in view.snapshot.complete]
-    options = epsilon_options(selection.epsilon, score_range=float(np.ptp(scores)))
-    _follow_default(EPSILON_KEY, selection.epsilon, options)
-    label = "ε: how far under the best score a trial is still close to optimum"
-    return st.select_slider(label, options, format_func=_epsilon_label, key=EPSILON_KEY)
+def _draw_trial_menu(snapshot: Snapshot, selection: Selection, trial: int) -> None:
+    def on_choice(number: str) -> None:
+        address.choose(address.TRIAL, number)
+
+    draw_menu("Selected trial", "trial", trial_labels(snapshot, selection), str(trial), on_choice, TRIAL_MENU_WIDTH)
 
 
-def epsilon_options(study_epsilon: float, score_range: float) -> list[float]:
-    """Return the stops of the slider, which include 0 and the study's own ε."""
-    interesting = max(3 * study_epsilon, 0.05)
-    holds_every_trial = max(score_range, study_epsilon, 0.01)
-    largest = min(interesting, holds_every_trial, 1)
+def _draw_epsilon(epsilon: float, study_epsilon: float) -> None:
+    def on_change() -> None:
+        address.choose(address.EPSILON, round(st.session_state["epsilon"], 6))
 
-    options = {study_epsilon}
-    for step in np.linspace(0, largest, EPSILON_STEPS + 1):
-        rounded = float(np.ceil(step * 1000) / 1000)
-        if _epsilon_label(rounded) != _epsilon_label(study_epsilon):  # the slider tells its stops apart by label
-            options.add(rounded)
-    return sorted(options)
-
-
-def _epsilon_label(epsilon: float) -> str:
-    return f"{epsilon:.4f}"
-
-
-def _follow_default(key: str, default: float, options: Sequence[float]) -> None:
-    """Keep a control at the study's own choice, which moves during a run, until the reader picks another."""
-    state = st.session_state
-    default_key = f"default_{key}"
-    if state.get(key) not in options or state[key] == state.get(default_key):
-        state[key] = default
-    state[default_key] = default
+    st.session_state["epsilon"] = float(epsilon)
+    st.number_input(
+        "Margin ε",
+        min_value=0.0,
+        max_value=1.0,
+        step=EPSILON_STEP,
+        format="%.4f",
+        key="epsilon",
+        on_change=on_change,
+        help="A trial counts as a good model if its score is at most this far under the best.",
+        width=170,
+    )
+    if epsilon != study_epsilon:
+        label = f"Back to the study's own, {study_epsilon:.4f}"
+        st.button(label, on_click=address.choose, args=(address.EPSILON, None), type="tertiary")
 
 
-def _describe(view: StudyView) -> str:
+def describe(view: StudyView) -> str:
+    """Return a line on what is shown."""
     snapshot = view.snapshot
+    features = f"{len(snapshot.features):,} features, " if snapshot.features else ""
     text = (
-        f"{view.data_name}: {view.data.n_study_rows:,} rows, {len(snapshot.features)} features, "
-        f"{len(view.data.classes)} classes. "
-        f"Complete trials: {len(snapshot.complete)}; close to optimum: {len(snapshot.close)}."
+        f"{view.data_name}: {view.data.n_study_rows:,} rows, {features}{len(view.data.classes)} classes. "
+        f"Models tried to the end: {len(snapshot.complete):,}; about as good as the best: {len(snapshot.close):,}."
     )
     if snapshot.stopped:
-        text += f" Stopped early: {len(snapshot.stopped)}."
-    if not snapshot.finished:
-        text += " The study is not finished."
+        text += f" Given up early: {len(snapshot.stopped):,}."
     return text

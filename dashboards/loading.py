@@ -7,12 +7,11 @@ from typing import NamedTuple
 
 from streamlit import net_util
 
-from study.errors import StudyError
 from study.reporting.panels.base import Panel, StudyView
 from study.results.snapshot import Snapshot
 from study.storage.folder import BATCHES, MANIFEST, TRIALS, StudyFolder
 
-MAX_KEPT_STUDIES = 3
+MAX_KEPT_STUDIES = 6
 
 
 class Changes(NamedTuple):
@@ -47,8 +46,6 @@ def find_studies(place: Path) -> list[Path]:
     if StudyFolder(place).holds_study:
         return [place]
     manifests = [*place.glob(f"*/{MANIFEST}"), *place.glob(f"*/*/{MANIFEST}")]
-    if not manifests:
-        raise StudyError(f"{str(place)!r} holds no study")
     manifests.sort(key=_changed_at, reverse=True)
     return [manifest.parent for manifest in manifests]
 
@@ -79,6 +76,12 @@ def open_study(path: Path) -> StudyView:
     for oldest in list(_kept_studies)[:-MAX_KEPT_STUDIES]:
         _kept_studies.pop(oldest, None)
     return view
+
+
+def is_current(snapshot: Snapshot) -> bool:
+    """Whether the folder is still as it was when `open_study` gave that snapshot."""
+    kept = _kept_studies.get(snapshot.folder.path)
+    return kept is not None and kept.view.snapshot is snapshot and kept.changes == last_changes(snapshot.folder.path)
 
 
 @functools.lru_cache(maxsize=16)

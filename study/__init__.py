@@ -8,14 +8,16 @@ from study.errors import StudyError
 if TYPE_CHECKING:
     from study.api import run_study
     from study.config.spec import Spec
+    from study.results.comparison import compare
     from study.results.model import Model, load_model
     from study.results.tables import Results, load
 
-__all__ = ["Model", "Results", "Spec", "StudyError", "load", "load_model", "run_study"]
+__all__ = ["Model", "Results", "Spec", "StudyError", "compare", "load", "load_model", "run_study"]
 _HOMES = {
     "Model": "study.results.model",
     "Results": "study.results.tables",
     "Spec": "study.config.spec",
+    "compare": "study.results.comparison",
     "load": "study.results.tables",
     "load_model": "study.results.model",
     "run_study": "study.api",

@@ -14,6 +14,7 @@ from study.execution.engines import choose_engine, reconcile_engine_and_address
 from study.execution.gpus import wants_gpu
 from study.execution.local_processes import one_process
 from study.prepare import checked_request, prepared
+from study.readers.from_arrays import without_arrays
 from study.reporting.console.account import account, print_opening
 from study.reporting.console.data_check import data_check
 from study.reporting.console.progress import progress
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
     from study.results.tables import Results
 
 
-def run_study(**fields: Any) -> "Results":
+def run_study(data: Any = None, target: Any = None, **fields: Any) -> "Results":
     """Run, resume or extend a study, and return its results.
 
     This is `python -m study.run` for scripts and notebooks. It says on standard error what it has read, and shows a
@@ -35,19 +36,20 @@ def run_study(**fields: Any) -> "Results":
 
     Parameters
     ----------
+    data : str, Path, DataFrame or array, optional
+        A table, a folder or file of images, or the name of a built-in data set. An array has the shape
+        (rows, features), or holds images. Without any, the demo runs.
+    target : str or array, optional
+        The column of classes, or the classes themselves. `group`, `id` and `site` may be arrays too.
     **fields
-        Fields of the spec, all of which docs/spec.md describes. The most used are:
+        Further fields of the spec, all of which docs/spec.md describes. The most used are:
 
-        data : str, Path or DataFrame
-            A table, a folder or file of images, or the name of a built-in data set.
-        target : str
-            The column of classes.
         model : str or list of str
             The model families to search, by name or as "package.module:object". The default is "gmlvq", and for
             images "panvae".
         trials : int
             How many configurations to try.
-        test : str, Path, DataFrame or float
+        test : str, Path, DataFrame, float, or a pair of rows and classes
             Rows that the search never sees; or a share of the people, or a filter such as "site=Leeds".
         engine : {"auto", "local", "ray"}
             What runs the fits. "auto" is local processes for tables on CPUs, and Ray for images, GPUs and clusters.
@@ -77,12 +79,17 @@ def run_study(**fields: Any) -> "Results":
     >>> bool(results.trials["accuracy"].max() > 0.9)
     True
     """
-    _, results = run(fields)
+    given = {name: value for name, value in {"data": data, "target": target}.items() if value is not None}
+    with without_arrays(given | fields) as readable:
+        _, results = run(readable)
     return results
 
 
 def run(
-    fields: Mapping[str, Any], prints_summary: bool = False, waiting: DriverProcess | None = None
+    fields: Mapping[str, Any],
+    prints_summary: bool = False,
+    waiting: DriverProcess | None = None,
+    with_details: bool = False,
 ) -> tuple[StudyFolder, "Results"]:
     """Do what `run_study` does, and return the study's folder beside its results.
 
@@ -99,7 +106,7 @@ def run(
 
         def on_answer(results: "Results") -> None:
             if prints_summary:
-                print_summary(results.summary, folder)
+                print_summary(results, folder, with_details)
 
         folder = StudyFolder(folder.path)  # opened anew, since the driver may have shortened the search
         with one_process() as pool:

@@ -23,6 +23,11 @@ class StudyError(Exception):
     """
 
 
+def command_name(module_form: str) -> str:
+    """What the usage and its errors call the command: as it was typed, be that `protostudy run` or `python -m`."""
+    return sys.argv[0] if sys.argv[0].startswith("protostudy ") else module_form
+
+
 @contextmanager
 def exit_on_error() -> Iterator[None]:
     """End a command with one message and no traceback: status 2 for what the user can mend, 130 for Ctrl-C."""

@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from study.errors import StudyError, exit_on_error
+from study.errors import StudyError, command_name, exit_on_error
 from study.reporting.catalogue import FIGURES, OF_GROUPS, OTHERS, TABLES
 from study.reporting.console.log import warnings_on_stderr
 from study.reporting.figure_files import FORMATS, figure_file
@@ -52,7 +52,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        "python -m study.export",
+        command_name("python -m study.export"),
         description="Write a table, a figure, the report or a model. The file's suffix decides the format.",
         epilog=f"Tables ({', '.join(TABLE_FORMATS)}): {', '.join(TABLES)}. Figures ({', '.join(FORMATS)}): "
         f"{', '.join(FIGURES)}. Also report (.html) and model ({SUFFIX}).",

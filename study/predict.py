@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from study.config.parsing import merged, read_setting
-from study.errors import StudyError, exit_on_error
+from study.errors import StudyError, command_name, exit_on_error
 from study.readers.limits import refusing_what_does_not_fit
 from study.reporting.console.log import warnings_on_stderr
 from study.reporting.table_files import TABLE_FORMATS, write_table
@@ -25,7 +25,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser("python -m study.predict", description="Classify new rows with a study's model.")
+    parser = argparse.ArgumentParser(
+        command_name("python -m study.predict"), description="Classify new rows with a study's model."
+    )
     add = parser.add_argument
     add("folder", type=Path, metavar="DIR", help="a study folder, or a model's .safetensors file")
     add("--data", required=True, metavar="PATH", help="a table with the study's feature columns, or images")

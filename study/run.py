@@ -12,7 +12,7 @@ from typing import Any
 
 from study.config.named_data import BUILTIN, IMAGE_SETS
 from study.config.parsing import merged, read_setting, read_spec
-from study.errors import exit_on_error
+from study.errors import command_name, exit_on_error
 from study.reporting.console.log import warnings_on_stderr
 from study.wording import printable
 
@@ -23,6 +23,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command with those arguments, or else with the arguments of this process."""
     flags = vars(_parser().parse_args(arguments))
     spec_to_write = flags.pop("write_spec", None)
+    with_details = flags.pop("details", False)
     is_dry_run = flags.pop("dry_run", False) or spec_to_write is not None
     with exit_on_error(), warnings_on_stderr():
         fields = _spec_fields(flags)
@@ -31,7 +32,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
             _check_values(fields)
             _print_dry_run(fields, spec_to_write)
         else:
-            _run_and_print_summary(fields)
+            _run_and_print_summary(fields, with_details)
 
 
 def _check_values(fields: Mapping[str, Any]) -> None:
@@ -61,7 +62,7 @@ def _print_dry_run(fields: Mapping[str, Any], spec_to_write: Path | None) -> Non
     print("\n".join(lines))
 
 
-def _run_and_print_summary(fields: Mapping[str, Any]) -> None:
+def _run_and_print_summary(fields: Mapping[str, Any], with_details: bool) -> None:
     from study.execution.driver_process import started_driver
 
     with started_driver() as waiting:  # it loads its libraries on another core meanwhile
@@ -69,13 +70,13 @@ def _run_and_print_summary(fields: Mapping[str, Any]) -> None:
 
         from study.api import run
 
-        run(fields, prints_summary=True, waiting=waiting)
+        run(fields, prints_summary=True, waiting=waiting, with_details=with_details)
 
 
 def _parser() -> argparse.ArgumentParser:
     """Build the parser. It has no defaults and checks no values, since the spec does both."""
     parser = argparse.ArgumentParser(
-        "python -m study.run",
+        command_name("python -m study.run"),
         description="Search a prototype classifier's settings and measure how stable its explanations are. "
         "Without arguments: a demo on the wine data.",
         epilog="COL is a column's name, or its number from 1. docs/spec.md lists every field.",
@@ -140,6 +141,7 @@ def _parser() -> argparse.ArgumentParser:
     add_value("--time-budget", "MINUTES", "start no trial after this time, and then finish the study")
     add_list("--set", "KEY=VALUE", "any other field, such as space.rank=2")
     add_value("--out", "DIR", "the study folder; the same command again resumes, a larger --trials extends")
+    parser.add_argument("--details", action="store_true", help="print every finding and warning after the answers")
     parser.add_argument(
         "--dry-run", action="store_true", help="list each column and each doubt about the data, and stop"
     )

@@ -67,7 +67,7 @@ def ranges(
 
 
 def bars(
-    values: pd.DataFrame, title: str, number: str = ".0%", stacked: bool = False, colours: Sequence[str] = COLOURS
+    values: pd.DataFrame, title: str, number: str = "~%", stacked: bool = False, colours: Sequence[str] = COLOURS
 ) -> alt.Chart:
     """Draw a bar for each name and series.
 
@@ -97,7 +97,11 @@ def bars(
 
     chart = alt.Chart(table, width=WIDTH).mark_bar()
     chart = chart.encode(
-        x=alt.X("value:Q", title=title, axis=alt.Axis(format=number, tickCount=6)),
+        x=alt.X(
+            "value:Q",
+            title=title,
+            axis=alt.Axis(format=number, tickCount=6, tickMinStep=1 if number == "d" else alt.Undefined),
+        ),
         y=alt.Y("name:N", scale=alt.Scale(domain=names), axis=names_axis()),
         color=coloured("series", series, colours),
         order="place:Q",

@@ -18,15 +18,15 @@ DOT_STEP = 3.5  # pixels between stacked dots, where there is room
 MIDDLE_COLOUR = "#C9BFCB"
 
 
-def forest(lines: pd.DataFrame, title: str, series: Mapping[str, str]) -> alt.LayerChart:
+def forest(lines: pd.DataFrame, title: str | list[str], series: Mapping[str, str]) -> alt.LayerChart:
     """Draw a dot with its interval for each name, beside a line at 0.
 
     Parameters
     ----------
     lines : DataFrame
         Has `name`, `value`, `low`, `high`, `series`, and `differs`, which fills the dot.
-    title : str
-        The title of the axis of values.
+    title : str or list of str
+        The title of the axis of values, or its lines.
     series : mapping of str to str
         The colour of each series.
 
@@ -47,7 +47,9 @@ def forest(lines: pd.DataFrame, title: str, series: Mapping[str, str]) -> alt.La
     rules = by_name.mark_rule(strokeWidth=2.5).encode(x=x, x2="high:Q")
     dots = by_name.encode(x=alt.X("value:Q", title=title))
     filled = dots.mark_point(filled=True, size=100, opacity=1).transform_filter(alt.datum.differs == DIFFERS)
-    hollow = dots.mark_point(fill="white", size=70, opacity=1).transform_filter(alt.datum.differs == NOT_SHOWN)
+    hollow = dots.mark_point(fill=alt.expr("background"), size=70, opacity=1).transform_filter(
+        alt.datum.differs == NOT_SHOWN
+    )
     layers = [_line_at_zero(), rules, filled, hollow]
     return alt.LayerChart(data=table, layer=layers, width=WIDTH, height=alt.Step(LINE_HEIGHT))
 

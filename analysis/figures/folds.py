@@ -10,9 +10,20 @@ import pandas as pd
 from analysis.arrays import Floats, Ints
 from analysis.explanations.profiles import KINDS, LABELS
 from analysis.explanations.stability import spearman
-from analysis.figures.style import BLUE, GREEN, ORANGE, PINK, SKY, diverging, legible_text_colour, names_axis, short
+from analysis.figures.style import (
+    BLUE,
+    GREEN,
+    ORANGE,
+    PINK,
+    SKY,
+    diverging,
+    legend,
+    legible_text_colour,
+    names_axis,
+    short,
+)
 
-MAX_FEATURES = 12
+MAX_FEATURES = 12  # in one figure
 PANEL_SIZE = 156  # pixels
 BAR_HEIGHT = 4
 GAP_BETWEEN_FEATURES = 8
@@ -41,8 +52,18 @@ class FoldPanels:
     profiles: pd.DataFrame
     correlations: pd.DataFrame
 
+    def of_first_folds(self, n_folds: int) -> "FoldPanels":
+        """Return the cells of only so many folds."""
+        kept = self.profiles["fold"].unique()[:n_folds]
+        tables = [table[table["fold"].isin(kept)] for table in (self.matrices, self.profiles, self.correlations)]
+        return FoldPanels(self.features, *tables)
 
-def fold_panels(ccms: Mapping[int, Callable[[Ints], Floats]], profiles: Mapping[int, pd.DataFrame]) -> FoldPanels:
+
+def fold_panels(
+    ccms: Mapping[int, Callable[[Ints], Floats]],
+    profiles: Mapping[int, pd.DataFrame],
+    ranks: slice = slice(MAX_FEATURES),
+) -> FoldPanels:
     """Compute what the stability figure shows.
 
     A profile is shown as shares of its absolute sum. The features with the largest mean share are shown, in that
@@ -54,6 +75,8 @@ def fold_panels(ccms: Mapping[int, Callable[[Ints], Floats]], profiles: Mapping[
         For each fold that has a CCM, a function from the positions of some features to their rows of it.
     profiles : mapping of int to DataFrame
         Each fold's profiles, with a row for each kind and a column for each feature.
+    ranks : slice, optional
+        Which features of that order are shown.
 
     Returns
     -------
@@ -62,7 +85,7 @@ def fold_panels(ccms: Mapping[int, Callable[[Ints], Floats]], profiles: Mapping[
     """
     shares_by_fold = {fold: _as_shares(table) for fold, table in profiles.items()}
     mean_shares = pd.concat(shares_by_fold.values()).mean()
-    leading = mean_shares.sort_values(ascending=False, kind="stable").index[:MAX_FEATURES]
+    leading = mean_shares.sort_values(ascending=False, kind="stable").index[ranks]
     features = list(leading)
     positions = np.array(mean_shares.index.get_indexer(leading), np.int64)
 
@@ -116,7 +139,7 @@ def _matrix_row(matrices: pd.DataFrame, labels: Mapping[str, str], numbers: Mapp
     table = matrices.assign(row=matrices["row"].map(labels), number=matrices["column"].map(numbers))
     heat_map = alt.Chart().mark_rect()
     heat_map = heat_map.encode(
-        x=alt.X("number:O", axis=names_axis(labelFontSize=9, labelAngle=0)),
+        x=alt.X("number:O", axis=names_axis(labelFontSize=10, labelAngle=0)),
         y=alt.Y("row:N", scale=alt.Scale(domain=list(labels.values())), axis=_side_axis()),
         color=diverging("value", "CCM (Λ)", matrices["value"].abs().max()),
         tooltip=["row:N", "column:N", alt.Tooltip("value:Q", format=".4f")],
@@ -135,7 +158,7 @@ def _profile_row(profiles: pd.DataFrame, labels: Mapping[str, str]) -> alt.Facet
         x=alt.X("share:Q", title="share of the profile", axis=alt.Axis(format="%", tickCount=3)),
         y=alt.Y("feature:N", scale=alt.Scale(domain=list(labels.values())), axis=_side_axis()),
         yOffset=alt.YOffset("profile:N", sort=kinds),
-        color=alt.Color("profile:N", title=None, scale=colours),
+        color=alt.Color("profile:N", scale=colours, legend=legend()),
         tooltip=["feature:N", "profile:N", alt.Tooltip("share:Q", format=".1%")],
     )
     feature_height = GAP_BETWEEN_FEATURES + BAR_HEIGHT * len(kinds)
@@ -145,7 +168,7 @@ def _profile_row(profiles: pd.DataFrame, labels: Mapping[str, str]) -> alt.Facet
 def _correlation_row(correlations: pd.DataFrame) -> alt.FacetChart:
     """Draw each fold's Spearman matrix as a heat map with its figures."""
     grid = alt.Chart().encode(
-        x=alt.X("column:N", sort=PROFILE_LABELS, axis=names_axis(labelFontSize=10, labelAngle=-90)),
+        x=alt.X("column:N", sort=PROFILE_LABELS, axis=names_axis(labelFontSize=11, labelAngle=-90)),
         y=alt.Y("row:N", sort=PROFILE_LABELS, axis=_side_axis()),
     )
     background = grid.mark_rect(color="white")  # an undefined coefficient has no tile
@@ -162,4 +185,4 @@ def _by_fold(chart: alt.Chart | alt.LayerChart, table: pd.DataFrame, height: int
 
 
 def _side_axis() -> alt.Axis:
-    return names_axis(labelFontSize=10)
+    return names_axis(labelFontSize=11)

@@ -21,6 +21,7 @@ HEADER_HEIGHT = 3 * LINE_HEIGHT  # a gallery's title, an empty line, and the hea
 CROSS_WIDTH = 3
 
 LONGEST_NAME = 60  # characters
+LONGEST_CAPTION = 12  # under one tile
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,9 @@ class Tile:
     live : bool
         A prototype that is not live is crossed out.
     caption : str
-        The text under it.
+        The text under it, of up to two lines.
+    nearest_label : str
+        The class of the nearest image, which need not be the prototype's.
     """
 
     label: str
@@ -46,6 +49,7 @@ class Tile:
     nearest: NDArray[np.uint8] | None
     live: bool
     caption: str
+    nearest_label: str = ""
 
 
 def gallery(title: str, tiles: Sequence[Tile]) -> Image.Image:
@@ -66,7 +70,7 @@ def gallery(title: str, tiles: Sequence[Tile]) -> Image.Image:
     block_width = max(most_tiles * (TILE_SIZE + GAP), heading_width) + LINE_HEIGHT
     n_blocks = 2 if has_nearest else 1
     title_width = int(font.getlength(title)) + LINE_HEIGHT
-    class_height = height + LINE_HEIGHT
+    class_height = height + 2 * LINE_HEIGHT + GAP
     page_width = max(names_width + n_blocks * block_width, title_width)
     page_height = HEADER_HEIGHT + len(tiles_by_class) * class_height
 
@@ -80,7 +84,7 @@ def gallery(title: str, tiles: Sequence[Tile]) -> Image.Image:
     headings_top = HEADER_HEIGHT - LINE_HEIGHT
     write(names_width, headings_top, "Decoded prototypes")
     if has_nearest:
-        write(names_width + block_width, headings_top, "Nearest training images")
+        write(names_width + block_width, headings_top, "Nearest images, with classes")
 
     for line, class_tiles in enumerate(tiles_by_class.values()):
         top = HEADER_HEIGHT + line * class_height
@@ -96,6 +100,7 @@ def gallery(title: str, tiles: Sequence[Tile]) -> Image.Image:
                 draw.line((left, bottom, right, top), ORANGE, CROSS_WIDTH)
             elif tile.nearest is not None:
                 page.paste(resized(tile.nearest, width, height), (left + block_width, top))
+                write(left + block_width, bottom, short([tile.nearest_label], LONGEST_CAPTION)[0])
     return page
 
 

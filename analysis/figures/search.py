@@ -2,15 +2,18 @@
 
 from collections.abc import Sequence
 from itertools import compress
+from typing import Literal
 
 import altair as alt
 import numpy as np
 import pandas as pd
 
-from analysis.figures.style import BLUE, GREEN, GREY, HEIGHT, ORANGE, PINK, SKY, WIDTH, coloured, legend
+from analysis.figures.style import CHOSEN, GREY, HEIGHT, NEUTRAL, ON_THE_FRONT, SKY, WIDTH, coloured, legend
 from analysis.performance.selection import Criterion
 
-ROLES = {"on the front": BLUE, "close to optimum": SKY, "other": GREY}
+ROLES = {"recommended": CHOSEN, "on the front": ON_THE_FRONT, "close to optimum": SKY, "other": NEUTRAL}
+FAINT_OPACITY = 0.25
+LABEL_LIFTS = (-16, 16, 30, 44)  # pixels below their points, from the highest marked trial down, so that none collide
 PICK = "pick"  # the selection that a click on a trial fills
 BARRED_TRIALS = 100  # with more, only the front and the marked trials get error bars
 _SHORT = ".4~r"  # a scale of one value would show six decimals
@@ -20,46 +23,63 @@ _LOOSE = alt.Scale(zero=False, nice=False, padding=30)
 def front_chart(
     trials: pd.DataFrame, axes: Sequence[Criterion], parameters: Sequence[str], chosen: int | None
 ) -> alt.LayerChart:
-    """The first of `axes` against the second. `trials` has the flags, and each axis with its `_error`."""
+    """The first of `axes` against the second.
+
+    `trials` has the flags, and each axis with its `_error`. Those that are `faint`, if it has that column, fade.
+    """
     up, across = axes[:2]
     points = _front_points(trials, axes, parameters, chosen)
     base = alt.Chart().encode(
-        x=alt.X(f"{across.name}:Q", title=across.label, axis=alt.Axis(tickCount=6, format=_SHORT), scale=_LOOSE),
-        y=alt.Y(f"{up.name}:Q", title=up.label, axis=alt.Axis(format=_SHORT), scale=_LOOSE),
+        x=alt.X(f"{across.name}:Q", title=directed(across), axis=alt.Axis(tickCount=6, format=_SHORT), scale=_LOOSE),
+        y=alt.Y(f"{up.name}:Q", title=directed(up), axis=alt.Axis(format=_SHORT), scale=_LOOSE),
     )
     colour = coloured("role", list(ROLES), list(ROLES.values()))
 
-    bars = base.transform_filter(alt.datum.barred).mark_rule(opacity=0.5).encode(color=colour)
-    bars_across = bars.encode(x=alt.X("x_low:Q", title=across.label), x2="x_high:Q")
-    bars_up = bars.encode(y=alt.Y("y_low:Q", title=up.label), y2="y_high:Q")
+    bars = base.transform_filter(alt.datum.barred).mark_rule(opacity=0.3).encode(color=colour)
+    bars_across = bars.encode(x=alt.X("x_low:Q", title=directed(across)), x2="x_high:Q")
+    bars_up = bars.encode(y=alt.Y("y_low:Q", title=directed(up)), y2="y_high:Q")
 
     # With more than two objectives the front is a surface, and no line through it means anything.
     on_line = alt.datum.pareto & (len(axes) == 2)
     steps = "step-before" if across.higher_is_better else "step-after"
-    line = base.transform_filter(on_line).mark_line(color=BLUE, interpolate=steps)  # type: ignore[arg-type]
+    line = base.transform_filter(on_line).mark_line(color=ON_THE_FRONT, interpolate=steps)  # type: ignore[arg-type]
 
-    ring_scale = alt.Scale(domain=[mark for mark in points["mark"] if mark], range=[ORANGE, GREEN, PINK, "black"])
-    rings = (
-        base.transform_filter(alt.datum.mark != "")
-        .mark_point(size=320, filled=False, strokeWidth=2.5, opacity=1)
-        .encode(stroke=alt.Stroke("mark:N", scale=ring_scale, legend=legend(symbolType="circle")))
-    )
+    # Words mark the special trials, so that no colour has to change its meaning.
+    marked = base.transform_filter(alt.datum.mark != "")
+    rings = marked.mark_point(size=340, filled=False, strokeWidth=2, opacity=1).encode(color=colour)
+    labels = [_mark_labels(marked, side) for side in ("left", "right")]
 
     settings = [f"{name}:N" for name in ("trial", "model", *parameters)]
     figures = [alt.Tooltip(f"{axis.name}:Q", format=".3f") for axis in dict.fromkeys(axes)]
     dots = (
-        base.mark_point(filled=True, size=100, opacity=0.9, cursor="pointer")
+        base.mark_point(filled=True, size=100, cursor="pointer")
         .encode(
             color=colour,
-            shape=alt.Shape("model:N", legend=legend(symbolFillColor=GREY)),
+            opacity=alt.when("datum.faint").then(alt.value(FAINT_OPACITY)).otherwise(alt.value(0.9)),
+            shape=alt.Shape("model:N", legend=_models_legend(points)),
             tooltip=[*settings, *figures],
         )
-        .add_params(alt.selection_point(PICK, fields=["trial"], toggle=False))
+        .add_params(alt.selection_point(PICK, fields=["trial"], toggle=False, clear=False))  # a double click picks too
     )
-    # Without any ring, their empty legend would leave the figure without a size.
-    any_rings = [rings] if points["mark"].any() else []
-    layers = [bars_across, bars_up, line, *any_rings, dots]
-    return alt.LayerChart(data=points, layer=layers, width=WIDTH, height=HEIGHT + 140)
+    layers = [bars_across, bars_up, line, rings, *labels, dots]
+    return alt.LayerChart(data=points, layer=layers, width=WIDTH, height=HEIGHT + 60)
+
+
+def directed(measure: Criterion) -> str:
+    """Return a measure's label, which says so if lower is better."""
+    return measure.label if measure.higher_is_better else f"{measure.label} (lower is better)"
+
+
+def _models_legend(points: pd.DataFrame) -> alt.Legend | None:
+    return legend(symbolFillColor=GREY) if points["model"].nunique() > 1 else None
+
+
+def _mark_labels(marked: alt.Chart, side: Literal["left", "right"]) -> alt.Chart:
+    """Write the marks of the trials on that side of the chart. They run towards its middle, each on its own line."""
+    texts = marked.transform_filter(alt.datum.side == side).mark_text(
+        align=side, dx=12 if side == "left" else -12, dy=alt.expr("datum.lift"), fontWeight="bold", color=GREY
+    )
+    return texts.encode(text="mark:N")
 
 
 def _front_points(
@@ -71,14 +91,21 @@ def _front_points(
     marks = []
     for trial, raised in zip(trials["trial"], flags.to_numpy(), strict=True):
         names = ", ".join(compress(flags.columns, raised))
-        marks.append(f"{trial}: {names}" if names else "")
+        marks.append(f"trial {trial}: {names}" if names else "")
 
     columns = dict.fromkeys(["trial", "model", "pareto", *parameters, *(axis.name for axis in axes)])
     points = trials[list(columns)].assign(
-        role=np.select([trials["pareto"], trials["close_to_optimum"]], ["on the front", "close to optimum"], "other"),
+        role=np.select(
+            [trials["recommended"], trials["pareto"], trials["close_to_optimum"]], list(ROLES)[:-1], "other"
+        ),
+        faint=trials.get("faint", False),
         mark=marks,
         barred=trials["pareto"] | flags.any(axis=1) | (len(trials) <= BARRED_TRIALS),
     )
+    across = trials[axes[1].name]
+    points["side"] = np.where(across <= (across.min() + across.max()) / 2, "left", "right")
+    heights = trials.loc[points["mark"] != "", axes[0].name]
+    points["lift"] = heights.rank(method="first", ascending=False).map(lambda rank: LABEL_LIFTS[int(rank) - 1])
     for side, axis in (("x", axes[1]), ("y", axes[0])):
         error = trials[f"{axis.name}_error"]
         points[f"{side}_low"] = trials[axis.name] - error
@@ -109,11 +136,11 @@ def space_map(points: pd.DataFrame, scale_title: str, measure: Criterion) -> alt
             ),
             fill=alt.Fill(
                 f"{measure.name}:Q",
-                title=measure.label,
-                legend=alt.Legend(format=_SHORT),
-                scale=alt.Scale(scheme="viridis"),
+                title=directed(measure),
+                legend=alt.Legend(format=_SHORT, orient="bottom", titleLimit=0),
+                scale=alt.Scale(scheme="viridis", reverse=not measure.higher_is_better),  # yellow is always the best
             ),
-            shape=alt.Shape("model:N", legend=legend(symbolFillColor=GREY)),
+            shape=alt.Shape("model:N", legend=_models_legend(points)),
             tooltip=["trial:N", "count:Q", "scale:Q", alt.Tooltip(f"{measure.name}:Q", format=".3f")],
         )
     )
@@ -134,11 +161,13 @@ def history(trials: pd.DataFrame, measure: Criterion) -> alt.LayerChart:
     """`trials` has `trial`, `model`, the `measure` and its `best_so_far`."""
     base = alt.Chart().encode(x=alt.X("trial:Q", scale=_LOOSE, axis=alt.Axis(tickMinStep=1, format="d")))
     dots = base.mark_point(filled=True, size=60).encode(
-        y=alt.Y(f"{measure.name}:Q", title=measure.label, axis=alt.Axis(format=_SHORT), scale=_LOOSE),
+        y=alt.Y(f"{measure.name}:Q", title=directed(measure), axis=alt.Axis(format=_SHORT), scale=_LOOSE),
         color=coloured("model", trials["model"].unique().tolist()),
         tooltip=["trial:N", alt.Tooltip(f"{measure.name}:Q", format=".3f")],
     )
-    line = base.mark_line(color=GREY, interpolate="step-after").encode(y=alt.Y("best_so_far:Q", title=measure.label))
+    line = base.mark_line(color=GREY, interpolate="step-after").encode(
+        y=alt.Y("best_so_far:Q", title=directed(measure))
+    )
     return alt.LayerChart(data=trials, layer=[line, dots], width=WIDTH, height=HEIGHT)
 
 

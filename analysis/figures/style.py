@@ -14,7 +14,15 @@ SKY = "#56B4E9"
 PINK = "#CC79A7"
 AMBER = "#E69F00"
 GREY = "#8C8C8C"
-COLOURS = (BLUE, ORANGE, GREEN, PINK, SKY, AMBER, GREY)
+COLOURS = (BLUE, ORANGE, GREEN, PINK, SKY, AMBER, GREY)  # for series that mean nothing but themselves, as classes
+
+# Where a colour judges, it means the same in every figure.
+CHOSEN = BLUE  # the recommended model, and what it is shown to rely on
+NEUTRAL = GREY  # a yardstick, chance, and whatever is not shown
+UNSETTLED = AMBER  # it depends on the model, or may have another cause
+ALARMING = ORANGE  # a gap between groups that was detected
+ON_TEST_ROWS = PINK
+ON_THE_FRONT = GREEN
 
 WIDTH = 620  # pixels
 HEIGHT = 340
@@ -65,7 +73,9 @@ def coloured(field: str, names: Sequence[str], colours: Sequence[str] = COLOURS,
 def diverging(field: str, title: str, limit: float) -> alt.Color:
     """Colour a field of numbers from blue at −`limit` to red at +`limit`."""
     scale = alt.Scale(scheme="redblue", reverse=True, domain=[-limit, limit])
-    return alt.Color(f"{field}:Q", title=title, scale=scale, legend=alt.Legend(titleLimit=0, gradientLength=110))
+    return alt.Color(
+        f"{field}:Q", title=title, scale=scale, legend=alt.Legend(orient="top", titleLimit=0, gradientLength=140)
+    )
 
 
 def legible_text_colour(field: str, limit: float) -> Any:

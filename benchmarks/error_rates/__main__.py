@@ -26,6 +26,7 @@ CLAIMS = (
     "probability_scores",
     "diversity_cost",
     "families",
+    "comparisons",
     "features.rival_rankings",
     "fairness",
     "prototypes",

@@ -1,33 +1,50 @@
 """Fairness: whom the selected trial serves worse."""
 
-import streamlit as st
+from functools import partial
 
 from analysis.fairness.attribute import RATES
 from dashboards.controls import Context
-from dashboards.widgets import say, show
+from dashboards.panels import show
+from dashboards.widgets import menu, on_request, part, say, say_findings
 from study.metrics.fairness import FAIRNESS_GAP
 from study.metrics.registry import label_of
 from study.reporting.panels import fairness, search
+from study.reporting.panels.base import StudyView
+from study.results.warnings.data import SmallGroups
 
 
 def draw(context: Context) -> None:
     """Draw the screen."""
     view = context.view
-    at_epsilon = context.at_epsilon
     trial = context.trial  # it may be None: the lack of a sensitive column is the better reason to give
-    say("finding", fairness.finding(at_epsilon, trial))
+    say_findings(fairness.finding(context.at_epsilon, trial))
+    say("warning", *(warning.sentence for warning in SmallGroups.find(view.snapshot)))
 
-    groups = fairness.of_trial(at_epsilon, trial).groups
-    rates = [rate for rate in RATES if groups[rate].notna().any()]
-    attribute = st.selectbox("Groups", groups["attribute"].unique().tolist())
-    show(fairness.within_classes, view, trial=trial, attribute=attribute)
-    rate = st.selectbox("Rate", rates, format_func=label_of)
-    show(fairness.by_group, view, trial=trial, attribute=attribute, rate=rate)
-    show(fairness.gaps, at_epsilon, trial=trial)
-    if fairness.of_trial(at_epsilon, trial).n_test_rows:
+    _draw_groups(view, view.trial(trial))
+    show(fairness.gaps, context.at_epsilon, trial=trial)
+    if fairness.of_trial(view, trial).n_test_rows:
         show(fairness.gaps_on_test_rows, view)
+    on_request("Would another trial be fairer?", partial(_draw_other_trials, context))
 
-    show(fairness.across_front, view, fold_table=True)
+
+@part
+def _draw_groups(view: StudyView, trial: int) -> None:
+    groups = fairness.of_trial(view, trial).groups
+    attribute = menu("Groups", "attribute", groups["attribute"].unique())
+    show(fairness.within_classes, view, trial=trial, attribute=attribute)
+    rates = [rate for rate in RATES if groups[rate].notna().any()]
+    on_request("Other rates by group", partial(_draw_rate, view, trial, attribute, rates))
+    represented = partial(show, fairness.representation, view, trial=trial, attribute=attribute)
+    on_request("Whom the prototypes stand for", represented)
+
+
+def _draw_rate(view: StudyView, trial: int, attribute: str, rates: list[str]) -> None:
+    show(fairness.by_group, view, trial=trial, attribute=attribute, rate=menu("Rate", "rate", rates, words=label_of))
+
+
+def _draw_other_trials(context: Context) -> None:
+    view = context.view
+    context.say_findings("costs")
+    show(fairness.across_front, view)
     if view.results.trials[FAIRNESS_GAP.name].notna().any():
-        show(search.front, at_epsilon, axes=(view.score, FAIRNESS_GAP.name), chosen=trial, fold_table=True)
-    show(fairness.representation, view, trial=trial, attribute=attribute, fold_table=True)
+        show(search.front, context.at_epsilon, axes=(view.score, FAIRNESS_GAP.name), chosen=context.trial)

@@ -1,75 +1,84 @@
-"""Overview: the findings, the warnings, the scores, and the progress of a run."""
+"""Overview: the four answers, and what not to conclude from them."""
 
-import time
-from functools import partial
-from typing import NamedTuple
+from functools import lru_cache, partial
 
 import streamlit as st
 
-from dashboards import loading
 from dashboards.controls import Context
-from dashboards.widgets import download_button, say, show
-from study.reporting.panels import families, scores
+from dashboards.panels import draw_panel, file_stem, show
+from dashboards.screens.links import link
+from dashboards.widgets import download_button, explain, on_request, say
+from study.reporting.data.spec_file import spec_of_study
+from study.reporting.glossary import Explainer
+from study.reporting.panels import families
+from study.reporting.panels.answers import figure_of
+from study.reporting.panels.base import StudyView
+from study.reporting.paper.limits import limits
 from study.reporting.report import report
-from study.results.snapshot import Snapshot
-from study.storage.folder import REPORT
+from study.results.answers.base import Answer
+from study.results.statements import Severity
 
-POLL_SECONDS = 5
-NANOSECONDS_A_SECOND = 1e9
-
-
-class Progress(NamedTuple):
-    """How much of the present step is done, from 0 to 1, and the same in words."""
-
-    share: float
-    text: str
+# By the code of an answer, the screens with more on it.
+FURTHER_READING = {
+    "model": ["Performance"],
+    "features": ["Effects", "Stability"],
+    "diversity": ["Search", "Prototypes"],
+    "people": ["Fairness", "Cases"],
+}
+_figure_of = lru_cache(maxsize=16)(figure_of)
 
 
 def draw(context: Context) -> None:
     """Draw the screen."""
-    view = context.view
-    if not view.snapshot.finished:
-        _follow_run(view.snapshot, loading.last_changes(view.folder.path), time.monotonic())
-    context.say_findings("features", "reproducibility", "accuracy", "performance", "maps")
-    say("warning", *context.at_epsilon.summary["warnings"])
+    view = context.at_epsilon
+    warnings = view.results.warnings
+    say("warning", *(warning.sentence for warning in warnings if warning.severity is Severity.CRITICAL))
+    view.require_trials()
 
-    trial = context.require_trial()
-    show(scores.against_yardsticks, view)
-    if view.summary["families"]:
-        context.say_findings("prototype_cost", "families")
-        show(families.scores, view, fold_table=True)
-        show(families.features, view, fold_table=True)
-    say("title", "Further findings")
-    context.say_findings("search", "diversity", "orderings", "stability", "strategies", "stand_in")
-    context.say_findings("cases", "fairness", "costs")
-    say("caption", f"Selected: {view.describe_trial(trial)}")
-    download_button("The report, a draft of the paper", partial(report, context.at_epsilon), REPORT)
+    explainer = Explainer()
+    for number, answer in enumerate(view.results.answers, start=1):
+        say("heading", f"{number}. {answer.question}")
+        _draw_answer(view, answer, explainer)
 
+    say("heading", "What not to conclude")
+    doubts = [warning.sentence for warning in warnings if warning.severity is Severity.MAJOR]
+    say("warning", *doubts)
+    say("text", *limits(view).values())
+    explain(explainer.new_terms([*doubts, *limits(view).values()]), is_open=True)
 
-@st.fragment(run_every=POLL_SECONDS)
-def _follow_run(snapshot: Snapshot, changes_when_drawn: loading.Changes, drawn_at: float) -> None:
-    """Show the progress, and draw the whole page again once the folder has changed."""
-    changes = loading.last_changes(snapshot.folder.path)
-    # Without the pause, a folder that changes all the time would never let the page be drawn to its end.
-    if changes != changes_when_drawn and time.monotonic() - drawn_at > POLL_SECONDS / 2:
-        st.rerun()
-    progress = progress_of(snapshot)
-    quiet_seconds = time.time() - max(changes) / NANOSECONDS_A_SECOND
-    st.progress(progress.share, f"{progress.text} The folder last changed {_duration(quiet_seconds)} ago.")
+    say("heading", "Take it with you")
+    with st.container(horizontal=True):
+        report_name = f"{file_stem(view, 'report')}.html"
+        download_button("The report, a draft of the paper", partial(report, view), report_name, is_main=True)
+        spec_name = f"{file_stem(context.view, 'spec')}.yaml"
+        download_button("The spec, to repeat the study", spec_of_study(view.spec).encode, spec_name, is_main=True)
+    notes = [warning.sentence for warning in warnings if warning.severity is Severity.MINOR]
+    if notes:
+        on_request("Lesser warnings", partial(say, "absent", *notes))
+    if len(view.spec.model) > 1:
+        on_request("The kinds of model compared", partial(_draw_families, context))
 
 
-def progress_of(snapshot: Snapshot) -> Progress:
-    """Return the progress of the search, or once that is done, of the batches that follow it."""
-    n_trials = len(snapshot.trials)
-    n_wanted = snapshot.folder.spec.trials or 0
-    if n_trials != n_wanted:
-        return Progress(n_trials / n_wanted, f"The search has run {n_trials} of {n_wanted} trials.")
-    n_done, n_later = snapshot.later_progress
-    share = n_done / n_later if n_later else 1.0
-    return Progress(share, f"The search is done, and {n_done} of the {n_later} batches that follow it have run.")
+def _draw_answer(view: StudyView, answer: Answer, explainer: Explainer) -> None:
+    say("answer", answer.text)
+    say("trust", answer.trust)
+    say("text", " ".join(answer.details))
+    panel = _figure_of(view, answer)
+    texts = [answer.question, answer.text, answer.trust, *answer.details]
+    if panel is not None:
+        draw_panel(panel, view, {}, with_terms=False)
+        texts.append(panel.caption)
+    explain(explainer.new_terms(texts), is_open=True)
+
+    titles = FURTHER_READING[answer.code]
+    if answer.code == "features" and view.data.kind.has_pictures:
+        titles = ["Maps"]
+    with st.container(horizontal=True):
+        for title in titles:
+            link(title, f"More under {title}")
 
 
-def _duration(seconds: float) -> str:
-    if seconds < 120:
-        return f"{max(seconds, 0):.0f} s"
-    return f"{seconds / 60:,.0f} min"
+def _draw_families(context: Context) -> None:
+    context.say_findings("prototype_cost", "families")
+    show(families.scores, context.view)
+    show(families.features, context.view)

@@ -1,59 +1,72 @@
-"""Prototypes: those of the selected trial, and perhaps of a second one beside it."""
+"""Prototypes: those of the selected trial, and perhaps of a second one to compare."""
 
 import importlib.util
 from collections.abc import Callable, Hashable
+from functools import partial
 
 import streamlit as st
 
 from analysis.figures.prototypes import EPOCH_PANELS
-from dashboards.controls import Context
-from dashboards.widgets import say, show
+from dashboards.controls import TRIAL_MENU_WIDTH, Context, trial_labels
+from dashboards.panels import show
+from dashboards.screens.fits import choose_position
+from dashboards.widgets import menu, on_request, part, say_findings
 from study.reporting.panels import latent, prototypes
 from study.reporting.panels.base import Panel, StudyView
 from study.reporting.panels.images import examples
+from study.storage.keys import FitKey
+
+NO_TRIAL = "none"
 
 
 def draw(context: Context) -> None:
     """Draw the screen."""
     view = context.view
     trial = context.require_trial()
-    say("finding", prototypes.finding(view, trial))
+    say_findings(prototypes.finding(view, trial))
+    if "prototypes" not in view.family_of(trial).missing:
+        if trial == view.trial() and view.data.kind.has_features:
+            show(prototypes.refitted, view)
+        if view.data.kind.has_pictures:
+            show(examples.nearest_to_prototypes, view, trial=trial)
+    _draw_fits(view, trial)
 
-    if trial == view.trial() and view.data.kind.has_features:
-        show(prototypes.refitted, view, fold_table=True)
-    if view.data.kind.has_pictures:
-        show(examples.nearest_to_prototypes, view, trial=trial, fold_table=True)
 
+@part
+def _draw_fits(view: StudyView, trial: int) -> None:
+    assert view.snapshot.selection is not None
+    labels = {NO_TRIAL: "No second trial"} | trial_labels(view.snapshot, view.snapshot.selection)
     with st.container(horizontal=True):
-        second_trial = _choose_second_trial(view, trial)
-        method = _choose_plane()
-        curve = st.selectbox("By epoch", EPOCH_PANELS)
+        second = menu("Compare with", "second_trial", labels, words=labels.__getitem__, width=TRIAL_MENU_WIDTH)
+        key = FitKey(
+            repeat=choose_position("Repeat", view.spec.repeats),
+            fold=choose_position("Fold", view.spec.folds),
+            seed=choose_position("Seed", view.spec.seeds),
+        )
     trials = [trial]
-    if second_trial is not None:
-        trials.append(second_trial)
-        say("finding", prototypes.finding(view, second_trial))
+    if second not in (NO_TRIAL, str(trial)):
+        trials.append(int(second))
+        say_findings(prototypes.finding(view, int(second)))
 
-    if view.data.kind.has_features or second_trial is not None:
-        _side_by_side(prototypes.decoded, view, trials, fold_table=False)
-    _side_by_side(latent.latent_map, view, trials, fold_table=True, method=method)
-    _side_by_side(prototypes.epochs, view, trials, fold_table=True, curve=curve)
-
-
-def _choose_second_trial(view: StudyView, first: int) -> int | None:
-    others = [number for number in view.snapshot.complete if number != first]
-    return st.selectbox("Beside it", others, index=None, format_func="Trial {}".format, placeholder="No second trial")
+    for each in trials:  # one under the other, since a gallery or a table of prototypes needs the whole width
+        show(prototypes.decoded, view, trial=each, key=key)
+    on_request("The latent map", partial(_draw_maps, view, trials))
+    on_request("How training went", partial(_draw_epochs, view, trials))
 
 
-def _choose_plane() -> str:
+def _draw_maps(view: StudyView, trials: list[int]) -> None:
+    method = latent.PCA
     if importlib.util.find_spec("umap"):
-        return st.selectbox("Plane of the map", [latent.PCA, latent.UMAP])
-    return st.selectbox("Plane of the map", [latent.PCA], help="UMAP needs `pip install 'protostudy[umap]'`.")
+        method = menu("Plane of the map", "plane", [latent.PCA, latent.UMAP])
+    _side_by_side(latent.latent_map, view, trials, method=method)
 
 
-def _side_by_side(
-    make: Callable[..., Panel], view: StudyView, trials: list[int], *, fold_table: bool, **options: Hashable
-) -> None:
+def _draw_epochs(view: StudyView, trials: list[int]) -> None:
+    _side_by_side(prototypes.epochs, view, trials, curve=menu("By epoch", "curve", EPOCH_PANELS))
+
+
+def _side_by_side(make: Callable[..., Panel], view: StudyView, trials: list[int], **options: Hashable) -> None:
     """Show the same panel for each trial, in a column each."""
-    for column, trial in zip(st.columns(len(trials)), trials, strict=True):
+    for column, trial in zip(st.columns(len(trials), gap="large"), trials, strict=True):
         with column:
-            show(make, view, trial=trial, fold_table=fold_table, **options)
+            show(make, view, fold_table=True, trial=trial, **options)

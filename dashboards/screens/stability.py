@@ -1,12 +1,17 @@
 """Stability: which features matter, and how far the explanations agree between samples, folds and trials."""
 
+from functools import partial
+
 import streamlit as st
 
 from analysis.explanations.profiles import KINDS, LABELS
+from analysis.figures.folds import MAX_FEATURES
 from dashboards.controls import Context
-from dashboards.widgets import show
+from dashboards.panels import show
+from dashboards.screens.fits import choose_position
+from dashboards.widgets import menu, on_request, part
 from study.reporting.panels import class_profiles, features, stability
-from study.results.snapshot import Snapshot
+from study.reporting.panels.base import StudyView
 from study.results.topics.explanations.class_profiles import default_trial, has_them
 
 DEFAULT_PROFILE = "pfi"  # every kind of model has it
@@ -15,44 +20,49 @@ DEFAULT_PROFILE = "pfi"  # every kind of model has it
 def draw(context: Context) -> None:
     """Draw the screen."""
     view = context.view
-    at_epsilon = context.at_epsilon
     trial = context.require_trial()
     view.require_features()
 
     context.say_findings("reproducibility", "orderings")
-    show(stability.in_another_sample, view, fold_table=True)
-
-    context.say_findings("stability", "stand_in")
-    with st.container(horizontal=True):
-        repeat = _choose_position("Repeat", view.spec.repeats)
-        seed = _choose_position("Seed", view.spec.seeds)
-    show(stability.folds, view, trial=trial, repeat=repeat, seed=seed, fold_table=True)
-
+    show(stability.in_another_sample, view)
     context.say_findings("features")
-    show(features.reliance, at_epsilon, fold_table=True)
-    show(features.ranks, at_epsilon, profile=_choose_profile(at_epsilon.snapshot))
-    show(features.clusters, at_epsilon)
+    show(features.reliance, context.at_epsilon)
     profiled = trial if has_them(view.snapshot, trial) else default_trial(view.snapshot)
     if profiled is not None:
-        show(class_profiles.by_class, at_epsilon, trial=profiled, fold_table=True)
-    show(stability.against_chance, at_epsilon, fold_table=True)
+        show(class_profiles.by_class, view, trial=profiled)
 
+    context.say_findings("stability", "stand_in")
+    _draw_folds(view, trial)
+    on_request("Ranks among the good models, and clusters", partial(_draw_ranks, context.at_epsilon))
+    on_request("Stability against chance", partial(show, stability.against_chance, context.at_epsilon))
+    on_request("Why explanations vary", partial(_draw_variation, context))
+
+
+@part
+def _draw_folds(view: StudyView, trial: int) -> None:
+    n_features = len(view.snapshot.features)
+
+    def ranks_from(first: int) -> str:
+        return f"{first + 1} to {min(first + MAX_FEATURES, n_features)}"
+
+    with st.container(horizontal=True):
+        repeat = choose_position("Repeat", view.spec.repeats)
+        seed = choose_position("Seed", view.spec.seeds)
+        first_rank = 0
+        if n_features > MAX_FEATURES:
+            first_rank = menu("Features, by rank", "first_rank", range(0, n_features, MAX_FEATURES), words=ranks_from)
+    show(stability.folds, view, trial=trial, repeat=repeat, seed=seed, first_rank=first_rank)
+
+
+def _draw_ranks(view: StudyView) -> None:
+    """Offer the kinds of profile that some close-to-optimum trial has."""
+    kinds = [kind for kind in KINDS if view.snapshot.solutions(kind)] or [DEFAULT_PROFILE]
+    show(features.ranks, view, profile=menu("Profile", "profile", kinds, DEFAULT_PROFILE, LABELS.__getitem__))
+    show(features.clusters, view)
+
+
+def _draw_variation(context: Context) -> None:
     context.say_findings("variation")
-    show(stability.variation, at_epsilon, fold_table=True)
-
+    show(stability.variation, context.at_epsilon)
     context.say_findings("strategies")
-    show(stability.strategies, at_epsilon, fold_table=True)
-
-
-def _choose_position(label: str, count: int) -> int:
-    """The reader counts from 1, and the code from 0."""
-    if count == 1:
-        return 0
-    return st.selectbox(label, range(1, count + 1), width=140) - 1
-
-
-def _choose_profile(snapshot: Snapshot) -> str:
-    """Offer the kinds that some close-to-optimum trial has."""
-    default_first = dict.fromkeys([DEFAULT_PROFILE, *KINDS])
-    kinds = [kind for kind in default_first if snapshot.solutions(kind)]
-    return st.selectbox("Profile", kinds or [DEFAULT_PROFILE], format_func=LABELS.__getitem__, width=280)
+    show(stability.strategies, context.at_epsilon)

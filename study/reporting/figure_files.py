@@ -18,12 +18,16 @@ PDF_JPEG_QUALITY = 95
 SVG_FONT = "Arial, Liberation Sans, Helvetica, sans-serif"
 
 
-def figure_file(panel: Panel, suffix: str) -> bytes:
-    """Return the content of a file with that suffix, which is one of `FORMATS`."""
+def figure_file(panel: Panel, suffix: str, subtitle: str | None = None) -> bytes:
+    """Return the content of a file with that suffix, which is one of `FORMATS`.
+
+    With a `subtitle`, a chart says what it shows. Without, it is bare, as a journal wants it.
+    """
     if panel.picture is not None:
         return _convert_picture(panel.picture, suffix)
     if panel.chart is not None:
-        return _draw_chart(panel.spec, suffix)
+        title = {"title": {"text": panel.title, "subtitle": subtitle, "anchor": "start"}} if subtitle else {}
+        return _draw_chart(panel.spec | title, suffix)
     raise NotAvailable(f"{panel.title}: there is nothing to draw, only a table")
 
 

@@ -1,5 +1,6 @@
 """Prototypes' values as the cells of a table or a chart: a row a prototype, and a column a feature."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,6 +27,18 @@ def number_text(number: float, digits: int) -> str:
 def cell_texts(values: pd.DataFrame, digits: int = 6) -> pd.DataFrame:
     """Return numbers and categories as text, so that they can share a column."""
     return values.map(lambda cell: cell if isinstance(cell, str) else number_text(cell, digits))
+
+
+def with_numbers(texts: pd.DataFrame, data: Dataset, counts: Collection[str] = ()) -> pd.DataFrame:
+    """Return a table of text with numbers again, in the lines whose `feature` holds numbers or is one of the `counts`.
+
+    Other lines stay text, however they look: a category or an ID may be spelled 007.
+    """
+    is_numeric = texts["feature"].isin([*data.shown_features.select_dtypes("number").columns, *counts])
+    cells = texts.drop(columns="feature")
+    numbers = cells[is_numeric].apply(pd.to_numeric, errors="coerce").astype(float).reindex(cells.index)
+    mixed = cells.astype(object).mask(numbers.notna(), numbers)
+    return pd.concat([texts["feature"], mixed], axis="columns")
 
 
 @dataclass(frozen=True)

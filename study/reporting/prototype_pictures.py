@@ -13,7 +13,7 @@ from study.reporting.prototype_cells import prototype_name
 from study.results.snapshot import Snapshot
 from study.results.topics.prototypes import prototype_table
 from study.storage.folder import PICTURES
-from study.storage.keys import Batch, FitKey
+from study.storage.keys import FIRST_FIT, Batch, FitKey
 
 RECOMMENDED_PICTURE = "recommended.png"
 MAX_PROTOTYPES_IN_SHEET = 60
@@ -38,8 +38,8 @@ def write_pictures(snapshot: Snapshot) -> None:
             folder.write(f"{PICTURES}/{name}", content)
 
 
-def picture(snapshot: Snapshot, batch: Batch, real_rows: bool = True) -> bytes | None:
-    """Draw the prototypes of the batch's first fit, if it has any.
+def picture(snapshot: Snapshot, batch: Batch, real_rows: bool = True, key: FitKey = FIRST_FIT) -> bytes | None:
+    """Draw the prototypes of one fit of the batch, if it has any.
 
     With `real_rows`, the nearest training images stand beside them.
     """
@@ -47,14 +47,13 @@ def picture(snapshot: Snapshot, batch: Batch, real_rows: bool = True) -> bytes |
     if "prototypes" in folder.manifest.family(snapshot.trials[batch.trial].model).missing:
         return None
     if not folder.manifest.kind.pixel_inputs:  # no picture can be made of an embedding
-        return nearest_images(snapshot, batch) if real_rows else None
-    fits = folder.stored_fits(folder.parts(batch)[0], only=["decoded"])
-    if not fits:
+        return nearest_images(snapshot, batch, key) if real_rows else None
+    fit = folder.stored_fits(folder.part_with(batch, key), only=["decoded"]).get(key)
+    if fit is None:
         return None
-    key, fit = next(iter(fits.items()))
     decoded = np.asarray(fit.preprocessor.show(fit.arrays["decoded"]))
 
-    prototypes = prototype_table(snapshot, [batch], first=True).sort_values("rows", ascending=False, kind="stable")
+    prototypes = prototype_table(snapshot, [batch], only=key)
     tiles = []
     for label in folder.data.classes:
         for prototype in prototypes[prototypes["label"] == label].to_dict("records"):
@@ -62,18 +61,19 @@ def picture(snapshot: Snapshot, batch: Batch, real_rows: bool = True) -> bytes |
             if real_rows:
                 [nearest] = np.asarray(folder.data.show(np.array([prototype["nearest_row"]])))
             is_live = prototype["rows"] > 0
-            tiles.append(Tile(label, decoded[prototype["prototype"]], nearest, is_live, _caption(prototype)))
+            nearest_label = folder.data.rows["label"].iloc[prototype["nearest_row"]]
+            image = decoded[prototype["prototype"]]
+            tiles.append(Tile(label, image, nearest, is_live, _caption(prototype), nearest_label))
     return as_png(gallery(_title(snapshot, batch, key), tiles))
 
 
-def nearest_images(snapshot: Snapshot, batch: Batch) -> bytes | None:
-    """Draw the training images nearest to each live prototype of the batch's first fit, if that stored them."""
+def nearest_images(snapshot: Snapshot, batch: Batch, key: FitKey = FIRST_FIT) -> bytes | None:
+    """Draw the training images nearest to each live prototype of one fit of the batch, if that stored them."""
     data = snapshot.folder.data
-    fits = snapshot.folder.stored_fits(snapshot.folder.parts(batch)[0], only=["nearest_rows"])
-    if not any(fit.arrays for fit in fits.values()):
+    fit = snapshot.folder.stored_fits(snapshot.folder.part_with(batch, key), only=["nearest_rows"]).get(key)
+    if fit is None or not fit.arrays:
         return None
-    key, fit = next(iter(fits.items()))
-    prototypes = prototype_table(snapshot, [batch], first=True)
+    prototypes = prototype_table(snapshot, [batch], only=key)
     shown = prototypes[prototypes["rows"] > 0].nlargest(MAX_PROTOTYPES_IN_SHEET, "rows").sort_values("prototype")
     groups = []
     for prototype in shown.to_dict("records"):
@@ -90,16 +90,16 @@ def _caption(prototype: dict[Hashable, Any]) -> str:
     caption = "pruned" if prototype["pruned"] else str(prototype["rows"])
     if not math.isnan(prototype["recurrence"]):
         caption += f" | {prototype['recurrence']:.0%}"
-    return caption
+    return f"#{prototype['prototype']}\n{caption}"
 
 
 def _title(snapshot: Snapshot, batch: Batch, key: FitKey) -> str:
-    return f"{_fit_in_words(snapshot, batch, key)}. Under each: training rows won | recurrence."
+    return f"{_fit_in_words(snapshot, batch, key)}. Under each: its number; training rows won | recurrence."
 
 
 def _fit_in_words(snapshot: Snapshot, batch: Batch, key: FitKey) -> str:
     trial = snapshot.trials[batch.trial]
     searched = varying(snapshot.folder.manifest.spaces[trial.model])
     model = ", ".join([trial.model, *(f"{name} {trial.params[name]}" for name in searched)])
-    fit = "refitted on all rows" if batch.purpose == "refit" else f"fold {key.fold + 1}"
+    fit = "refitted on all rows" if batch.purpose == "refit" else key.in_words
     return f"Trial {trial.number}, {fit}: {model}"

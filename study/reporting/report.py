@@ -13,7 +13,7 @@ import jinja2
 import pandas as pd
 
 from study.reporting.figure_files import Draughtsman, data_url
-from study.reporting.glossary import TERMS
+from study.reporting.glossary import Explainer
 from study.reporting.panels import (
     class_profiles,
     disagreement,
@@ -25,6 +25,7 @@ from study.reporting.panels import (
     search,
     stability,
 )
+from study.reporting.panels.answers import figure_of
 from study.reporting.panels.base import NotAvailable, Panel, StudyView
 from study.reporting.panels.clinical import confounders, few_features, performance, sample_size
 from study.reporting.panels.cohort import beeswarm, effects, people
@@ -33,12 +34,16 @@ from study.reporting.paper.checklist import checklist
 from study.reporting.paper.limits import limits
 from study.reporting.paper.methods_text import methods_by_heading
 from study.reporting.readable import as_texts
+from study.results.statements import Severity
 from study.results.topics.images.heat_maps import HeatMaps
 
 TEMPLATE = "report.html.jinja"
 MAX_TABLE_ROWS = 30
-MAX_TABLE_COLUMNS = 14
-KEY_FINDINGS = ("performance", "maps", "features", "reproducibility")
+MAX_TABLE_COLUMNS = 24
+PAGE_CHARACTERS = 105  # that a printed table has room for, side by side
+MAX_COLUMN_CHARACTERS = 28  # a longer cell wraps
+CELL_PADDING = 2  # characters
+FOLDS_ON_A_PAGE = 3
 
 
 @dataclass(frozen=True)
@@ -50,6 +55,11 @@ class Section:
     panels: list[Panel]
     for_supplement: bool = False
 
+    @property
+    def texts(self) -> list[str]:
+        """All that it says in words."""
+        return [*self.paragraphs, *(f"{panel.title} {panel.caption}" for panel in self.panels)]
+
 
 def report(view: StudyView, draughtsman: Draughtsman | None = None) -> bytes:
     """Return the content of the file."""
@@ -58,28 +68,37 @@ def report(view: StudyView, draughtsman: Draughtsman | None = None) -> bytes:
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     draughtsman = draughtsman or Draughtsman()
     environment.filters.update(image_url=partial(_image_url, draughtsman), beginning=_beginning, as_html=_as_html)
+    answers = [(answer, figure_of(view, answer)) for answer in view.results.answers]
+    _prepare(draughtsman, [panel for _, panel in answers if panel is not None])
     filled = []
     for section in sections(view):
         if section.paragraphs or section.panels:
             filled.append(section)
-        for panel in section.panels:
-            if panel.chart is not None:
-                draughtsman.prepare(panel)
+        _prepare(draughtsman, section.panels)
     methods = methods_by_heading(view)
+    warnings = view.results.warnings
+    explainer = Explainer()
     page = environment.from_string(source).render(
         name=view.data_name,
-        model=view.family_of(view.trial()).title,
-        key_findings=view.findings(*KEY_FINDINGS),
+        answers=answers,
         shows_images=_shows_images(view),
-        warnings=view.summary["warnings"],
+        critical=[warning.sentence for warning in warnings if warning.severity is Severity.CRITICAL],
+        warnings=[warning.sentence for warning in warnings if warning.severity is not Severity.CRITICAL],
         results=[section for section in filled if not section.for_supplement],
         supplement=[section for section in filled if section.for_supplement],
         methods=methods,
         limits=limits(view).values(),
         checklist=checklist({*(section.title for section in filled), *methods, "Limits"}),
-        terms=TERMS,
+        new_terms=explainer.new_terms,
+        explained_terms=explainer.all_explained,
     )
     return page.encode()
+
+
+def _prepare(draughtsman: Draughtsman, panels: list[Panel]) -> None:
+    for panel in panels:
+        if panel.chart is not None:
+            draughtsman.prepare(panel)
 
 
 def sections(view: StudyView) -> Iterator[Section]:
@@ -148,7 +167,7 @@ def sections(view: StudyView) -> Iterator[Section]:
     yield Section(
         "Stability",
         view.findings("stability", "stand_in"),
-        available(stability.against_chance, stability.folds),
+        available(stability.against_chance, partial(stability.folds, max_folds=FOLDS_ON_A_PAGE)),
         for_supplement=True,
     )
     yield Section(
@@ -213,4 +232,20 @@ def _beginning(panel: Panel) -> pd.DataFrame:
 
 def _as_html(table: pd.DataFrame) -> str:
     """pandas escapes the text of every cell."""
-    return as_texts(table).to_html(index=False, border=0)
+    return "".join(block.to_html(index=False, border=0) for block in in_blocks(as_texts(table)))
+
+
+def in_blocks(texts: pd.DataFrame) -> list[pd.DataFrame]:
+    """Cut a table that is wider than a page into several, each of which repeats its first column."""
+    widths = []
+    for header, cells in texts.items():
+        longest_word = max(map(len, str(header).split()), default=0)
+        longest_cell = min(max(map(len, cells), default=0), MAX_COLUMN_CHARACTERS)
+        widths.append(max(longest_word, longest_cell) + CELL_PADDING)
+
+    blocks = [[0]]
+    for position in range(1, len(widths)):
+        if sum(widths[column] for column in blocks[-1]) + widths[position] > PAGE_CHARACTERS:
+            blocks.append([0])
+        blocks[-1].append(position)
+    return [texts.iloc[:, positions] for positions in blocks]

@@ -85,7 +85,9 @@ def _add_readable_sheet(book: Any, table: pd.DataFrame) -> None:
         sheet.set_column(position, position, min(max(map(len, [str(title), *texts])) + 2, MAX_COLUMN_WIDTH))
         _write_as_text(sheet, 0, position, str(title), title_style)
         for row, (cell, text) in enumerate(zip(column, texts, strict=True), start=1):
-            if holds_numbers and text and math.isfinite(cell):
+            if isinstance(cell, float) and not holds_numbers and math.isfinite(cell):
+                sheet.write_number(row, position, cell)
+            elif holds_numbers and text and math.isfinite(cell):
                 is_tiny = number_format is not None and number_format.needs_exponent(cell)
                 sheet.write_number(row, position, cell, with_exponent if is_tiny else style)
             else:

@@ -35,7 +35,7 @@ from study.results.model_file import ModelMetadata, read_model, write_model
 from study.results.shapley_direction import favoured_class, turned_towards
 from study.results.voting import Voters
 from study.seeds import sample
-from study.wording import in_prose
+from study.wording import in_prose, joined
 from trainables.core.protocols import Arrays, FittedModel, Value
 from trainables.registry import family_named
 
@@ -44,6 +44,7 @@ if TYPE_CHECKING:
 
 READING_FIELDS = ("table", "images", "transpose", "samples", "encoder")  # of the spec, which may differ for new rows
 LISTS_OF_CELLS = ("missing", "not_missing", "below_limit")  # to which settings add
+MAX_SHOWN_NAMES = 12  # of classes or features, in a notebook
 DEVICE = "auto"  # for an encoder
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | NDArray[Any]
@@ -119,6 +120,17 @@ class Model:
 
     def __repr__(self) -> str:
         return f"<{self._metadata.trial.model} model of trial {self._metadata.trial.number}>"
+
+    def _repr_html_(self) -> str:
+        trial = self._metadata.trial
+        facts = {
+            "model": f"{trial.model}, trial {trial.number}, refitted on all of the study's rows",
+            "classes": joined(self.classes, MAX_SHOWN_NAMES),
+            "features": joined(self._metadata.roles.features, MAX_SHOWN_NAMES) or "images, through an encoder",
+            **{name: str(value) for name, value in trial.params.items() if value is not None},
+        }
+        with pd.option_context("display.max_colwidth", None):
+            return pd.Series(facts).to_frame().to_html(header=False, border=0, classes="tex2jax_ignore mathjax_ignore")
 
     @property
     def classes(self) -> tuple[str, ...]:

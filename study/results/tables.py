@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from study.results.answers.base import Answer
+from study.results.answers.registry import answers_of
 from study.results.findings.registry import findings_of
 from study.results.model import Model
 from study.results.refit import refitted_model
@@ -43,6 +45,8 @@ from study.storage.folder import StudyFolder
 
 if TYPE_CHECKING:
     import shap
+
+    from study.reporting.notebook import Figure
 
 
 def load(path: str | os.PathLike[str]) -> "Results":
@@ -95,6 +99,44 @@ class Results:
 
     def __init__(self, study: Snapshot) -> None:
         self._study = study
+
+    def __repr__(self) -> str:
+        return f"<Results of {self._study.folder.path}>"
+
+    def _repr_html_(self) -> str:
+        from study.reporting.notebook import results_as_html  # slow to import, and a script has no use for it
+
+        return results_as_html(self._study)
+
+    def figure(self, name: str, **options: Any) -> "Figure":
+        """Make one of the study's figures. A notebook shows it, and a script can save or restyle it.
+
+        Parameters
+        ----------
+        name : str
+            As for `python -m study.export --what`, such as "roc", "effects" or "pareto".
+        **options
+            Those that the figure takes, of `trial`, `axes`, `profile`, `attribute` and `towards`.
+
+        Returns
+        -------
+        Figure
+            With its `chart` or `picture`, its `caption` and its `table`.
+
+        Raises
+        ------
+        StudyError
+            If there is no such figure, or the study lacks what it shows.
+
+        Examples
+        --------
+        >>> import study
+        >>> study.load("runs/iris").figure("effects")
+        <Figure: How the classes differ>
+        """
+        from study.reporting.notebook import figure_named
+
+        return figure_named(self._study, name, options)
 
     def at(self, epsilon: float) -> "Results":
         """Give the results for the close-to-optimum set of another ε. The recommended trial stays the same.
@@ -228,6 +270,24 @@ class Results:
         {'complete': 2, 'failed': 0}
         """
         return copy.deepcopy(self._summary)
+
+    @property
+    def answers(self) -> list[Answer]:
+        """The answers to the study's four questions, in plain words. The terminal and the report begin with them.
+
+        Returns
+        -------
+        list of Answer
+            Each has a `code`, a `question`, its `text`, how far to `trust` it, and further `details`. The list is empty
+            until a trial is complete.
+
+        Examples
+        --------
+        >>> import study
+        >>> [answer.code for answer in study.load("runs/iris").answers]
+        ['model', 'features', 'diversity', 'people']
+        """
+        return answers_of(self._study)
 
     @property
     def findings(self) -> dict[str, Finding]:

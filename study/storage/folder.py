@@ -28,6 +28,7 @@ from study.errors import GO_ON, StudyError
 from study.storage.batch_files import CONTENTS, MODELS, READ_ERRORS, table_file, with_contents
 from study.storage.embedding_files import EMBEDDING, GROUPED_SPLITS, NEAR_DUPLICATES, joined_parts, part_files
 from study.storage.keys import KEY, Batch, FitKey, Trial
+from study.storage.locks import is_held
 from study.storage.manifest import FORMAT_VERSION, Manifest
 from trainables.core.images import Bytes
 from trainables.core.protocols import Arrays
@@ -174,6 +175,14 @@ class StudyFolder:
             return [batch]
         return [replace(batch, part=part) for part in range(batch.n_parts or self.spec.fits)]
 
+    def part_with(self, batch: Batch, key: FitKey) -> Batch:
+        """The unit that holds one fit of a cross-validation, or the refit."""
+        parts = self.parts(batch)
+        if len(parts) == 1:
+            return parts[0]
+        split = key.repeat * self.spec.folds + key.fold
+        return parts[split * self.spec.seeds + key.seed]
+
     def path_of(self, part: Batch) -> Path:
         """The folder of one of those units."""
         return self.path / BATCHES / part.name
@@ -240,6 +249,11 @@ class StudyFolder:
         left_by_a_start = LOCK in names and names <= {LOCK, PARTIAL, DATA}
         if names and not left_by_a_start:
             raise StudyError(f"{str(self.path)!r} is not empty and holds no study; choose another --out")
+
+    @property
+    def is_locked(self) -> bool:
+        """Whether a run is working here now."""
+        return is_held(self.path / LOCK)
 
     @contextmanager
     def locked(self) -> Iterator[None]:

@@ -114,5 +114,12 @@ class FitKey(NamedTuple):
         """Of the names of its arrays."""
         return f"{self.repeat}/{self.fold}/{self.seed}/"
 
+    @property
+    def in_words(self) -> str:
+        """As readers count, from 1. The first seed goes without saying."""
+        words = f"repeat {self.repeat + 1}, fold {self.fold + 1}"
+        return f"{words}, seed {self.seed + 1}" if self.seed else words
 
+
+FIRST_FIT = FitKey(repeat=0, fold=0, seed=0)
 KEY = list(FitKey._fields)  # the columns that lead every table of a batch

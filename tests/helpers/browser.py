@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 import time
+from typing import NamedTuple
 
 from playwright.sync_api import sync_playwright
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
@@ -13,7 +14,8 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 # The browser itself must not call home, or resolve any name but the server's address.
 QUIET_FLAGS = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-PAGES = ("Overview", "Performance", "Search", "Effects", "Stability", "Prototypes", "Maps", "Fairness", "Cases")
+PAGES = ("Overview", "Performance", "Effects", "Stability", "Search", "Prototypes", "Maps", "Fairness", "Cases")
+ENDINGS = (ForwardMsg.FINISHED_SUCCESSFULLY, ForwardMsg.FINISHED_FRAGMENT_RUN_SUCCESSFULLY)
 TIMEOUT_SECONDS = 120
 UNSHOWN_SECONDS = 2  # after which a run that has ended is taken to have been too short for the page to show it
 
@@ -43,9 +45,17 @@ UNREADABLE_LABELS = """() => [...document.querySelectorAll('.stVegaLiteChart svg
 })"""
 
 
+class File(NamedTuple):
+    name: str
+    content: bytes
+
+
 @contextlib.contextmanager
-def served(folder, plain_streamlit=False):
-    """Start `python -m dashboards`, or else `streamlit run` on its app. Give the address and the process."""
+def served(folder, plain_streamlit=False, allow_run=False):
+    """Start `python -m dashboards`, or else `streamlit run` on its app. Give the address and the process.
+
+    With `allow_run`, the address is the one that the server printed, with its token.
+    """
     with socket.create_server(("127.0.0.1", 0)) as free:
         _, port = free.getsockname()
     if plain_streamlit:
@@ -53,11 +63,14 @@ def served(folder, plain_streamlit=False):
 
         arguments = ["streamlit", "run", APP, "--server.port", port, "--", folder]
     else:
-        arguments = ["dashboards", folder, "--port", port]
-    with subprocess.Popen([sys.executable, "-m", *map(str, arguments)], stdout=subprocess.DEVNULL) as server:
+        arguments = ["dashboards", folder, "--port", port, *(["--allow-run"] if allow_run else [])]
+    with subprocess.Popen([sys.executable, "-m", *map(str, arguments)], stdout=subprocess.PIPE, text=True) as server:
         try:
             _wait_until_listening(server, port)
-            yield f"http://127.0.0.1:{port}", server
+            address = f"http://127.0.0.1:{port}"
+            if allow_run:
+                address = next(line.strip() for line in server.stdout if address in line)
+            yield address, server
         finally:
             server.terminate()
 
@@ -81,11 +94,11 @@ def chromium():
 class Reader:
     """One tab. Each action returns once the page is drawn again, and fails if the page shows an exception."""
 
-    def __init__(self, browser, address, theme="light", height=1000):
-        self.address = address
+    def __init__(self, browser, address, theme="light", height=1000, width=1440):
+        self.address = "/".join(address.split("/")[:3])
         self._requests = []
         self._run_has_ended = False
-        self.page = browser.new_page(viewport={"width": 1440, "height": height}, color_scheme=theme)
+        self.page = browser.new_page(viewport={"width": width, "height": height}, color_scheme=theme)
         self.page.set_default_timeout(TIMEOUT_SECONDS * 1000)
         self.page.add_init_script(COUNT_RUNS)
         self.page.on("request", lambda request: self._requests.append(request.url))
@@ -100,8 +113,8 @@ class Reader:
         return self.page.get_by_test_id("stMain").inner_text()
 
     def paragraphs(self, style):
-        """Return the texts of that style: finding, title, caption, warning or absent."""
-        return self.page.locator(f"p.{style}").all_text_contents()
+        """Return the texts of that style: answer, finding, title, caption, warning, absent and so on."""
+        return self.page.locator(f".said.{style}").all_text_contents()
 
     def count(self, selector):
         return self.page.get_by_test_id("stMain").locator(selector).count()
@@ -124,6 +137,22 @@ class Reader:
     def visit(self, title):
         with self.acting():
             self.page.get_by_role("link", name=title, exact=True).click()
+
+    def reload(self):
+        self._run_has_ended = False
+        self.page.reload()
+        self._wait_until_drawn(runs_before=0)
+
+    def unfold(self, label):
+        with self.acting():
+            self.page.locator("summary", has_text=label).first.click()
+
+    def unfold_sections(self):
+        """Unfold all that the page shows only on request, but for the tables of its figures."""
+        folded = self.page.locator('[class*="st-key-section-"] details:not([open]) > summary:not(.terms *)')
+        while folded.count():
+            with self.acting():
+                folded.first.click()
 
     def tour(self):
         """Visit every page, from the second round to the first, and yield each title."""
@@ -158,10 +187,6 @@ class Reader:
         with self.acting():
             self.page.get_by_role("button", name=button).click()
 
-    def slide(self, key):
-        with self.acting():
-            self.page.get_by_role("slider").press(key)
-
     def click_trial(self, trial):
         """Click its point on the front of the Search page."""
         point = self.page.locator(f'.stVegaLiteChart >> nth=0 >> [aria-label*="; trial: {trial};"]')
@@ -170,11 +195,23 @@ class Reader:
             point.click(force=True)
 
     def download(self, panel_name, label):
-        """Return the content of a file of the first panel whose name starts so."""
-        buttons = self.page.locator(f'[class*="st-key-files-{panel_name}"]')
+        """Return a file of the first panel whose name starts so."""
+        section = self.page.locator(f'[class*="st-key-files-{panel_name}"]').first
+        if not section.locator("details[open]").count():
+            with self.acting():
+                section.locator("summary").click()
+        return self.save(label, section)
+
+    def save(self, label, within=None):
+        """Press a download button, and return its file."""
         with self.page.expect_download() as started:
-            buttons.get_by_role("button", name=label).first.click()
-        return started.value.path().read_bytes()
+            (within or self.page).get_by_role("button", name=label).first.click()
+        return File(started.value.suggested_filename, started.value.path().read_bytes())
+
+    def upload(self, name, content):
+        with self.acting():
+            file = {"name": name, "mimeType": "text/csv", "buffer": content}
+            self.page.locator("input[type=file]").set_input_files(file)
 
     # Waiting for the page.
 
@@ -188,7 +225,7 @@ class Reader:
 
     def _note_end_of_run(self, frame):
         message = ForwardMsg.FromString(frame)
-        if message.HasField("script_finished") and message.script_finished == ForwardMsg.FINISHED_SUCCESSFULLY:
+        if message.HasField("script_finished") and message.script_finished in ENDINGS:
             self._run_has_ended = True
 
     def _wait_until_drawn(self, runs_before):

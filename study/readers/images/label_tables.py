@@ -135,7 +135,7 @@ def _file_columns(table: Table, spec: Spec) -> list[str]:
         return [table.find_column(spec.images.column, "images.column")]
     dropped = _existing_columns(table, spec.drop)
     candidates = [name for name in table.frame.columns.tolist() if name not in dropped and name not in table.typed]
-    return [name for name in candidates if _holds_image_names(table.frame[name])]
+    return [name for name in candidates if holds_image_names(table.frame[name])]
 
 
 def _file_column(table: Table, spec: Spec) -> str:
@@ -147,7 +147,7 @@ def _file_column(table: Table, spec: Spec) -> str:
     return columns[0]
 
 
-def _holds_image_names(column: pd.Series) -> bool:
+def holds_image_names(column: pd.Series) -> bool:
     if column.dtype != "str":
         return False
     cells = column.array[:INSPECTED_ROWS].tolist()

@@ -1,14 +1,15 @@
-"""The progress of a run: a bar on a terminal, and elsewhere a line now and then."""
+"""The progress of a run: a bar on a terminal or in a notebook, and elsewhere a line now and then."""
 
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from importlib import import_module
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from study.execution.events import Event, OnEvent
-from study.reporting.console.terminal import plain_console, print_line
+from study.reporting.console.terminal import in_notebook, plain_console, print_line
 
 SECONDS_BETWEEN_LINES = 20
 MIN_TIMED_BATCHES = 3  # for an estimate of the time left
@@ -27,10 +28,22 @@ def progress(clock: Callable[[], float] = time.monotonic) -> Iterator[OnEvent]:
         console=console,
         transient=True,
         redirect_stderr=True,  # so that a logged warning appears above the bar, and not within it
-        disable=not console.is_terminal,
+        disable=not console.is_terminal or in_notebook(),
     )
     with bar:
-        yield _Display(bar, clock).show
+        yield _Display(bar, clock, _NotebookBar() if in_notebook() else None).show
+
+
+class _NotebookBar:
+    """A plain HTML element, which needs no widgets to be installed."""
+
+    def __init__(self) -> None:
+        self._ipython = import_module("IPython.display")
+        self._handle = self._ipython.display(self._ipython.HTML("<progress></progress> starting"), display_id=True)
+
+    def update(self, n_done: int, n_total: int, words: str) -> None:
+        element = f'<progress value="{n_done}" max="{n_total}"></progress> {words}'
+        self._handle.update(self._ipython.HTML(element))
 
 
 class Pace:
@@ -62,8 +75,9 @@ class Pace:
 
 
 class _Display:
-    def __init__(self, bar: Progress, clock: Callable[[], float]) -> None:
+    def __init__(self, bar: Progress, clock: Callable[[], float], notebook_bar: _NotebookBar | None) -> None:
         self._bar = bar
+        self._notebook_bar = notebook_bar
         self._task = bar.add_task("starting", total=None, units=Event.units)
         self._clock = clock
         self._units = Event.units
@@ -87,6 +101,10 @@ class _Display:
         outlook = "starting" if time_left is None else f"about {time_left} left"
         self._bar.update(self._task, completed=n_done, total=n_total, description=outlook)
 
+        if self._notebook_bar is not None:
+            words = f"{n_done}/{n_total} {self._units}"
+            self._notebook_bar.update(n_done, n_total, words if n_done == n_total else f"{words}, {outlook}")
+            return
         if self._bar.console.is_terminal or time_left is None:
             return
         if self._last_line_at is None or now - self._last_line_at > SECONDS_BETWEEN_LINES:

@@ -1,160 +1,83 @@
-"""The closing summary of a run: the findings on one screen."""
+"""The closing summary of a run: the four answers, on one screen."""
 
+import math
 import shlex
 import sys
-from collections.abc import Mapping, Sequence
+import textwrap
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-from rich.table import Table
+from rich.console import Console
 
-from analysis.explanations.profiles import LABELS
-from study.config.space import Space, searched, varying
-from study.metrics.registry import METRICS
-from study.reporting.console.brief import brief_findings, figure_text, short_name
 from study.reporting.console.terminal import plain_console, print_line
-from study.results.findings.reproducibility import agreement_text
-from study.storage.folder import PICTURES, REPORT, StudyFolder
+from study.results.answers.base import Answer
+from study.results.statements import Severity, StudyWarning
+from study.results.tables import Results
+from study.storage.folder import REPORT, StudyFolder
 from study.wording import counted, printable
-from trainables.adapters.user.family import is_import_path
 
-MAX_FRONT_ROWS = 3
-MAX_WARNINGS = 2
-MAX_PARAMETER_COLUMNS = 4  # with more, as of several families, each trial's settings share one column
-SETTINGS_ROOM = 55  # characters that a line needs beside that column
-OTHER_LINES = 23  # of the summary beside the front's rows, where none wraps
-STABILITY_FIGURES_WIDTH = 59  # characters, before the column of top features
-MIN_TOP_FEATURES_WIDTH = 12
+MAX_WIDTH = 100  # characters; longer lines are hard to read
+LINES_FOR_THE_END = 3  # where to read on, and the shell's prompt
 
 
-def print_summary(summary: dict[str, Any], folder: StudyFolder) -> None:
-    """Print the findings of a finished study on standard output."""
-    console = plain_console(stderr=False)
-    n_front_rows = min(max(console.height - OTHER_LINES, 1), MAX_FRONT_ROWS)
+def print_summary(results: Results, folder: StudyFolder, details: bool = False) -> None:
+    """Print the answers of a finished study on standard output, with the warnings that there is room for.
 
-    console.print(_headline(summary))
-    console.print(_trials_table(summary, folder.manifest.spaces, n_front_rows, console.width))
-    console.print(summary["recommended"]["reason"])
-    if folder.manifest.kind.has_features:
-        console.print(_stability_table(summary, console.width))
-    console.print(_findings_grid(summary))
-    if (folder.path / PICTURES).is_dir():
-        print_line(console, f"Pictures: {folder.path / PICTURES}")
-    for warning in summary["warnings"][:MAX_WARNINGS]:
-        console.print(printable(f"! {warning}"), style="yellow")
-    n_unshown_warnings = len(summary["warnings"][MAX_WARNINGS:])
-    print_line(console, _where_to_read_on(folder, n_unshown_warnings))
-
-
-def _headline(summary: dict[str, Any]) -> str:
-    close = summary["close_to_optimum"]
-    counts = summary["trials"]
-    trials = counted(counts["complete"], "trial")
-    if counts.get("stopped"):
-        trials = f"{counts['complete']} complete, {counts['stopped']} stopped"
-    return (
-        f"{trials}: {len(close['trials'])} close to optimum "
-        f"(within {close['epsilon']:.3f} of the best), {len(summary['pareto'])} on the front."
-    )
-
-
-def _empty_table(first_heading: str, headings: Sequence[str]) -> Table:
-    """Make a tight table with a column of names, and then columns of figures."""
-    table = Table(box=None, pad_edge=False, padding=(0, 1), collapse_padding=True)
-    table.add_column(first_heading, overflow="fold", no_wrap=True)
-    for heading in headings:
-        table.add_column(heading, justify="right", overflow="fold")
-    return table
-
-
-def leading_trials(summary: dict[str, Any], n_front_rows: int) -> list[tuple[str, dict[str, Any]]]:
-    """Return the trials to list, each with its role.
-
-    Of the front these are the most diverse close trial, the far end, and trials evenly spaced on the way there.
+    With `details`, every finding and every warning follows, however many screens that takes.
     """
-    best = summary["best"]
-    last_rows = [("recommended", summary["recommended"])]
-    listed = {best["trial"]}
-    diverse = summary["most_diverse"]
-    if diverse is not None and diverse["trial"] != summary["recommended"]["trial"]:
-        last_rows.insert(0, ("most diverse", diverse))
-        listed.add(diverse["trial"])
-        n_front_rows -= 1
+    console = plain_console(stderr=False)
+    width = min(console.width, MAX_WIDTH)
+    answers = results.answers
+    warnings = results.warnings
 
-    front = [trial for trial in summary["pareto"] if trial["trial"] not in listed]
-    from_far_end = np.linspace(len(front) - 1, 0, min(n_front_rows, len(front)))
-    positions = np.unique(from_far_end.round().astype(int))
-    return [("best", best), *(("front", front[position]) for position in positions), *last_rows]
+    bodies = [_wrapped(f"{answer.text} {answer.trust}", width) for answer in answers]
+    free_lines = console.height - LINES_FOR_THE_END - sum(1 + len(body) for body in bodies)
+    shown = _fitting_warnings(warnings, width, math.inf if details else free_lines)
+    warning_lines = [line for lines in shown for line in lines]
+    is_spaced = details or free_lines - len(warning_lines) >= len(answers)
 
-
-def _trials_table(summary: dict[str, Any], spaces: Mapping[str, Space], n_front_rows: int, width: int) -> Table:
-    metrics = [name for name in METRICS if name in summary["best"]]
-    parameters = searched(spaces)
-    is_crowded = len(parameters) > MAX_PARAMETER_COLUMNS or any(map(is_import_path, spaces))
-    columns = [] if is_crowded else parameters
-    table = _empty_table("", ["#", "model", *map(short_name, columns), *map(short_name, metrics)])
-    if is_crowded:
-        table.add_column("settings", overflow="fold", max_width=max(width - SETTINGS_ROOM, MIN_TOP_FEATURES_WIDTH))
-    for role, trial in leading_trials(summary, n_front_rows):
-        params = trial["params"]
-        cells = [_setting_text(params.get(name)) for name in columns]
-        cells += [figure_text(trial[name], digits=3) for name in metrics]
-        if is_crowded:
-            varied = varying(spaces[trial["model"]])
-            cells.append(printable(", ".join(f"{short_name(name)} {_setting_text(params[name])}" for name in varied)))
-        style = "bold" if role == "recommended" else None
-        table.add_row(role, str(trial["trial"]), trial["model"].rpartition(":")[2], *cells, style=style)
-    return table
+    _print_answers(console, answers, bodies, is_spaced)
+    if details:
+        for finding in results.findings.values():
+            _print_lines(console, [*_wrapped(finding.sentence, width), ""])
+    _print_lines(console, warning_lines, style="yellow")
+    for line in _where_to_read_on(folder, n_unshown_warnings=len(warnings) - len(shown)):
+        print_line(console, line)
 
 
-def _setting_text(value: object) -> str:
-    if value is None:
-        return "-"
-    return f"{value:g}" if isinstance(value, float) else str(value)
+def _wrapped(text: str, width: int, max_lines: int | None = None) -> list[str]:
+    return textwrap.wrap(printable(text), width, break_on_hyphens=False, max_lines=max_lines, placeholder=" …")
 
 
-def _stability_table(summary: dict[str, Any], console_width: int) -> Table:
-    table = _empty_table("agreement", ["new sample", "folds", "chance", f"top {summary['top_k']}", "close trials"])
-    features_width = max(console_width - STABILITY_FIGURES_WIDTH, MIN_TOP_FEATURES_WIDTH)
-    table.add_column("top features", no_wrap=True, max_width=features_width)
-    for kind, entry in summary["stability"].items():
-        expected = summary["reproducibility"][kind]
-        among_close_trials = _range_text(entry["close_low"], entry["close_high"])
-        if entry["close_trials"]:
-            among_close_trials += f" in {entry['close_trials']}"
-        table.add_row(
-            LABELS[kind],
-            "-" if expected["reason"] else agreement_text(expected["halves"], expected["full"]),
-            figure_text(entry["spearman"], digits=2),
-            figure_text(entry["chance"], digits=2),
-            figure_text(entry["top_k"]["nogueira"], digits=2),
-            among_close_trials,
-            entry["reason"] or printable(", ".join(entry["top_features"])),
-        )
-    return table
+def _fitting_warnings(warnings: Sequence[StudyWarning], width: int, free_lines: float) -> list[list[str]]:
+    """The lines of the gravest ones. A critical one needs no room, and of the first any other at least begins."""
+    shown: list[list[str]] = []
+    for warning in warnings:
+        lines = _wrapped(f"! {warning}", width)
+        if len(lines) > free_lines and warning.severity is not Severity.CRITICAL:
+            if not shown and warning.severity is Severity.MAJOR:
+                shown.append(_wrapped(f"! {warning}", width, max_lines=max(int(free_lines), 1)))
+            break
+        shown.append(lines)
+        free_lines -= len(lines)
+    return shown
 
 
-def _range_text(low: float | None, high: float | None) -> str:
-    return "-" if low is None else f"{low:.2f}..{high:.2f}"
+def _print_answers(console: Console, answers: Sequence[Answer], bodies: Sequence[list[str]], is_spaced: bool) -> None:
+    for number, (answer, body) in enumerate(zip(answers, bodies, strict=True), start=1):
+        _print_lines(console, [f"{number}. {answer.question}"], style="bold")
+        _print_lines(console, [*body, ""] if is_spaced else body)
 
 
-def _findings_grid(summary: dict[str, Any]) -> Table:
-    grid = Table.grid(padding=(0, 1))
-    grid.add_column(style="bold", no_wrap=True)
-    grid.add_column(overflow="fold")
-    for label, phrases in brief_findings(summary).items():
-        grid.add_row(label, printable("; ".join(phrases)))
-    return grid
+def _print_lines(console: Console, lines: Sequence[str], style: str | None = None) -> None:
+    for line in lines:
+        console.print(line, style=style, soft_wrap=True)
 
 
-def _where_to_read_on(folder: StudyFolder, n_unshown_warnings: int) -> str:
+def _where_to_read_on(folder: StudyFolder, n_unshown_warnings: int) -> list[str]:
     python = Path(sys.executable)
     if python.is_relative_to(Path.cwd()):
         python = python.relative_to(Path.cwd())
+    contents = f"Figures and {counted(n_unshown_warnings, 'more warning')}" if n_unshown_warnings else "Figures"
     command = shlex.join([str(python), "-m", "dashboards", str(folder.path)])
-
-    report = f"{REPORT} in the folder"
-    if n_unshown_warnings:
-        report += f" ({counted(n_unshown_warnings, 'more warning')})"
-    return f"Read {report}, or run: {command}"
+    return [f"{contents}: {folder.path / REPORT}", f"Or run: {command}"]

@@ -56,6 +56,20 @@ def write_spec(
     write_file(path, "\n".join([*lines, ""]).encode())
 
 
+def spec_of_study(settled: Spec) -> str:
+    """Return a spec file that repeats a study. It has every field, since a default may change with the release."""
+    fields = settled.model_dump(mode="json", exclude={"out", "address", "workers"})
+    files = []
+    for section, key in (*((fields, key) for key in ("data", "test", "samples")), (fields["table"], "feature_names")):
+        is_path = key != "test" or held_back(section[key]) is None
+        if is_path and section[key] is not None and os.sep in section[key]:
+            section[key] = Path(section[key]).name  # where it lay says nothing on another machine
+            files.append(section[key])
+    advice = f"Put {', '.join(files)} beside this file. " if files else ""
+    opening = _comment(f"A spec of protostudy. {advice}Run it with: protostudy run THIS_FILE --out DIR", "")
+    return "\n".join([*opening, *(f"{name}: {_as_yaml(value)}" for name, value in fields.items()), ""])
+
+
 def _with_paths_from(folder: Path, given: dict[str, Any]) -> dict[str, Any]:
     def move(section: dict[str, Any], key: str, is_path: bool) -> None:
         if is_path and section.get(key) is not None:

@@ -13,6 +13,7 @@ from study.config.data_kinds import NO_FEATURES
 from study.config.spec import Spec
 from study.data.dataset import Dataset
 from study.errors import StudyError
+from study.results.findings.registry import findings_of
 from study.results.snapshot import Snapshot
 from study.results.tables import Results
 from study.results.topics.trials import trial_text
@@ -20,7 +21,7 @@ from study.storage.folder import StudyFolder
 from study.storage.keys import Batch
 from trainables.core.family import Family
 
-LET_IT_FINISH = "Let the study finish; if it has stopped, `python -m study.run --out DIR` goes on with it."
+LET_IT_FINISH = "Let the study finish; if it has stopped, resume it, as by: protostudy run --out DIR"
 
 
 class NotAvailable(StudyError):
@@ -70,8 +71,8 @@ class StudyView:
 
     def findings(self, *topics: str) -> list[str]:
         """Return the study's sentences on those topics, where it has any."""
-        by_topic = self.summary["findings"]
-        return [by_topic[topic] for topic in topics if topic in by_topic]
+        by_topic = findings_of(self.snapshot, topics)
+        return [by_topic[topic].sentence for topic in topics if topic in by_topic]
 
     def require_trials(self) -> None:
         """Raise `NotAvailable` unless some trial is complete."""
@@ -127,6 +128,8 @@ class Panel:
         Whether the chart sets its own width, and is not stretched to that of the page.
     shown_whole
         Whether the report has all of the table, and not only its beginning.
+    sheet
+        For Excel: the table with its numbers as numbers, if they have become text by sharing a column with text.
     """
 
     name: str
@@ -137,6 +140,7 @@ class Panel:
     picture: bytes | None = None
     wide: bool = False
     shown_whole: bool = False
+    sheet: pd.DataFrame | None = None
 
     @property
     def has_figure(self) -> bool:

@@ -1,6 +1,10 @@
 """Panels of the rows on which close-to-optimum models disagree."""
 
+import pandas as pd
+
+from analysis.figures.bars import bars
 from analysis.figures.search import multiplicity_chart
+from analysis.figures.style import NEUTRAL, UNSETTLED
 from study.reporting.panels.base import NotAvailable, Panel, StudyView
 
 
@@ -22,5 +26,22 @@ def disputed(view: StudyView) -> Panel:
     table = view.results.cases
     if table.empty:
         raise NotAvailable("The close-to-optimum models agree on every row. A larger ε, or more trials, may find some.")
-    caption = "Agreement is the share of the solutions' held-out predictions that name the predicted class."
-    return Panel("cases", "Rows on which good models disagree", caption, table.dropna(axis=1, how="all"))
+    caption = (
+        "A row is listed if it was disputed in at least one repeat. Predicted is the class that the good models name "
+        "most often over all repeats, and agreement is their share that names it. From epsilon on, a model that "
+        "disputes the row counts as good."
+    )
+    # A row's position in the study would be taken for its line in the file.
+    shown = table.drop(columns="row").dropna(axis=1, how="all")
+    return Panel("cases", "Rows on which good models disagree", caption, shown)
+
+
+def by_class(view: StudyView) -> Panel:
+    """How many rows of each class are disputed."""
+    view.require_trials()
+    n_rows = pd.Series(view.data.class_sizes)
+    n_disputed = view.results.cases["label"].value_counts().reindex(n_rows.index, fill_value=0)
+    counts = pd.DataFrame({"disputed": n_disputed, "all good models agree": n_rows - n_disputed})
+    chart = bars(counts, "rows of the class", "d", stacked=True, colours=(UNSETTLED, NEUTRAL))
+    caption = "Models that agree on a row may all be wrong."
+    return Panel("disputed-by-class", "Where good models disagree", caption, counts.reset_index(names="label"), chart)

@@ -1,6 +1,7 @@
 """Panels of the sensitive groups."""
 
 import math
+import re
 
 import altair as alt
 import numpy as np
@@ -9,13 +10,15 @@ import pandas as pd
 from analysis.fairness.attribute import POSITIVE_RATES, RECALL, SOLID_GROUP
 from analysis.fairness.gaps import DETECTED, UNDETECTED
 from analysis.figures.bars import bars, ranges
-from analysis.figures.style import BLUE, GREEN, GREY, ORANGE
+from analysis.figures.search import directed
+from analysis.figures.style import ALARMING, CHOSEN, NEUTRAL, ON_TEST_ROWS, ON_THE_FRONT, SKY, UNSETTLED
 from study.errors import StudyError
 from study.metrics.fairness import FAIRNESS_GAP
 from study.metrics.registry import label_of
 from study.reporting.panels.base import LET_IT_FINISH, NotAvailable, Panel, StudyView
 from study.results.findings.fairness import FairnessFinding, measure_in_words
 from study.results.topics.fairness import HELD_OUT_ROWS, TEST_ROWS, Fairness
+from study.results.topics.trials import Trials
 from study.wording import hint
 
 MAX_LINES = 40  # of groups or trials in one chart
@@ -44,7 +47,14 @@ def of_trial(view: StudyView, trial: int | None = None) -> Fairness:
 def finding(view: StudyView, trial: int | None = None) -> str:
     """Say which gaps were detected in a trial."""
     text = FairnessFinding.from_topic(of_trial(view, trial)).sentence
-    return f"Trial {view.trial(trial)}: {text}"
+    return f"{_basis(view, trial)}: {text}"
+
+
+def _basis(view: StudyView, trial: int | None) -> str:
+    """The trial, and the splits on which its figures were measured."""
+    trial = view.trial(trial)
+    splits = "the search's splits" if view.confirmation_of(trial) is None else "fresh splits"
+    return f"Trial {trial}, on {splits}"
 
 
 def within_classes(view: StudyView, trial: int | None = None, attribute: str | None = None) -> Panel:
@@ -52,7 +62,8 @@ def within_classes(view: StudyView, trial: int | None = None, attribute: str | N
     attribute = _groups(view, trial, attribute)["attribute"].iloc[0]
     rates = of_trial(view, trial).rates
     recalls = rates[(rates["attribute"] == attribute) & (rates["rate"] == RECALL) & (rates["people"] > 0)]
-    table = recalls[["rows", "label", "group", "people", "value", "low", "high"]]
+    table = _in_natural_order(recalls)[["rows", "label", "group", "people", "value", "low", "high"]]
+    table = table.assign(trial=view.trial(trial))
 
     # A group's test rows follow its held-out rows, and each class's groups stay together.
     drawn = _largest(table)
@@ -64,10 +75,10 @@ def within_classes(view: StudyView, trial: int | None = None, attribute: str | N
         people = f"test n = {line['people']:,}" if line["rows"] == TEST_ROWS else f"n = {line['people']:,}"
         names.append(f"{line['label']}: {line['group']} ({people})")
     lines = drawn.assign(name=names, series=drawn["rows"])
-    chart = ranges(lines, "share of the class that is recognised", {HELD_OUT_ROWS: BLUE, TEST_ROWS: ORANGE})
+    chart = ranges(lines, "share of the class that is recognised", {HELD_OUT_ROWS: CHOSEN, TEST_ROWS: ON_TEST_ROWS})
 
     caption = (
-        "Each line is one class within one group, so case mix plays no part. "
+        f"{_basis(view, trial)}. Each line is one class within one group, so case mix plays no part. "
         "In the 95% intervals each of the n people counts once."
     )
     if len(table) > MAX_LINES:
@@ -78,17 +89,19 @@ def within_classes(view: StudyView, trial: int | None = None, attribute: str | N
 def by_group(view: StudyView, trial: int | None = None, attribute: str | None = None, rate: str = "accuracy") -> Panel:
     """A rate in each group of one attribute, by default the first."""
     table = _groups(view, trial, attribute).dropna(axis=1, how="all")
-    columns = {"group": "group", "people": "people", rate: "value", f"{rate}_low": "low", f"{rate}_high": "high"}
-    lines = _largest(table).reindex(columns=list(columns)).rename(columns=columns)
+    rates = of_trial(view, trial).rates
+    is_wanted = (rates["attribute"] == table["attribute"].iloc[0]) & (rates["rate"] == rate)
+    of_groups = rates[is_wanted & (rates["rows"] == HELD_OUT_ROWS)]  # a rate within a class counts only its people
+    lines = _largest(_in_natural_order(of_groups))
     lines["name"] = list(map(_group_name, lines["group"], lines["people"], lines["value"]))
 
-    caption = "Held-out predictions, with 95% intervals in which each of the n people counts once."
+    caption = f"{_basis(view, trial)}. In the 95% intervals each of the n people behind a rate counts once."
     if rate in POSITIVE_RATES and "positive" in table:
         caption += f" The positive class is {table['positive'].iloc[0]!r}."
     if len(table) > MAX_LINES:
         caption += f" The {MAX_LINES} largest of {len(table)} groups are drawn."
     title = f"{label_of(rate).capitalize()} by {table['attribute'].iloc[0]}"
-    return Panel("fairness", title, caption, table, ranges(lines, label_of(rate)))
+    return Panel("fairness", title, caption, table.assign(trial=view.trial(trial)), ranges(lines, label_of(rate)))
 
 
 def _group_name(group: str, n_people: int, rate: float) -> str:
@@ -99,8 +112,11 @@ def _group_name(group: str, n_people: int, rate: float) -> str:
 def gaps(view: StudyView, trial: int | None = None) -> Panel:
     """The largest gap of each attribute and measure, beside the gap that chance gives."""
     table = of_trial(view, trial).gaps
-    caption = f"{GAPS_CAPTION} Lines span the close-to-optimum trials in the search."
-    return Panel("gaps", "Gaps against chance", caption, table, _gaps_chart(table))
+    caption = (
+        f"{_basis(view, trial)}. {GAPS_CAPTION} Lines span the close-to-optimum trials on the search's splits, so a "
+        "dot from fresh splits can lie outside its line."
+    )
+    return Panel("gaps", "Gaps against chance", caption, table.assign(trial=view.trial(trial)), _gaps_chart(table))
 
 
 def gaps_on_test_rows(view: StudyView) -> Panel:
@@ -127,11 +143,11 @@ def _gaps_chart(table: pd.DataFrame) -> alt.LayerChart | None:
             "series": CASE_MIX if is_case_mix else gap["verdict"],
         }
         lines.append(line)
-    return ranges(pd.DataFrame(lines), "largest gap", {DETECTED: ORANGE, CASE_MIX: GREEN, UNDETECTED: BLUE})
+    return ranges(pd.DataFrame(lines), "largest gap", {DETECTED: ALARMING, CASE_MIX: UNSETTLED, UNDETECTED: NEUTRAL})
 
 
 def across_front(view: StudyView) -> Panel:
-    """The fairness gap of each trial on the front, and of the recommended one."""
+    """The fairness gap of each trial on the front, of the recommended one, and of the fairest."""
     of_trial(view)  # it says why a study has nothing to show
     gap = FAIRNESS_GAP.name
     error = f"{gap}_error"
@@ -140,27 +156,32 @@ def across_front(view: StudyView) -> Panel:
         raise NotAvailable(
             f"The gap across the front needs a sensitive column with two groups of {SOLID_GROUP} people."
         )
-    trials = trials[trials["pareto"] | trials["recommended"]].sort_values(view.score, ascending=False, kind="stable")
+    fairest = view.snapshot.topic(Trials).fairest
+    assert fairest is not None
+    is_fairest = trials["trial"] == fairest.trial
+    trials = trials.assign(fairest=is_fairest)[trials["pareto"] | trials["recommended"] | is_fairest]
+    trials = trials.sort_values(view.score, ascending=False, kind="stable")
 
     # Of a long front, evenly spaced trials are drawn.
     step = math.ceil(len(trials) / MAX_LINES)
-    drawn = trials[trials["recommended"] | (np.arange(len(trials)) % step == 0)]
+    drawn = trials[trials["recommended"] | trials["fairest"] | (np.arange(len(trials)) % step == 0)]
     lines = pd.DataFrame(
         {
             "name": _trial_names(drawn, view.spec.objectives),
             "value": drawn[gap],
             "low": (drawn[gap] - drawn[error]).clip(lower=0),
             "high": drawn[gap] + drawn[error],
-            "series": drawn["recommended"].map({True: "recommended", False: "on the front"}),
+            "series": np.select([drawn["recommended"], drawn["fairest"]], ["recommended", "fairest"], "on the front"),
         }
     )
-    chart = ranges(lines, FAIRNESS_GAP.label, {"on the front": BLUE, "recommended": ORANGE})
+    chart = ranges(lines, directed(FAIRNESS_GAP), {"recommended": CHOSEN, "fairest": SKY, "on the front": ON_THE_FRONT})
 
     measures = dict.fromkeys([*view.spec.objectives, gap])
     table = trials[["trial", "model", *measures, error]]
     caption = (
         f"The largest accuracy gap within one sensitive column, among groups of at least {SOLID_GROUP} people, "
-        "with one standard error. Some gap arises by chance alone."
+        "with one standard error. Some gap arises by chance alone. All trials are measured on the search's splits "
+        "here, so compare them by this figure."
     )
     return Panel("gap-by-trial", "The gap across the front", caption, table, chart)
 
@@ -180,14 +201,18 @@ def representation(view: StudyView, trial: int | None = None, attribute: str | N
         raise NotAvailable(
             "Prototypes are matched to the groups of the sensitive columns and their intersections only."
         )
-    shares = _largest(groups).set_index("group")[["prototype_share", "row_share"]]
-    chart = bars(shares.set_axis(["prototypes", "rows"], axis=1), "share", colours=(BLUE, GREY))
+    shares = groups.set_index("group")[["prototype_share", "row_share"]]
+    # A small group with many prototypes is what the reader looks for.
+    shares = shares[shares.max(axis=1).rank(method="first", ascending=False) <= MAX_LINES]
+    chart = bars(shares.set_axis(["prototypes", "rows"], axis=1), "share", colours=(CHOSEN, NEUTRAL))
 
     entropies = groups.iloc[0]  # they belong to the attribute, so every row has the same
     caption = (
         "A live prototype stands for the group of its nearest held-out row. Their entropy is "
         f"{entropies['group_entropy']:.2f} nats; as many random rows have {entropies['random_entropy']:.2f}."
     )
+    if len(groups) > MAX_LINES:
+        caption += f" Of {len(groups)} groups, the {MAX_LINES} with the largest shares are drawn."
     table = groups[["attribute", "group", "prototype_share", "row_share"]]
     return Panel("representation", "The groups that prototypes represent", caption, table, chart)
 
@@ -199,7 +224,16 @@ def _groups(view: StudyView, trial: int | None, attribute: str | None) -> pd.Dat
         attribute = groups["attribute"].iloc[0]
     elif attribute not in set(groups["attribute"]):
         raise StudyError(f"there is no attribute {attribute!r}. {hint(attribute, groups['attribute'])}")
-    return groups[groups["attribute"] == attribute]
+    return _in_natural_order(groups[groups["attribute"] == attribute])
+
+
+def _in_natural_order(groups: pd.DataFrame) -> pd.DataFrame:
+    """Put `3-9` before `10-19`. Groups that the study has put in an order of its own, such as bands, keep that."""
+    names = list(groups["group"].unique())
+    if names == sorted(names):
+        names.sort(key=lambda name: re.sub(r"\d+", lambda digits: digits.group().zfill(20), name))
+    places = {name: place for place, name in enumerate(names)}
+    return groups.sort_values("group", key=lambda column: column.map(places), kind="stable", ignore_index=True)
 
 
 def _largest(groups: pd.DataFrame) -> pd.DataFrame:

@@ -5,7 +5,7 @@ import pandas as pd
 from analysis.explanations.profiles import LABELS
 from analysis.explanations.verdicts import DEPENDS, EFFECT, MATTERS, NOT_SHOWN, SIGNIFICANCE_LEVEL
 from analysis.figures.bars import ranges
-from analysis.figures.style import AMBER, BLUE, GREY
+from analysis.figures.style import CHOSEN, NEUTRAL, UNSETTLED
 from study.errors import StudyError
 from study.reporting.panels.base import LET_IT_FINISH, NotAvailable, Panel, StudyView
 from study.results.topics.explanations.features import RANKS, close_ranks
@@ -13,7 +13,7 @@ from study.wording import hint
 
 MAX_FEATURES = 25
 NO_VERDICT = "no verdict"
-VERDICT_COLOURS = {MATTERS: BLUE, DEPENDS: AMBER, NOT_SHOWN: GREY, NO_VERDICT: GREY}
+VERDICT_COLOURS = {MATTERS: CHOSEN, DEPENDS: UNSETTLED, NOT_SHOWN: NEUTRAL, NO_VERDICT: NEUTRAL}
 SHOWN_COLUMNS = ["feature", "features", "conclusion", *EFFECT, "p_holm", "q_value", "adds_to_others", "cluster"]
 
 
@@ -82,7 +82,9 @@ def clusters(view: StudyView) -> Panel:
     view.require_trials()
     table = view.results.clusters
     if table.empty:
-        raise NotAvailable("There is no cluster of correlated features, or none has been tested yet.")
+        if not view.snapshot.finished:
+            raise NotAvailable(f"No cluster of correlated features has been tested yet. {LET_IT_FINISH}")
+        raise NotAvailable("This study judged no features together as a cluster of correlated ones.")
     caption = "Near-copies hide each other, so each cluster is replaced as a whole and gets a verdict of its own."
     return Panel("clusters", "Correlated clusters", caption, _for_reading(table))
 

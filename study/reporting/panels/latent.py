@@ -9,7 +9,8 @@ from analysis.arrays import Floats
 from analysis.figures.prototypes import latent_chart
 from analysis.prototypes.projection import hulls
 from study.reporting.panels.base import NotAvailable, Panel, StudyView
-from study.reporting.panels.stored_fits import FIRST_FIT, stored_fit, trial_with_prototypes
+from study.reporting.panels.stored_fits import stored_fit, trial_with_prototypes
+from study.storage.keys import FIRST_FIT
 
 PCA = "PCA"
 UMAP = "UMAP"
@@ -46,6 +47,8 @@ def latent_map(view: StudyView, trial: int | None = None, method: str = PCA) -> 
         f"{len(rows):,} training rows and the live prototypes in the model's own space. A dashed line bounds a class, "
         "and a solid one the rows nearest to its prototypes. Planes differ between models, so compare by diversity."
     )
+    if view.snapshot.rows[trial]["coverage"] == 0:
+        caption += " Diversity counts only prototypes that lie among the data, so it can be 0 all the same."
     return Panel(f"latent-{trial}", f"The latent map of trial {trial}", caption, table, chart, wide=True)
 
 

@@ -7,15 +7,16 @@ from analysis.figures.prototypes import epoch_chart, value_chart
 from study.data.dataset import Dataset
 from study.metrics.prototypes import BASELINE_COLUMN, DAVIES_BOULDIN, ROWS_AS_PROTOTYPES
 from study.reporting.panels.base import NotAvailable, Panel, StudyView
-from study.reporting.panels.stored_fits import FIRST_FIT, NotStored, stored_fit, trial_with_prototypes
-from study.reporting.prototype_cells import MIN_SHARED_ROWS, Cells, cell_texts, prototype_name
+from study.reporting.panels.stored_fits import NotStored, stored_fit, trial_with_prototypes
+from study.reporting.prototype_cells import MIN_SHARED_ROWS, Cells, cell_texts, prototype_name, with_numbers
 from study.reporting.prototype_pictures import picture
 from study.results.topics import prototype_values
 from study.results.topics.prototypes import Prototypes, prototype_table
-from study.storage.keys import Batch
+from study.storage.keys import FIRST_FIT, Batch, FitKey
 
 MAX_FEATURES = 20
 MAX_PROTOTYPES = 50
+COUNT_LINES = ("(rows averaged)", "(training rows won)")
 
 
 def finding(view: StudyView, trial: int | None = None) -> str:
@@ -30,19 +31,22 @@ def finding(view: StudyView, trial: int | None = None) -> str:
     live = f"In trial {trial}, on average {figures['live_prototypes']:.3g} of {n_prototypes} prototypes are live."
     if np.isnan(figures["coverage"]):
         return f"{live} They explain {figures['explained']:.0%} of the variance within classes."
+    if figures["coverage"] == 0:
+        return f"{live} They span no area: they are too few, or lie too far from the data to be counted."
     covered = f"{live} They cover {figures['coverage']:.0%} of their classes"
     if figures[BASELINE_COLUMN] != ROWS_AS_PROTOTYPES:
         return f"{covered}. This trial was stored without a comparable figure for random rows."
     return f"{covered}, where random rows taken as prototypes cover {figures['random_coverage']:.0%}."
 
 
-def decoded(view: StudyView, trial: int | None = None, real_rows: bool = True) -> Panel:
-    """The prototypes of a trial's first fit, as users know their rows.
+def decoded(view: StudyView, trial: int | None = None, real_rows: bool = True, key: FitKey = FIRST_FIT) -> Panel:
+    """The prototypes of one fit of a trial's search, as users know their rows.
 
     With `real_rows`, the nearest training row stands beside each. Without, the panel holds no row of the data.
     """
     trial = trial_with_prototypes(view, trial)
-    return _panel(view, Batch("search", trial), real_rows, f"prototypes-{trial}", "Of the first fold.")
+    caption = f"Of {key.in_words}. Each fit numbers its own prototypes."
+    return _panel(view, Batch("search", trial), key, real_rows, f"prototypes-{trial}", caption)
 
 
 def refitted(view: StudyView, real_rows: bool = True) -> Panel:
@@ -51,14 +55,14 @@ def refitted(view: StudyView, real_rows: bool = True) -> Panel:
     batch = view.snapshot.batch_of("refit")
     if batch is None or view.folder.table(batch, "prototypes") is None:
         raise NotAvailable("The study has no refitted model: it is not finished, or that fit diverged.")
-    return _panel(view, batch, real_rows, "prototype-values", "Of the model that was refitted on all rows.")
+    return _panel(view, batch, FIRST_FIT, real_rows, "prototype-values", "Of the model that was refitted on all rows.")
 
 
-def _panel(view: StudyView, batch: Batch, real_rows: bool, name: str, caption: str) -> Panel:
+def _panel(view: StudyView, batch: Batch, key: FitKey, real_rows: bool, name: str, caption: str) -> Panel:
     trial = batch.trial
     if not real_rows and (view.family_of(trial).real_prototypes or not view.data.kind.has_features):
         raise NotAvailable("This model's prototypes can be shown only by training images.")
-    prototypes = prototype_table(view.snapshot, [batch], first=True)
+    prototypes = prototype_table(view.snapshot, [batch], only=key)
     if prototypes.empty:
         raise NotStored(trial, batch.purpose)
     columns = ["prototype", "label", "pruned", "rows", "recurrence"]
@@ -70,9 +74,9 @@ def _panel(view: StudyView, batch: Batch, real_rows: bool, name: str, caption: s
     if view.folder.manifest.kind.has_pictures:
         is_decoded = view.data.kind.pixel_inputs
         caption += f" A prototype that is pruned or wins no row is {'crossed' if is_decoded else 'left'} out."
-        return Panel(name, title, caption, prototypes, picture=picture(view.snapshot, batch, real_rows))
+        return Panel(name, title, caption, prototypes, picture=picture(view.snapshot, batch, real_rows, key))
 
-    cells = _cells(view, batch)
+    cells = _cells(view, batch, key)
     caption += (
         " Each prototype is shown as the mean of the rows of its class that it wins, after the mean of the whole class."
         " One that wins none is crossed out."
@@ -85,17 +89,19 @@ def _panel(view: StudyView, batch: Batch, real_rows: bool, name: str, caption: s
     if len(view.snapshot.features) > MAX_FEATURES or len(cells.rows) > MAX_PROTOTYPES:
         caption += " Only the leading features and prototypes are drawn."
     table = _value_table(view.data, cells, prototypes, real_rows)
-    return Panel(name, title, caption, table, value_chart(_chart_cells(view, trial, cells)), wide=True)
+    chart = value_chart(_chart_cells(view, trial, cells))
+    sheet = with_numbers(table, view.data, counts=COUNT_LINES)
+    return Panel(name, title, caption, table, chart, wide=True, sheet=sheet)
 
 
-def _cells(view: StudyView, batch: Batch) -> Cells:
-    """Return the values of the classes, and of the prototypes of the batch's first fit."""
+def _cells(view: StudyView, batch: Batch, key: FitKey) -> Cells:
+    """Return the values of the classes, and of the prototypes of one fit of the batch."""
     if batch.purpose == "refit":
         values = view.snapshot.topic(Prototypes).values
     else:
-        fit = stored_fit(view, batch.trial, FIRST_FIT, prototype_values.NEEDED_ARRAYS)
-        values = prototype_values.of_split(view.snapshot, batch, FIRST_FIT, fit)
-    rows = prototype_values.training_rows(view.snapshot, batch, FIRST_FIT)
+        fit = stored_fit(view, batch.trial, key, prototype_values.NEEDED_ARRAYS)
+        values = prototype_values.of_split(view.snapshot, batch, key, fit)
+    rows = prototype_values.training_rows(view.snapshot, batch, key)
     return Cells.of_prototypes(values).after_classes(prototype_values.of_classes(view.data, rows))
 
 
@@ -103,23 +109,23 @@ def _value_table(data: Dataset, cells: Cells, prototypes: pd.DataFrame, real_row
     """Return a row for each feature, and a column for each class, each prototype and perhaps its nearest row."""
     texts = cells.texts(digits=4)
     by_name = {prototype_name(entry["label"], entry["prototype"]): entry for entry in prototypes.to_dict("records")}
-    columns = {"feature": ["(row)", "(rows averaged)", "(training rows won)", "(recurrence)", *texts.columns]}
+    columns = {"feature": ["(row)", "(its class)", *COUNT_LINES, "(recurrence)", *texts.columns]}
     for name, n_rows in zip(texts.index, cells.rows, strict=True):
         prototype = by_name.get(name)
         if prototype is None:  # a class
-            columns[name] = ["", str(n_rows), "", "", *texts.loc[name]]
+            columns[name] = ["", "", str(n_rows), "", "", *texts.loc[name]]
             continue
         rows_won = "pruned" if prototype["pruned"] else str(prototype["rows"])
         recurrence = "" if np.isnan(prototype["recurrence"]) else f"{prototype['recurrence']:.0%}"
-        columns[name] = ["", str(n_rows), rows_won, recurrence, *texts.loc[name]]
+        columns[name] = ["", "", str(n_rows), rows_won, recurrence, *texts.loc[name]]
         if real_rows:
             row = prototype["nearest_row"]
             row_texts = cell_texts(data.shown_features.iloc[[row]]).iloc[0]
-            columns[f"nearest to {name}"] = [data.names[row], "", "", "", *row_texts]
+            columns[f"nearest to {name}"] = [data.names[row], data.rows["label"].iloc[row], "", "", "", *row_texts]
     table = pd.DataFrame(columns)
     if real_rows:
         return table
-    return table.iloc[1:]  # the first line would name the nearest rows
+    return table.iloc[2:]  # the first lines would describe the nearest rows
 
 
 def _chart_cells(view: StudyView, trial: int, cells: Cells) -> pd.DataFrame:

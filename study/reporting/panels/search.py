@@ -1,12 +1,14 @@
 """Panels of the search: its front, its course, and what the parameters do."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from analysis.figures import search as charts
 from analysis.figures.bars import bars
+from analysis.performance.selection import RANK_SHARE
 from study.config.space import searched, varying
 from study.errors import StudyError
 from study.metrics.base import Metric
@@ -24,7 +26,8 @@ SCALES = ("volume_scale", "orthonormality_scale")  # the parameters that weigh a
 AXIS_NOTES = {
     DIVERSITY.name: "More prototypes raise diversity by themselves.",
     CIP_STABILITY.name: (
-        "The bar of CIP stability is its standard deviation; a matrix near the identity is stable but says little."
+        "The bar of CIP stability is its standard deviation. Faint points have a matrix near the identity, which is "
+        "stable but says little."
     ),
 }
 
@@ -45,6 +48,8 @@ def front(view: StudyView, axes: Sequence[str] = (), chosen: int | None = None) 
     leaders = view.results.front(*axes)
     parameters = searched(view.folder.manifest.spaces)
     trials = trials.assign(pareto=trials["trial"].isin(leaders["trial"]))
+    if CIP_STABILITY.name in drawn:
+        trials = trials.assign(faint=trials["rank_share"] > RANK_SHARE)
     chart = charts.front_chart(trials, metrics_named(drawn), parameters, chosen)
 
     columns = ["trial", "model", *parameters]
@@ -63,7 +68,21 @@ def front(view: StudyView, axes: Sequence[str] = (), chosen: int | None = None) 
         )
     caption += [note for name, note in AXIS_NOTES.items() if name in drawn]
     title = f"The front of {' against '.join(map(label_of, axes))}"
+    if len(axes) == 1:
+        title += f", drawn against {label_of(drawn[1])}"
     return Panel("pareto", title, " ".join(caption), table, chart)
+
+
+def accuracy_against_diversity(view: StudyView) -> Panel:
+    """The front of the score against diversity, whatever the search pursued."""
+    view.require_trials()
+    if view.results.trials[DIVERSITY.name].count() < 2:
+        raise NotAvailable("Fewer than two trials have prototypes.")
+    caption = (
+        "Each point is a trial, with bars of one standard error. Higher is better, and further right is more diverse. "
+        "The line joins the front."
+    )
+    return replace(front(view, (view.score, DIVERSITY.name)), caption=caption)
 
 
 def drawn_axes(view: StudyView, axes: Sequence[str]) -> list[str]:
@@ -91,7 +110,7 @@ def space_map(view: StudyView, measure: str | None = None) -> Panel:
     scale_title = f"{' or '.join(losses)} scale"
     chart = charts.space_map(points.dropna(), scale_title, METRICS[measure])
     table = trials[["trial", "model", "prototypes_per_class", *scales, measure]]
-    caption = "Trials at the same place differ in other parameters, and stand side by side."
+    caption = "Yellow is the best. Trials at the same place differ in other parameters, and stand side by side."
     if view.snapshot.stopped:
         caption += " Those that were stopped early are not drawn."
     return Panel("search-map", f"{scale_title.capitalize()} against prototype count", caption, table, chart)

@@ -1,50 +1,86 @@
 """Panels of how far explanations agree, between samples, between folds and between equally good solutions."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
+from analysis.arrays import Floats, Ints
 from analysis.explanations.profiles import LABELS
 from analysis.explanations.variance_sources import SOURCES
 from analysis.figures.bars import bars, ranges
-from analysis.figures.folds import FoldPanels, fold_chart, fold_panels
-from analysis.figures.style import BLUE, GREEN, ORANGE
+from analysis.figures.folds import MAX_FEATURES, FoldPanels, fold_chart, fold_panels
+from analysis.figures.style import BLUE, GREEN, SKY
 from study.reporting.panels.base import LET_IT_FINISH, NotAvailable, Panel, StudyView
 from study.reporting.panels.features import check_profile
 from study.results.topics.explanations.halves import HEADLINE_PROFILE, Halves
 from study.storage.keys import Batch
 
+CcmsByFold: TypeAlias = dict[int, Callable[[Ints], Floats]]
+
 MAX_STRATEGY_FEATURES = 15
+MAX_MATRIX_FEATURES = 50  # a CCM has the square of that many entries
 SIMILARITY_COLUMNS = ["value", "low", "high", "chance", "p_value", "close_low", "close_high"]
 
 
-def folds(view: StudyView, trial: int | None = None, repeat: int = 0, seed: int = 0) -> Panel:
-    """The CCM and the profiles of each fold of one cross-validation, side by side."""
+def folds(
+    view: StudyView,
+    trial: int | None = None,
+    repeat: int = 0,
+    seed: int = 0,
+    first_rank: int = 0,
+    max_folds: int | None = None,
+) -> Panel:
+    """The CCM and the profiles of each fold of one cross-validation, side by side.
+
+    The figure has a dozen features from the `first_rank` on, and at most `max_folds`. The table has all of them.
+    """
     view.require_features()
     trial = view.trial(trial)
-    cells = fold_cells(view, trial, repeat, seed)
-
-    shares = cells.profiles.pivot(index=["feature", "profile"], columns="fold", values="share")
-    fold_names = cells.profiles["fold"].unique()
-    table = shares.reindex(index=cells.features, level="feature")[fold_names].reset_index()
+    ccms, profiles = _by_fold(view, trial, repeat, seed)
+    cells = fold_panels(ccms, profiles, slice(first_rank, first_rank + MAX_FEATURES))
+    drawn = cells.of_first_folds(max_folds or len(profiles))
 
     contents = "its profiles" if cells.matrices.empty else "its CCM, its profiles"
     caption = f"Each column is a fold: {contents}, and the Spearman correlations between them over all features."
     n_features = len(view.snapshot.features)
     if len(cells.features) < n_features:
-        caption += f" The leading {len(cells.features)} of {n_features} features are drawn."
+        ranks = f"{first_rank + 1} to {first_rank + len(cells.features)}"
+        caption += f" Of {n_features} features, those of ranks {ranks} are drawn; the table has all."
+    if max_folds is not None and max_folds < len(profiles):
+        caption += f" These are the first {max_folds} of {len(profiles)} folds."
+    if ccms and n_features > MAX_MATRIX_FEATURES:
+        caption += f" Of the CCM, the table has the {MAX_MATRIX_FEATURES} leading features."
     if LABELS["shap_cost"] not in set(cells.profiles["profile"]):
         caption += " This trial has no Shapley values; a run with a larger explain_trials gives more trials some."
 
     title = f"Trial {trial}, fold by fold"
     if view.confirmation_of(trial) is not None:
         title += ", on fresh splits"
-    return Panel(f"folds-{trial}", title, caption, table, fold_chart(cells), wide=True)
+    return Panel(f"folds-{trial}", title, caption, _fold_table(ccms, profiles), fold_chart(drawn), wide=True)
+
+
+def _fold_table(ccms: CcmsByFold, profiles: dict[int, pd.DataFrame]) -> pd.DataFrame:
+    """A column for each fold: every feature's share of each profile, and then the entries of the CCM."""
+    shares = fold_panels({}, profiles, slice(None))
+    entries = fold_panels(ccms, profiles, slice(MAX_MATRIX_FEATURES)).matrices
+    matrix_lines = entries.assign(feature=entries["row"], profile="CCM with " + entries["column"].astype("str"))
+    parts: list[pd.DataFrame] = []
+    for lines, values in ((shares.profiles, "share"), (matrix_lines, "value")):
+        if not lines.empty:
+            spread = lines.pivot(index=["feature", "profile"], columns="fold", values=values)
+            parts.append(spread.reindex(index=shares.features, level="feature")[lines["fold"].unique()])
+    return pd.concat(parts).reset_index()
 
 
 def fold_cells(view: StudyView, trial: int, repeat: int, seed: int) -> FoldPanels:
-    """Return what `folds` draws: from the confirmation, if the trial has one, and else from the search."""
+    """Return what `folds` draws of the leading features."""
+    return fold_panels(*_by_fold(view, trial, repeat, seed))
+
+
+def _by_fold(view: StudyView, trial: int, repeat: int, seed: int) -> tuple[CcmsByFold, dict[int, pd.DataFrame]]:
+    """The CCMs and the profiles: from the confirmation, if the trial has one, and else from the search."""
     batch = view.confirmation_of(trial)
     if batch is None:
         batch = Batch("search", trial)
@@ -54,7 +90,7 @@ def fold_cells(view: StudyView, trial: int, repeat: int, seed: int) -> FoldPanel
     if not profiles_by_kind:
         raise NotAvailable(f"Trial {trial} has no profiles. A run with a larger explain_trials gives more trials some.")
 
-    ccm_by_fold = {}
+    ccm_by_fold: CcmsByFold = {}
     profiles_by_fold = {}
     for key, fit in view.folder.stored_fits(batch, only=["omega"]).items():
         if key.repeat != repeat or key.seed != seed:
@@ -66,7 +102,7 @@ def fold_cells(view: StudyView, trial: int, repeat: int, seed: int) -> FoldPanel
         profiles_by_fold[key.fold] = pd.DataFrame(of_this_fit, index=list(view.snapshot.features)).T
         if "omega" in fit.arrays:
             ccm_by_fold[key.fold] = fit.preprocessor.by_feature(fit.arrays["omega"]).ccm
-    return fold_panels(ccm_by_fold, profiles_by_fold)
+    return ccm_by_fold, profiles_by_fold
 
 
 def in_another_sample(view: StudyView) -> Panel:
@@ -108,7 +144,7 @@ def against_chance(view: StudyView) -> Panel:
         raise NotAvailable(f"The recommended trial is not confirmed yet, or its profiles are constant. {LET_IT_FINISH}")
 
     lines = table.assign(name=table["profile"] + ", " + table["measure"], series=table["measure"])
-    chart = ranges(lines, "similarity between folds", {"Spearman": BLUE, top_measure: GREEN, "cosine": ORANGE})
+    chart = ranges(lines, "similarity between folds", {"Spearman": BLUE, top_measure: GREEN, "cosine": SKY})
 
     caption = "Means over pairs of fresh folds. Lines span 5 to 95% of the pairs, and are no confidence intervals."
     if table["chance"].notna().any():
@@ -169,7 +205,10 @@ def strategies(view: StudyView, profile: str = "shap_cost") -> Panel:
     shares = shares.set_axis([_solution_name(solution, view.spec.seeds) for solution in claim["solutions"]], axis=1)
     largest_first = np.argsort(-shares.max(axis=1).to_numpy(), kind="stable")
     chart = bars(shares.iloc[largest_first[:MAX_STRATEGY_FEATURES]], f"share of {LABELS[profile]}")
-    caption = "Of the solutions as accurate as the best trial on their own split, the two whose ShapCosts differ most."
+    caption = (
+        "Of the solutions as accurate as the best trial on their own split, the two whose ShapCosts differ most. "
+        "Their scores can differ, since they were scored on different rows."
+    )
     return Panel("strategies", "The two most dissimilar solutions", caption, table, chart)
 
 

@@ -6,8 +6,6 @@ from study.reporting.panels.base import NotAvailable, StudyView
 from study.storage.folder import BATCHES, StoredFit
 from study.storage.keys import Batch, FitKey
 
-FIRST_FIT = FitKey(repeat=0, fold=0, seed=0)
-
 
 class NotStored(NotAvailable):
     """A trial ran before studies stored what a panel needs."""
@@ -27,12 +25,7 @@ def trial_with_prototypes(view: StudyView, asked: int | None) -> int:
 
 def stored_fit(view: StudyView, trial: int, key: FitKey, arrays: Sequence[str] = ()) -> StoredFit:
     """Return a fit of the trial's search with the arrays of those names, or else with all."""
-    parts = view.folder.parts(Batch("search", trial))
-    if len(parts) == 1:
-        part = parts[0]
-    else:
-        split = key.repeat * view.spec.folds + key.fold
-        part = parts[split * view.spec.seeds + key.seed]
+    part = view.folder.part_with(Batch("search", trial), key)
     fit = view.folder.stored_fits(part, only=arrays)[key]
     if len(fit.arrays) < len(arrays):
         raise NotStored(trial)

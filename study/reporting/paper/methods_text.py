@@ -133,7 +133,13 @@ def _selection(view: StudyView) -> Iterator[str]:
     trial = view.snapshot.trials[selection.recommended]
     settings = ", ".join(f"{name} {value}" for name, value in trial.params.items() if value is not None)
     title = view.family_of(trial.number).title
-    yield f"Trial {trial.number} ({title}; {settings}) was recommended {selection.grounds}."
+    recommendation = f"Trial {trial.number} ({title}; {settings}) was recommended {selection.grounds}"
+    if selection.epsilon == view.snapshot.study_epsilon:
+        yield f"{recommendation}."
+    else:
+        yield f"{recommendation}, at the study's own margin of {view.snapshot.study_epsilon:.3g}."
+        if trial.number not in selection.close:
+            yield "It lies outside the narrower margin that is used here."
     if selection.grounds in (Grounds.SIMPLEST, Grounds.REPRODUCIBLE_MAPS):
         yield "Simplicity went by the model family, and then by the number of prototypes."
     yield (

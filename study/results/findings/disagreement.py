@@ -7,6 +7,7 @@ from analysis.performance.selection import Selection
 from study.results.snapshot import Snapshot
 from study.results.statements import Finding
 from study.results.topics.disagreement import Disagreement
+from study.wording import counted
 
 
 @dataclass(frozen=True)
@@ -41,5 +42,6 @@ class CasesFinding(Finding):
             return "No other trial is close to optimum, so there is no model to disagree with the recommended one."
         return (
             f"For {self.ambiguity:.1%} of rows some close-to-optimum model predicts another class than the "
-            f"recommended one (ambiguity); a single model does so for up to {self.discrepancy:.1%} (discrepancy)."
+            f"recommended one (ambiguity); a single model does so for up to {self.discrepancy:.1%} (discrepancy). "
+            f"Those are means over the repeats; {counted(self.n_disputed_rows, 'row')} had a dispute in at least one."
         )

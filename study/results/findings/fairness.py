@@ -48,11 +48,19 @@ class Gap(GroupDifference):
 
     @property
     def clause(self) -> str:
-        """The two rates, the higher one first, as a sentence has them after "By ATTRIBUTE,"."""
+        """The two rates and their difference, as a sentence has them after "By ATTRIBUTE,"."""
+        low, high = sorted([self._in_points(self.low), self._in_points(self.high)])
+        return (
+            f"{self.rates_in_words} "
+            f"({self._in_points(self.difference):.1f} points apart, adjusted 95% interval {low:.1f} to {high:.1f})"
+        )
+
+    @property
+    def rates_in_words(self) -> str:
+        """The two rates alone, the higher one first."""
         (lower, lower_group), (higher, higher_group) = sorted(
             [(self.group_rate, self.group), (self.other_rate, self.other)]
         )
-        low, high = sorted([self._in_points(self.low), self._in_points(self.high)])
         if self.rate == ACCURACY:
             opening = f"it is right for {higher:.1%}"
         elif self.rate == SELECTION_RATE:
@@ -61,10 +69,7 @@ class Gap(GroupDifference):
             opening = f"it wrongly predicts {self.positive!r} for {higher:.1%} of class {self.label!r}"
         else:
             opening = f"it recognises {higher:.1%} of class {self.label!r}"
-        return (
-            f"{opening} in group {higher_group!r} and {lower:.1%} in {lower_group!r} "
-            f"({self._in_points(self.difference):.1f} points apart, adjusted 95% interval {low:.1f} to {high:.1f})"
-        )
+        return f"{opening} in group {higher_group!r} and {lower:.1%} in {lower_group!r}"
 
     @property
     def sentence(self) -> str:

@@ -49,7 +49,7 @@ class PerformanceFinding(Finding):
     def sentence(self) -> str:
         parts = [*self._ranking()]
         if self.fresh.decisions is None:
-            parts.append(self._recalls())
+            parts.append(self.recalls_in_words)
         else:
             parts += self._decisions(self.fresh.decisions)
         parts += self._against_logistic()
@@ -73,7 +73,9 @@ class PerformanceFinding(Finding):
             f"{with_interval(auc)}, where guessing gets 0.5."
         )
 
-    def _recalls(self) -> str:
+    @property
+    def recalls_in_words(self) -> str:
+        """A sentence on the share of each class that the model's own decisions recognise."""
         worst_first = sorted(zip(self.fresh.recalls, self.classes, strict=True), key=lambda pair: pair[0].value)
         shares = [f"{_percent(recall)} of {name!r}" for recall, name in worst_first]
         return f"It recognises {joined(shares, MAX_NAMED_CLASSES)}."

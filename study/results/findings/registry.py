@@ -1,5 +1,7 @@
 """Every kind of finding. One that is listed here is in `Results.findings` and in the summary."""
 
+from collections.abc import Collection
+
 from study.results.findings import (
     disagreement,
     diversity,
@@ -47,9 +49,18 @@ FINDINGS: list[type[Finding]] = [
 ]
 
 
-def findings_of(study: Snapshot) -> dict[str, Finding]:
-    """By code. There are none until a trial is complete."""
+def findings_of(study: Snapshot, codes: Collection[str] | None = None) -> dict[str, Finding]:
+    """By code: all of them, or only those with these `codes`. There are none until a trial is complete."""
     if study.selection is None:
         return {}
-    found = [kind.find(study, study.selection) for kind in FINDINGS if kind.applies_to(study)]
-    return {finding.code: finding for finding in found if finding is not None}
+    known = study.topic(_known_findings)
+    wanted = [kind for kind in FINDINGS if kind.applies_to(study) and (codes is None or kind.code in codes)]
+    for kind in wanted:
+        if kind not in known:
+            known[kind] = kind.find(study, study.selection)
+    return {finding.code: finding for finding in map(known.get, wanted) if finding is not None}
+
+
+def _known_findings(study: Snapshot) -> dict[type[Finding], Finding | None]:
+    """What has been found at one ε so far."""
+    return {}

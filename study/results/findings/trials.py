@@ -7,6 +7,7 @@ from typing import Self
 
 from analysis.performance.selection import Grounds, Selection
 from study.metrics.registry import label_of
+from study.metrics.relevance import CIP_STABILITY
 from study.results.json_values import defined
 from study.results.snapshot import Snapshot
 from study.results.statements import Finding
@@ -54,6 +55,7 @@ class SearchFinding(Finding):
     outdone_by: NamedTrial | None
     most_diverse: NamedTrial | None
     n_stopped: int = 0
+    recommended_is_close: bool = True
 
     @classmethod
     def find(cls, study: Snapshot, chosen: Selection) -> Self:
@@ -64,11 +66,12 @@ class SearchFinding(Finding):
             n_on_front=len(chosen.front),
             epsilon=chosen.epsilon,
             study_epsilon=chosen.rule.epsilon,
-            recommended=_named(study, chosen.recommended),
+            recommended=named_trial(study, chosen.recommended),
             grounds=chosen.grounds,
-            outdone_by=None if chosen.outdone_by is None else _named(study, chosen.outdone_by),
-            most_diverse=None if chosen.most_diverse is None else _named(study, chosen.most_diverse),
+            outdone_by=None if chosen.outdone_by is None else named_trial(study, chosen.outdone_by),
+            most_diverse=None if chosen.most_diverse is None else named_trial(study, chosen.most_diverse),
             n_stopped=len(study.stopped),
+            recommended_is_close=chosen.recommended in chosen.close,
         )
 
     @property
@@ -90,7 +93,8 @@ class SearchFinding(Finding):
         close = f"{self.n_close} came within {self.epsilon:.3f} of the best {score}"
         if self.epsilon != self.study_epsilon:
             margin = f"at the study's own margin of {self.study_epsilon:.3f}"
-            return f"It was recommended {self.grounds}, {margin}. Of {self.n_trials} trials, {close}."
+            outside = "" if self.recommended_is_close else ", and it is not among them"
+            return f"It was recommended {self.grounds}, {margin}. Of {self.n_trials} trials, {close}{outside}."
         if self.grounds is Grounds.SIMPLEST:
             return f"Of {self.n_trials} trials, {close}, and none of those is simpler."
         if self.grounds is Grounds.ONLY_CLOSE:
@@ -122,7 +126,8 @@ class SearchFinding(Finding):
         )
 
 
-def _named(study: Snapshot, number: int) -> NamedTrial:
+def named_trial(study: Snapshot, number: int) -> NamedTrial:
+    """Return a complete trial as a sentence names it."""
     trial = study.trials[number]
     row = study.rows[number]
     family = study.folder.manifest.family(trial.model).title
@@ -157,6 +162,7 @@ class CostsFinding(Finding):
     def _cost_of(self, name: str, leader: Leader) -> str:
         score = label_of(self.score)
         outcome = f"was {leader.cost:.3f} under the best {score}" if leader.cost else f"had the best {score}"
-        return (
-            f"The {name} trial ({leader.trial}, {label_of(leader.measure)} {leader.value:.3f}) {outcome} of the search."
-        )
+        trial = f"{name} trial ({leader.trial}, {label_of(leader.measure)} {leader.value:.3f})"
+        if leader.measure == CIP_STABILITY.name:  # a matrix near the identity may be stabler still
+            return f"Of the trials with an informative matrix, the {trial} {outcome} of the search."
+        return f"The {trial} {outcome} of the search."

@@ -38,9 +38,9 @@ class Prototypes(Topic):
         return prototype_table(self._study, self._study.batches_of("confirm"))
 
 
-def prototype_table(study: Snapshot, batches: Iterable[Batch], first: bool = False) -> pd.DataFrame:
-    """One row for each prototype of those batches: of every fit, or only of each batch's `first`."""
-    parts = [part for batch in batches for part in _tables_by_fit(study, batch, first)]
+def prototype_table(study: Snapshot, batches: Iterable[Batch], only: FitKey | None = None) -> pd.DataFrame:
+    """One row for each prototype of those batches: of every fit, or `only` of one."""
+    parts = [part for batch in batches for part in _tables_by_fit(study, batch, only)]
     if not parts:
         return pd.DataFrame(columns=COLUMNS)
     table = pd.concat(parts, ignore_index=True)
@@ -48,7 +48,7 @@ def prototype_table(study: Snapshot, batches: Iterable[Batch], first: bool = Fal
     return table[COLUMNS]
 
 
-def _tables_by_fit(study: Snapshot, batch: Batch, first: bool) -> list[pd.DataFrame]:
+def _tables_by_fit(study: Snapshot, batch: Batch, only: FitKey | None) -> list[pd.DataFrame]:
     """A fit is compared with the other folds of its repeat, and the refit with the whole confirmation."""
     stored = study.gather("prototypes", [batch], FIGURES)
     if stored.empty:
@@ -57,13 +57,13 @@ def _tables_by_fit(study: Snapshot, batch: Batch, first: bool) -> list[pd.DataFr
     tables = []
     for _, prototypes in stored.groupby(KEY, sort=False):
         key = FitKey(*prototypes[KEY].iloc[0].tolist())
+        if only not in (None, key):
+            continue
         if batch.purpose == "refit":
             others = list(_assignments(study, study.batch_of("confirm")).values())
         else:
             others = _other_folds(fits, key)
         tables.append(_with_recurrence(prototypes, fits[key], others))
-        if first:
-            break
     return tables
 
 

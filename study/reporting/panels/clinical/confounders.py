@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from analysis.figures.bars import ranges
-from analysis.figures.style import BLUE, ORANGE
+from analysis.figures.style import CHOSEN, ON_TEST_ROWS, SKY
 from analysis.performance.auc import CHANCE
 from study.fitting.stages.clinical.covariates import INNER_FOLDS
 from study.fitting.stages.clinical.sites import MAX_FITS
@@ -32,7 +32,9 @@ def covariates(view: StudyView) -> Panel:
     lines = table.rename(columns=AS_RANGE).assign(name=table["model"])
     if TEST in found.by_rows:
         lines = lines.assign(name=table["model"] + ", " + table["rows"], series=table["rows"])
-    chart = ranges(lines, "AUC", {FRESH: BLUE, TEST: ORANGE} if "series" in lines else None, limits=_limits(lines))
+    chart = ranges(
+        lines, "AUC", {FRESH: CHOSEN, TEST: ON_TEST_ROWS} if "series" in lines else None, limits=_limits(lines)
+    )
     caption = (
         f"The covariates are {joined(list(view.data.covariates.columns), MAX_NAMED_COVARIATES)}, and the lines are 95% "
         "intervals. Judge the gain by its own interval in the table: it is paired, so lines that overlap can differ."
@@ -51,7 +53,7 @@ def sites(view: StudyView) -> Panel:
     of_sites = largest.rename(columns={**AS_RANGE, "site": "name"}).assign(series=ONE_SITE)
     of_all = pd.DataFrame([{"name": "all", "series": ALL_SITES, **vars(found.auc)}])
     lines = pd.concat([of_sites, of_all], ignore_index=True)
-    chart = ranges(lines, "AUC within the site", {ONE_SITE: BLUE, ALL_SITES: ORANGE}, limits=_limits(lines))
+    chart = ranges(lines, "AUC within the site", {ONE_SITE: SKY, ALL_SITES: CHOSEN}, limits=_limits(lines))
     caption = (
         f"A site is a value of {view.folder.manifest.roles.site!r}. Each is scored by a model of the others, with a "
         "95% interval; one of a single class has no AUC. A shift of a whole site's scores leaves its AUC as it is, "

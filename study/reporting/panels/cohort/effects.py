@@ -7,24 +7,24 @@ import pandas as pd
 
 from analysis.effects.differences import EFFECT, FALSE_DISCOVERY_RATE, FOLD_CHANGE, MAX_SKEWNESS, Statistic
 from analysis.figures.effects import forest
-from analysis.figures.style import AMBER, BLUE, GREEN, GREY, SKY
+from analysis.figures.style import CHOSEN, GREEN, NEUTRAL, SKY, UNSETTLED
 from study.data.sensitive import positive_class
 from study.reporting.panels.base import NotAvailable, Panel, StudyView
 from study.results.topics.cohort.effects import Effects, Use
 
 MAX_FEATURES = 25
 USE_COLOURS = {
-    Use.MATTERS.value: BLUE,
-    Use.SOME_MODELS.value: AMBER,
+    Use.MATTERS.value: CHOSEN,
+    Use.SOME_MODELS.value: UNSETTLED,
     Use.OVERLAPS.value: SKY,
     Use.IN_CLUSTER.value: GREEN,
-    Use.NOT_SHOWN.value: GREY,
-    Use.NO_VERDICT.value: GREY,
+    Use.NOT_SHOWN.value: NEUTRAL,
+    Use.NO_VERDICT.value: NEUTRAL,
 }
 SHOWN_COLUMNS = ["feature", "category", "direction", "against", *EFFECT, *FOLD_CHANGE, "p_value", "q_value", "reading"]
 
 
-def differences(view: StudyView) -> Panel:
+def differences(view: StudyView, max_features: int = MAX_FEATURES) -> Panel:
     """Each feature's standardised difference, coloured by what the models make of it."""
     if view.data.kind.has_pictures:
         raise NotAvailable("Differences between the classes are for the features of a table, not for images.")
@@ -36,7 +36,7 @@ def differences(view: StudyView) -> Panel:
     uses = sized["feature"].map(effects.uses)
     is_used = ~uses.isin([Use.NOT_SHOWN, Use.NO_VERDICT])
     # What the models use is drawn first, even if it does not differ.
-    drawn = sized.loc[is_used.sort_values(ascending=False, kind="stable").index[:MAX_FEATURES]]
+    drawn = sized.loc[is_used.sort_values(ascending=False, kind="stable").index[:max_features]]
     lines, title = _lines(view, drawn)
     lines = lines.assign(series=uses.map(str), differs=drawn["differs"]).sort_index()
 
@@ -46,9 +46,9 @@ def differences(view: StudyView) -> Panel:
         "models make of the feature: one can differ and still add nothing, because others carry the same information. "
         "Nothing is adjusted for other features such as age."
     )
-    if len(sized) > MAX_FEATURES:
+    if len(sized) > max_features:
         caption += (
-            f" Of {len(sized):,} features, {MAX_FEATURES} are drawn: those that the models use, and then the clearest."
+            f" Of {len(sized):,} features, {max_features} are drawn: those that the models use, and then the clearest."
             " Differences that are picked for their size tend to be smaller in another sample."
         )
     table = effects.table[SHOWN_COLUMNS].dropna(axis="columns", how="all")
@@ -57,21 +57,21 @@ def differences(view: StudyView) -> Panel:
     return Panel("effects", "How the classes differ", caption, table, forest(lines, title, USE_COLOURS))
 
 
-def _lines(view: StudyView, effects: pd.DataFrame) -> tuple[pd.DataFrame, str]:
-    """The name, value and interval of each line, and the title of their axis."""
+def _lines(view: StudyView, effects: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """The name, value and interval of each line, and the lines of their axis's title."""
     lines = effects[EFFECT].set_axis(["value", "low", "high"], axis="columns")
     names = effects["feature"] + (" = " + effects["category"]).fillna("")
     positive = positive_class(view.data, view.spec)
     if positive is None:
         names += " (" + effects["direction"] + " over " + effects["against"] + ")"
-        return lines.assign(name=names), "standardised difference between the highest and the lowest class"
+        return lines.assign(name=names), ["standardised difference", "between the highest and the lowest class"]
 
     right = view.data.classes[positive]
     left = view.data.classes[1 - positive]
     goes_left = (effects["direction"] == left).to_numpy()
     mirrored = -lines[["value", "high", "low"]].to_numpy()
     lines[:] = np.where(goes_left[:, None], mirrored, lines)
-    return lines.assign(name=names), f"standardised difference (← higher in {left} | higher in {right} →)"
+    return lines.assign(name=names), ["standardised difference", f"← higher in {left} | higher in {right} →"]
 
 
 def effects_methods(view: StudyView) -> Iterator[str]:

@@ -9,7 +9,7 @@ from study.reporting.panels.stored_fits import NotStored, trial_with_prototypes
 from study.reporting.prototype_pictures import nearest_images
 from study.results.topics.images.near_duplicates import NearDuplicates
 from study.results.topics.prototypes import prototype_table
-from study.storage.keys import Batch
+from study.storage.keys import FIRST_FIT, Batch
 
 MAX_PAIRS = 16
 
@@ -24,7 +24,7 @@ def nearest_to_prototypes(view: StudyView, trial: int | None = None) -> Panel:
     picture = nearest_images(view.snapshot, batch)
     if picture is None:
         raise NotStored(trial, batch.purpose)
-    table = prototype_table(view.snapshot, [batch], first=True)[["prototype", "label", "rows", "recurrence"]]
+    table = prototype_table(view.snapshot, [batch], only=FIRST_FIT)[["prototype", "label", "rows", "recurrence"]]
     caption = "Each prototype that wins a row is shown by the training images nearest to it, with their true classes."
     return Panel(
         f"nearest-images-{trial}", f"The prototypes of trial {trial} in pictures", caption, table, picture=picture

@@ -54,7 +54,7 @@ def of_predictions(view: StudyView, trial: int | None = None) -> Panel:
     return Panel(f"heat-maps-{trial}", title, caption, table, picture=picture)
 
 
-def of_row(view: StudyView, trial: int, row: int, compute: bool = False) -> Panel:
+def of_row(view: StudyView, trial: int, row: int, compute: bool = False, repeat: int = 0, seed: int = 0) -> Panel:
     """One image's map, by the search's fit that held it out. If that takes torch, only `compute` draws it."""
     _require_maps(view, trial)
     data = view.data
@@ -66,7 +66,7 @@ def of_row(view: StudyView, trial: int, row: int, compute: bool = False) -> Pane
     if not compute:
         raise Unexplained("A heat map is drawn on request, since that may have to load a network.")
 
-    key = fit_that_held_out(view, row)
+    key = fit_that_held_out(view, row, repeat, seed)
     fit = stored_fit(view, trial, key)
     model = model_of(family, view.snapshot.trials[trial].params, fit, data, training_rows_of(view, key))
     shown = data.for_maps(np.array([row]))
