@@ -2,28 +2,24 @@
 
     python -m benchmarks.dashboard OUT
 
-Ten trials on breast_cancer, with a random sensitive column, really run. The others are copies of them with other
-parameters and a little noise in their scores. OUT is kept, so a second run only measures.
+The study is of breast_cancer, with a random sensitive column, and takes some minutes. OUT is kept, so a second run only
+measures. Each time runs from the click until every chart is drawn.
 """
 
-import shutil
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from sklearn.datasets import load_breast_cancer
 
-from study.reporting.outputs import conclude
-from study.storage.folder import REPORT, StudyFolder
+import study
+from study.storage.folder import REPORT
 from tests.helpers.browser import PAGES, Reader, chromium, served
-from tests.helpers.studies import run_here
+from tests.helpers.studies import QUICK
 
-REAL_TRIALS = 10
 TRIALS = 1000
 FIELDS = {
     "target": "target",
@@ -37,37 +33,21 @@ FIELDS = {
     "space": {"max_steps": 200},
     "explain": {"background": 5, "pairs": 2, "pfi_repeats": 2},
 }
-# For each page, the label of one of its menus and an option to choose there.
+# For each page, the labels of its own menus, each with an option to choose there.
 CHOICES = {
-    "Search": ("Across", "explained"),
-    "Stability": ("Profile", "CIP"),
-    "Prototypes": ("By epoch", "accuracy"),
-    "Fairness": ("Rate", "selection rate"),
-    "Cases": ("Shapley game", "ShapCosts"),
+    "Effects": {"What speaks for the class": 1},
+    "Stability": {"Repeat": 1, "Features, by rank": 1},
+    "Search": {"Across": "explained"},
+    "Prototypes": {"Fold": 1, "Compare with": 3},
+    "Cases": {"The most disputed": 1, "Look into the fit": 1, "Kind of Shapley value": "ShapCosts"},
 }
 
 
 def build(out: Path) -> None:
-    """Run the real trials, copy them until there are enough, and finish the study."""
-    rng = np.random.default_rng(0)
+    """Run the study."""
     frame = load_breast_cancer(as_frame=True).frame
-    frame["site"] = rng.choice(list("abc"), len(frame))
-    run_here(out, data=frame, stop_after=REAL_TRIALS, **FIELDS)
-
-    folder = StudyFolder(out)
-    real_trials = folder.trials()
-    for number in range(REAL_TRIALS, TRIALS):
-        original = real_trials[number % REAL_TRIALS]
-        params = original.params | {"logdet_weight": rng.uniform(0.01, 1)}
-        folder.write_trial(replace(original, number=number, params=params))
-        batch = out / f"batches/search-{number:04d}"
-        shutil.copytree(out / f"batches/search-{original.number:04d}", batch)
-        fits = pd.read_parquet(batch / "fits.parquet")
-        fits[["accuracy", "diversity"]] *= rng.uniform(0.99, 1, 2)
-        fits.to_parquet(batch / "fits.parquet")
-
-    run_here(out, data=frame, **FIELDS)
-    conclude(StudyFolder(out))
+    frame["site"] = np.random.default_rng(0).choice(list("abc"), len(frame))
+    study.run_study(frame, out=out, **QUICK | FIELDS)
 
 
 @contextmanager
@@ -90,11 +70,18 @@ def time_pages(reader: Reader) -> None:
     for position, title in enumerate([*PAGES[1:], PAGES[0]], start=1):
         with timed(title):
             reader.visit(title)
-        with timed("  the slider"):
-            reader.slide("ArrowRight")
-        time_choice(reader, "Selected trial", position)
-        if title in CHOICES:
-            time_choice(reader, *CHOICES[title])
+        if reader.count('input[aria-label="Margin ε"]'):
+            reader.page.get_by_label("Margin ε", exact=True).fill(f"{0.002 * position:.3f}")
+            with timed("  Margin ε"), reader.acting():
+                reader.page.keyboard.press("Enter")
+        if reader.page.get_by_role("combobox", name="Selected trial").count():
+            time_choice(reader, "Selected trial", position)
+        for label, option in CHOICES.get(title, {}).items():
+            time_choice(reader, label, option)
+        for label in reader.folded_sections():
+            with timed(f"  unfolding: {label}"):
+                reader.unfold(label)
+            reader.unfold(label)  # which folds it again
 
 
 def main() -> None:

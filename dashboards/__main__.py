@@ -4,6 +4,7 @@ Streamlit and the study's code are imported late, so that --help and refusals ar
 """
 
 import argparse
+import gc
 import importlib
 import socket
 from collections.abc import Sequence
@@ -85,6 +86,7 @@ def _preload(place: Path, may_be_empty: bool) -> None:
             if latest == place:  # among several, a damaged one is only marked
                 raise
     importlib.import_module("dashboards.app")
+    gc.freeze()  # or every full collection would walk the libraries again, and hold up a page
 
 
 def _serve(place: Path, host: str, port: int, allow_run: bool) -> None:

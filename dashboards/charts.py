@@ -8,8 +8,9 @@ from typing import Any
 IS_NARROW = "windowSize()[0] < 640"  # pixels
 PADDING = {"left": 8, "right": 12, "top": 8, "bottom": 8}  # or the titles of axes touch the edge
 LINE_HEIGHT = 32  # with room for a name above its line
-NARROW_LABEL_WIDTH = 330
-LEGEND_COLUMNS = 3
+NARROW_LABEL_WIDTH = 320
+LEGEND_COLUMNS = 4
+FONT_SIZE = 13
 
 
 def for_screen(spec: dict[str, Any], sets_own_width: bool) -> dict[str, Any]:
@@ -19,6 +20,7 @@ def for_screen(spec: dict[str, Any], sets_own_width: bool) -> dict[str, Any]:
     fitted = {**spec, "padding": PADDING, "config": {**spec.get("config", {}), "legend": legends}}
     if sets_own_width:
         return fitted
+    fitted["config"]["axis"] = {"labelFontSize": FONT_SIZE}
     height = spec.get("height")
     is_line_by_line = isinstance(height, dict) and "yOffset" not in spec.get("encoding", {})
     if is_line_by_line:

@@ -96,7 +96,8 @@ def _folded_table_and_files(panel: Panel, stem: str, subtitle: str, has_table: b
 def _draw_chart(panel: Panel, stem: str) -> None:
     spec = for_screen(panel.spec, panel.wide)
     if panel.wide:
-        st.vega_lite_chart(spec=spec, width="content", alt=panel.title)
+        with st.container(key=f"own-width-{digest(stem)}"):  # style.css enlarges it on a wide page
+            st.vega_lite_chart(spec=spec, width="content", alt=panel.title)
     elif panel.name == "pareto":
         # A new key for each selected trial clears the chart's own selection, so that any click is a change.
         key = f"{stem}-{address.chosen(address.TRIAL)}"

@@ -129,16 +129,15 @@ def draw_menu(
 ) -> None:
     """Draw a menu that shows the `current` one of its options, and only reports what the reader picks."""
     # Streamlit knows an option by its label. If the labels change, as during a run, it must be a new menu.
-    key = f"menu-{name}-{digest(labels)}"
+    key = f"menu-{name}-{digest((labels, current is None))}"
     st.session_state[key] = current
 
     def report() -> None:
         if st.session_state[key] is not None:
             on_choice(st.session_state[key])
 
-    st.selectbox(
-        label, list(labels), None, labels.__getitem__, key, on_change=report, width=width, required=current is not None
-    )
+    index = None if current is None else 0  # only with None may a menu be empty
+    st.selectbox(label, list(labels), index, labels.__getitem__, key, on_change=report, width=width)
 
 
 def download_button(label: str, make_file: Callable[[], bytes], file_name: str, is_main: bool = False) -> None:

@@ -5,10 +5,11 @@ from typing import TypeAlias
 import altair as alt
 import pandas as pd
 
-from analysis.figures.style import COLOURS, GREY, coloured, short
+from analysis.figures.style import COLOURS, GREY, NEUTRAL, coloured, short
 
 SIDE = 340  # pixels
-CELL = 56
+CELL = 72
+YARDSTICK = "logistic regression"  # the one series that is no class and not the study's model
 UNIT = (0.0, 1.0)
 
 Figure: TypeAlias = alt.LayerChart
@@ -44,6 +45,8 @@ def curves(
     names = short(series)
     table = points.assign(series=points["series"].map(dict(zip(series, names, strict=True))), order=range(len(points)))
     palette = [COLOURS[number % len(COLOURS)] for number in range(len(names))]
+    if YARDSTICK in series:
+        palette[series.index(YARDSTICK)] = NEUTRAL
 
     x = alt.X("x:Q", title=x_title, scale=alt.Scale(domain=list(UNIT)), axis=alt.Axis(tickCount=5))
     y_scale = alt.Scale(domain=list(y_limits), nice=False)

@@ -22,6 +22,7 @@ EPOCH_PANELS = ("Davies-Bouldin", "accuracy", "loss terms")
 
 # The chart of values, in pixels.
 MAX_WIDTH_WITH_TEXT = 1000
+MAX_WIDTH_WITH_LEVEL_NAMES = 800
 CELL_SIZE = 20
 CELL_PADDING = 14
 CHARACTER_WIDTH = 6
@@ -56,7 +57,9 @@ def value_chart(cells: pd.DataFrame) -> alt.LayerChart:
 
     text_cell_width = CELL_PADDING + CHARACTER_WIDTH * int(cells["value"].str.len().max())
     text_fits = text_cell_width * len(prototype_names) <= MAX_WIDTH_WITH_TEXT
-    name_width = CHARACTER_WIDTH * cells["prototype"].str.len().max()
+    name_width = CHARACTER_WIDTH * int(cells["prototype"].str.len().max())
+    if text_fits and (name_width + CELL_PADDING) * len(prototype_names) <= MAX_WIDTH_WITH_LEVEL_NAMES:
+        text_cell_width = max(text_cell_width, name_width + CELL_PADDING)
     name_angle = 0 if text_fits and name_width < text_cell_width else -90
 
     prototype_order = alt.Scale(domain=list(prototype_names.values()))

@@ -61,7 +61,7 @@ def front_chart(
         )
         .add_params(alt.selection_point(PICK, fields=["trial"], toggle=False, clear=False))  # a double click picks too
     )
-    layers = [bars_across, bars_up, line, rings, *labels, dots]
+    layers = [bars_across, bars_up, line, rings, dots, *labels]
     return alt.LayerChart(data=points, layer=layers, width=WIDTH, height=HEIGHT + 60)
 
 

@@ -15,9 +15,10 @@ CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 # The browser itself must not call home, or resolve any name but the server's address.
 QUIET_FLAGS = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
 PAGES = ("Overview", "Performance", "Effects", "Stability", "Search", "Prototypes", "Maps", "Fairness", "Cases")
+SECTIONS = '[class*="st-key-section-"] summary:not([class*="st-key-files-"] *)'
 ENDINGS = (ForwardMsg.FINISHED_SUCCESSFULLY, ForwardMsg.FINISHED_FRAGMENT_RUN_SUCCESSFULLY)
 TIMEOUT_SECONDS = 120
-UNSHOWN_SECONDS = 2  # after which a run that has ended is taken to have been too short for the page to show it
+UNSHOWN_SECONDS = 0.6  # after which a run that has ended is taken to have been too short for the page to show it
 
 # Counts the script's runs that the page has shown.
 COUNT_RUNS = """
@@ -73,6 +74,7 @@ def served(folder, plain_streamlit=False, allow_run=False):
             yield address, server
         finally:
             server.terminate()
+            server.communicate()  # it says goodbye, and could not end with its output closed
 
 
 def _wait_until_listening(server, port):
@@ -145,14 +147,15 @@ class Reader:
 
     def unfold(self, label):
         with self.acting():
-            self.page.locator("summary", has_text=label).first.click()
+            self.page.locator(SECTIONS).get_by_text(label, exact=True).click()
+
+    def folded_sections(self):
+        """Return the labels of all that the page shows only on request, but for the tables of its figures."""
+        return self.page.locator(f"{SECTIONS}:not([open] > *) p").all_text_contents()
 
     def unfold_sections(self):
-        """Unfold all that the page shows only on request, but for the tables of its figures."""
-        folded = self.page.locator('[class*="st-key-section-"] details:not([open]) > summary:not(.terms *)')
-        while folded.count():
-            with self.acting():
-                folded.first.click()
+        for label in self.folded_sections():
+            self.unfold(label)
 
     def tour(self):
         """Visit every page, from the second round to the first, and yield each title."""

@@ -12,7 +12,8 @@ def multiplicity(view: StudyView) -> Panel:
     """How ambiguity and discrepancy grow with ε."""
     view.require_trials()
     curve = view.results.multiplicity
-    chart = multiplicity_chart(curve, view.summary["multiplicity"]["epsilon"])
+    assert view.snapshot.selection is not None
+    chart = multiplicity_chart(curve, view.snapshot.selection.epsilon)
     caption = (
         "Ambiguity is the share of rows on which some model within ε of the best differs from the recommended one; "
         "discrepancy is that of the most different model. Both are lower bounds. The dashed line is the chosen ε."

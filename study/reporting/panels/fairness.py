@@ -38,7 +38,7 @@ def of_trial(view: StudyView, trial: int | None = None) -> Fairness:
     if view.confirmation_of(trial) is None:
         fairness = Fairness(view.snapshot, trial)
     else:
-        fairness = Fairness(view.snapshot)
+        fairness = view.snapshot.topic(Fairness)
     if fairness.gaps.empty:
         raise NotAvailable(f"Some rows have no held-out prediction. {LET_IT_FINISH}")
     return fairness

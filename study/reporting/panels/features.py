@@ -9,6 +9,7 @@ from analysis.figures.style import CHOSEN, NEUTRAL, UNSETTLED
 from study.errors import StudyError
 from study.reporting.panels.base import LET_IT_FINISH, NotAvailable, Panel, StudyView
 from study.results.topics.explanations.features import RANKS, close_ranks
+from study.results.topics.explanations.verdicts import Verdicts
 from study.wording import hint
 
 MAX_FEATURES = 25
@@ -21,7 +22,7 @@ def reliance(view: StudyView) -> Panel:
     """How much the close-to-optimum trials lose without each feature, with its verdict."""
     view.require_features()
     view.require_trials()
-    found = view.summary["verdicts"]
+    found = view.snapshot.topic(Verdicts).summary()["verdicts"]
     if found["pooled_reason"] is not None:
         raise NotAvailable(f"There are no effects of features: {found['pooled_reason']}.")
     table = view.results.verdicts

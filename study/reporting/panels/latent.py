@@ -49,7 +49,7 @@ def latent_map(view: StudyView, trial: int | None = None, method: str = PCA) -> 
     )
     if view.snapshot.rows[trial]["coverage"] == 0:
         caption += " Diversity counts only prototypes that lie among the data, so it can be 0 all the same."
-    return Panel(f"latent-{trial}", f"The latent map of trial {trial}", caption, table, chart, wide=True)
+    return Panel(f"latent-{trial}", f"The latent map of trial {trial}", caption, table, chart)
 
 
 def umap_plane(points: Floats) -> Floats:

@@ -10,6 +10,7 @@ from analysis.explanations.profiles import LABELS
 from analysis.figures.bars import bars
 from analysis.figures.gallery import as_png, strip
 from analysis.figures.sheets import with_heat
+from analysis.figures.style import COLOURS
 from study.data.preprocessing import PixelPreprocessor
 from study.fitting.explain import shapley_values
 from study.fitting.stored_models import model_of
@@ -66,6 +67,8 @@ def votes(view: StudyView, row: int) -> Panel:
         f"out, {in_prose(totals)}. Each repeat trains on other rows."
     )
     counts = counts.reindex(index=[f"repeat {repeat + 1}" for repeat in range(view.spec.repeats)])
+    if len(view.data.classes) <= len(COLOURS):  # so that a class has the colour that it has in the latent map
+        counts = counts.reindex(columns=view.data.classes, fill_value=0)
     chart = bars(counts.rename_axis(index=None, columns=None), "fits that predict each class", "d", stacked=True)
     return Panel("votes", f"What the good models say of {view.data.names[row]}", caption, table, chart)
 

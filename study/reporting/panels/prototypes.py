@@ -45,7 +45,7 @@ def decoded(view: StudyView, trial: int | None = None, real_rows: bool = True, k
     With `real_rows`, the nearest training row stands beside each. Without, the panel holds no row of the data.
     """
     trial = trial_with_prototypes(view, trial)
-    caption = f"Of {key.in_words}. Each fit numbers its own prototypes."
+    caption = "Each fit numbers its own prototypes."
     return _panel(view, Batch("search", trial), key, real_rows, f"prototypes-{trial}", caption)
 
 
@@ -70,7 +70,7 @@ def _panel(view: StudyView, batch: Batch, key: FitKey, real_rows: bool, name: st
         columns += ["nearest_row", "nearest_id"]
     prototypes = prototypes[columns]
 
-    title = f"The prototypes of trial {trial}"
+    title = f"The prototypes of trial {trial}, {'on all rows' if batch.purpose == 'refit' else key.in_words}"
     if view.folder.manifest.kind.has_pictures:
         is_decoded = view.data.kind.pixel_inputs
         caption += f" A prototype that is pruned or wins no row is {'crossed' if is_decoded else 'left'} out."

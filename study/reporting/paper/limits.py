@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from study.config.held_back import HeldRows, HeldShare, held_back
 from study.reporting.panels.base import StudyView
+from study.results.topics.clinical.probabilities import Probabilities
 from study.wording import counted, joined
 
 # A rule of thumb for judging a model (Collins, Ogundimu and Altman 2016). It only chooses what the limits point out.
@@ -55,7 +56,7 @@ def _people(view: StudyView) -> Iterator[tuple[str, str]]:
 
 
 def _prevalence(view: StudyView) -> Iterator[tuple[str, str]]:
-    if view.summary["performance"]["reason"] is None and view.spec.prevalence is None:
+    if view.snapshot.topic(Probabilities).withheld is None and view.spec.prevalence is None:
         yield (
             "prevalence",
             "Probabilities, predictive values and net benefit hold only where the classes are as common as in these "

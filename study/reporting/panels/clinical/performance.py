@@ -139,4 +139,4 @@ def _of_what(view: StudyView) -> str:
 
 def _panel(name: str, title: str, test: bool, caption: str, table: pd.DataFrame, chart: figures.Figure) -> Panel:
     file_name = f"test_{name}" if test else name
-    return Panel(file_name, f"{title}, on {_rows(test)}", caption, table, chart, wide=True)
+    return Panel(file_name, f"{title}, on {_rows(test)}", caption, table, chart, wide=name == "confusion")

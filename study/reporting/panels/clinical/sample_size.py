@@ -50,7 +50,7 @@ def instability(view: StudyView) -> Panel:
     if len(drawn) < len(rows):
         caption += f" {len(drawn)} rows are drawn, evenly by rank."
     chart = further_models.spread_of_probabilities(drawn, of_what)
-    return Panel("instability", "Instability of predictions", caption, _by_band(rows), chart, wide=True)
+    return Panel("instability", "Instability of predictions", caption, _by_band(rows), chart)
 
 
 def sample_size_methods(view: StudyView) -> Iterator[str]:
