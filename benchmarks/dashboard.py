@@ -75,7 +75,7 @@ def time_pages(reader: Reader) -> None:
             with timed("  Margin ε"), reader.acting():
                 reader.page.keyboard.press("Enter")
         if reader.page.get_by_role("combobox", name="Selected trial").count():
-            time_choice(reader, "Selected trial", position)
+            time_choice(reader, "Selected trial", 1 + position % 4)  # one that shows without scrolling
         for label, option in CHOICES.get(title, {}).items():
             time_choice(reader, label, option)
         for label in reader.folded_sections():

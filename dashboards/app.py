@@ -41,7 +41,7 @@ class Screen:
     with_epsilon: bool = False
 
 
-# By title, in the order of the navigation. The first one opens first.
+# By title, in the order of the navigation.
 SCREENS = {
     "Overview": Screen(overview.draw),
     "Performance": Screen(performance.draw),
@@ -60,6 +60,7 @@ FOLDER_SCREENS: dict[str, Callable[[Path], None]] = {
     STUDIES: studies.draw,
     NEW_STUDY: new_study.draw,
 }
+FIRST_PAGE = "Overview"
 NEED_RUNNING = ("Predict", NEW_STUDY)
 STYLE = Path(__file__).with_name("style.css")
 NO_TOKEN = "This dashboard needs its token. Open the whole address that was printed where it was last started."
@@ -78,7 +79,7 @@ def main() -> None:
     for title in [*SCREENS, *FOLDER_SCREENS]:
         if access.may_run() or title not in NEED_RUNNING:
             draw = partial(draw_page, title, place)
-            pages[title] = st.Page(draw, title=title, url_path=slug(title).lower(), default=not pages)
+            pages[title] = st.Page(draw, title=title, url_path=slug(title).lower(), default=title == FIRST_PAGE)
     st.session_state[PAGES_KEY] = pages
     st.navigation(list(pages.values()), position="hidden").run()
 

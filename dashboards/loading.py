@@ -70,6 +70,7 @@ def open_study(path: Path) -> StudyView:
     if kept is not None and kept.changes.manifest == changes.manifest:
         known_trials = kept.view.snapshot.records
     view = StudyView(Snapshot(StudyFolder(path), known_trials))
+    _ = view.data  # a folder that lacks its rows should fail here, and not in the middle of a page
 
     _kept_studies.pop(path, None)
     _kept_studies[path] = _Kept(changes, view)

@@ -1,5 +1,6 @@
 """What the dashboard's command refuses before it starts a server."""
 
+import shutil
 import socket
 
 import pytest
@@ -28,3 +29,18 @@ def test_a_port_in_use_is_refused(refused, finished):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         _, port = taken.getsockname()
         assert f"--port {port}" in refused(finished, "--port", port)
+
+
+def test_running_needs_a_folder_for_studies_and_not_one_study(refused, finished):
+    assert "parent" in refused(finished, "--allow-run")
+
+
+def test_one_damaged_study_does_not_keep_the_server_from_starting(finished, tmp_path, monkeypatch):
+    shutil.copytree(finished, tmp_path / "good")
+    (tmp_path / "half copied").mkdir()
+    shutil.copy(finished / "study.json", tmp_path / "half copied")
+    served = []
+    monkeypatch.setattr(command, "_serve", lambda place, *_: served.append(place))
+    monkeypatch.setattr("gc.freeze", lambda: None)
+    command.main([str(tmp_path)])
+    assert served == [tmp_path]

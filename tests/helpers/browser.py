@@ -128,6 +128,10 @@ class Reader:
         """Return the labels that reach beyond their chart, were shortened, or lie on another one."""
         return self.page.evaluate(UNREADABLE_LABELS)
 
+    def overflow(self):
+        """Return by how many pixels the page is wider than the window."""
+        return self.page.get_by_test_id("stMain").evaluate("main => main.scrollWidth - main.clientWidth")
+
     def outside_requests(self):
         return [url for url in self._requests if not url.startswith((self.address, "data:", "blob:"))]
 
@@ -183,19 +187,19 @@ class Reader:
 
     def enter(self, label, text):
         with self.acting():
-            self.page.get_by_label(label).fill(text)
+            self.page.locator(f'input[aria-label^="{label}"]').fill(text)
             self.page.keyboard.press("Enter")
 
     def press(self, button):
         with self.acting():
             self.page.get_by_role("button", name=button).click()
 
-    def click_trial(self, trial):
+    def click_trial(self, trial, click_count=1):
         """Click its point on the front of the Search page."""
-        point = self.page.locator(f'.stVegaLiteChart >> nth=0 >> [aria-label*="; trial: {trial};"]')
+        point = self.page.locator(f'.stVegaLiteChart >> nth=0 >> [aria-label*="; trial: {trial};"]').last
         point.scroll_into_view_if_needed()
         with self.acting():
-            point.click(force=True)
+            point.click(force=True, click_count=click_count)
 
     def download(self, panel_name, label):
         """Return a file of the first panel whose name starts so."""

@@ -7,7 +7,7 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from analysis.fairness.attribute import POSITIVE_RATES, RECALL, SOLID_GROUP
+from analysis.fairness.attribute import FALSE_POSITIVE_RATE, POSITIVE_RATES, RECALL, SOLID_GROUP, TRUE_POSITIVE_RATE
 from analysis.fairness.gaps import DETECTED, UNDETECTED
 from analysis.figures.bars import bars, ranges
 from analysis.figures.search import directed
@@ -89,10 +89,11 @@ def within_classes(view: StudyView, trial: int | None = None, attribute: str | N
 def by_group(view: StudyView, trial: int | None = None, attribute: str | None = None, rate: str = "accuracy") -> Panel:
     """A rate in each group of one attribute, by default the first."""
     table = _groups(view, trial, attribute).dropna(axis=1, how="all")
-    rates = of_trial(view, trial).rates
-    is_wanted = (rates["attribute"] == table["attribute"].iloc[0]) & (rates["rate"] == rate)
-    of_groups = rates[is_wanted & (rates["rows"] == HELD_OUT_ROWS)]  # a rate within a class counts only its people
-    lines = _largest(_in_natural_order(of_groups))
+    columns = {"group": "group", "people": "people", rate: "value", f"{rate}_low": "low", f"{rate}_high": "high"}
+    lines = _largest(table).reindex(columns=list(columns)).rename(columns=columns)
+    if rate in (TRUE_POSITIVE_RATE, FALSE_POSITIVE_RATE):
+        of_class = _people_of_one_class(of_trial(view, trial), table["attribute"].iloc[0], rate == TRUE_POSITIVE_RATE)
+        lines["people"] = lines["group"].map(of_class)
     lines["name"] = list(map(_group_name, lines["group"], lines["people"], lines["value"]))
 
     caption = f"{_basis(view, trial)}. In the 95% intervals each of the n people behind a rate counts once."
@@ -102,6 +103,13 @@ def by_group(view: StudyView, trial: int | None = None, attribute: str | None = 
         caption += f" The {MAX_LINES} largest of {len(table)} groups are drawn."
     title = f"{label_of(rate).capitalize()} by {table['attribute'].iloc[0]}"
     return Panel("fairness", title, caption, table.assign(trial=view.trial(trial)), ranges(lines, label_of(rate)))
+
+
+def _people_of_one_class(fairness: Fairness, attribute: str, is_positive: bool) -> pd.Series:
+    """By group, its people of the positive class, or of the other."""
+    rates = fairness.rates
+    recalls = rates[(rates["rows"] == HELD_OUT_ROWS) & (rates["attribute"] == attribute) & (rates["rate"] == RECALL)]
+    return recalls[(recalls["label"] == fairness.positive) == is_positive].set_index("group")["people"]
 
 
 def _group_name(group: str, n_people: int, rate: float) -> str:

@@ -4,13 +4,14 @@ import base64
 import json
 import shutil
 
+import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 
 import study
-from study.reporting.panels.base import NotAvailable
+from study.reporting.panels.base import NotAvailable, StudyView
 from study.reporting.paper.methods_text import methods
-from study.reporting.report import MAX_TABLE_ROWS, report, sections
+from study.reporting.report import MAX_TABLE_ROWS, in_blocks, report, sections
 from tests.helpers.studies import AWKWARD
 from tests.study.reporting.views import texts_in, view_of
 
@@ -27,6 +28,33 @@ def page(finished):
 def test_every_finding_is_a_paragraph(page, finished):
     findings = study.load(finished).summary["findings"]
     assert set(findings.values()) <= {paragraph.text for paragraph in page("p")}
+
+
+def test_it_begins_with_the_four_answers_and_a_figure_for_each(page, finished):
+    answers = study.load(finished).answers
+    assert [paragraph.text for paragraph in page.select("p.answer")] == [answer.text for answer in answers]
+    assert len(page.find("h2", string="Results").find_all_previous("img")) == 4
+
+
+def test_a_term_is_explained_where_it_is_first_used_and_not_again(page):
+    explained = [bold.text for bold in page.select(".terms b")]
+    assert "GMLVQ:" in [bold.text for bold in page.select_one(".terms")("b")]
+    assert len(explained) == len(set(explained))
+
+
+def test_a_table_that_is_wider_than_a_page_is_cut_into_blocks_that_lose_no_column():
+    texts = pd.DataFrame({f"column{number}": ["x" * 20] for number in range(12)})
+    blocks = in_blocks(texts)
+    assert [block.columns[0] for block in blocks] == ["column0"] * 4
+    assert [name for block in blocks for name in block.columns[1:]] == texts.columns[1:].tolist()
+
+
+def test_at_a_narrower_margin_it_says_by_which_one_the_trial_was_recommended(view):
+    narrow = StudyView(view.snapshot.at(0))
+    assert view.trial() not in narrow.snapshot.close
+    assert "at the study's own margin of 0.2. It lies outside" in methods(narrow)
+    assert "it is not among them" in narrow.findings("search")[0]
+    assert narrow.results.answers[0] == view.results.answers[0]
 
 
 def test_the_warnings_are_listed_in_order(page, finished):
@@ -72,7 +100,7 @@ def test_it_names_no_row(page, view):
 def test_each_panel_is_a_figure_with_the_beginning_of_its_table(page, view):
     in_order = sorted(sections(view), key=lambda section: section.for_supplement)
     panels = [panel for section in in_order for panel in section.panels]
-    n_rows = [len(figure.select("tbody tr")) for figure in page("figure")]
+    n_rows = [len(figure.table.select("tbody tr")) for figure in page("figure")]
     assert n_rows == [min(len(panel.table), MAX_TABLE_ROWS) for panel in panels]
 
 

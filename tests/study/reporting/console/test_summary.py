@@ -1,61 +1,72 @@
 """The closing summary."""
 
 import shlex
+from dataclasses import dataclass
+from types import SimpleNamespace
 
 import pytest
 
-from study.reporting.console.summary import leading_trials, print_summary
+from study.reporting.console.summary import print_summary
+from study.results.statements import Severity
+
+
+@dataclass
+class Doubt:
+    sentence: str
+    severity: Severity = Severity.MAJOR
+
+    def __str__(self):
+        return self.sentence
 
 
 @pytest.fixture
 def printed(view, capsys, monkeypatch):
-    """Gives the lines that a screen of 80 × 24 gets, for the study `finished` with those warnings."""
+    """Gives the lines that a screen of 80 columns gets, for the study `finished` with those warnings."""
     monkeypatch.setenv("COLUMNS", "80")
-    monkeypatch.setenv("LINES", "24")
 
-    def printed(warnings):
-        print_summary(view.summary | {"warnings": warnings}, view.folder)
+    def printed(warnings, n_lines=24, details=False):
+        monkeypatch.setenv("LINES", str(n_lines))
+        results = SimpleNamespace(answers=view.results.answers, findings=view.results.findings, warnings=warnings)
+        print_summary(results, view.folder, details)
         return capsys.readouterr().out.splitlines()
 
     return printed
 
 
+def test_it_is_the_four_answers_in_order(printed, view):
+    text = " ".join(printed([]))
+    places = [text.index(f"{answer.question} {answer.text} {answer.trust}") for answer in view.results.answers]
+    assert places == sorted(places)
+    assert len(places) == 4
+
+
 def test_it_fits_one_screen_however_many_warnings_there_are(printed):
-    assert 10 < len(printed(["A warning."] * 9)) <= 24
+    lines = printed([Doubt("A long warning. " * 30)] * 9)
+    assert len(lines) <= 24
+    assert max(map(len, lines[:-2])) <= 80
+    assert lines[-3].endswith("…")
 
 
-def test_the_first_warnings_are_shown_and_the_rest_counted(printed):
-    *_, first, second, last = printed(["First.", "Second.", "Third."])
-    assert [first, second] == ["! First.", "! Second."]
-    assert "(1 more warning)" in last
+def test_the_warnings_that_do_not_fit_are_counted(printed):
+    lines = printed([Doubt(f"Number {number}.") for number in range(40)], n_lines=40)
+    n_shown = sum(line.startswith("! ") for line in lines)
+    assert 10 < n_shown < 40
+    assert f"{40 - n_shown} more warnings" in lines[-2]
+
+
+def test_a_warning_that_overturns_the_answers_is_never_left_out(printed):
+    assert printed([Doubt("Grave.", Severity.CRITICAL)] * 3, n_lines=5).count("! Grave.") == 3
+
+
+def test_the_details_are_every_finding_and_every_warning(printed, view):
+    text = " ".join(printed([Doubt("Small.", Severity.MINOR)] * 30, details=True))
+    assert [code for code, finding in view.results.findings.items() if finding.sentence not in text] == []
+    assert text.count("! Small.") == 30
 
 
 def test_names_are_printed_as_they_are(printed):
-    assert "! About [bold]x[/] :cat:  [2J" in printed(["About [bold]x[/] :cat: \x1b[2J"])
-
-
-def test_the_recommended_trial_has_a_row_with_its_figures(printed, view):
-    [row] = [line.split() for line in printed([]) if line.startswith("recommended")]
-    trial = view.results.trials.query("recommended").iloc[0]
-    assert row[1:3] == [str(trial["trial"]), trial["model"]]
-    assert row[-3:] == [f"{trial[name]:.3f}" for name in ("accuracy", "balanced_accuracy", "diversity")]
+    assert "! About [bold]x[/] :cat:  [2J" in printed([Doubt("About [bold]x[/] :cat: \x1b[2J")])
 
 
 def test_it_ends_with_the_command_for_the_dashboard(printed, view):
     assert shlex.split(printed([])[-1])[-3:] == ["-m", "dashboards", str(view.folder.path)]
-
-
-@pytest.mark.parametrize(("n_rows", "expected"), [(1, [5]), (3, [1, 3, 5]), (9, [1, 2, 3, 4, 5])])
-def test_the_front_is_thinned_evenly_and_keeps_its_far_end(n_rows, expected):
-    front = [{"trial": number} for number in range(6)]
-    summary = {"best": front[0], "pareto": front, "recommended": front[2], "most_diverse": front[2]}
-    listed = [(role, trial["trial"]) for role, trial in leading_trials(summary, n_rows)]
-    assert listed == [("best", 0), *(("front", number) for number in expected), ("recommended", 2)]
-
-
-@pytest.mark.parametrize(("n_rows", "of_front"), [(1, []), (3, [1, 5])])
-def test_the_most_diverse_close_trial_takes_one_of_the_fronts_rows(n_rows, of_front):
-    front = [{"trial": number} for number in range(6)]
-    summary = {"best": front[0], "pareto": front, "recommended": front[0], "most_diverse": front[3]}
-    listed = [(role, trial["trial"]) for role, trial in leading_trials(summary, n_rows)]
-    assert listed == [("best", 0), *(("front", number) for number in of_front), ("most diverse", 3), ("recommended", 0)]

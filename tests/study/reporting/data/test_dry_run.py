@@ -1,6 +1,7 @@
 """The dry run's table of columns, its doubts, and the spec that it writes."""
 
 import re
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,8 @@ from study import run
 from study.config.parsing import read_spec
 from study.prepare import checked_request
 from study.reporting.data.columns import ColumnAccount, describe_columns
+from study.reporting.data.spec_file import spec_of_study
+from study.storage.folder import StudyFolder
 
 N_ROWS = 40
 AWKWARD_NAMES = ["null", "a: b", "# c", 'it\'s "d"', "[e]", "1e3", "f\x1bg", "年齢", "- h", "k" * 200]
@@ -91,3 +94,17 @@ def test_a_spec_that_is_there_is_not_overwritten(ward, capsys):
         run.main(["--data", "ward.csv", "--target", "y", "--write-spec", "a.yaml"])
     assert "is there already" in capsys.readouterr().err
     assert Path("a.yaml").read_text() == "edited"
+
+
+@pytest.mark.parametrize("name", ["finished", pytest.param("confounded", marks=pytest.mark.slow)])
+def test_the_spec_of_a_study_asks_for_the_same_study_on_another_machine(request, tmp_path, name):
+    folder = StudyFolder(request.getfixturevalue(name))
+    for table in folder.path.parent.glob("*.csv"):
+        shutil.copy(table, tmp_path)
+    (tmp_path / "spec.yaml").write_text(spec_of_study(folder.spec))
+
+    _, again = checked_request(read_spec(tmp_path / "spec.yaml") | {"out": folder.path})  # another study is refused
+    paths = {"data", "test", "out", "space"}
+    assert again.manifest.spec.model_dump(exclude=paths) == folder.spec.model_dump(exclude=paths)
+    assert again.manifest.spaces == folder.manifest.spaces
+    assert str(folder.path.parent) not in (tmp_path / "spec.yaml").read_text()

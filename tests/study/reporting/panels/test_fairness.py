@@ -5,7 +5,8 @@ import pytest
 from study.errors import StudyError
 from study.reporting.panels import fairness
 from study.reporting.panels.base import NotAvailable
-from tests.helpers.studies import patients
+from tests.helpers.studies import patients, run_here
+from tests.study.reporting.views import view_of
 
 
 def accuracy_by_sex(view, purpose, trial):
@@ -52,15 +53,16 @@ def test_each_gap_is_drawn_with_its_chance_level_and_its_verdict(view):
     assert lines.to_numpy().tolist() == view.results.gaps[["gap", "chance", "verdict"]].to_numpy().tolist()
 
 
-def test_the_gap_is_shown_for_the_front_and_the_recommended_trial(view):
-    expected = {view.trial(), *view.results.pareto["trial"]}
+def test_the_gap_is_shown_for_the_front_the_recommended_trial_and_the_fairest(view):
+    expected = {view.trial(), view.summary["fairest"]["trial"], *view.results.pareto["trial"]}
     assert set(fairness.across_front(view).table["trial"]) == expected
 
 
 def test_a_long_front_is_thinned_but_keeps_the_recommended_trial(view, monkeypatch):
     monkeypatch.setattr(fairness, "MAX_LINES", 1)
     panel = fairness.across_front(view)
-    assert len(panel.chart.data) <= 2 < len(panel.table)
+    leaders = {view.trial(), view.summary["fairest"]["trial"], panel.table["trial"].iloc[0]}
+    assert len(panel.chart.data) == len(leaders)
     assert "recommended" in panel.chart.data["series"].tolist()
 
 
@@ -76,3 +78,23 @@ def test_the_groups_share_the_prototypes_and_the_rows(view):
 def test_a_study_without_a_sensitive_column_is_told_how_to_get_one(begun, make):
     with pytest.raises(NotAvailable, match="--sensitive"):
         make(begun)
+
+
+@pytest.mark.parametrize(("rate", "label"), [("true_positive_rate", "ill"), ("false_positive_rate", "well")])
+def test_a_rate_within_a_class_counts_only_the_people_of_that_class(view, rate, label):
+    sizes = patients().query("diagnosis == @label")["sex"].value_counts()
+    names = fairness.by_group(view, rate=rate).chart.data["name"].tolist()
+    assert names == [f"f (n = {sizes['f']})", f"m (n = {sizes['m']})"]
+
+
+@pytest.mark.parametrize("make", [fairness.by_group, fairness.within_classes, fairness.gaps])
+def test_each_figure_says_on_which_splits_it_was_measured(view, make):
+    other = view.results.trials.query("not recommended")["trial"].iloc[0]
+    assert make(view).caption.startswith(f"Trial {view.trial()}, on fresh splits.")
+    assert make(view, other).caption.startswith(f"Trial {other}, on the search's splits.")
+
+
+def test_ages_are_drawn_in_the_order_of_their_numbers(tmp_path):
+    table = patients().assign(age=["0-2", "10-19", "3-9"] * 15 + ["3-9", "0-2", "10-19"] * 15)
+    run_here(tmp_path, stop_after=1, data=table, target="diagnosis", sensitive="age", model="glvq", trials=1)
+    assert fairness.by_group(view_of(tmp_path)).table["group"].tolist() == ["0-2", "3-9", "10-19"]

@@ -2,9 +2,8 @@
 
 import pytest
 
-from study.reporting.panels import prototypes
-from study.reporting.panels.stored_fits import FIRST_FIT
-from study.storage.keys import Batch
+from study.reporting.panels import one_row, prototypes
+from study.storage.keys import FIRST_FIT, Batch
 from tests.helpers.studies import FORMAT_1, patients
 from tests.study.reporting.views import view_of
 
@@ -72,3 +71,24 @@ def test_the_prototypes_of_images_are_a_picture(pictured):
     panel = prototypes.decoded(view_of(pictured[0]))
     assert panel.chart is None
     assert panel.picture.startswith(b"\x89PNG")
+
+
+def test_the_nearest_rows_class_is_shown(table):
+    shown = table["nearest to well #1"]
+    assert shown["(its class)"] == patients().set_index("code").loc[shown["(row)"], "diagnosis"]
+
+
+def test_a_prototype_has_the_same_values_beside_a_row_as_in_its_own_fit(view):
+    key = one_row.fit_that_held_out(view, 41, repeat=1)
+    beside_row = one_row.nearest_prototypes(view, 0, 41, repeat=1).table.set_index("feature")
+    own = prototypes.decoded(view, 0, key=key).table.set_index("feature")
+    assert beside_row.loc["marker", "well #1"] == own.loc["marker", "well #1"]
+    assert (
+        own.loc["marker", "well #1"] != prototypes.decoded(view, 0).table.set_index("feature").loc["marker", "well #1"]
+    )
+
+
+def test_prototypes_that_cover_nothing_are_not_compared_with_random_rows():
+    view = view_of(FORMAT_1)
+    view.snapshot.rows[0]["coverage"] = 0
+    assert "0%" not in prototypes.finding(view, 0)

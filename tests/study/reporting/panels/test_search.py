@@ -72,3 +72,23 @@ def test_a_failed_trial_is_listed_with_its_reason(all_failed):
 def test_without_a_failed_trial_there_is_no_list(view):
     with pytest.raises(NotAvailable):
         search.failed(view)
+
+
+@pytest.mark.parametrize(("measure", "is_lower_better"), [("accuracy", False), ("davies_bouldin", True)])
+def test_a_measure_says_if_lower_is_better_and_the_best_is_always_yellow(view, measure, is_lower_better):
+    fill = search.space_map(view, measure).spec["encoding"]["fill"]
+    assert fill["title"].endswith("(lower is better)") == is_lower_better
+    assert fill["scale"]["reverse"] == is_lower_better
+
+
+def test_a_role_keeps_its_colour_whichever_trial_is_selected(view):
+    def colours(chosen):
+        return search.front(view, chosen=chosen).spec["layer"][0]["encoding"]["color"]["scale"]
+
+    assert colours(None) == colours(view.snapshot.complete[-1])
+
+
+def test_trials_whose_matrix_says_little_are_faint_on_an_axis_of_its_stability(view):
+    points = search.front(view, ["accuracy", "cip_stability"]).chart.data.set_index("trial")
+    rank_shares = view.results.trials.set_index("trial")["rank_share"][points.index]
+    assert points["faint"].tolist() == (rank_shares > 0.75).tolist()

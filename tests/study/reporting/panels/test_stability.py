@@ -66,3 +66,18 @@ def test_the_two_strategies_are_drawn_as_shares(view):
 def test_a_study_without_profiles_has_no_panel_of_stability(begun, make):
     with pytest.raises(NotAvailable):
         make(begun)
+
+
+def test_every_feature_is_on_some_page_of_the_figure_and_in_each_pages_table(view, monkeypatch):
+    monkeypatch.setattr(stability, "MAX_FEATURES", 2)
+    panels = [stability.folds(view, first_rank=first) for first in (0, 2, 4)]
+    drawn = [name.split(" [")[0] for panel in panels for name in panel.chart.vconcat[1].data["feature"].unique()]
+    assert sorted(drawn) == sorted(view.snapshot.features)
+    assert set(panels[0].table["feature"]) == set(view.snapshot.features)
+
+
+def test_the_table_of_folds_holds_the_matrices(view):
+    table = stability.folds(view, repeat=1).table
+    entries = table[table["profile"].str.startswith("CCM with ")]
+    cip = entries["Fold 3"].abs().groupby(entries["feature"]).sum()
+    np.testing.assert_allclose(cip, stored_profiles(view, "confirm", view.trial())["cip"])

@@ -3,8 +3,8 @@
 import pytest
 
 from study.reporting.panels.base import NotAvailable
-from study.reporting.panels.stored_fits import FIRST_FIT, NotStored, stored_fit, trial_with_prototypes
-from study.storage.keys import Batch, FitKey
+from study.reporting.panels.stored_fits import NotStored, stored_fit, trial_with_prototypes
+from study.storage.keys import FIRST_FIT, Batch, FitKey
 from tests.study.reporting.views import view_of
 
 

@@ -3,7 +3,6 @@ import pytest
 from sklearn import metrics
 
 import study
-from study.reporting.console.brief import brief_findings
 from tests.helpers.studies import FIXED, planted, run_here
 
 TEST_ROWS = planted(3, 1, 60, seed=1)
@@ -52,7 +51,7 @@ def test_the_majority_class_scores_as_guessing_does(results):
 def test_the_findings_are_in_that_score(results):
     corrected = results.summary["corrected"][score_of(results)]
     assert results.findings["accuracy"].corrected == corrected
-    assert f"{corrected:.3f}" in next(iter(brief_findings(results.summary).values()))[0]
+    assert f"to be {corrected:.2f}" in results.answers[0].text
 
 
 def test_as_a_later_objective_the_log_loss_keeps_its_name():
