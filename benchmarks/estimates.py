@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 import study
-from dashboards.runs.estimate import estimated_seconds
+from dashboards.running.estimate import estimated_seconds
 from study.storage.folder import StudyFolder
 
 # The data, as a name or as rows and features; the model; the preset.

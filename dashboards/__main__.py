@@ -94,7 +94,7 @@ def _serve(place: Path, host: str, port: int, allow_run: bool) -> None:
 
     from dashboards import access
     from dashboards.loading import stay_local
-    from dashboards.runs.workspace import MAX_UPLOAD_MEBIBYTES
+    from dashboards.running.workspace import MAX_UPLOAD_MEBIBYTES
 
     stay_local()
     options = [f"--server.address={host}", f"--server.port={port}", "--logger.hideWelcomeMessage=true"]

@@ -9,7 +9,7 @@ import streamlit as st
 
 from analysis.performance.selection import Selection
 from dashboards import access, address, loading
-from dashboards.runs.workspace import is_inside
+from dashboards.running.workspace import is_inside
 from dashboards.widgets import draw_menu, say, say_findings
 from study.errors import StudyError
 from study.reporting.panels.base import NotAvailable, StudyView

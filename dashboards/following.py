@@ -7,8 +7,8 @@ from typing import NamedTuple
 import streamlit as st
 
 from dashboards import loading
-from dashboards.runs import queue
-from dashboards.runs.record import State, Status
+from dashboards.running import queue
+from dashboards.running.record import State, Status
 from dashboards.widgets import say
 from study.results.snapshot import Snapshot
 from study.storage.folder import StudyFolder

@@ -23,9 +23,14 @@ class StudyError(Exception):
     """
 
 
+def is_subcommand() -> bool:
+    """Whether this process was started as `protostudy run` or the like, and not by `python -m`."""
+    return sys.argv[0].startswith("protostudy ")
+
+
 def command_name(module_form: str) -> str:
     """What the usage and its errors call the command: as it was typed, be that `protostudy run` or `python -m`."""
-    return sys.argv[0] if sys.argv[0].startswith("protostudy ") else module_form
+    return sys.argv[0] if is_subcommand() else module_form
 
 
 @contextmanager

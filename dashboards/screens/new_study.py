@@ -10,10 +10,10 @@ from typing import Any, TypeVar
 import pandas as pd
 import streamlit as st
 
-from dashboards.runs import queue
-from dashboards.runs.estimate import estimated_seconds, in_words
-from dashboards.runs.request import MODELS, DryRun, Reading, Request, dry_run, image_columns, read_cells
-from dashboards.runs.workspace import inside
+from dashboards.running import queue
+from dashboards.running.estimate import estimated_seconds, in_words
+from dashboards.running.request import MODELS, DryRun, Reading, Request, dry_run, image_columns, read_cells
+from dashboards.running.workspace import inside
 from dashboards.screens.links import STUDIES, go_to
 from dashboards.screens.tables import choose_reading, choose_table
 from dashboards.widgets import digest, draw_table, explain, say

@@ -8,9 +8,9 @@ import streamlit as st
 
 from dashboards.controls import Context
 from dashboards.panels import file_stem
-from dashboards.runs.queue import check_runs_from_here
-from dashboards.runs.request import Reading
-from dashboards.runs.workspace import inside
+from dashboards.running.queue import check_runs_from_here
+from dashboards.running.request import Reading
+from dashboards.running.workspace import inside
 from dashboards.screens.tables import choose_reading, choose_table
 from dashboards.widgets import digest, download_button, draw_table, say
 from study.readers.limits import refusing_what_does_not_fit

@@ -7,8 +7,8 @@ import streamlit as st
 from dashboards import access, loading
 from dashboards.controls import studies_in
 from dashboards.following import POLL_SECONDS, progress_of
-from dashboards.runs import queue
-from dashboards.runs.record import Record, State, Status
+from dashboards.running import queue
+from dashboards.running.record import Record, State, Status
 from dashboards.screens.links import NEW_STUDY, link
 from dashboards.widgets import digest, say, saying_why_not
 from study.storage.folder import StudyFolder

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import streamlit as st
 
-from dashboards.runs.request import Reading
-from dashboards.runs.workspace import MAX_UPLOAD_MEBIBYTES, UPLOADS, store_upload, tables_in
+from dashboards.running.request import Reading
+from dashboards.running.workspace import MAX_UPLOAD_MEBIBYTES, UPLOADS, store_upload, tables_in
 from dashboards.widgets import say, saying_why_not
 
 LIMIT_WORDS = {

@@ -9,7 +9,7 @@ from streamlit.testing.v1 import AppTest
 
 import study
 from dashboards import access, app
-from dashboards.runs import queue
+from dashboards.running import queue
 from dashboards.screens import new_study
 from tests.helpers.studies import FORMAT_1, contents, patients, run_here
 
@@ -89,7 +89,8 @@ def test_each_page_draws_with_all_its_sections(opened, token, title, name):
     unfolded = {f"show_{section}": 1 for section in SECTIONS.get(title, [])}
     page = opened(title, token=token, study=name, compared="table//old", **unfolded)
     assert [text for text in said(page, "warning") if text.startswith("error")] == []
-    assert said(page, "title") or said(page, "heading") or (title == "Maps" and said(page, "absent"))
+    is_lacking = title == "Maps" or (title, name) == ("Prototypes", "old")
+    assert said(page, "title") or said(page, "heading") or (is_lacking and said(page, "absent"))
     assert all(section.children for section in page.expander if section.proto.expanded)
     assert sum(section.proto.expanded for section in page.expander) == len(unfolded)
 

@@ -158,7 +158,7 @@ def test_each_page_has_readable_charts_and_their_tables(request, pages, title):
     page = request.getfixturevalue(pages)[title]
     is_for_tables_only = pages == "image_pages" and title == "Effects"
     assert page.errors == []
-    assert page.n_charts > 0 or is_for_tables_only
+    assert page.n_charts + page.n_pictures > 0 or is_for_tables_only
     assert page.n_downloads > 0
     assert page.unreadable_labels == []
 

@@ -212,7 +212,7 @@ class Reader:
     def save(self, label, within=None):
         """Press a download button, and return its file."""
         with self.page.expect_download() as started:
-            (within or self.page).get_by_role("button", name=label).first.click()
+            (within or self.page).get_by_test_id("stDownloadButton").get_by_role("button", name=label).first.click()
         return File(started.value.suggested_filename, started.value.path().read_bytes())
 
     def upload(self, name, content):

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from rich.console import Console
 
+from study.errors import is_subcommand
 from study.reporting.console.terminal import plain_console, print_line
 from study.results.answers.base import Answer
 from study.results.statements import Severity, StudyWarning
@@ -79,5 +80,6 @@ def _where_to_read_on(folder: StudyFolder, n_unshown_warnings: int) -> list[str]
     if python.is_relative_to(Path.cwd()):
         python = python.relative_to(Path.cwd())
     contents = f"Figures and {counted(n_unshown_warnings, 'more warning')}" if n_unshown_warnings else "Figures"
-    command = shlex.join([str(python), "-m", "dashboards", str(folder.path)])
+    program = ["protostudy", "dashboard"] if is_subcommand() else [str(python), "-m", "dashboards"]
+    command = shlex.join([*program, str(folder.path)])
     return [f"{contents}: {folder.path / REPORT}", f"Or run: {command}"]

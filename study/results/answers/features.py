@@ -13,9 +13,8 @@ from study.results.topics.explanations.verdicts import FeatureSet
 from study.wording import counted, in_prose, joined
 
 QUESTION = "What does it rely on, and would another sample show the same?"
-NAMES_ROOM = 140  # characters, for the features that the answer itself names
+NAMES_ROOM = 150  # characters, for the features that the answer itself names
 MAX_NAMED_IN_DETAILS = 12
-MAX_NAMED_MEMBERS = 2  # of a cluster
 NO_CAUSE = "They need not be causes."
 
 
@@ -55,15 +54,16 @@ class Directions:
     def phrase(self, found: FeatureSet) -> str:
         """Name a feature or a cluster with its direction, as in `glucose (higher in 'ill')`."""
         clearest_first = [feature for feature in self._by_feature if feature in found.features]
-        named = list(dict.fromkeys([*clearest_first, *found.features]))[:MAX_NAMED_MEMBERS]
-        ways = [self._way(feature) for feature in named]
-        if len(set(ways)) == 1:
-            members = " with ".join(named) + ways[0]
-        else:
-            members = " with ".join(feature + way for feature, way in zip(named, ways, strict=True))
-        if len(found.features) > MAX_NAMED_MEMBERS:
-            return f"a group of {len(found.features)} correlated features, such as {members}"
-        return members
+        leader, *others = dict.fromkeys([*clearest_first, *found.features])
+        way = self._way(leader)
+        if not others:
+            return leader + way
+        if len(others) > 1:
+            return f"{leader}{way} with {len(others)} correlated features"
+        [partner] = others
+        if self._way(partner) == way:
+            return f"{leader} with {partner}{way}"
+        return f"{leader}{way} with {partner}{self._way(partner)}"
 
     def _way(self, feature: str) -> str:
         difference = self._by_feature.get(feature)

@@ -77,7 +77,7 @@ def test_an_unfinished_study_gives_no_advice_yet(tmp_path):
         ("t", 2, "t ('yes' is more common in 'well')"),
         ("ba", 2, "a with b (higher in 'ill')"),
         ("az", 2, "a (higher in 'ill') with z"),
-        ("zca", 2, "a group of 3 correlated features, such as a (higher in 'ill') with c (higher in 'well')"),
+        ("zca", 2, "a (higher in 'ill') with 2 correlated features"),
     ],
 )
 def test_a_direction_is_given_only_to_features_that_are_shown_to_have_it(features, n_classes, phrase):
