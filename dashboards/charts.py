@@ -5,9 +5,12 @@ The server does not know how wide the window is, so the rules are expressions th
 
 from typing import Any
 
+from analysis.figures.style import GREY
+
 IS_NARROW = "windowSize()[0] < 640"  # pixels
 PADDING = {"left": 8, "right": 12, "top": 8, "bottom": 8}  # or the titles of axes touch the edge
 LINE_HEIGHT = 32  # with room for a name above its line
+FRAME_HEIGHT = 80  # of axes and legends, which Streamlit counts within a chart's height
 NARROW_LABEL_WIDTH = 320
 LEGEND_COLUMNS = 4
 FONT_SIZE = 13
@@ -25,6 +28,8 @@ def for_screen(spec: dict[str, Any], sets_own_width: bool) -> dict[str, Any]:
     is_line_by_line = isinstance(height, dict) and "yOffset" not in spec.get("encoding", {})
     if is_line_by_line:
         fitted["height"] = {"step": LINE_HEIGHT}
+    elif isinstance(height, int):
+        fitted["height"] = height + FRAME_HEIGHT
     return _with_fitted_encodings(fitted, is_line_by_line)
 
 
@@ -57,8 +62,12 @@ def _fitted_channel(name: str, channel: Any, is_line_by_line: bool) -> Any:
 
 
 def _names_above() -> dict[str, Any]:
-    """On a phone each name stands above its line, where it takes no width from the values."""
+    """On a phone each name stands above its line, where it takes no width from the values. Dots lead the eye."""
     return {
+        "grid": True,
+        "gridDash": [1, 3],
+        "gridColor": GREY,
+        "gridOpacity": 0.6,
         "labelAlign": _if_narrow("left", "right"),
         "labelPadding": _if_narrow(0, 6),
         "labelOffset": _if_narrow(-12, 0),
@@ -67,7 +76,7 @@ def _names_above() -> dict[str, Any]:
 
 
 def _short_names() -> dict[str, Any]:
-    return {"labelLimit": _if_narrow(NARROW_LABEL_WIDTH // 3, 0)}
+    return {"labelLimit": _if_narrow(NARROW_LABEL_WIDTH // 2, 0)}
 
 
 def _if_narrow(narrow: object, wide: object) -> dict[str, str]:

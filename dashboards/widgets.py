@@ -32,7 +32,7 @@ WHOLE_PAGE = "draw the whole page"  # in the session's state, while a part asks 
 MENU_WIDTH = 260
 TABLE_HEADER_HEIGHT = 38
 TABLE_ROW_HEIGHT = 35
-MAX_TABLE_HEIGHT = 320
+MAX_TABLE_HEIGHT = 370  # which cuts a row in half, and so shows that there are more
 
 
 def say(style: TextStyle, *texts: str) -> None:

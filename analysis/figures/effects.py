@@ -81,7 +81,7 @@ def beeswarm(values: pd.DataFrame, levels: pd.DataFrame, title: str) -> alt.Laye
     table = pd.concat(swarms, ignore_index=True).round(4)
 
     scale = alt.Scale(domain=[0, 0.5, 1], range=[BLUE, MIDDLE_COLOUR, ORANGE], interpolate="rgb")
-    ends = alt.Legend(values=[0, 1], labelExpr="datum.value ? 'high' : 'low'", gradientLength=110)
+    ends = alt.Legend(values=[0, 1], labelExpr="datum.value ? 'high' : 'low'", gradientLength=110, orient="top")
     dots_by_name = alt.Chart().encode(
         x=alt.X("value:Q", title=title, axis=alt.Axis(tickCount=7, titleLimit=0, grid=False)),
         y=alt.Y("name:N", scale=alt.Scale(domain=names), axis=names_axis()),

@@ -25,6 +25,9 @@ from analysis.figures.style import (
 
 MAX_FEATURES = 12  # in one figure
 PANEL_SIZE = 156  # pixels
+MAX_PANEL_WIDTH = 240
+WIDTH_ON_A_SCREEN = 720  # of all panels together, without the names beside them
+WIDTH_IN_PRINT = 500
 BAR_HEIGHT = 4
 GAP_BETWEEN_FEATURES = 8
 PROFILE_LABELS = [LABELS[kind] for kind in KINDS]
@@ -119,18 +122,25 @@ def _cells(fold: str, rows: Sequence[str], columns: Sequence[str], matrix: Float
     return [(fold, rows[row], columns[column], value) for (row, column), value in np.ndenumerate(matrix)]
 
 
-def fold_chart(panels: FoldPanels) -> alt.VConcatChart:
-    """Draw the stability figure with one column for each fold, on shared scales. Without CCMs it has no row of them."""
+def fold_chart(panels: FoldPanels, width: int = WIDTH_ON_A_SCREEN) -> alt.VConcatChart:
+    """Draw the stability figure with one column for each fold, on shared scales. Without CCMs it has no row of them.
+
+    The folds share that `width`, as far as each stays large enough to read.
+    """
     # There is no room for names under a CCM, so its columns show numbers that the names at the side repeat.
     numbers = {feature: number for number, feature in enumerate(panels.features, start=1)}
     short_names = dict(zip(panels.features, short(panels.features), strict=True))
     labels = {feature: f"{short_names[feature]} [{numbers[feature]}]" for feature in panels.features}
 
+    n_folds = panels.profiles["fold"].nunique()
+    panel_width = int(np.clip(width / n_folds, PANEL_SIZE, MAX_PANEL_WIDTH))
     rows = []
     if not panels.matrices.empty:
         rows.append(_matrix_row(panels.matrices, labels, numbers))
     rows.append(_profile_row(panels.profiles, labels))
     rows.append(_correlation_row(panels.correlations))
+    for row in rows:
+        row.spec.width = panel_width
     return alt.VConcatChart(vconcat=rows).resolve_scale(color="independent", yOffset="independent")
 
 
@@ -181,7 +191,7 @@ def _correlation_row(correlations: pd.DataFrame) -> alt.FacetChart:
 def _by_fold(chart: alt.Chart | alt.LayerChart, table: pd.DataFrame, height: int = PANEL_SIZE) -> alt.FacetChart:
     """Repeat a chart side by side for each fold of the table."""
     column = alt.Column("fold:N", title=None, sort=list(table["fold"].unique()))
-    return chart.properties(width=PANEL_SIZE, height=height).facet(column=column, data=table, spacing=12)
+    return chart.properties(height=height).facet(column=column, data=table, spacing=12)
 
 
 def _side_axis() -> alt.Axis:

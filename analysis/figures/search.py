@@ -13,7 +13,7 @@ from analysis.performance.selection import Criterion
 
 ROLES = {"recommended": CHOSEN, "on the front": ON_THE_FRONT, "close to optimum": SKY, "other": NEUTRAL}
 FAINT_OPACITY = 0.25
-LABEL_LIFTS = (-16, 16, 30, 44)  # pixels below their points, from the highest marked trial down, so that none collide
+LABEL_LIFTS = (-18, 18, 32, 46)  # pixels below their points, from the highest marked trial down, so that none collide
 PICK = "pick"  # the selection that a click on a trial fills
 BARRED_TRIALS = 100  # with more, only the front and the marked trials get error bars
 _SHORT = ".4~r"  # a scale of one value would show six decimals
@@ -104,7 +104,7 @@ def _front_points(
     )
     across = trials[axes[1].name]
     points["side"] = np.where(across <= (across.min() + across.max()) / 2, "left", "right")
-    heights = trials.loc[points["mark"] != "", axes[0].name]
+    heights = points[points["mark"] != ""].groupby("side")[axes[0].name]
     points["lift"] = heights.rank(method="first", ascending=False).map(lambda rank: LABEL_LIFTS[int(rank) - 1])
     for side, axis in (("x", axes[1]), ("y", axes[0])):
         error = trials[f"{axis.name}_error"]

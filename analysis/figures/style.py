@@ -23,6 +23,7 @@ UNSETTLED = AMBER  # it depends on the model, or may have another cause
 ALARMING = ORANGE  # a gap between groups that was detected
 ON_TEST_ROWS = PINK
 ON_THE_FRONT = GREEN
+WITH_ITS_CLUSTER = "#785EF0"  # violet, since each of the colours above has another meaning
 
 WIDTH = 620  # pixels
 HEIGHT = 340

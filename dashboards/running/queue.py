@@ -1,5 +1,6 @@
 """Start, stop and resume studies, and tell how each stands."""
 
+import functools
 import os
 import subprocess
 import sys
@@ -13,12 +14,12 @@ from dashboards.running.record import ALIVE, BEGUN, LOG, OUTCOME, RUNS, STOP, Re
 from dashboards.running.request import Request
 from dashboards.running.workspace import check_study_name, inside
 from study.errors import StudyError
-from study.storage.folder import SUMMARY, StudyFolder
+from study.reporting.panels.base import NotAvailable
+from study.storage.folder import StudyFolder
 from study.storage.locks import is_held
 
 RUNNER = "dashboards.running.runner"
 PACKAGES = Path(__file__).parents[2]
-DATA_FILES = ("data/features.parquet", "data/rows.parquet", "data/sensitive.parquet", "data/splits.parquet")
 KILLED = "Its process ended without a word: it was killed, the memory ran out, or the machine was restarted."
 
 _launching = threading.Lock()  # each browser tab has a thread
@@ -60,9 +61,9 @@ def resume(place: Path, name: str, trials: int | None = None) -> None:
 def check_runs_from_here(folder: StudyFolder) -> None:
     """Refuse a study that would run code, or read weights, from outside the dashboard's folder."""
     if folder.manifest.user_models:
-        raise StudyError("the page never runs a model of your own. Use the command line for this study.")
+        raise NotAvailable("The page never runs a model of your own. Use the command line for this study.")
     if folder.manifest.encoder is not None:
-        raise StudyError("the page never loads an encoder for a run. Use the command line for this study.")
+        raise NotAvailable("The page never loads an encoder for a run. Use the command line for this study.")
 
 
 def stop(place: Path, name: str) -> None:
@@ -106,13 +107,13 @@ def status_of(folder: StudyFolder, record: Record | None) -> Status:
 
 
 def _is_finished(folder: StudyFolder) -> bool:
-    """A summary settles that at a glance, which matters in a list of many studies."""
-    if not folder.holds_study:
-        return False
-    is_whole = all((folder.path / name).exists() for name in DATA_FILES)
-    if folder.manifest and is_whole and (folder.path / SUMMARY).exists():
-        return True
-    return loading.open_study(folder.path).snapshot.finished
+    return folder.holds_study and _is_finished_as_of(folder.path, loading.last_changes(folder.path))
+
+
+@functools.lru_cache(maxsize=4096)
+def _is_finished_as_of(path: Path, changes: loading.Changes) -> bool:
+    """Only opening a study shows that it is whole. A list of many must not do that each time it is drawn."""
+    return loading.open_study(path).snapshot.finished
 
 
 def _launch(place: Path, name: str, fields: dict[str, Any]) -> None:

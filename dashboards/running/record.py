@@ -4,6 +4,7 @@ The server and the run share nothing else, so either can end without the other.
 """
 
 import json
+import os
 import uuid
 from dataclasses import asdict, dataclass
 from enum import StrEnum
@@ -56,6 +57,15 @@ class Record:
         return task
 
     @property
+    def is_readable(self) -> bool:
+        """A damaged record holds no result, so it is passed over and blocks no study."""
+        try:
+            _ = (self.study, self.fields, self.outcome)
+        except (OSError, ValueError, KeyError, TypeError):
+            return False
+        return True
+
+    @property
     def study(self) -> str:
         """The name of the study's folder, below the dashboard's."""
         return str(self._task["study"])
@@ -83,10 +93,14 @@ class Record:
 
     def _write(self, name: str, content: object) -> None:
         staged = self.path / f".{uuid.uuid4().hex}"
-        staged.write_text(json.dumps(content, indent=2))
+        with staged.open("w") as file:
+            json.dump(content, file, indent=2)
+            file.flush()
+            os.fsync(file.fileno())  # or a power cut could leave it empty under its final name
         staged.replace(self.path / name)
 
 
 def records_in(place: Path) -> list[Record]:
     """Return the runs of that dashboard's folder, the earliest first."""
-    return [Record(task.parent) for task in sorted(place.glob(f"{RUNS}/*/{TASK}"))]
+    records = [Record(task.parent) for task in sorted(place.glob(f"{RUNS}/*/{TASK}"))]
+    return [record for record in records if record.is_readable]

@@ -74,6 +74,7 @@ class Request:
     id: str | None = None
     group: str | None = None
     sensitive: tuple[str, ...] = ()
+    sensitive_as_features: bool = False
     drop: tuple[str, ...] = ()
     takes_logarithms: bool = False
     test_share: float | None = None
@@ -94,6 +95,7 @@ class Request:
             "id": self.id,
             "group": self.group,
             "sensitive": self.sensitive,
+            "sensitive_as_features": self.sensitive_as_features,
             "drop": tuple(dict.fromkeys([*self.drop, *of_images])),
             "log": "all" if self.takes_logarithms else None,
             "test": None if self.test_share is None else str(float(self.test_share)),

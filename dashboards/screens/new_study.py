@@ -31,6 +31,10 @@ PREVIEW_ROWS = 5
 PREVIEW_COLUMNS = 30
 MAX_LISTED_CLASSES = 20
 TEST_SHARES = {None: "None", 0.2: "A fifth of the people", 0.33: "A third of the people"}
+FLAGS_ON_THIS_PAGE = (
+    "Advice that starts with -- is for the command line. Here, --drop is “Columns to leave out”, --group is “the "
+    "column that names the person”, and --sheet is under “If the file is misread”."
+)
 PRESETS = {
     "quick": "A first look. It does not tell whether another sample would show the same.",
     "standard": "All the answers.",
@@ -97,12 +101,16 @@ def _choose_roles(file: str, reading: Reading, cells: pd.DataFrame, key: str) ->
             positive = st.selectbox(
                 label, kept or classes, None, placeholder="The rarer", key=f"{key}-{target}-positive"
             )
-        identifier = st.selectbox("The column that names each row", others, None, placeholder="None", key=f"{key}-id")
+        identifier = st.selectbox(
+            "The column that names each row", others, None, placeholder="Any that looks so", key=f"{key}-id"
+        )
         label = "If a person has several rows: the column that names the person"
         group = st.selectbox(label, others, None, placeholder="Each row is another person", key=f"{key}-group")
     with right:
         label = "Groups that should be served alike, such as the sexes"
         sensitive = st.multiselect(label, others, placeholder="None", key=f"{key}-sensitive")
+        label = "The models may use those columns as features too. Without this tick, they are left out"
+        sensitive_as_features = bool(sensitive) and st.checkbox(label, key=f"{key}-as-features")
         drop = st.multiselect("Columns to leave out", others, placeholder="None", key=f"{key}-drop")
         test_share = st.selectbox("Set aside for a final test", TEST_SHARES, 0, TEST_SHARES.__getitem__, f"{key}-test")
         takes_logarithms = st.checkbox("Take logarithms, as is usual for concentrations", key=f"{key}-log")
@@ -115,6 +123,7 @@ def _choose_roles(file: str, reading: Reading, cells: pd.DataFrame, key: str) ->
         id=identifier,
         group=group,
         sensitive=tuple(sensitive),
+        sensitive_as_features=sensitive_as_features,
         drop=tuple(drop),
         takes_logarithms=takes_logarithms,
         test_share=test_share,
@@ -150,7 +159,18 @@ def _draw_dry_run(checked: DryRun, key: str) -> None:
         for number, remark in remarks:
             say("absent" if kind == "note" else "warning", f"[{number}] {remark}")
             if remark.remedy:
+                say("caption", f"The button sets: {_remedy_in_words(remark)}")
                 st.button(f"Take the advice of [{number}]", on_click=_accept, args=(remark, key))
+    if checked.remarks:
+        say("caption", FLAGS_ON_THIS_PAGE)
+
+
+def _remedy_in_words(remark: Remark) -> str:
+    """A doubt may name several remedies, and the reader must know which of them the button is."""
+    settings = []
+    for column, of_column in remark.remedy.items():
+        settings += [f"{name} = {value} for {column!r}" for name, value in of_column.items()]
+    return joined(settings)
 
 
 def _accept(remark: Remark, key: str) -> None:

@@ -10,6 +10,7 @@ from dashboards.widgets import menu, on_request, part
 from study.reporting.panels import scores
 from study.reporting.panels.base import StudyView
 from study.reporting.panels.clinical import confounders, performance, sample_size
+from study.results.topics.clinical.probabilities import Probabilities
 from study.results.topics.scores import FRESH, TEST
 
 
@@ -19,7 +20,8 @@ def draw(context: Context) -> None:
     context.require_trial()
     context.say_findings("performance", "calibration")
     show(performance.measures, view)
-    _draw_curves(view)
+    if view.snapshot.topic(Probabilities).withheld is None:  # or else the line above has said why not
+        _draw_curves(view)
 
     if view.spec.covariates:
         context.say_findings("covariates")

@@ -43,7 +43,7 @@ def draw(context: Context) -> None:
     file = choose_table(context.place, "predict")
     if file is None:
         return
-    reading = choose_reading(f"predict-{digest(file)}")
+    reading = choose_reading(f"predict-{digest((context.name, file))}", view.spec.transpose)
     path = inside(context.place, file)
     with st.spinner("Predicting"):
         table, notes = _predictions(view, path, path.stat().st_mtime_ns, reading)
@@ -63,6 +63,7 @@ def draw(context: Context) -> None:
 def _predictions(view: StudyView, path: Path, changed_at: int, reading: Reading) -> tuple[pd.DataFrame, list[str]]:
     """`changed_at` is there so that a file that has changed is read again."""
     notes: list[str] = []
+    settings = reading.fields() | {"transpose": reading.transpose}  # also if the study's own table was
     with refusing_what_does_not_fit():
-        table = view.results.model().predict_table(path, settings=reading.fields(), on_note=notes.append)
+        table = view.results.model().predict_table(path, settings=settings, on_note=notes.append)
     return table, notes

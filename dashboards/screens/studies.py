@@ -83,7 +83,7 @@ def _draw_study(place: Path, name: str, status: Status, path: Path | None) -> No
         say("caption", f"{data}: {', '.join(spec.model)}; {spec.preset} preset, {n_trials} trials.")
         if status.state is State.RUNNING:
             st.progress(*progress_of(loading.open_study(path).snapshot))
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with st.container(horizontal=True, vertical_alignment="center"):
         if path is not None:
             link("Overview", "Read the answers" if status.state is State.FINISHED else "Look at it", study=name)
         if access.may_run():

@@ -38,10 +38,12 @@ def choose_table(place: Path, key: str) -> str | None:
     return file
 
 
-def choose_reading(key: str) -> Reading:
+def choose_reading(key: str, is_transposed: bool = False) -> Reading:
     """Ask for what looking at a file cannot tell."""
     with st.expander("If the file is misread"):
-        transpose = st.checkbox("Each sample is a column, and each feature a row", key=f"{key}-transpose")
+        transpose = st.checkbox(
+            "Each sample is a column, and each feature a row", is_transposed, key=f"{key}-transpose"
+        )
         with st.container(horizontal=True):
             sheet = st.text_input("Sheet", placeholder="the largest", key=f"{key}-sheet", width=200)
             line = st.number_input("Line of the names", 1, value=None, key=f"{key}-header", width=200)

@@ -29,6 +29,9 @@ def without_arrays(fields: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
     if not isinstance(data, np.ndarray) or data.ndim not in IMAGE_DIMENSIONS:
         yield _as_tables(fields)
         return
+    for name in COLUMN_FIELDS[1:]:
+        if _is_column(fields.get(name)):
+            raise StudyError(f"an array of images takes no {name}; save them as files, with a table of their labels")
     arrays = {"x_train": data, "y_train": _classes_of(data, fields.get("target"))}
     others = {name: value for name, value in fields.items() if name != "target"}
     if isinstance(fields.get("test"), tuple):
@@ -52,10 +55,12 @@ def _as_tables(fields: Mapping[str, Any]) -> dict[str, Any]:
     table = _as_frame(data)
     for name in given_columns:
         changed[name] = _free_name(table, name, fields[name])
+        _check_aligned(data, name, fields[name])
         table = _with_column(table, changed[name], fields[name])
     changed["data"] = table
     if isinstance(fields.get("test"), tuple):
         rows, classes = _pair(fields["test"])
+        _check_aligned(rows, "test", classes)
         changed["test"] = _with_column(_as_frame(rows), str(changed.get("target")), classes)
     return changed
 
@@ -89,12 +94,13 @@ def _free_name(table: pd.DataFrame, role: str, values: Any) -> str:
 def _with_column(table: pd.DataFrame, name: str, values: Any) -> pd.DataFrame:
     if np.shape(values) != (len(table),):
         raise StudyError(f"{name} needs one value for each of the {len(table)} rows; got the shape {np.shape(values)}")
-    if isinstance(values, pd.Series):
-        is_reordered = not values.index.equals(table.index) and values.index.isin(table.index).all()
-        if is_reordered:
-            raise StudyError(f"{name} has the rows of the data in another order; align the two, or pass arrays")
-        values = values.array
-    return table.assign(**{name: values})
+    return table.assign(**{name: values.array if isinstance(values, pd.Series) else values})
+
+
+def _check_aligned(rows: Any, name: str, values: Any) -> None:
+    """Values are matched by position. If both sides label their rows, and differently, that may be a mistake."""
+    if isinstance(rows, pd.DataFrame) and isinstance(values, pd.Series) and not values.index.equals(rows.index):
+        raise StudyError(f"{name} has another index than its rows; align the two, or pass its values with .to_numpy()")
 
 
 def _classes_of(images: Any, classes: Any) -> np.ndarray:

@@ -16,6 +16,7 @@ PNG_DOTS_AN_INCH = 300
 PDF_JPEG_QUALITY = 95
 # Labels are measured in these equally wide fonts. On Linux a viewer's plain sans-serif is wider, and cuts them off.
 SVG_FONT = "Arial, Liberation Sans, Helvetica, sans-serif"
+SVG_PADDING = {"left": 25, "right": 15, "top": 5, "bottom": 5}  # pixels, for a viewer that has none of them
 
 
 def figure_file(panel: Panel, suffix: str, subtitle: str | None = None) -> bytes:
@@ -61,7 +62,7 @@ def _svg_maker() -> Callable[[dict[str, Any]], str]:
     """A function that another process can call without importing any of this package."""
     import vl_convert
 
-    return partial(vl_convert.vegalite_to_svg, config={"font": SVG_FONT}, allowed_base_urls=[])
+    return partial(vl_convert.vegalite_to_svg, config={"font": SVG_FONT, "padding": SVG_PADDING}, allowed_base_urls=[])
 
 
 def data_url(content: bytes, suffix: str) -> str:

@@ -39,9 +39,9 @@ from study.results.topics.images.heat_maps import HeatMaps
 
 TEMPLATE = "report.html.jinja"
 MAX_TABLE_ROWS = 30
-MAX_TABLE_COLUMNS = 24
+MAX_TABLE_COLUMNS = 28
 PAGE_CHARACTERS = 105  # that a printed table has room for, side by side
-MAX_COLUMN_CHARACTERS = 28  # a longer cell wraps
+MAX_COLUMN_CHARACTERS = 18  # a longer cell wraps
 CELL_PADDING = 2  # characters
 FOLDS_ON_A_PAGE = 3
 

@@ -153,7 +153,7 @@ def _difference(first: Snapshot, other: Snapshot) -> dict[str, Any]:
 
 def _why_unpaired(first: Snapshot, other: Snapshot) -> str | None:
     if not _are_same_people(first.folder.data, other.folder.data):
-        return "the data differ"
+        return "the data differ, or share no feature"
     if not np.array_equal(first.folder.folds("confirm"), other.folder.folds("confirm")):
         return "the splits differ; the same seed, folds and repeats make them equal"
     if first.topic(Scores).why_unconfirmed or other.topic(Scores).why_unconfirmed:

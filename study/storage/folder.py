@@ -348,7 +348,8 @@ class StudyFolder:
         try:
             yield self.path / name
         except READ_ERRORS as error:
-            message = f"{self.path / name} cannot be read: {str(error).splitlines()[0]}."
+            cause = "it is missing" if isinstance(error, FileNotFoundError) else str(error).splitlines()[0]
+            message = f"{self.path / name} cannot be read: {cause}."
             if name.startswith(BATCHES):
                 message += f" {RUN_AGAIN}"
             if name.startswith(EMBEDDING):

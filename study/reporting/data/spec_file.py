@@ -66,6 +66,8 @@ def spec_of_study(settled: Spec) -> str:
             section[key] = Path(section[key]).name  # where it lay says nothing on another machine
             files.append(section[key])
     advice = f"Put {', '.join(files)} beside this file. " if files else ""
+    if "DataFrame" in (settled.data, settled.test, settled.samples):
+        advice += "Where it says DataFrame, the rows came from Python: save them as a file, and name that there. "
     opening = _comment(f"A spec of protostudy. {advice}Run it with: protostudy run THIS_FILE --out DIR", "")
     return "\n".join([*opening, *(f"{name}: {_as_yaml(value)}" for name, value in fields.items()), ""])
 

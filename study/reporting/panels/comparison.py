@@ -94,7 +94,7 @@ class Comparison:
         yield Panel("differences", "Paired differences", caption, table, forest(lines, title, {"": CHOSEN}))
 
     def _rankings(self) -> Iterator[Panel]:
-        table = self._table[["study", *RANKING_COLUMNS]]
+        table = self._table[["study", *RANKING_COLUMNS]].round(2)
         caption = (
             "Reproducibility is the Spearman correlation to expect between a study's ranking by PFI and that of "
             "another sample: from two halves, to the full size. Rank agreement is that with the first study."

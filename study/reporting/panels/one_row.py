@@ -63,8 +63,8 @@ def votes(view: StudyView, row: int) -> Panel:
     counts = pd.crosstab("repeat " + table["repeat"].astype("str"), table["predicted"])
     totals = [f"{count} say {name!r}" for name, count in table["predicted"].value_counts().items()]
     caption = (
-        f"Its class is {view.data.rows['label'][row]!r}. Of the good models' {counted(len(table), 'fit')} that held it "
-        f"out, {in_prose(totals)}. Each repeat trains on other rows."
+        f"Its class is {view.data.rows['label'][row]!r}. The recommended trial and the good models held it out in "
+        f"{counted(len(table), 'fit')}, of which {in_prose(totals)}. Each repeat trains on other rows."
     )
     counts = counts.reindex(index=[f"repeat {repeat + 1}" for repeat in range(view.spec.repeats)])
     if len(view.data.classes) <= len(COLOURS):  # so that a class has the colour that it has in the latent map

@@ -13,6 +13,7 @@ from study.reporting.prototype_pictures import picture
 from study.results.topics import prototype_values
 from study.results.topics.prototypes import Prototypes, prototype_table
 from study.storage.keys import FIRST_FIT, Batch, FitKey
+from study.storage.trial_scores import all_complete
 
 MAX_FEATURES = 20
 MAX_PROTOTYPES = 50
@@ -53,7 +54,7 @@ def refitted(view: StudyView, real_rows: bool = True) -> Panel:
     """As `decoded`, for the recommended trial on all rows: the model that predicts."""
     trial_with_prototypes(view, None)
     batch = view.snapshot.batch_of("refit")
-    if batch is None or view.folder.table(batch, "prototypes") is None:
+    if batch is None or not all_complete(view.folder.fits(batch)):
         raise NotAvailable("The study has no refitted model: it is not finished, or that fit diverged.")
     return _panel(view, batch, FIRST_FIT, real_rows, "prototype-values", "Of the model that was refitted on all rows.")
 

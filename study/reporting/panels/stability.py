@@ -10,7 +10,7 @@ from analysis.arrays import Floats, Ints
 from analysis.explanations.profiles import LABELS
 from analysis.explanations.variance_sources import SOURCES
 from analysis.figures.bars import bars, ranges
-from analysis.figures.folds import MAX_FEATURES, FoldPanels, fold_chart, fold_panels
+from analysis.figures.folds import MAX_FEATURES, WIDTH_IN_PRINT, WIDTH_ON_A_SCREEN, FoldPanels, fold_chart, fold_panels
 from analysis.figures.style import BLUE, GREEN, SKY
 from study.reporting.panels.base import LET_IT_FINISH, NotAvailable, Panel, StudyView
 from study.reporting.panels.features import check_profile
@@ -34,7 +34,7 @@ def folds(
 ) -> Panel:
     """The CCM and the profiles of each fold of one cross-validation, side by side.
 
-    The figure has a dozen features from the `first_rank` on, and at most `max_folds`. The table has all of them.
+    The figure has a dozen features from the `first_rank` on, and for print at most `max_folds`. The table has all.
     """
     view.require_features()
     trial = view.trial(trial)
@@ -55,10 +55,11 @@ def folds(
     if LABELS["shap_cost"] not in set(cells.profiles["profile"]):
         caption += " This trial has no Shapley values; a run with a larger explain_trials gives more trials some."
 
+    chart = fold_chart(drawn, WIDTH_ON_A_SCREEN if max_folds is None else WIDTH_IN_PRINT)
     title = f"Trial {trial}, fold by fold"
     if view.confirmation_of(trial) is not None:
         title += ", on fresh splits"
-    return Panel(f"folds-{trial}", title, caption, _fold_table(ccms, profiles), fold_chart(drawn), wide=True)
+    return Panel(f"folds-{trial}", title, caption, _fold_table(ccms, profiles), chart, wide=True)
 
 
 def _fold_table(ccms: CcmsByFold, profiles: dict[int, pd.DataFrame]) -> pd.DataFrame:

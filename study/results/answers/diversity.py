@@ -37,7 +37,7 @@ def answer(study: Snapshot, findings: Mapping[str, Finding]) -> Answer:
     if found is not None:
         trial = found.tradeoff.trial
         settings = trial_text(study.trials[trial], study.folder.manifest)
-        details = (settings, *_far_end(study, most_diverse, trial), WHY_NO_SUBTYPES)
+        details = (settings, *_far_end(study, most_diverse, trial), *_why_none(search), WHY_NO_SUBTYPES)
         return Answer("diversity", QUESTION, _tradeoff(study, found), NO_SUBTYPES, details)
 
     trust = ""
@@ -52,7 +52,13 @@ def answer(study: Snapshot, findings: Mapping[str, Finding]) -> Answer:
             "No model that scored about as well was found to span clearly more."
         )
         trust = "A longer search may find one."
-    return Answer("diversity", QUESTION, text, trust, tuple(_far_end(study, most_diverse, search.recommended.trial)))
+    details = (*_far_end(study, most_diverse, search.recommended.trial), *_why_none(search))
+    return Answer("diversity", QUESTION, text, trust, details)
+
+
+def _why_none(search: SearchFinding) -> Iterator[str]:
+    if search.recommended.diversity is not None and percent(search.recommended.diversity) == "0%":
+        yield "The chosen model's prototypes are too few, or lie too far from the data, to span an area."
 
 
 def _tradeoff(study: Snapshot, found: DiversityFinding) -> str:

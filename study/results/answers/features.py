@@ -41,7 +41,10 @@ def answer(study: Snapshot, findings: Mapping[str, Finding]) -> Answer:
     n_named = _how_many_fit(phrases)
     text = f"The good models rely on {_listed(phrases, n_named)}."
     details = (*_the_rest(phrases[n_named:]), *_depending_on_the_model(features), *_notes(study, features))
-    return Answer("features", QUESTION, text, f"{trust} {NO_CAUSE}", details)
+    caution = NO_CAUSE
+    if features.nonlinear_families:
+        caution = "Models of this kind can also rely on features that are unrelated to the classes."
+    return Answer("features", QUESTION, text, f"{trust} {caution}", details)
 
 
 class Directions:
@@ -115,6 +118,8 @@ def _differing_alone(effects: EffectsFinding | None, directions: Directions) -> 
 def _notes(study: Snapshot, features: FeaturesFinding) -> Iterator[str]:
     if features.never:
         yield f"Not shown to matter on their own, though they still may: {_listed(features.never, 8)}."
+    if features.n_trials < features.n_close_trials:
+        yield f"This rests on {features.n_trials} of the {features.n_close_trials} good models."
     if study.folder.manifest.kind.has_pictures:
         yield "A feature is a patch of the image: r1c4 lies in row 1 and column 4."
         return

@@ -27,7 +27,9 @@ def answer(study: Snapshot, findings: Mapping[str, Finding]) -> Answer:
     assert search is not None and accuracy is not None
 
     text = f"{_advice(study, search)} {_how_good(accuracy)}{_neglected_class(accuracy, performance)}."
-    trust = " ".join([*_against_logistic(performance), _on_test_rows(accuracy)])
+    is_logistic_itself = study.trials[search.recommended.trial].model == "logistic"
+    comparison = [] if is_logistic_itself else list(_against_logistic(performance))
+    trust = " ".join([*_at_another_margin(search), *comparison, _on_test_rows(accuracy)])
     details = (*_recalls(performance), *_logistic_figures(performance), *_yardsticks(accuracy))
     return Answer("model", QUESTION, text, trust, details)
 
@@ -59,6 +61,15 @@ def _why(study: Snapshot, search: SearchFinding) -> str:
     if search.grounds is Grounds.REPRODUCIBLE_MAPS:
         return f"chosen for its steady heat maps among {rivals}"
     return f"one of {rivals}"
+
+
+def _at_another_margin(search: SearchFinding) -> Iterator[str]:
+    if search.epsilon != search.study_epsilon:
+        outside = "" if search.recommended_is_close else ", and is not within it"
+        yield (
+            f"It was chosen at the study's own margin of {search.study_epsilon:.3f}, not at the {search.epsilon:.3f} "
+            f"that is used here{outside}."
+        )
 
 
 def _how_good(accuracy: AccuracyFinding) -> str:
@@ -95,15 +106,16 @@ def _interval(score: str, interval: Interval) -> str:
 
 
 def _against_logistic(performance: PerformanceFinding | None) -> Iterator[str]:
+    """The two are compared by AUC, which is about ranking, and not by the score that the answer has just given."""
     difference = None if performance is None else performance.fresh.auc_over_logistic
     if difference is None or math.isnan(difference.value + difference.low):
         return
     if difference.low > 0:
-        yield "It beats plain logistic regression."
+        yield "It ranks cases better than plain logistic regression."
     elif difference.high < 0:
-        yield "Plain logistic regression does better."
+        yield "Plain logistic regression ranks cases better."
     else:
-        yield "It was not shown to beat plain logistic regression."
+        yield "It was not shown to rank cases better than plain logistic regression."
 
 
 def _on_test_rows(accuracy: AccuracyFinding) -> str:
@@ -111,7 +123,7 @@ def _on_test_rows(accuracy: AccuracyFinding) -> str:
     if test is None:
         return "No outside data have tested it."
     figures = _spelled(accuracy.score, test.value) + _interval(accuracy.score, test.interval)
-    return f"On {test.n_rows:,} test cases that the search never saw, it reached {figures}."
+    return f"On {test.n_rows:,} test cases it reached {figures}."
 
 
 def _recalls(performance: PerformanceFinding | None) -> Iterator[str]:

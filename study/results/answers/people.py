@@ -1,12 +1,14 @@
 """Whom does the model serve worse, and on which rows do good models disagree?"""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
+from analysis.fairness.gaps import INESTIMABLE
 from study.results.answers.base import Answer, among
 from study.results.findings.disagreement import CasesFinding
 from study.results.findings.fairness import FairnessFinding
 from study.results.snapshot import Snapshot
 from study.results.statements import Finding
+from study.results.topics.fairness import Fairness
 from study.wording import in_prose, joined
 
 QUESTION = "Whom does it serve worse, and where do good models disagree?"
@@ -20,13 +22,8 @@ def answer(study: Snapshot, findings: Mapping[str, Finding]) -> Answer:
     assert cases is not None
     text = f"{_gaps(study, fairness)} {_disputes(cases, study.folder.data.n_study_rows)}"
 
-    if fairness is None:
-        trust = "Models that were not tried may dispute more."
-    elif fairness.unequal_by:
-        trust = "The largest of many gaps tends to be overstated."
-    else:
-        trust = "A gap in a small group can be missed."
-    return Answer("people", QUESTION, text, trust, () if fairness is None else (fairness.sentence,))
+    details = () if fairness is None else (fairness.sentence,)
+    return Answer("people", QUESTION, text, _trust(fairness), details)
 
 
 def _gaps(study: Snapshot, fairness: FairnessFinding | None) -> str:
@@ -38,17 +35,39 @@ def _gaps(study: Snapshot, fairness: FairnessFinding | None) -> str:
     if not fairness.n_tests:
         return "The groups of people are too small to compare."
     if fairness.unequal_by:
+        # Columns come before their intersections, which have room only if no column alone shows a gap.
+        attributes = [name for name in fairness.unequal_by if name in columns] or fairness.unequal_by
         clearest = fairness.examples[0]
-        return f"It treats people of one class unequally. By {clearest.attribute}, {clearest.rates_in_words}."
+        return (
+            f"It treats people of the same class differently by {_listed(attributes)}. "
+            f"By {clearest.attribute}, {clearest.rates_in_words}."
+        )
     if fairness.on_test_rows is not None:
         return f"Among the test cases, it treats people differently by {fairness.on_test_rows.attribute}."
-    named = in_prose(columns) if len(columns) <= MAX_NAMED_COLUMNS else joined(columns, MAX_NAMED_COLUMNS)
-    return f"It was not shown to treat people of the same class differently by {named}."
+    gaps = study.topic(Fairness).gaps
+    tested = set(gaps.loc[gaps["verdict"] != INESTIMABLE, "attribute"])
+    names = [name for name in columns if name in tested] or sorted(tested)
+    return f"It was not shown to treat people of the same class differently by {_listed(names)}."
+
+
+def _listed(names: Sequence[str]) -> str:
+    return in_prose(names) if len(names) <= MAX_NAMED_COLUMNS else joined(names, MAX_NAMED_COLUMNS)
+
+
+def _trust(fairness: FairnessFinding | None) -> str:
+    if fairness is None:
+        return "Models that were not tried may dispute more."
+    if not fairness.unequal_by:
+        return "A gap in a small group can be missed."
+    pair = fairness.examples[0]
+    if pair.low <= 0 <= pair.high:
+        return "Which groups differ is not shown: that pair alone could be chance."
+    return "The largest of many gaps tends to be overstated."
 
 
 def _disputes(cases: CasesFinding, n_rows: int) -> str:
     if cases.n_trials == 1 and not cases.n_disputed_rows:
         return "No other model scored well enough to disagree with it."
     if not cases.n_disputed_rows:
-        return f"The {cases.n_trials} good models agree on every case."
-    return f"On {cases.n_disputed_rows:,} of the {n_rows:,} cases, good models disagreed at least once."
+        return "The good models agree with it on every case."
+    return f"On {cases.n_disputed_rows:,} of the {n_rows:,} cases, a good model disagreed with it."

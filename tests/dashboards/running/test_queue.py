@@ -97,6 +97,18 @@ def test_a_study_that_is_half_copied_cannot_be_read(place, finished):
     assert status(place, "half").state is State.DAMAGED
 
 
+def test_a_damaged_trial_is_marked_although_the_study_has_its_summary(place, finished):
+    shutil.copytree(finished, place / "damaged")
+    (place / "damaged/trials/0000.json").write_text("{")
+    assert status(place, "damaged").state is State.DAMAGED
+
+
+def test_a_damaged_record_of_a_run_blocks_nothing(place):
+    (place / ".runs/1").mkdir(parents=True)
+    (place / ".runs/1/task.json").touch()
+    assert queue.latest_records(place) == {}
+
+
 def test_a_study_of_a_model_of_ones_own_is_not_resumed_from_the_page(place):
     run_here(place / "own", stop_after=0, data=patients(), target="diagnosis", model="sklearn.svm:SVC")
     with pytest.raises(StudyError, match="model of your own"):

@@ -27,9 +27,13 @@ def test_arrays_become_the_features_the_classes_the_groups_and_the_test_rows(tmp
 
 def test_a_frame_keeps_its_names_and_is_not_changed(tmp_path):
     frame = pd.DataFrame(ROWS, columns=list("abc"), index=range(100, 140))
-    data = read(tmp_path, data=frame, target=pd.Series(LABELS))
+    data = read(tmp_path, data=frame, target=pd.Series(LABELS, frame.index))
     assert data.features.columns.tolist() == frame.columns.tolist() == list("abc")
     assert data.rows["label"].tolist() == LABELS.tolist()
+
+
+def test_beside_an_array_a_series_is_taken_in_its_order(tmp_path):
+    assert read(tmp_path, data=ROWS, target=pd.Series(LABELS)[::-1]).rows["label"].tolist() == LABELS[::-1].tolist()
 
 
 def test_a_column_that_is_given_as_the_classes_is_no_feature_too(tmp_path):
@@ -50,7 +54,9 @@ def test_an_array_of_images_is_read_as_images(tmp_path):
         ({"data": ROWS, "target": LABELS[:-1]}, "one value for each of the 40 rows"),
         ({"data": ROWS[:, 0], "target": LABELS}, "shape"),
         ({"data": "iris", "target": LABELS}, "must be an array"),
-        ({"data": pd.DataFrame(ROWS), "target": pd.Series(LABELS)[::-1]}, "another order"),
+        ({"data": pd.DataFrame(ROWS), "target": pd.Series(LABELS)[::-1]}, "another index"),
+        ({"data": pd.DataFrame(ROWS), "target": pd.Series(LABELS, range(1, 41))}, "another index"),
+        ({"data": np.zeros((40, 8, 8)), "target": LABELS, "group": np.arange(40)}, "takes no group"),
     ],
 )
 def test_what_does_not_line_up_is_refused(tmp_path, fields, reason):

@@ -54,7 +54,8 @@ def test_at_a_narrower_margin_it_says_by_which_one_the_trial_was_recommended(vie
     assert view.trial() not in narrow.snapshot.close
     assert "at the study's own margin of 0.2. It lies outside" in methods(narrow)
     assert "it is not among them" in narrow.findings("search")[0]
-    assert narrow.results.answers[0] == view.results.answers[0]
+    assert narrow.results.answers[0].text == view.results.answers[0].text
+    assert "is not within it" in narrow.results.answers[0].trust
 
 
 def test_the_warnings_are_listed_in_order(page, finished):

@@ -62,6 +62,19 @@ def test_a_good_score_does_not_hide_a_class_that_is_seldom_recognised(tmp_path):
     assert "no prototypes" in by_code(results)["diversity"].text
 
 
+@pytest.mark.slow
+def test_a_planted_gap_is_named_with_its_groups_and_a_column_too_small_to_test_is_not(tmp_path):
+    table = planted(1, 4, 400)[["x0", "x1", "y"]].assign(ward=["a", "a", "b", "b"] * 100, rare=["u"] * 397 + ["v"] * 3)
+    fields = {"target": "y", "sensitive": ["ward", "rare"], "model": "logistic", "trials": 1, "verdict_trials": 0}
+    fair = by_code(run_here(tmp_path / "fair", data=table, **fields))["people"]
+    assert "not shown to treat people of the same class differently by ward." in fair.text
+
+    table.loc[(table["ward"] == "b") & (table["y"] == 1), "x0"] -= 3
+    unfair = by_code(run_here(tmp_path / "unfair", data=table, **fields))["people"]
+    assert unfair.text.startswith("It treats people of the same class differently by ward.")
+    assert "in group 'a' and" in unfair.text
+
+
 def test_an_unfinished_study_gives_no_advice_yet(tmp_path):
     fields = {"data": patients(), "target": "diagnosis", "model": "glvq", "trials": 2}
     assert run_here(tmp_path, stop_after=0, **fields).answers == []

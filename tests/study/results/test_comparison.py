@@ -53,7 +53,7 @@ def test_the_paired_difference_is_that_of_the_predictions_on_fresh_splits(table,
 def test_other_splits_or_other_people_with_the_same_labels_get_no_paired_difference(table):
     assert table.loc[["first", "reseeded", "others"], "difference"].isna().all()
     assert table.loc["reseeded", "why_unpaired"].startswith("the splits differ")
-    assert table.loc["others", "why_unpaired"] == "the data differ"
+    assert table.loc["others", "why_unpaired"].startswith("the data differ")
 
 
 def test_the_agreement_of_rankings_is_scipys_over_the_shared_features(table, home):

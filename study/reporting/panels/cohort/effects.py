@@ -7,7 +7,7 @@ import pandas as pd
 
 from analysis.effects.differences import EFFECT, FALSE_DISCOVERY_RATE, FOLD_CHANGE, MAX_SKEWNESS, Statistic
 from analysis.figures.effects import forest
-from analysis.figures.style import CHOSEN, GREEN, NEUTRAL, SKY, UNSETTLED
+from analysis.figures.style import CHOSEN, NEUTRAL, SKY, UNSETTLED, WITH_ITS_CLUSTER
 from study.data.sensitive import positive_class
 from study.reporting.panels.base import NotAvailable, Panel, StudyView
 from study.results.topics.cohort.effects import Effects, Use
@@ -17,7 +17,7 @@ USE_COLOURS = {
     Use.MATTERS.value: CHOSEN,
     Use.SOME_MODELS.value: UNSETTLED,
     Use.OVERLAPS.value: SKY,
-    Use.IN_CLUSTER.value: GREEN,
+    Use.IN_CLUSTER.value: WITH_ITS_CLUSTER,
     Use.NOT_SHOWN.value: NEUTRAL,
     Use.NO_VERDICT.value: NEUTRAL,
 }

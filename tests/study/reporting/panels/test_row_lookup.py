@@ -35,8 +35,15 @@ def test_what_is_no_id_of_the_study_opens_no_other_row(numbered, typed, reason):
         find_row(numbered, typed)
 
 
-def test_without_ids_a_number_is_a_line(tmp_path):
-    assert find_row(read(tmp_path, patients().drop(columns="code")), "5") == 3
+def test_a_number_is_no_line_even_without_ids(tmp_path):
+    with pytest.raises(NotAvailable, match="no IDs"):
+        find_row(read(tmp_path, patients().drop(columns="code")), "5")
+
+
+def test_a_persons_number_lists_that_persons_lines(tmp_path):
+    data = read(tmp_path, patients().assign(code=[row // 2 + 1 for row in range(90)]), group="code")
+    with pytest.raises(NotAvailable, match="line 16, line 17"):
+        find_row(data, "8")
 
 
 def test_an_id_of_several_rows_lists_their_lines(tmp_path):
