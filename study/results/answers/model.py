@@ -9,7 +9,7 @@ from study.metrics.scores import ACCURACY, BALANCED_ACCURACY
 from study.results.answers.base import Answer, among, percent, percent_range
 from study.results.findings.performance import PerformanceFinding
 from study.results.findings.scores import AccuracyFinding, Interval
-from study.results.findings.trials import SearchFinding
+from study.results.findings.trials import SearchFinding, named_trial
 from study.results.snapshot import Snapshot
 from study.results.statements import Finding
 from study.results.topics.scores import Scores
@@ -55,8 +55,11 @@ def _why(study: Snapshot, search: SearchFinding) -> str:
         return f"the best of {search.n_trials}"
     # The choice was made at the study's own ε, whichever one is being looked at.
     at_own_epsilon = study if search.epsilon == search.study_epsilon else study.at(search.study_epsilon)
-    rivals = f"{len(at_own_epsilon.close)} that scored about alike"
-    if search.grounds is Grounds.SIMPLEST:
+    close = at_own_epsilon.close
+    rivals = f"{len(close)} that scored about alike"
+    # Simplicity goes by the family and the number of prototypes, so it may have had nothing to go by.
+    sizes = {named_trial(study, trial).model for trial in close}
+    if search.grounds is Grounds.SIMPLEST and len(sizes) > 1:
         return f"the simplest of {rivals}"
     if search.grounds is Grounds.REPRODUCIBLE_MAPS:
         return f"chosen for its steady heat maps among {rivals}"
