@@ -33,10 +33,12 @@ FIELDS = {
     "space": {"max_steps": 200},
     "explain": {"background": 5, "pairs": 2, "pfi_repeats": 2},
 }
-# For each page, the labels of its own menus, each with an option to choose there.
+# For a page or a folded section, the labels of its own menus, each with an option to choose there.
 CHOICES = {
+    "The selected trial, fold by fold": {"Repeat": 1, "Features, by rank": 1},
+    "How the settings bear on a measure": {"Measure": "explained"},
+    "Other rates by group": {"Rate": "selection rate"},
     "Effects": {"What speaks for the class": 1},
-    "Stability": {"Repeat": 1, "Features, by rank": 1},
     "Search": {"Across": "explained"},
     "Prototypes": {"Fold": 1, "Compare with": 3},
     "Cases": {"The most disputed": 1, "Look into the fit": 1, "Kind of Shapley value": "ShapCosts"},
@@ -81,6 +83,8 @@ def time_pages(reader: Reader) -> None:
         for label in reader.folded_sections():
             with timed(f"  unfolding: {label}"):
                 reader.unfold(label)
+            for menu, option in CHOICES.get(label, {}).items():
+                time_choice(reader, menu, option)
             reader.unfold(label)  # which folds it again
 
 

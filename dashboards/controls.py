@@ -94,8 +94,11 @@ def draw_controls(place: Path, studies: dict[str, Path], with_trial: bool, with_
     with row:
         if with_trial:
             _draw_trial_menu(view.snapshot, selection, trial)
-        if with_epsilon or epsilon != selection.epsilon:
-            _draw_epsilon(epsilon, selection.epsilon)
+        if with_epsilon:
+            _draw_epsilon(epsilon)
+        if epsilon != selection.epsilon:  # on every page, since it holds on every page
+            label = f"The margin ε is {epsilon:.4f}. Go back to the study's own, {selection.epsilon:.4f}"
+            st.button(label, on_click=address.choose, args=(address.EPSILON, None), icon=":material/undo:")
     return Context(place, name, view, loading.at_epsilon(view, epsilon), trial)
 
 
@@ -147,7 +150,7 @@ def _draw_trial_menu(snapshot: Snapshot, selection: Selection, trial: int) -> No
     draw_menu("Selected trial", "trial", trial_labels(snapshot, selection), str(trial), on_choice, TRIAL_MENU_WIDTH)
 
 
-def _draw_epsilon(epsilon: float, study_epsilon: float) -> None:
+def _draw_epsilon(epsilon: float) -> None:
     def on_change() -> None:
         address.choose(address.EPSILON, round(st.session_state["epsilon"], 6))
 
@@ -163,9 +166,6 @@ def _draw_epsilon(epsilon: float, study_epsilon: float) -> None:
         help="A trial counts as a good model if its score is at most this far under the best.",
         width=170,
     )
-    if epsilon != study_epsilon:
-        label = f"Back to the study's own, {study_epsilon:.4f}"
-        st.button(label, on_click=address.choose, args=(address.EPSILON, None), type="tertiary")
 
 
 def describe(view: StudyView) -> str:

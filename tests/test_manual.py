@@ -49,7 +49,8 @@ def test_the_tutorials_commands_run_and_print_what_it_shows(tmp_path):
 
 
 @pytest.mark.slow
-def test_the_example_notebook_runs_and_shows_a_bar_the_answers_and_the_plots(tmp_path):
+def test_the_example_notebook_runs_and_shows_a_bar_the_answers_and_the_plots(tmp_path, monkeypatch):
+    monkeypatch.delenv("MPLBACKEND", raising=False)  # Streamlit sets it on import, and the kernel would inherit it
     notebook = nbformat.read(ROOT / "examples/notebook.ipynb", as_version=4)
     NotebookClient(notebook, timeout=600, resources={"metadata": {"path": str(tmp_path)}}).execute()
 

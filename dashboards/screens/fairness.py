@@ -25,6 +25,11 @@ def draw(context: Context) -> None:
     if fairness.of_trial(view, trial).n_test_rows:
         show(fairness.gaps_on_test_rows, view)
     on_request("Would another trial be fairer?", partial(_draw_other_trials, context))
+    if view.results.trials[FAIRNESS_GAP.name].notna().any():
+        axes = (view.score, FAIRNESS_GAP.name)
+        on_request(
+            "Every trial's gap and score", partial(show, search.front, context.at_epsilon, axes=axes, chosen=trial)
+        )
 
 
 @part
@@ -43,8 +48,5 @@ def _draw_rate(view: StudyView, trial: int, attribute: str, rates: list[str]) ->
 
 
 def _draw_other_trials(context: Context) -> None:
-    view = context.view
     context.say_findings("costs")
-    show(fairness.across_front, view)
-    if view.results.trials[FAIRNESS_GAP.name].notna().any():
-        show(search.front, context.at_epsilon, axes=(view.score, FAIRNESS_GAP.name), chosen=context.trial)
+    show(fairness.across_front, context.view)

@@ -25,6 +25,7 @@ def draw(context: Context) -> None:
     measures = [name for name in objective_names() if trials[name].notna().any()]
     _draw_front(context, trial, measures)
     on_request("How the settings bear on a measure", partial(_draw_settings, view, measures))
+    on_request("Which settings count most", partial(_draw_importance, view, measures))
     if view.snapshot.stopped:
         on_request("Trials that were stopped early", partial(show, search.stopped, view))
     if view.snapshot.failed:
@@ -50,7 +51,10 @@ def _draw_settings(view: StudyView, measures: list[str]) -> None:
         show(search.space_map, view, measure=measure)
     with right:
         show(search.history, view, measure=measure)
-    show(search.parameter_importance, view, measure=measure)
+
+
+def _draw_importance(view: StudyView, measures: list[str]) -> None:
+    show(search.parameter_importance, view, measure=_choose_measure("Outcome", measures, view.score))
 
 
 def _choose_measure(label: str, measures: list[str], default: str) -> str:

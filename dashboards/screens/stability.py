@@ -9,7 +9,7 @@ from analysis.figures.folds import MAX_FEATURES
 from dashboards.controls import Context
 from dashboards.panels import show
 from dashboards.screens.fits import choose_position
-from dashboards.widgets import menu, on_request, part
+from dashboards.widgets import menu, on_request
 from study.reporting.panels import class_profiles, features, stability
 from study.reporting.panels.base import StudyView
 from study.results.topics.explanations.class_profiles import default_trial, has_them
@@ -32,13 +32,12 @@ def draw(context: Context) -> None:
         show(class_profiles.by_class, view, trial=profiled)
 
     context.say_findings("stability", "stand_in")
-    _draw_folds(view, trial)
+    on_request("The selected trial, fold by fold", partial(_draw_folds, view, trial))
     on_request("Ranks among the good models, and clusters", partial(_draw_ranks, context.at_epsilon))
     on_request("Stability against chance", partial(show, stability.against_chance, context.at_epsilon))
     on_request("Why explanations vary", partial(_draw_variation, context))
 
 
-@part
 def _draw_folds(view: StudyView, trial: int) -> None:
     n_features = len(view.snapshot.features)
 

@@ -9,6 +9,7 @@ import contextlib
 import logging
 import multiprocessing
 import os
+import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -24,6 +25,7 @@ from study.execution.processes import ONE_THREAD, end_with_parent
 logger = logging.getLogger(__name__)
 
 Answer = TypeVar("Answer")
+HAND_OVER_SECONDS = 0.001
 
 
 @dataclass(frozen=True)
@@ -134,6 +136,9 @@ class _Worker(Generic[Job]):
 
     def end(self) -> None:
         """Kill the process. It holds nothing worth saving, and an orderly exit would wait for its job."""
+        # The pool's own thread would fail on a job that is called off before it has been handed on.
+        while self.answer is not None and not (self.answer.running() or self.answer.done()):
+            time.sleep(HAND_OVER_SECONDS)
         self._pool.shutdown(kill_workers=True)
         self.has_ended = True
 

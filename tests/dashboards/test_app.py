@@ -17,10 +17,20 @@ TITLES = [*app.SCREENS, *app.FOLDER_SCREENS]
 SECTIONS = {
     "Performance": ["every-score-beside-ordinary-models", "were-there-enough-people"],
     "Effects": ["would-a-few-features-do", "who-was-studied"],
-    "Stability": ["ranks-among-the-good-models-and-clusters", "stability-against-chance", "why-explanations-vary"],
-    "Search": ["how-the-settings-bear-on-a-measure"],
+    "Stability": [
+        "the-selected-trial-fold-by-fold",
+        "ranks-among-the-good-models-and-clusters",
+        "stability-against-chance",
+        "why-explanations-vary",
+    ],
+    "Search": ["how-the-settings-bear-on-a-measure", "which-settings-count-most"],
     "Prototypes": ["the-latent-map", "how-training-went"],
-    "Fairness": ["other-rates-by-group", "whom-the-prototypes-stand-for", "would-another-trial-be-fairer"],
+    "Fairness": [
+        "other-rates-by-group",
+        "whom-the-prototypes-stand-for",
+        "would-another-trial-be-fairer",
+        "every-trial-s-gap-and-score",
+    ],
     "Cases": ["disagreement-by-margin"],
 }
 

@@ -22,6 +22,7 @@ A4_WIDTH = 680  # pixels, between the margins
 CHART = ".stVegaLiteChart"
 TABLE = "[data-testid=stDataFrame]"
 FILES = '[class*="st-key-files-"]'
+FOLDS = "The selected trial, fold by fold"
 MARKUP = ":is(b, i, u, em, .katex)"
 
 
@@ -100,6 +101,8 @@ def opened(browser, site):
 def see_every_page(reader):
     pages = {}
     for title in reader.tour():
+        if FOLDS in reader.folded_sections():  # the figure with the most labels
+            reader.unfold(FOLDS)
         pages[title] = Seen(
             findings=reader.paragraphs("answer") or reader.paragraphs("finding"),
             overflow=reader.overflow(),
@@ -311,6 +314,7 @@ def test_before_the_explanations_the_pages_show_the_rest(opened, home):
     reader = opened("unexplained")
     for title in reader.tour():
         if title == "Stability":
+            reader.unfold(FOLDS)
             assert why_not(stability.folds, view) in reader.paragraphs("absent")
         elif title == "Performance":
             assert why_not(performance.roc, view) in reader.paragraphs("absent")

@@ -122,6 +122,7 @@ def test_grouped_near_duplicates_share_every_fold(fields, tmp_path):
     assert "near_duplicates" not in results.summary["warning_codes"]
 
 
+@pytest.mark.slow
 def test_embedding_goes_on_where_it_stopped(fields, tmp_path):
     whole = run_here(tmp_path / "whole", **fields)
     with prepared({**QUICK, **fields, "out": tmp_path / "resumed"}) as folder:

@@ -35,7 +35,7 @@ def _candidates(view: StudyView, code: str) -> Sequence[Callable[[StudyView], Pa
 
 def _maps(view: StudyView) -> Panel:
     if not view.spec.images.in_report:
-        return heat_maps.checks(view)
+        raise NotAvailable("The spec keeps the images out of the report.")
     return heat_maps.of_predictions(view)
 
 

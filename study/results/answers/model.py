@@ -14,6 +14,7 @@ from study.results.snapshot import Snapshot
 from study.results.statements import Finding
 from study.results.topics.scores import Scores
 from study.storage.trial_scores import ACCURACIES
+from study.wording import counted
 
 QUESTION = "Which model should I use, and how good is it?"
 NOTABLE_SHORTFALL = 0.1  # of one class's recall under the score
@@ -30,7 +31,7 @@ def answer(study: Snapshot, findings: Mapping[str, Finding]) -> Answer:
     is_logistic_itself = study.trials[search.recommended.trial].model == "logistic"
     comparison = [] if is_logistic_itself else list(_against_logistic(performance))
     trust = " ".join([*_at_another_margin(search), *comparison, _on_test_rows(accuracy)])
-    details = (*_recalls(performance), *_logistic_figures(performance), *_yardsticks(accuracy))
+    details = (*_recalls(performance), *_logistic_figures(performance), *_yardsticks(accuracy), *_given_up(search))
     return Answer("model", QUESTION, text, trust, details)
 
 
@@ -127,6 +128,11 @@ def _on_test_rows(accuracy: AccuracyFinding) -> str:
         return "No outside data have tested it."
     figures = _spelled(accuracy.score, test.value) + _interval(accuracy.score, test.interval)
     return f"On {test.n_rows:,} test cases it reached {figures}."
+
+
+def _given_up(search: SearchFinding) -> Iterator[str]:
+    if search.n_stopped:
+        yield f"The search gave up {counted(search.n_stopped, 'more trial')} early. Those may have been as good."
 
 
 def _recalls(performance: PerformanceFinding | None) -> Iterator[str]:

@@ -166,6 +166,6 @@ def test_a_black_box_finds_the_planted_feature(black_box):
 
 @pytest.mark.slow
 def test_a_black_box_gets_a_report_and_a_closing_summary(black_box, capsys):
-    print_summary(conclude(black_box).summary, black_box)
+    print_summary(conclude(black_box), black_box)
     assert "marker" in (black_box.path / "report.html").read_text()
     assert "marker" in capsys.readouterr().out

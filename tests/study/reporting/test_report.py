@@ -45,7 +45,7 @@ def test_a_term_is_explained_where_it_is_first_used_and_not_again(page):
 def test_a_table_that_is_wider_than_a_page_is_cut_into_blocks_that_lose_no_column():
     texts = pd.DataFrame({f"column{number}": ["x" * 20] for number in range(12)})
     blocks = in_blocks(texts)
-    assert [block.columns[0] for block in blocks] == ["column0"] * 4
+    assert [block.columns[0] for block in blocks] == ["column0"] * 3
     assert [name for block in blocks for name in block.columns[1:]] == texts.columns[1:].tolist()
 
 

@@ -54,7 +54,7 @@ def test_the_run_writes_its_summary_and_report(diverge, small_copy, purpose, n_f
     diverge(purpose, n_fits)
     folder = StudyFolder(small_copy)
 
-    print_summary(conclude(folder).summary, folder)
+    print_summary(conclude(folder), folder)
 
     assert warning.code in json.loads((small_copy / "summary.json").read_text())["warning_codes"]
     assert (small_copy / "report.html").exists()

@@ -126,8 +126,9 @@ class TestAStudyWithStoppedTrials:
         assert results.findings["search"].n_stopped == results.findings["cases"].n_stopped == len(stopped)
         assert results.findings["accuracy"].n_trials == 10
         assert "Stopped trials" in (folder / REPORT).read_text()
-        print_summary(results.summary, StudyFolder(folder))
-        assert f"{len(stopped)} stopped" in capsys.readouterr().out
+        assert f"{len(stopped)} more trials" in " ".join(results.answers[0].details)
+        print_summary(results, StudyFolder(folder), details=True)
+        assert f"{len(stopped)} more trials" in " ".join(capsys.readouterr().out.split())
 
     def test_a_stopped_trial_has_no_model(self, results, stopped):
         with pytest.raises(StudyError, match="stopped early"):

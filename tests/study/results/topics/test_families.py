@@ -53,7 +53,7 @@ def test_the_report_compares_them_and_says_whose_prototypes_it_shows(rivals):
     page = (rivals / "report.html").read_text()
     assert 'alt="What each family relies on"' in page
     assert "a random forest has neither prototypes nor a matrix" in page
-    assert 'alt="The prototypes of trial 0"' in page
+    assert 'alt="The prototypes of trial 0, repeat 1, fold 1"' in page
 
 
 def test_without_the_test_of_each_family_nothing_is_said_of_their_features(rivals, tmp_path):
