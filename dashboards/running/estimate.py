@@ -15,7 +15,7 @@ USUAL_INPUTS = 30
 ROWS_POWER = 0.6
 INPUTS_POWER = 0.7
 BY_PRESET = {"quick": 0.13, "standard": 1.0, "thorough": 2.8}
-BY_MODEL = {"glvq": 0.7, "lgmlvq": 9, "panvae": 10, "protovae": 10, "forest": 15, "boosting": 8}
+BY_MODEL = {"glvq": 0.7, "lgmlvq": 9, "panvae": 25, "protovae": 25, "forest": 15, "boosting": 8}
 
 
 def estimated_seconds(size: DataSize, models: Sequence[str], preset: str) -> float:

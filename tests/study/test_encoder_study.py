@@ -21,6 +21,8 @@ from tests.helpers.encoders import COPIED, N_MARKED, marked, save_encoder
 from tests.helpers.studies import QUICK, assert_same_results, patients, run_here, save_classes
 from tests.study.reporting.views import view_of
 
+pytestmark = pytest.mark.slow
+
 ONE_TRIAL = {"trials": 1, "space": {"components": 8, "prototypes_per_class": 1, "max_steps": 60}}
 
 
@@ -83,7 +85,6 @@ def test_every_table_can_be_asked_for(results, name):
     assert isinstance(getattr(results, name), pd.DataFrame)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", FIGURES)
 def test_every_figure_is_drawn_or_says_why_not(encoded, name):
     try:
@@ -122,7 +123,6 @@ def test_grouped_near_duplicates_share_every_fold(fields, tmp_path):
     assert "near_duplicates" not in results.summary["warning_codes"]
 
 
-@pytest.mark.slow
 def test_embedding_goes_on_where_it_stopped(fields, tmp_path):
     whole = run_here(tmp_path / "whole", **fields)
     with prepared({**QUICK, **fields, "out": tmp_path / "resumed"}) as folder:
@@ -165,7 +165,6 @@ def test_a_saved_model_takes_its_encoder_from_another_place_but_no_other_weights
         model.predict_table(images, settings={"encoder": save_encoder(tmp_path / "other", seed=1)})
 
 
-@pytest.mark.slow
 def test_the_report_can_leave_the_images_out(encoded, tmp_path):
     assert "Heat maps of trial" in (encoded / "report.html").read_text()
     copy = shutil.copytree(encoded, tmp_path / "study")
@@ -187,7 +186,6 @@ def test_large_photographs_get_the_advice_to_use_an_encoder(tmp_path):
         assert any("add --encoder" in warning for warning in folder.manifest.warnings)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     "model", ["glvq", "lgmlvq", "panvae", "protovae", "logistic", "plsda", "forest", "boosting", "sklearn.svm:SVC"]
 )
@@ -198,7 +196,6 @@ def test_every_family_for_tables_works_on_embeddings(fields, tmp_path, model):
     assert results.maps["faithful"].iloc[0] > 0.6
 
 
-@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:The heat maps")
 def test_a_real_encoder_finds_the_planted_mark(tmp_path):
     """It downloads DINOv2, which is 88 MB."""

@@ -19,6 +19,8 @@ from tests.helpers.studies import AWKWARD, FIXED, FORMAT_1, planted, resume, run
 from tests.study.reporting.views import view_of
 from tests.study.results.helpers import check_statement
 
+pytestmark = pytest.mark.slow
+
 CODES = ("panels", "covariates", "sites", "instability", "learning_curve")
 ONE_TRIAL = {"target": "y", "space": FIXED, "trials": 1, "verdict_trials": 0}
 
@@ -95,7 +97,6 @@ def test_other_covariates_make_another_study(confounded):
         run_here(confounded, data=table, **fields)
 
 
-@pytest.mark.slow
 def test_the_report_has_every_finding_and_no_id(confounded):
     page = report(view_of(confounded)).decode()
     for text in ("Beyond the known", "Other sites", "Panels of few", "Enough people", "Riley", "matching pursuit"):
@@ -104,7 +105,6 @@ def test_the_report_has_every_finding_and_no_id(confounded):
     assert AWKWARD[0] not in page
 
 
-@pytest.mark.slow
 def test_features_that_only_echo_the_site_fail_within_sites(tmp_path):
     table = planted(0, 0, 200)
     table["site"] = np.where(np.random.default_rng(1).random(200) < 0.15, 1 - table["y"], table["y"])
@@ -116,7 +116,6 @@ def test_features_that_only_echo_the_site_fail_within_sites(tmp_path):
     assert "were not shown to add" in results.findings["covariates"].sentence
 
 
-@pytest.mark.slow
 def test_sites_of_one_class_each_get_no_auc(tmp_path):
     table = planted(3, 1, 60).assign(site=np.arange(60) % 4)
     results = run_here(tmp_path, data=table, site="site", **ONE_TRIAL)
@@ -125,7 +124,6 @@ def test_sites_of_one_class_each_get_no_auc(tmp_path):
     assert results.summary["sites"]["auc_of_site"] == 1
 
 
-@pytest.mark.slow
 def test_a_folder_of_format_1_gains_them_when_it_is_run_again(tmp_path):
     folder = shutil.copytree(FORMAT_1, tmp_path / "study")
     assert "format 1" in study.load(folder).summary["panels"]["reason"]
