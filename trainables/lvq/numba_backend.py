@@ -202,17 +202,23 @@ def _prediction_loss(
     least_wrong = _least_offsets(offsets, labels, per_class, False)
     by_plus = np.empty(len(labels))
     by_minus = np.empty(len(labels))
-    total = 0.0
+    costs = np.empty(len(labels))
     for n in range(len(labels)):
         d_plus = -lesser(0.0, -(least_right[n] + z_squared[n]))
         d_minus = -lesser(0.0, -(least_wrong[n] + z_squared[n]))
         inverse_sum = 1 / (d_plus + d_minus + DISTANCE_FLOOR)
         mu = (d_plus - d_minus) * inverse_sum
         squashed = sigmoid(slope * mu)
-        total += weights[n] * (squashed if slope else mu)
+        costs[n] = squashed if slope else mu
         factor = 2 * weights[n] * inverse_sum * (slope * squashed * (1 - squashed) if slope else 1.0)
         by_plus[n] = factor * (1 - mu)
         by_minus[n] = -factor * (1 + mu)
+
+    # The sum has a loop of its own. One that also fills arrays runs unvectorised if they happen to lie close together
+    # in memory, and would then add in another order from run to run.
+    total = 0.0
+    for n in range(len(labels)):
+        total += weights[n] * costs[n]
 
     by_z_squared = np.empty(len(labels))
     for n in range(len(labels)):

@@ -1,5 +1,6 @@
 """The objective against its equation, and the CPU's steps against the GPU's."""
 
+import numba
 import numpy as np
 import pytest
 import torch
@@ -9,6 +10,7 @@ from torch._subclasses.fake_tensor import FakeTensorMode
 
 from tests.helpers.devices import OneDevice, needs_gpu
 from tests.helpers.problems import blobs, fit, wine
+from trainables.core.protocols import TrainingData
 from trainables.lvq.descent import Descent
 from trainables.lvq.initialisation import draw_initial_state
 from trainables.lvq.losses import contrasts, unanchored_loss
@@ -181,3 +183,28 @@ def test_torch_goes_on_from_the_variables_of_the_compiled_stepper(adaptive):
         stepper.advance({0: 0.1}, steps_taken=5, steps=5)
     for name, expected in compiled.variables().items():
         np.testing.assert_allclose(batched.variables()[name], expected, atol=1e-9, err_msg=name)
+
+
+@numba.njit
+def allocate_as_a_kernel_does(length):
+    return np.empty(length)
+
+
+@pytest.mark.parametrize("n_rows", [8, 12, 16])
+def test_a_small_fits_last_digits_do_not_depend_on_where_its_arrays_lie(n_rows):
+    rng = np.random.default_rng(0)
+    settings = LvqSettings.from_params(EVERYTHING)
+    for seed in range(10):
+        problem = TrainingData(rng.normal(size=(n_rows, 5)), np.arange(n_rows) % 2, seed=seed)
+        start = draw_initial_state(problem, settings, True)
+        outcomes = set()
+        for stride in (1, -1, 3, -3):
+            stepper = CompiledStepper([start], settings, True)
+            arrays = [allocate_as_a_kernel_does(n_rows) for _ in range(200)]
+            arrays.sort(key=lambda array: array.ctypes.data)
+            # The kernel gets the places that were freed last: side by side, or apart.
+            for position in range(100, 100 + 20 * stride, stride):
+                arrays[position] = None
+            (snapshot,) = stepper.advance({0: 0.05}, 0, 10)
+            outcomes.add((*snapshot.terms.values(), snapshot.omega.tobytes(), snapshot.prototypes.tobytes()))
+        assert len(outcomes) == 1
