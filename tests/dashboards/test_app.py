@@ -13,6 +13,8 @@ from dashboards.running import queue
 from dashboards.screens import new_study
 from tests.helpers.studies import FORMAT_1, contents, patients, run_here
 
+pytestmark = pytest.mark.slow
+
 TITLES = [*app.SCREENS, *app.FOLDER_SCREENS]
 SECTIONS = {
     "Performance": ["every-score-beside-ordinary-models", "were-there-enough-people"],
@@ -93,7 +95,7 @@ def in_address(page, name):
     return value[0] if isinstance(value, list) else value
 
 
-@pytest.mark.parametrize("name", ["table", pytest.param("old", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("name", ["table", "old"])
 @pytest.mark.parametrize("title", TITLES)
 def test_each_page_draws_with_all_its_sections(opened, token, title, name):
     unfolded = {f"show_{section}": 1 for section in SECTIONS.get(title, [])}
@@ -123,7 +125,6 @@ def test_the_address_chooses_the_trial_the_margin_and_the_pages_menus(opened):
     assert said(page, "title") == ["The front of accuracy against Davies-Bouldin"]
 
 
-@pytest.mark.slow
 def test_each_choice_goes_into_the_address_and_another_study_drops_them(opened):
     page = drawn(control(opened("Search", study="table").selectbox, "Selected trial").select("3"))
     page = drawn(page.number_input[0].set_value(0.02))
@@ -145,7 +146,6 @@ def test_a_study_that_cannot_be_opened_is_not_replaced_by_another(opened, name):
     assert "table" in control(page.selectbox, "Study").options
 
 
-@pytest.mark.slow
 def test_during_a_run_the_chosen_trial_stays_and_the_page_grows(opened, tmp_path):
     fields = {"data": patients(), "target": "diagnosis", "trials": 6, "stop_early": False, "space": {"max_steps": 20}}
     run_here(tmp_path, stop_after=2, **fields)
@@ -156,7 +156,6 @@ def test_during_a_run_the_chosen_trial_stays_and_the_page_grows(opened, tmp_path
     assert (menu.value, len(menu.options)) == ("1", 5)
 
 
-@pytest.mark.slow
 def test_a_lookup_shows_its_row_or_none_and_the_menu_takes_over_again(opened):
     page = drawn(opened("Cases", study="table").text_input[0].input("P0-41"))
     assert "The prototypes that P0-41 resembles" in said(page, "title")
@@ -177,7 +176,6 @@ def test_a_disputed_row_offers_a_fit_from_each_side(opened):
     assert {option.rpartition(" ")[2] for option in options} == {"ill", "well"}
 
 
-@pytest.mark.slow
 def test_computed_shapley_values_stay_when_a_control_changes(opened, tmp_path):
     run_here(tmp_path, stop_after=1, data=patients(), target="diagnosis", model="glvq", trials=2)
     page = drawn(control(opened("Cases", tmp_path).button, "Compute them now").click())
@@ -209,14 +207,12 @@ def test_without_the_token_a_page_shows_nothing(opened, token, title, given):
     assert said(page, "caption") == []
 
 
-@pytest.mark.slow
 def test_predictions_are_those_of_the_model(opened, token, home):
     page = drawn(control(opened("Predict", token=token, study="table").selectbox, "Or choose").select("new.csv"))
     expected = study.load(home / "table").model().predict_table(home / "new.csv", on_note=lambda note: None)
     assert page.dataframe[0].value["predicted"].tolist() == expected["predicted"].tolist()
 
 
-@pytest.mark.slow
 def test_the_form_shows_the_dry_run_takes_its_advice_and_queues_what_was_chosen(opened, token, tmp_path, monkeypatch):
     table = patients()
     table.loc[[3, 20, 50], "b"] = -999

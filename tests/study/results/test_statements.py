@@ -51,8 +51,13 @@ def test_no_two_kinds_share_a_code():
     assert len(set(codes)) == len(codes)
 
 
-@pytest.mark.parametrize("name", ["finished", "awkward", "noise_folder", "three_markers_folder"])
-def test_the_statements_on_a_table_are_sound(name, request):
+def test_the_statements_on_a_table_are_sound(finished):
+    check_study(study.load(finished))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["awkward", "noise_folder", "three_markers_folder"])
+def test_the_statements_on_other_tables_are_sound(name, request):
     check_study(study.load(request.getfixturevalue(name)))
 
 

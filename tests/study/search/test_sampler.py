@@ -97,6 +97,7 @@ def test_a_random_search_gives_each_whole_number_the_same_chance():
     np.testing.assert_allclose(counts[2:], 250, atol=45)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["sobol", "random"])
 def test_a_blind_search_uses_up_a_finite_space(kind):
     space = {"prototypes_per_class": [1, 2], "volume_scale": [0, 0.01], "logdet_weight": 0}
