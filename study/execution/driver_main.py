@@ -81,8 +81,10 @@ class Driver:
         """End now, with all workers. They hold nothing worth saving, and Ray's orderly shutdown takes seconds."""
         with contextlib.suppress(OSError):  # the log's disk may be full
             sys.stdout.flush()
-        end_descendants()
+        # Ray may end this process as soon as its object store is killed, so the files go first.
         shutil.rmtree(self.scratch, ignore_errors=True)
+        end_descendants()
+        shutil.rmtree(self.scratch, ignore_errors=True)  # what the workers have written meanwhile
         os._exit(status)
 
 
