@@ -10,7 +10,6 @@ from torch._subclasses.fake_tensor import FakeTensorMode
 
 from tests.helpers.devices import OneDevice, needs_gpu
 from tests.helpers.problems import blobs, fit, wine
-from trainables.core.protocols import TrainingData
 from trainables.lvq.descent import Descent
 from trainables.lvq.initialisation import draw_initial_state
 from trainables.lvq.losses import contrasts, unanchored_loss
@@ -192,11 +191,9 @@ def allocate_as_a_kernel_does(length):
 
 @pytest.mark.parametrize("n_rows", [8, 12, 16])
 def test_a_small_fits_last_digits_do_not_depend_on_where_its_arrays_lie(n_rows):
-    rng = np.random.default_rng(0)
     settings = LvqSettings.from_params(EVERYTHING)
     for seed in range(10):
-        problem = TrainingData(rng.normal(size=(n_rows, 5)), np.arange(n_rows) % 2, seed=seed)
-        start = draw_initial_state(problem, settings, True)
+        start = draw_initial_state(blobs(n_rows, 5, seed=seed), settings, True)
         outcomes = set()
         for stride in (1, -1, 3, -3):
             stepper = CompiledStepper([start], settings, True)
